@@ -1,0 +1,58 @@
+"""Readable rule classifiers with the whole trade-off between accuracy and size, for Python and Weka."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pyweka_moea.version import __version__
+
+if TYPE_CHECKING:
+    from pyweka_moea.bridge.classifiers import as_weka
+    from pyweka_moea.data.dataset import Dataset
+    from pyweka_moea.data.loading import load
+    from pyweka_moea.errors import InputError, InputWarning
+    from pyweka_moea.experiment.experiment import Experiment
+    from pyweka_moea.experiment.results import load_results
+    from pyweka_moea.learners.hider.estimator import HiderClassifier
+    from pyweka_moea.learners.rulelist.estimator import RuleListClassifier
+    from pyweka_moea.learners.voting.estimator import VotingRulesClassifier
+    from pyweka_moea.models.storage import load_model
+
+__all__ = [
+    "Dataset",
+    "Experiment",
+    "HiderClassifier",
+    "InputError",
+    "InputWarning",
+    "RuleListClassifier",
+    "VotingRulesClassifier",
+    "__version__",
+    "as_weka",
+    "load",
+    "load_model",
+    "load_results",
+]
+
+# Each name is imported on first use, so that the command line starts without scikit-learn, Numba or JPype.
+_HOMES = {
+    "Dataset": "data.dataset",
+    "Experiment": "experiment.experiment",
+    "HiderClassifier": "learners.hider.estimator",
+    "InputError": "errors",
+    "InputWarning": "errors",
+    "RuleListClassifier": "learners.rulelist.estimator",
+    "VotingRulesClassifier": "learners.voting.estimator",
+    "as_weka": "bridge.classifiers",
+    "load": "data.loading",
+    "load_model": "models.storage",
+    "load_results": "experiment.results",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Tables: their schema, their file formats and their discretization."""

@@ -1,0 +1,99 @@
+"""A table: a schema, and one NumPy column for each attribute."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyweka_moea.errors import InputError, suggestion
+
+Array = NDArray[Any]
+Kind = Literal["numeric", "nominal", "string", "date"]
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A column's name and kind. `values` are a nominal attribute's labels, or the texts of a string attribute."""
+
+    name: str
+    kind: Kind
+    values: tuple[str, ...] = ()
+
+    @property
+    def is_coded(self) -> bool:
+        """Whether the column holds indexes into `values` (-1 is missing) rather than floats (NaN is missing)."""
+        return self.kind in ("nominal", "string")
+
+    @property
+    def dtype(self) -> type:
+        return np.int32 if self.is_coded else np.float64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """A table with one weight a row. Dates are milliseconds since 1970 in UTC."""
+
+    name: str
+    attributes: tuple[Attribute, ...]
+    columns: tuple[Array, ...]
+    weights: Array
+    class_index: int = -1
+    source: str = "the table"
+
+    def __post_init__(self) -> None:
+        if self.class_index < 0:
+            object.__setattr__(self, "class_index", len(self.attributes) - 1)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.name!r}, {len(self)} rows, {len(self.attributes)} attributes)"
+
+    @property
+    def class_attribute(self) -> Attribute:
+        return self.attributes[self.class_index]
+
+    def with_class(self, name: str) -> "Dataset":
+        """The same table with another attribute as its class."""
+        names = [attribute.name for attribute in self.attributes]
+        if name not in names:
+            raise InputError(f"{self.source}: there is no attribute {name!r}; {suggestion(name, names)}")
+        return replace(self, class_index=names.index(name))
+
+    def take(self, rows: Any) -> "Dataset":
+        """The rows that an index array, a mask or a slice selects."""
+        return replace(self, columns=tuple(column[rows] for column in self.columns), weights=self.weights[rows])
+
+    def to_pandas(self) -> tuple[Any, Any]:
+        """(X, y): a DataFrame and the class as a Series. Nominal attributes become categoricals."""
+        from pyweka_moea.data.frames import to_frame
+
+        frame = to_frame(self)
+        return frame, frame.pop(self.class_attribute.name)
+
+
+def require_nominal_class(data: Dataset) -> None:
+    target = data.class_attribute
+    if len(data) == 0:
+        raise InputError(f"{data.source}: there are no rows to learn from")
+    if target.kind != "nominal":
+        nominal = sorted((a for a in data.attributes if a.kind == "nominal"), key=lambda a: len(a.values))
+        hint = f", such as {nominal[0].name!r}" if nominal else ""
+        raise InputError(
+            f"{data.source}: the class {target.name!r} is {target.kind}, and must be nominal; "
+            f"name another attribute with --class{hint}"
+        )
+    if not np.any((data.columns[data.class_index] != MISSING) & (data.weights > 0)):
+        raise InputError(f"{data.source}: no row has both a value for the class {target.name!r} and a weight above zero")
+
+
+def unused_name(name: str, taken: Any) -> str:
+    """`name`, or `name_2`, `name_3` and so on if it is taken."""
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate

@@ -1,0 +1,41 @@
+"""Progress bars on standard error. They are silent unless a caller asks for them."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_shown = ContextVar("progress_shown", default=False)
+_notices: list[str] = []
+
+
+@contextmanager
+def shown(show: bool = True) -> Iterator[None]:
+    token = _shown.set(show)
+    try:
+        yield
+    finally:
+        _shown.reset(token)
+
+
+@contextmanager
+def bar(label: str, total: float = 1.0) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes how much of `total` is done."""
+    if not _shown.get():
+        yield lambda done: None
+        return
+    from tqdm import tqdm
+
+    layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(desc=label, total=total, delay=0.5, leave=False, bar_format=layout) as meter:
+        yield lambda done: meter.update(min(done, total) - meter.n)
+
+
+def announce_compiling() -> None:
+    """Ask for one line on standard error if a kernel turns out to need compiling."""
+    _notices[:] = ["pyweka-moea: compiling the search for this machine; later runs will skip this"]
+
+
+def compiling() -> None:
+    while _notices:
+        print(_notices.pop(), file=sys.stderr, flush=True)
