@@ -1,0 +1,1 @@
+"""Multi-objective search machinery. It knows objective vectors, not rules."""

@@ -1,0 +1,1 @@
+"""Experimenter-style comparisons: plan, run, store, statistics and report."""

@@ -1,0 +1,1 @@
+"""The learners, one folder each, and what they share."""

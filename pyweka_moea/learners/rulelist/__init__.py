@@ -1,0 +1,1 @@
+"""The Pareto front of IF-THEN rule lists."""

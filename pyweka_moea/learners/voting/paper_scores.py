@@ -1,0 +1,175 @@
+"""Maximum matching (Jimenez et al., Section 3.1), evaluated from the parent's scores.
+
+An individual owns no scores. It points, for each class, at a vector in a shared pool, and a child copies only the
+vectors that it changes. Every loop over rows runs on contiguous 16-bit values, so that it vectorises.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.jit import inlined, inner
+from pyweka_moea.learners.objectives import ROC_AREA, loss_of
+from pyweka_moea.learners.training import Training
+
+MAX_SCORE = 2**15 - 1
+NO_VALUE = 2**16 - 1
+LANES = 16
+BLOCK = 2048  # rows whose running maxima stay in the first-level cache
+
+
+class Rows(NamedTuple):
+    """Rows in blocks of one class each, padded with weightless rows to whole vectors."""
+
+    columns: Array
+    whole_weights: Array  # empty when weights are fractional or large
+    weights: Array
+    block_start: Array
+    block_class: Array
+    actual: Array
+
+
+class Scores(NamedTuple):
+    pool: Array  # [vector, row]; vector 0 stays zero
+    vector: Array  # [individual, class]
+    free: Array  # a stack; free[0] is its height
+    in_use: Array
+    best: Array
+    winner: Array
+    hits: Array
+    predicted: Array
+
+
+def lay_out(training: Training, columns: Array) -> Rows:
+    sizes = np.bincount(training.labels, minlength=training.n_classes)
+    padded = -(-sizes // LANES) * LANES
+    starts = np.cumsum(padded) - padded
+    places = np.arange(len(training.labels)) + (starts - (np.cumsum(sizes) - sizes))[training.labels]
+    spread, weights = np.zeros((len(columns), padded.sum()), np.uint16), np.zeros(padded.sum())
+    spread[:, places], weights[places] = columns, training.costs
+    whole = weights.max() <= MAX_SCORE and np.all(weights == np.round(weights))
+    blocks = [(s, label) for label, first in enumerate(starts) for s in range(first, first + padded[label], BLOCK)]
+    return Rows(
+        spread,
+        weights.astype(np.int16) if whole else np.zeros(0, np.int16),
+        weights,
+        np.array([*(start for start, _ in blocks), padded.sum()]),
+        np.array([label for _, label in blocks]),
+        training.class_costs,
+    )
+
+
+def new_scores(rows: Rows, n_individuals: int) -> Scores:
+    n_classes = len(rows.actual)
+    n_vectors = n_individuals * n_classes + 1
+    return Scores(
+        np.zeros((n_vectors, len(rows.weights)), np.int16),
+        np.zeros((n_individuals, n_classes), np.uint32),
+        np.concatenate([[n_vectors - 1], np.arange(1, n_vectors)]),
+        np.zeros(n_vectors, np.uint8),
+        np.zeros(BLOCK, np.int16),
+        np.zeros(BLOCK, np.int16),
+        np.zeros(n_classes),
+        np.zeros(n_classes),
+    )
+
+
+@inlined
+def reclaim(scores: Scores, living: Array) -> None:
+    """Free every vector that no living individual points at."""
+    for vector in range(len(scores.in_use)):
+        scores.in_use[vector] = 0
+    for member in living:
+        for vector in scores.vector[member]:
+            scores.in_use[vector] = 1
+    height = 0
+    for vector in range(1, len(scores.in_use)):
+        scores.free[np.uint64(height + 1)] = vector
+        height += 1 - scores.in_use[vector]
+    scores.free[0] = height
+
+
+@inlined
+def _move_point(scores: Scores, child: int, parent: int, label: int, column: Array, old: int, new: int) -> None:
+    """Move one point of a class from the rows with the old value to those with the new."""
+    old_code, new_code = np.uint16(old), np.uint16(new)
+    source = scores.pool[scores.vector[child, label]]
+    if scores.vector[child, label] == scores.vector[parent, label]:
+        scores.vector[child, label] = scores.free[scores.free[0]]
+        scores.free[0] -= 1
+        target = scores.pool[scores.vector[child, label]]
+        for row in range(len(column)):
+            target[row] = source[row] + np.int16(column[row] == new_code) - np.int16(column[row] == old_code)
+    else:
+        for row in range(len(column)):
+            source[row] += np.int16(column[row] == new_code) - np.int16(column[row] == old_code)
+
+
+@inlined
+def share(scores: Scores, child: int, parent: int) -> None:
+    for label in range(scores.vector.shape[1]):
+        scores.vector[child, label] = scores.vector[parent, label]
+
+
+@inner
+def inherit(scores: Scores, columns: Array, child: int, rules: Array, parent: int, parent_rules: Array) -> None:
+    """Bring the scores that a child shares with its parent up to date, from the genes in which the two differ."""
+    last = len(columns)
+    for position in range(len(rules)):
+        rule, is_new = rules[position], position >= len(parent_rules)
+        before = rule if is_new else parent_rules[position]
+        relabelled = rule[last] != before[last]
+        for gene in range(last):
+            old = NO_VALUE if is_new or relabelled else np.int64(before[gene])
+            if relabelled:
+                _move_point(scores, child, parent, before[last], columns[gene], np.int64(before[gene]), old)
+            if old != rule[gene]:
+                _move_point(scores, child, parent, rule[last], columns[gene], old, np.int64(rule[gene]))
+
+
+@inlined
+def _elect(scores: Scores, member: int, start: int, stop: int) -> None:
+    """The winning class of each row in a block. The first of equals wins."""
+    best, winner = scores.best, scores.winner
+    first = scores.pool[scores.vector[member, 0], start:stop]
+    second = scores.pool[scores.vector[member, min(1, scores.vector.shape[1] - 1)], start:stop]
+    for row in range(len(first)):
+        best[row] = max(first[row], second[row])
+        winner[row] = second[row] > first[row]
+    for label in range(2, scores.vector.shape[1]):
+        votes, code = scores.pool[scores.vector[member, label], start:stop], np.int16(label)
+        for row in range(len(votes)):
+            winner[row] = max(winner[row], np.int16(code * (votes[row] > best[row])))
+            best[row] = max(best[row], votes[row])
+
+
+@inlined
+def _whole_weight_won(winner: Array, weights: Array, label: int) -> int:
+    total, code = np.int32(0), np.int16(label)
+    for row in range(len(weights)):
+        total = np.int32(total + np.int16(weights[row] * (winner[row] == code)))
+    return total  # type: ignore[return-value]
+
+
+@inner
+def evaluate(scores: Scores, rows: Rows, member: int, objective: int) -> float:
+    n_classes = len(rows.actual)
+    for label in range(n_classes):
+        scores.hits[label] = scores.predicted[label] = 0.0
+    for block in range(len(rows.block_class)):
+        start, stop, actual = rows.block_start[block], rows.block_start[block + 1], rows.block_class[block]
+        _elect(scores, member, start, stop)
+        if len(rows.whole_weights):
+            first, last = (0, n_classes) if objective >= ROC_AREA else (actual, actual + 1)
+            for label in range(first, last):
+                won = _whole_weight_won(scores.winner, rows.whole_weights[start:stop], label)
+                scores.predicted[label] += won
+                scores.hits[label] += won * (label == actual)
+        else:
+            right = 0.0
+            for row in range(stop - start):
+                scores.predicted[scores.winner[row]] += rows.weights[start + row]
+                right += rows.weights[start + row] * (scores.winner[row] == actual)
+            scores.hits[actual] += right
+    return loss_of(objective, scores.hits, scores.predicted, rows.actual)

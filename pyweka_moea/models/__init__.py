@@ -1,0 +1,1 @@
+"""Learnt models as plain data. Nothing here needs Numba or a JVM."""
