@@ -36,11 +36,6 @@ def initial_genomes(domain: Array, max_rules: int, population: int, generator: n
 
 
 @inlined
-def rules_of(genomes: Genomes, member: int) -> Array:
-    return genomes.rules[member, : genomes.n_rules[member]]
-
-
-@inlined
 def clone(genomes: Genomes, child: int, parent: int) -> None:
     source, target = genomes.rules[parent].flat, genomes.rules[child].flat
     for gene in range(genomes.n_rules[parent] * len(genomes.domain)):

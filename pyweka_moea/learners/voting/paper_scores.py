@@ -1,7 +1,7 @@
 """Maximum matching (Jimenez et al., Section 3.1), evaluated from the parent's scores.
 
 An individual owns no scores. It points, for each class, at a vector in a shared pool, and a child copies only the
-vectors that it changes. Every loop over rows runs on contiguous 16-bit values, so that it vectorises.
+vectors that it changes. Every loop over rows runs on contiguous 8- or 16-bit values, so that it vectorises.
 """
 
 from typing import NamedTuple
@@ -12,10 +12,11 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.jit import inlined, inner
 from pyweka_moea.learners.objectives import ROC_AREA, loss_of
 from pyweka_moea.learners.training import Training
+from pyweka_moea.learners.voting.paper_operators import Genomes
 
 MAX_SCORE = 2**15 - 1
-NO_VALUE = 2**16 - 1
-LANES = 16
+EDITS_IN_A_BYTE = 127
+LANES = 32
 BLOCK = 2048  # rows whose running maxima stay in the first-level cache
 
 
@@ -35,6 +36,8 @@ class Scores(NamedTuple):
     vector: Array  # [individual, class]
     free: Array  # a stack; free[0] is its height
     in_use: Array
+    edits: Array
+    change: Array  # zero between uses
     best: Array
     winner: Array
     hits: Array
@@ -46,7 +49,8 @@ def lay_out(training: Training, columns: Array) -> Rows:
     padded = -(-sizes // LANES) * LANES
     starts = np.cumsum(padded) - padded
     places = np.arange(len(training.labels)) + (starts - (np.cumsum(sizes) - sizes))[training.labels]
-    spread, weights = np.zeros((len(columns), padded.sum()), np.uint16), np.zeros(padded.sum())
+    narrowest = np.uint8 if max(feature.n_codes for feature in training.features) < 256 else np.uint16
+    spread, weights = np.zeros((len(columns), padded.sum()), narrowest), np.zeros(padded.sum())
     spread[:, places], weights[places] = columns, training.costs
     whole = weights.max() <= MAX_SCORE and np.all(weights == np.round(weights))
     blocks = [(s, label) for label, first in enumerate(starts) for s in range(first, first + padded[label], BLOCK)]
@@ -68,6 +72,8 @@ def new_scores(rows: Rows, n_individuals: int) -> Scores:
         np.zeros((n_individuals, n_classes), np.uint32),
         np.concatenate([[n_vectors - 1], np.arange(1, n_vectors)]),
         np.zeros(n_vectors, np.uint8),
+        np.zeros((EDITS_IN_A_BYTE, 3), np.int64),
+        np.zeros(BLOCK, np.int8),
         np.zeros(BLOCK, np.int16),
         np.zeros(BLOCK, np.int16),
         np.zeros(n_classes),
@@ -91,41 +97,67 @@ def reclaim(scores: Scores, living: Array) -> None:
 
 
 @inlined
-def _move_point(scores: Scores, child: int, parent: int, label: int, column: Array, old: int, new: int) -> None:
-    """Move one point of a class from the rows with the old value to those with the new."""
-    old_code, new_code = np.uint16(old), np.uint16(new)
-    source = scores.pool[scores.vector[child, label]]
-    if scores.vector[child, label] == scores.vector[parent, label]:
-        scores.vector[child, label] = scores.free[scores.free[0]]
-        scores.free[0] -= 1
-        target = scores.pool[scores.vector[child, label]]
-        for row in range(len(column)):
-            target[row] = source[row] + np.int16(column[row] == new_code) - np.int16(column[row] == old_code)
-    else:
-        for row in range(len(column)):
-            source[row] += np.int16(column[row] == new_code) - np.int16(column[row] == old_code)
-
-
-@inlined
 def share(scores: Scores, child: int, parent: int) -> None:
     for label in range(scores.vector.shape[1]):
         scores.vector[child, label] = scores.vector[parent, label]
 
 
+@inlined
+def _add_matches(change: Array, column: Array, old: int, new: int) -> None:
+    """Move one point from the rows with the old value to those with the new. No row has the value -1."""
+    old_code, new_code = column.dtype.type(old), column.dtype.type(new)
+    for row in range(len(column)):
+        change[row] += np.int8(column[row] == new_code) - np.int8(column[row] == old_code)
+
+
 @inner
-def inherit(scores: Scores, columns: Array, child: int, rules: Array, parent: int, parent_rules: Array) -> None:
-    """Bring the scores that a child shares with its parent up to date, from the genes in which the two differ."""
-    last = len(columns)
-    for position in range(len(rules)):
-        rule, is_new = rules[position], position >= len(parent_rules)
-        before = rule if is_new else parent_rules[position]
-        relabelled = rule[last] != before[last]
-        for gene in range(last):
-            old = NO_VALUE if is_new or relabelled else np.int64(before[gene])
-            if relabelled:
-                _move_point(scores, child, parent, before[last], columns[gene], np.int64(before[gene]), old)
-            if old != rule[gene]:
-                _move_point(scores, child, parent, rule[last], columns[gene], old, np.int64(rule[gene]))
+def _apply(scores: Scores, columns: Array, child: int, parent: int, label: int, edits: Array) -> None:
+    """Apply `edits[i] = (attribute, old value, new value)` to one class. They are summed in bytes, a block at a time."""
+    source, change = scores.pool[scores.vector[child, label]], scores.change
+    if scores.vector[child, label] == scores.vector[parent, label]:
+        scores.vector[child, label] = scores.free[scores.free[0]]
+        scores.free[0] -= 1
+    target = scores.pool[scores.vector[child, label]]
+    for start in range(0, len(target), BLOCK):
+        for edit in range(len(edits)):
+            _add_matches(change, columns[edits[edit, 0], start : start + BLOCK], edits[edit, 1], edits[edit, 2])
+        before, after = source[start : start + BLOCK], target[start : start + BLOCK]
+        if source.ctypes.data == target.ctypes.data:  # spelt apart, or the compiler's overlap check picks scalar code
+            for row in range(len(after)):
+                after[row] += change[row]
+                change[row] = 0
+        else:
+            for row in range(len(after)):
+                after[row] = before[row] + change[row]
+                change[row] = 0
+
+
+@inner
+def inherit(scores: Scores, columns: Array, genomes: Genomes, child: int, parent: int) -> bool:
+    """Update the scores that a child shares with its parent, from the genes that differ. False if none does."""
+    last, edits, changed = len(columns), scores.edits, False
+    for position in range(genomes.n_rules[child]):
+        rule, before = genomes.rules[child, position], genomes.rules[parent, position]
+        is_new = position >= genomes.n_rules[parent]
+        difference = np.uint16(is_new)
+        for gene in range(last + 1):
+            difference = np.uint16(difference | (rule[gene] ^ before[gene]))
+        if difference == 0:
+            continue
+        same_class = not is_new and rule[last] == before[last]
+        # A rule that changed class is first added to its new class, then taken from its old one.
+        for leaving in range(1 if is_new or same_class else 2):
+            count, label = 0, before[last] if leaving else rule[last]
+            for gene in range(last):
+                edits[count, 0] = gene
+                edits[count, 1] = before[gene] if same_class or leaving else -1
+                edits[count, 2] = -1 if leaving else rule[gene]
+                count += edits[count, 1] != edits[count, 2]
+                if count == len(edits) or (count and gene == last - 1):
+                    _apply(scores, columns, child, parent, label, edits[:count])
+                    count = 0
+        changed = True
+    return changed
 
 
 @inlined

@@ -12,8 +12,7 @@ from pyweka_moea.evolve.rng import new_state
 from pyweka_moea.evolve.selection import Ranking, enter, hypervolume, new_ranking, survive, tournament
 from pyweka_moea.learners.objectives import CODES
 from pyweka_moea.learners.training import Training
-from pyweka_moea.learners.voting.paper_memo import Memo, fingerprint_of, new_memo, recall, remember
-from pyweka_moea.learners.voting.paper_operators import Genomes, clone, cross, initial_genomes, mutate, rules_of
+from pyweka_moea.learners.voting.paper_operators import Genomes, clone, cross, initial_genomes, mutate
 from pyweka_moea.learners.voting.paper_scores import (
     MAX_SCORE,
     Rows,
@@ -36,8 +35,6 @@ class Run(NamedTuple):
     rng: Array
     vacant: Array
     parent: Array
-    fingerprint: Array
-    deferred: Array  # children whose loss was remembered: their scores are worked out only if they survive
     hypervolumes: Array  # entry 0 is the initial population's
 
 
@@ -56,7 +53,7 @@ def _breed(run: Run, genomes: Genomes, ranking: Ranking) -> None:
 
 @kernel
 def _evolve(
-    run: Run, genomes: Genomes, scores: Scores, rows: Rows, memo: Memo, ranking: Ranking, first: int, last: int
+    run: Run, genomes: Genomes, scores: Scores, rows: Rows, ranking: Ranking, first: int, last: int
 ) -> int:
     """Run generations first to last - 1. Generation 0 only evaluates. Returns the number of real evaluations."""
     size, evaluations = run.population, 0
@@ -66,24 +63,14 @@ def _evolve(
             _breed(run, genomes, ranking)
         for index in range(size):
             child = run.vacant[index]
-            parent, rules = run.parent[child], rules_of(genomes, child)
+            parent = run.parent[child]
             share(scores, child, parent)
-            fingerprint = fingerprint_of(memo, rules) if genomes.touched[child] else run.fingerprint[parent]
-            changed = fingerprint != run.fingerprint[parent]
-            loss = recall(memo, fingerprint) if changed else ranking.loss[parent]
-            run.fingerprint[child], run.deferred[child] = fingerprint, changed and loss >= 0
-            if loss < 0:
-                inherit(scores, rows.columns, child, rules, parent, rules_of(genomes, parent))
-                loss = evaluate(scores, rows, child, run.objective)
-                remember(memo, fingerprint, loss)
+            ranking.loss[child], ranking.size[child] = ranking.loss[parent], genomes.n_rules[child]
+            if genomes.touched[child] and inherit(scores, rows.columns, genomes, child, parent):
+                ranking.loss[child] = evaluate(scores, rows, child, run.objective)
                 evaluations += 1
-            ranking.loss[child], ranking.size[child] = loss, len(rules)
             enter(ranking, n_parents + index, child)
         survive(ranking, n_parents + size, size, run.n_slots)
-        for child in run.vacant[:size]:
-            if run.deferred[child] and ranking.alive[child]:
-                parent = run.parent[child]
-                inherit(scores, rows.columns, child, rules_of(genomes, child), parent, rules_of(genomes, parent))
         reclaim(scores, ranking.by_loss[:size])
         n_vacant = 0
         for member in range(len(genomes.n_rules)):
@@ -114,7 +101,7 @@ def paper_search(
         raise InputError(
             f"{max_rules} rules over {len(columns)} attributes pass the limit of {MAX_SCORE:,} points; lower max_rules"
         )
-    cells = population * training.n_classes * (len(training.labels) + 16 * training.n_classes)
+    cells = population * training.n_classes * (len(training.labels) + 32 * training.n_classes)
     limits.check_memory(4 * (cells + population * max_rules * len(columns)), "the population", "lower population_size")
     domain = np.array([*(feature.n_codes for feature in training.features), training.n_classes])
     genomes = initial_genomes(domain, max_rules, population + 1, generator)
@@ -122,7 +109,7 @@ def paper_search(
     nobody = capacity - 1  # has no rules and no points, and is the parent of the initial population
     genomes.n_rules[nobody] = 0
     rows = lay_out(training, columns)
-    scores, memo, ranking = new_scores(rows, capacity), new_memo(domain), new_ranking(capacity)
+    scores, ranking = new_scores(rows, capacity), new_ranking(capacity)
     run = Run(
         population,
         n_slots=population if algorithm == "enora" else 1,
@@ -130,8 +117,6 @@ def paper_search(
         rng=new_state(generator),
         vacant=np.arange(capacity + 1),
         parent=np.full(capacity, nobody),
-        fingerprint=np.zeros(capacity, np.uint64),
-        deferred=np.zeros(capacity, bool),
         hypervolumes=np.zeros(generations + 1),
     )
 
@@ -140,7 +125,7 @@ def paper_search(
     with progress.bar(algorithm, generations + 1) as report:
         for first in range(0, generations + 1, stride):
             last = min(first + stride, generations + 1)
-            evaluations += _evolve(run, genomes, scores, rows, memo, ranking, first, last)
+            evaluations += _evolve(run, genomes, scores, rows, ranking, first, last)
             report(last)
     living = ranking.by_size[:population]
     rule_sets = [genomes.rules[member, : genomes.n_rules[member]] for member in living]

@@ -1,0 +1,121 @@
+"""A learner's parameters, declared once as dataclass fields.
+
+The estimator's arguments, the command-line flags, the Weka options and the Explorer's editors all come from these.
+"""
+
+import csv
+import io
+import math
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+import numpy as np
+
+from pyweka_moea.data.values import label_text, number_text
+from pyweka_moea.errors import InputError, suggestion
+
+Kind = Literal["whole", "real", "choice", "names", "weights", "seed", "switch"]
+
+
+def _split(text: str) -> list[str]:
+    return next(csv.reader([text], skipinitialspace=True), []) if text else []
+
+
+def _join(items: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(items)
+    return line.getvalue().removesuffix("\r\n")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    default: Any
+    kind: Kind
+    help: str
+    choices: tuple[str, ...] = ()
+    low: float = -math.inf
+    high: float = math.inf
+
+    @property
+    def flag(self) -> str:
+        return self.name.replace("_", "-")
+
+    def _refuse(self, value: Any, expected: str) -> InputError:
+        return InputError(f"{self.name} must be {expected}, not {value!r}")
+
+    def _number(self, value: Any) -> Any:
+        whole = self.kind != "real"
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < 1e300
+        if not is_number or (whole and value != int(value)):
+            raise self._refuse(value, "a whole number" if whole else "a number")
+        if value < self.low:
+            raise self._refuse(value, f"at least {number_text(self.low)}")
+        if value > self.high:
+            raise self._refuse(value, f"at most the limit of {self.high:,}")
+        return int(value) if whole else float(value)
+
+    def checked(self, value: Any) -> Any:
+        """The value as plain data, or a message that says what is allowed."""
+        if value is None and (self.default is None or self.kind == "seed" or self.name == "n_jobs"):
+            return None
+        if self.kind == "seed" and isinstance(value, np.random.RandomState | np.random.Generator):
+            return int.from_bytes(value.bytes(4), "little") >> 1
+        if self.kind == "switch":
+            return bool(value)
+        if self.kind == "choice":
+            if not isinstance(value, str) or value not in self.choices:
+                raise InputError(f"{self.name} cannot be {value!r}; {suggestion(str(value), self.choices)}")
+            return value
+        if self.kind == "names":
+            if not isinstance(value, Iterable):
+                raise self._refuse(value, "a list of attribute names")
+            return [value] if isinstance(value, str) else [str(name) for name in value]
+        if self.kind == "weights":
+            if isinstance(value, str) and value == "balanced":
+                return value
+            factors = value.values() if isinstance(value, dict) else [None]
+            if not all(isinstance(factor, numbers.Real) and 0 < float(factor) < math.inf for factor in factors):
+                raise self._refuse(value, "'balanced', or a positive weight for some classes (yes=3,no=1)")
+            return {label_text(label): float(factor) for label, factor in value.items()}
+        return self._number(value)
+
+    def parse(self, text: str) -> Any:
+        value: Any = text
+        try:
+            if text == "" or (text.lower() == "none" and self.kind != "names"):
+                value = None
+            elif self.kind == "names":
+                value = _split(text)
+            elif self.kind == "weights":
+                value = {name: float(factor) for name, factor in (item.rsplit("=", 1) for item in _split(text))}
+            elif self.kind != "choice":
+                value = int(text) if text.lstrip("-").isdecimal() else float(text)
+        except (ValueError, csv.Error):
+            pass  # the text stays text, and `checked` says what was expected
+        return self.checked(value)
+
+    def spell(self, value: Any) -> str:
+        """The inverse of `parse`."""
+        if isinstance(value, dict):
+            return _join(f"{name}={number_text(factor)}" for name, factor in value.items())
+        return "" if value is None else _join(value) if isinstance(value, list) else label_text(value)
+
+
+def parameter(default: Any, kind: Kind, help: str, **bounds: Any) -> Any:
+    return field(default=default, metadata={"kind": kind, "help": help, **bounds})
+
+
+def parameters_of(settings: Any) -> list[Parameter]:
+    """Every parameter but the switches, which only Python callers use."""
+    declared = [Parameter(f.name, f.default, **f.metadata) for f in fields(settings)]
+    return [p for p in declared if p.kind != "switch"]
+
+
+def checked_options(settings: Any) -> dict[str, Any]:
+    options = {p.name: p.checked(getattr(settings, p.name)) for p in parameters_of(settings)}
+    if options.get("n_jobs") == 0:
+        raise InputError("n_jobs cannot be 0; use -1 for every core")
+    return options

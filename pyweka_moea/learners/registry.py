@@ -1,0 +1,128 @@
+"""The learners by name. Nothing heavy is imported until one of them learns."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.learners.hider.settings import HiderSettings
+from pyweka_moea.learners.parameters import checked_options, parameters_of
+from pyweka_moea.learners.rulelist.settings import RuleListSettings
+from pyweka_moea.learners.voting.settings import VotingSettings
+
+if TYPE_CHECKING:
+    from pyweka_moea.data.dataset import Dataset
+    from pyweka_moea.models.front import Front
+
+
+@dataclass(frozen=True)
+class Learner:
+    """`settings` is a dataclass of parameters; the module `learn` beside it has `learn(data, settings, generator)`."""
+
+    settings: Any
+    java_name: str
+    aliases: dict[str, dict[str, Any]] = field(default_factory=dict)  # command-line names, and what each one sets
+
+    @property
+    def java_class(self) -> str:
+        return f"weka.classifiers.rules.{self.java_name}"
+
+
+LEARNERS = (
+    Learner(RuleListSettings, "ParetoRuleList", {"rulelist": {}}),
+    Learner(HiderSettings, "Hider", {"hider": {}}),
+    Learner(VotingSettings, "VotingRules", {name: {"algorithm": name} for name in ("memetic", "enora", "nsga2")}),
+)
+BY_NAME = {name: learner for learner in LEARNERS for name in learner.aliases}
+DEFAULT_LEARNER = "rulelist"
+
+
+def learner_of(settings: Any) -> Learner:
+    for learner in LEARNERS:
+        if isinstance(settings, learner.settings):
+            return learner
+    raise InputError(f"{type(settings).__name__} is not one of this package's learners")
+
+
+def name_of(settings: Any) -> str:
+    aliases = learner_of(settings).aliases
+    return next(name for name, fixed in aliases.items() if all(getattr(settings, k) == v for k, v in fixed.items()))
+
+
+def words_of(text: str) -> list[str]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"cannot read {text!r}: {str(error).lower()}") from None
+    if not words:
+        raise InputError("a learner or filter is an empty string")
+    return words
+
+
+def parse_options(learner: Learner, words: Sequence[str], name: str) -> dict[str, Any]:
+    """Options as `--max-rules 7`, `--max-rules=7` or Weka's `-max-rules 7`."""
+    known = {p.flag: p for p in parameters_of(learner.settings)}
+    options, pending = {}, list(words)
+    while pending:
+        word = pending.pop(0)
+        flag, equals, text = word.lstrip("-").partition("=")
+        flag = "random-state" if flag in ("S", "seed") else flag.replace("_", "-")
+        if not word.startswith("-") or flag not in known:
+            raise InputError(f"{name} has no option {word!r}; {suggestion('--' + flag, ['--' + f for f in known])}")
+        if not equals and not pending:
+            raise InputError(f"{name}: {word} needs a value")
+        try:
+            options[known[flag].name] = known[flag].parse(text if equals else pending.pop(0))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+    return options
+
+
+def parse_learner(text: str, **defaults: Any) -> Any | None:
+    """The settings that a learner string names, or None if it names none of ours."""
+    name, *words = words_of(text)
+    by_java = [learner for learner in LEARNERS if name in (learner.java_name, learner.java_class)]
+    learner = BY_NAME.get(name.lower()) or next(iter(by_java), None)
+    if learner is None:
+        return None
+    options, fixed = parse_options(learner, words, name), learner.aliases.get(name.lower(), {})
+    for key, value in fixed.items():
+        if options.get(key, value) != value:
+            raise InputError(f"{name} always means {key} {value}; name {options[key]} as the learner instead")
+    known = {p.name for p in parameters_of(learner.settings)}
+    settings = learner.settings(**({k: v for k, v in defaults.items() if k in known} | options | fixed))
+    checked(settings)
+    return settings
+
+
+def checked(settings: Any) -> Any:
+    """A validated, plain copy of a settings object or an estimator."""
+    copy = learner_of(settings).settings(**checked_options(settings))
+    copy._check()
+    return copy
+
+
+def learner_text(settings: Any) -> str:
+    """The shortest learner string for these settings."""
+    settings = checked(settings)
+    name = name_of(settings)
+    words = [name]
+    for p in parameters_of(settings):
+        if getattr(settings, p.name) != p.default and p.name not in BY_NAME[name].aliases[name]:
+            words += [f"--{p.flag}", p.spell(getattr(settings, p.name))]
+    return shlex.join(words)
+
+
+def learn(data: "Dataset", settings: Any) -> "Front":
+    import numpy as np
+
+    settings = checked(settings)
+    module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
+    seed = None if settings.random_state is None else settings.random_state % 2**32
+    front = module.learn(data, settings, np.random.default_rng(seed))
+    front.learner = name_of(settings)
+    # The number of threads never changes a model, so it must not change a model file.
+    front.options = {name: value for name, value in checked_options(settings).items() if name != "n_jobs"}
+    return front

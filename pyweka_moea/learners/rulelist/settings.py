@@ -1,0 +1,33 @@
+from dataclasses import dataclass
+from typing import Any
+
+from pyweka_moea import limits
+from pyweka_moea.learners import shared_parameters as shared
+from pyweka_moea.learners.parameters import parameter
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RuleListSettings:
+    """The Pareto front of ordered IF-THEN rule lists, trading error against the number of conditions."""
+
+    objective: str = shared.objective()
+    max_conditions: int | None = parameter(None, "whole", "The most conditions in the whole list.", low=0, high=10**6)
+    max_rules: int | None = parameter(
+        None, "whole", "The most rules, the default rule included.", low=1, high=limits.MAX_RULES
+    )
+    max_conditions_per_rule: int | None = parameter(
+        None, "whole", "The most conditions in one rule.", low=1, high=10**6
+    )
+    min_coverage: float = parameter(0.0, "real", "The fewest training rows that a rule must decide.", low=0)
+    pick: str = shared.pick("penalised")
+    effort: float = shared.effort()
+    time_limit: float | None = shared.time_limit()
+    class_weight: Any = shared.class_weight()
+    discretizer: str = shared.discretizer("fine")
+    exclude: Any = shared.exclude()
+    random_state: Any = shared.random_state()
+    n_jobs: int | None = shared.n_jobs()
+    verbose: bool = shared.verbose()
+
+    def _check(self) -> None:
+        """Every combination is valid."""

@@ -1,0 +1,183 @@
+"""Tabu search on a points table, with every neighbour's worth known exactly at each step.
+
+A move takes one point of one class from one value of an attribute to another value. No row has both values, so the
+move's worth is `lower[class, old] + raise[class, new]`, and only rows within a point of changing class contribute.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.jit import inlined, inner, kernel
+from pyweka_moea.evolve.rng import random_bits, uniform
+
+VISITED_ENTRIES = 1 << 13
+
+
+class Grid(NamedTuple):
+    """Values are numbered through all attributes. Each attribute ends with a blank value that no row has."""
+
+    by_row: Array  # [row, attribute]
+    by_attribute: Array
+    first: Array  # each attribute's first value, and the total
+    choices: Array  # how many values a rule may take: the blank counts only if rules may leave attributes out
+    conditions: Array  # what each value adds to the size, if conditions are the size
+    labels: Array
+    costs: Array
+    keys: Array  # [class, value]; a table's key is the sum of its points' keys
+    guide: Array  # [class, value]: the weights of a linear model, for seeding
+
+
+class Board(NamedTuple):
+    points: Array  # [class, value]
+    best_points: Array
+    scores: Array  # [class, row]: points << shift, with the class in the low bits so that the first of equals wins
+    top: Array
+    runner_up: Array
+    close_rows: Array
+    raised: Array
+    lowered: Array
+    visited: Array
+    shift: int
+
+
+def new_board(grid: Grid, points: Array) -> Board:
+    n_classes, n_rows = len(points), len(grid.labels)
+    return Board(
+        points.copy(),
+        points.copy(),
+        np.empty((n_classes, n_rows), np.int32),
+        np.empty(n_rows, np.int32),
+        np.empty(n_rows, np.int32),
+        np.empty(n_rows + 1, np.uint32),
+        np.empty(points.shape),
+        np.empty(points.shape),
+        np.zeros(VISITED_ENTRIES, np.uint64),
+        (n_classes - 1).bit_length(),
+    )
+
+
+@inner
+def _score_rows(grid: Grid, board: Board, points: Array) -> None:
+    for label in range(len(points)):
+        scores, table = board.scores[label], points[label]
+        for row in range(len(scores)):
+            total = 0
+            for value in grid.by_row[row]:
+                total += table[value]
+            scores[row] = (total << board.shift) + len(points) - 1 - label
+
+
+@inner
+def _rank_rows(board: Board) -> None:
+    top, runner_up = board.top, board.runner_up
+    first, second = board.scores[0], board.scores[1]
+    for row in range(len(top)):
+        top[row], runner_up[row] = max(first[row], second[row]), min(first[row], second[row])
+    for label in range(2, len(board.scores)):
+        scores = board.scores[label]
+        for row in range(len(top)):
+            runner_up[row] = max(runner_up[row], min(top[row], scores[row]))
+            top[row] = max(top[row], scores[row])
+
+
+@inlined
+def _class_of(board: Board, score: int) -> np.uint64:
+    return np.uint64(len(board.scores) - 1 - (score & ((1 << board.shift) - 1)))
+
+
+@inner
+def _price_moves(grid: Grid, board: Board, gain: Array) -> int:
+    """Fill `raised` and `lowered`. Returns the number of rows that a point could change."""
+    point, n_close = 1 << board.shift, 0
+    _rank_rows(board)
+    for row in range(len(board.top)):
+        board.close_rows[np.uint64(n_close)] = row
+        n_close += board.top[row] - board.runner_up[row] < point
+    for label in range(len(board.raised)):
+        for value in range(board.raised.shape[1]):
+            board.raised[label, value] = board.lowered[label, value] = 0.0
+    for row in board.close_rows[:n_close]:
+        winner, second = _class_of(board, board.top[row]), _class_of(board, board.runner_up[row])
+        gains, values = gain[grid.labels[row]], grid.by_row[row]
+        worth = grid.costs[row] * (gains[second] - gains[winner])
+        lowered, raised = board.lowered[winner], board.raised[second]
+        for value in values:
+            lowered[value] += worth
+            raised[value] += worth
+        for label in range(len(gains) if len(gains) > 2 else 0):
+            if board.top[row] - point < board.scores[label, row] < board.runner_up[row]:
+                worth, raised = grid.costs[row] * (gains[label] - gains[winner]), board.raised[label]
+                for value in values:
+                    raised[value] += worth
+    return n_close
+
+
+@inlined
+def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float, rng: Array) -> tuple[int, ...]:
+    """The best move to a table not yet visited, as (class, attribute, old value, new value); the class is -1 if none."""
+    move, best = (-1, 0, 0, 0), -np.inf
+    for label in range(len(board.points)):
+        raised, keys = board.raised[label], grid.keys[label]
+        for attribute in range(len(grid.choices)):
+            start = grid.first[attribute]
+            for old in range(start, start + grid.choices[attribute]):
+                if board.points[label, np.uint64(old)] == 0:
+                    continue
+                base = board.lowered[label, np.uint64(old)] + noise * uniform(rng)
+                for new in range(start, start + grid.choices[attribute]):
+                    if base + raised[np.uint64(new)] > best:
+                        reached = key + keys[new] - keys[old]
+                        fits = grid.conditions[new] - grid.conditions[old] <= room
+                        if fits and reached != key and board.visited[reached % np.uint64(VISITED_ENTRIES)] != reached:
+                            move, best = (label, attribute, old, new), base + raised[new]
+    return move
+
+
+@inlined
+def _play(grid: Grid, board: Board, label: int, attribute: int, old: int, new: int) -> None:
+    board.points[label, old] -= 1
+    board.points[label, new] += 1
+    scores, column, point = board.scores[label], grid.by_attribute[attribute], np.int32(1 << board.shift)
+    old_value, new_value = np.uint32(old), np.uint32(new)
+    for row in range(len(scores)):
+        scores[row] += np.int32(point * (column[row] == new_value)) - np.int32(point * (column[row] == old_value))
+
+
+@inlined
+def _copy(source: Array, target: Array) -> None:
+    for label in range(len(source)):
+        for value in range(source.shape[1]):
+            target[label, value] = source[label, value]
+
+
+@kernel
+def tabu_search(
+    grid: Grid, board: Board, gain: Array, room: int, noise: float, work: float, confusion: Array, rng: Array, halt: Array
+) -> None:
+    """Leave the best table seen in `best_points`, and its confusion matrix in `confusion`.
+
+    `room` is how many conditions may be added. The search ends after about `work` nanoseconds' worth of operations.
+    """
+    _score_rows(grid, board, board.points)
+    n_classes, n_rows = board.scores.shape
+    step_work = 100 + n_rows * (0.8 + 0.2 * n_classes) + 5 * board.points.size
+    key, ahead, used = random_bits(rng), 0.0, 0
+    while work > 0 and not halt[0]:
+        board.visited[key % np.uint64(VISITED_ENTRIES)] = key
+        work -= step_work + _price_moves(grid, board, gain) * (4 + 1.2 * len(grid.choices) + 1.5 * n_classes)
+        label, attribute, old, new = _best_move(grid, board, key, room - used, noise, rng)
+        if label < 0:
+            break
+        ahead += board.lowered[label, old] + board.raised[label, new]
+        used += grid.conditions[new] - grid.conditions[old]
+        key += grid.keys[label, new] - grid.keys[label, old]
+        _play(grid, board, label, attribute, old, new)
+        if ahead >= 0:
+            _copy(board.points, board.best_points)
+            ahead = 0.0
+    _score_rows(grid, board, board.best_points)
+    _rank_rows(board)
+    for row in range(n_rows):
+        confusion[grid.labels[row], _class_of(board, board.top[row])] += grid.costs[row]
