@@ -18,6 +18,10 @@ def shown(show: bool = True) -> Iterator[None]:
         _shown.reset(token)
 
 
+def is_shown() -> bool:
+    return _shown.get()
+
+
 @contextmanager
 def bar(label: str, total: float = 1.0) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes how much of `total` is done."""

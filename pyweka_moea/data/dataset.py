@@ -87,7 +87,9 @@ def require_nominal_class(data: Dataset) -> None:
             f"name another attribute with --class{hint}"
         )
     if not np.any((data.columns[data.class_index] != MISSING) & (data.weights > 0)):
-        raise InputError(f"{data.source}: no row has both a value for the class {target.name!r} and a weight above zero")
+        raise InputError(
+            f"{data.source}: no row has both a value for the class {target.name!r} and a weight above zero"
+        )
 
 
 def unused_name(name: str, taken: Any) -> str:

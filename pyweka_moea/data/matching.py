@@ -3,12 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.values import number_text
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, suggestion, warn
 
 
 def name_key(name: str) -> str:
@@ -85,3 +86,18 @@ def matched_columns(data: Dataset, attributes: Sequence[Attribute], needed: Sequ
                 + (f"; {hint}" if hint.endswith("?") else "")
             )
     return {index: convert(data, found[index], attributes[index]) for index in needed}
+
+
+def aligned(data: Dataset, template: Dataset) -> Dataset:
+    """`data` with the attributes of `template`, as Weka needs a test set to be."""
+    columns = matched_columns(data, template.attributes, range(len(template.attributes)))
+    theirs = find_columns(data, template.attributes)[template.class_index]
+    labels = data.columns[theirs]
+    if data.attributes[theirs].is_coded and template.class_attribute.is_coded:
+        unknown = labels[(labels != MISSING) & (columns[template.class_index] == MISSING)]
+        if len(unknown):
+            label = data.attributes[theirs].values[unknown[0]]
+            warn(
+                f"{data.source}: rows of classes that training lacked, such as {label!r}, are not scored: {len(unknown)}"
+            )
+    return replace(template, columns=tuple(columns.values()), weights=data.weights, source=data.source)

@@ -69,8 +69,12 @@ def inner(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """An `inner` function so small or hot that passing it a tuple of arrays would cost more than its work."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    """An `inner` function that is always inlined: by LLVM if it is shared, and before compiling if it is private.
+
+    Numba generates code for a function again in every function above it, so fewer levels compile sooner.
+    """
+    early = "always" if function.__name__.startswith("_") else "never"
+    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, inline=early, **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

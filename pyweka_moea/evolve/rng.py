@@ -6,7 +6,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.jit import inlined
 
 
-def new_state(generator: np.random.Generator) -> Array:
+def new_rng(generator: np.random.Generator) -> Array:
     return generator.integers(0, 2**64, size=1, dtype=np.uint64)
 
 

@@ -4,7 +4,6 @@ A round's tasks are made from the archive and one random generator, and their re
 the number of threads cannot change the outcome.
 """
 
-import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -15,6 +14,7 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.archive import Archive, Candidate
+from pyweka_moea.evolve.cores import thread_count
 
 Task = Callable[[Array], Candidate]  # its argument is a flag that kernels poll: non-zero means stop now
 POLL_SECONDS = 0.1
@@ -26,11 +26,11 @@ class StopRule:
     patience: int  # rounds in which the front does not move
     time_limit: float | None = None
 
-
-def thread_count(n_jobs: int | None) -> int:
-    """As in scikit-learn: None is one, -1 is every core, -2 all but one."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return 1 if n_jobs is None else n_jobs if n_jobs > 0 else max(1, cores + 1 + n_jobs)
+    @classmethod
+    def scaled(cls, rounds: int, patience: int, effort: float, time_limit: float | None, share: float) -> "StopRule":
+        """The rule for a search that gets a share of the effort and time that the user allows."""
+        scale = effort * share
+        return cls(max(2, round(rounds * scale)), max(2, round(patience * scale)), time_limit and time_limit * share)
 
 
 def run_rounds(propose: Callable[[int], list[Task]], archive: Archive, stop: StopRule, n_jobs: int | None) -> Array:

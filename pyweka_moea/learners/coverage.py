@@ -8,6 +8,7 @@ from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.bits import lowest_bit, popcount
 from pyweka_moea.evolve.jit import inlined, inner, kernel
+from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.learners.genes import Genes, copy_words, count_values, has_value, interval_bins, is_open
 from pyweka_moea.learners.training import Training
 
@@ -120,6 +121,7 @@ def weight_of(weights: RowWeights, rows: Array, among: Array) -> float:
 
 @kernel
 def _route(genes: Genes, bitsets: Bitsets, rules: Array, buffers: Array, deciding: Array) -> None:
+    genes, bitsets = by_reference(genes), by_reference(bitsets)
     waiting, covered = buffers[0], buffers[1]
     copy_words(bitsets.everyone, waiting)
     for number in range(len(rules)):

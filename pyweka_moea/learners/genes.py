@@ -14,6 +14,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.bits import popcount
 from pyweka_moea.evolve.jit import inlined, inner, kernel
+from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.learners.training import Feature
 
 WORD_BITS = 63
@@ -107,7 +108,7 @@ def gene_size(genes: Genes, rule: Array, attribute: int) -> int:
 
 @kernel
 def list_size(genes: Genes, rules: Array) -> int:
-    size = 0
+    genes, size = by_reference(genes), 0
     for number in range(len(rules)):
         for attribute in range(len(genes.n_codes)):
             size += gene_size(genes, rules[number], attribute)

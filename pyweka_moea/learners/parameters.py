@@ -43,6 +43,10 @@ class Parameter:
     def flag(self) -> str:
         return self.name.replace("_", "-")
 
+    @property
+    def full_help(self) -> str:
+        return f"{self.help} One of {', '.join(self.choices)}." if self.choices else self.help
+
     def _refuse(self, value: Any, expected: str) -> InputError:
         return InputError(f"{self.name} must be {expected}, not {value!r}")
 

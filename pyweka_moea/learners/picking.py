@@ -32,6 +32,12 @@ def mistake_nats(rate: float, rows: float, n_classes: int) -> float:
     return rows * (rate * math.log((n_classes - 1) / rate) - (1 - rate) * math.log1p(-rate))
 
 
+def condition_nats(training: Training) -> float:
+    """The length of a message that names one of the conditions on offer, and says where it goes."""
+    on_offer = sum(f.n_codes * (1 if f.edges is None and f.n_codes == 2 else 2) for f in training.features)
+    return 1 + math.log(max(on_offer, 1))
+
+
 def penalised(front: Sequence[Candidate], training: Training, objective: str, nats_per_size: float) -> int:
     """Minimum description length. A mistake costs more where mistakes are rare, so clean data earns larger models."""
     rows, n_classes = training.weights.sum(), training.n_classes

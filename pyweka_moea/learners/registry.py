@@ -3,18 +3,19 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import numpy as np
+
+from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.learners.hider.settings import HiderSettings
 from pyweka_moea.learners.parameters import checked_options, parameters_of
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.voting.settings import VotingSettings
-
-if TYPE_CHECKING:
-    from pyweka_moea.data.dataset import Dataset
-    from pyweka_moea.models.front import Front
+from pyweka_moea.models.front import Front
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ LEARNERS = (
 )
 BY_NAME = {name: learner for learner in LEARNERS for name in learner.aliases}
 DEFAULT_LEARNER = "rulelist"
+BASELINES = ("PART", "JRip", "OneR", "ZeroR")
+USUAL_LEARNERS = (*BY_NAME, *BASELINES)
 
 
 def learner_of(settings: Any) -> Learner:
@@ -115,9 +118,7 @@ def learner_text(settings: Any) -> str:
     return shlex.join(words)
 
 
-def learn(data: "Dataset", settings: Any) -> "Front":
-    import numpy as np
-
+def learn(data: Dataset, settings: Any) -> Front:
     settings = checked(settings)
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
     seed = None if settings.random_state is None else settings.random_state % 2**32
@@ -126,3 +127,12 @@ def learn(data: "Dataset", settings: Any) -> "Front":
     # The number of threads never changes a model, so it must not change a model file.
     front.options = {name: value for name, value in checked_options(settings).items() if name != "n_jobs"}
     return front
+
+
+@cache
+def warm_up(text: str) -> None:
+    """Load or compile a learner's kernels on a table of two rows, so that the next fit's time is its own."""
+    if settings := parse_learner(text):
+        attributes, column = (Attribute(name, "nominal", ("a", "b")) for name in "xy"), np.arange(2, dtype=np.int32)
+        table = Dataset("", tuple(attributes), (column, column), np.ones(2))
+        learn(table, parse_learner(name_of(settings), generations=1, effort=0.001, n_jobs=1))

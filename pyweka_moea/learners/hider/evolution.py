@@ -6,6 +6,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.jit import inlined, inner, kernel
+from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.evolve.rng import below, random_bits, uniform
 from pyweka_moea.learners.coverage import Bitsets, RowWeights, rule_cover, weight_of
 from pyweka_moea.learners.genes import (
@@ -60,7 +61,9 @@ def _open_gene(genes: Genes, population: Population, member: int, attribute: int
 
 
 @inner
-def _from_example(genes: Genes, axes: Axes, hybrid: bool, population: Population, member: int, codes: Array, rng: Array) -> None:
+def _from_example(
+    genes: Genes, axes: Axes, hybrid: bool, population: Population, member: int, codes: Array, rng: Array
+) -> None:
     """A rule that covers the example, each gene widened at random."""
     rule, bounds = population.rules[member], population.bounds[member]
     for attribute in range(len(codes)):
@@ -133,7 +136,9 @@ def _spin(population: Population, start: int, stop: int, rng: Array) -> int:
 
 
 @inlined
-def _next_individual(genes: Genes, axes: Axes, rates: Rates, population: Population, best: int, child: int, rng: Array) -> bool:
+def _next_individual(
+    genes: Genes, axes: Axes, rates: Rates, population: Population, best: int, child: int, rng: Array
+) -> bool:
     """Place 0 holds the best, place 1 a mutant of it, then come copies, then children. True if it needs evaluating."""
     size, rules = len(population.on_wheel), population.rules
     place = child % size
@@ -164,8 +169,11 @@ def _next_individual(genes: Genes, axes: Axes, rates: Rates, population: Populat
 
 
 @kernel
-def evolve(problem: Problem, rates: Rates, population: Population, examples: Array, first: int, last: int, rng: Array) -> int:
+def evolve(
+    problem: Problem, rates: Rates, population: Population, examples: Array, first: int, last: int, rng: Array
+) -> int:
     """Run generations first to last - 1, generation 0 being made from the examples. Returns the best individual."""
+    problem, population = by_reference(problem), by_reference(population)
     size, total = len(population.on_wheel), weight_of(problem.weights, problem.remaining, problem.remaining)
     best = _build_wheel(population, (first + 1) % 2 * size)
     for generation in range(first, last):
@@ -184,6 +192,7 @@ def evolve(problem: Problem, rates: Rates, population: Population, examples: Arr
 @kernel
 def generalise(problem: Problem, rule: Array, trial: Array) -> None:
     """Drop each condition that excludes no remaining example, and leave the rule's cover in `buffers[0]`."""
+    problem = by_reference(problem)
     covered, scratch, widened = problem.buffers[0], problem.buffers[1], problem.buffers[2]
     rule_cover(problem.genes, problem.bitsets, rule, problem.remaining, covered, scratch)
     for attribute in range(len(problem.genes.n_codes)):

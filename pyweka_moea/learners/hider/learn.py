@@ -4,7 +4,7 @@ import numpy as np
 
 from pyweka_moea import limits, progress
 from pyweka_moea.data.dataset import Array, Dataset
-from pyweka_moea.evolve.rng import new_state
+from pyweka_moea.evolve.rng import new_rng
 from pyweka_moea.learners.coverage import new_bitsets, pack, row_weights, unpack
 from pyweka_moea.learners.decoding import decode_rule, rule_list
 from pyweka_moea.learners.genes import new_genes
@@ -57,7 +57,7 @@ def _next_rule(
     examples = generator.choice(len(left), size, p=left / left.sum())
     population.labels[:size] = training.labels[examples]
     stride = max(1, int(WORDS_BETWEEN_RETURNS / size / (len(problem.remaining) + 50) / (len(training.features) + 2)))
-    codes, rng = training.codes[examples], new_state(generator)
+    codes, rng = training.codes[examples], new_rng(generator)
     for first in range(0, end, stride):
         best = evolve(problem, rates, population, codes, first, min(first + stride, end), rng)
     rule = population.rules[best].copy()

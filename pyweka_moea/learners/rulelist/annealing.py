@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.jit import inlined, inner, kernel
+from pyweka_moea.evolve.jit import inlined, kernel
+from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.evolve.rng import below, uniform
 from pyweka_moea.learners.genes import allows, copy_gene, copy_words, is_open
 from pyweka_moea.learners.rulelist.fitting import Aim, Bench, fit_rule
@@ -75,8 +76,10 @@ def _gumbel(temperature: float, rng: Array) -> float:
     return -temperature * math.log(-math.log(uniform(rng)))
 
 
-@inner
-def _step(table: Table, state: State, bench: Bench, limits: Limits, price: float, cap: int, temperature: float, rng: Array) -> None:
+@inlined
+def _step(
+    table: Table, state: State, bench: Bench, limits: Limits, price: float, cap: int, temperature: float, rng: Array
+) -> None:
     count = state.counts[N_RULES]
     replacing = count > 0 and (count == len(state.order) or uniform(rng) > NEW_RULE_SHARE)
     place, seed, keep_share, model, greed = 0, -1, 0.0, np.int64(SPARE), 1 + 2 * uniform(rng) ** 2
@@ -114,15 +117,24 @@ def _step(table: Table, state: State, bench: Bench, limits: Limits, price: float
         if value > best:
             best, slot, where = value, rival, found
     if slot >= 0:
-        put_in(table, state, slot, where)
+        put_in(table, state, np.int64(slot), np.int64(where))
         drop_starved(table, state, limits.min_coverage)
 
 
 @kernel
 def anneal(
-    table: Table, state: State, bench: Bench, limits: Limits, schedule: Schedule, start: Genome, best: Genome, rng: Array, halt: Array
+    table: Table,
+    state: State,
+    bench: Bench,
+    limits: Limits,
+    schedule: Schedule,
+    start: Genome,
+    best: Genome,
+    rng: Array,
+    halt: Array,
 ) -> int:
     """Write the best list within the cap into `best`, and return its number of rules."""
+    table, state, bench = by_reference(table), by_reference(state), by_reference(bench)
     best.labels[0] = start.labels[len(start.rules)]
     n_best, best_value, price = 0, -np.inf, schedule.price
     load(table, state, start.rules, start.labels)

@@ -34,7 +34,9 @@ def best_interval(worth: Array, price: float, room: int, keep: int) -> tuple[flo
 
 
 @inner
-def best_set(genes: Genes, worth: Array, price: float, room: int, keep: int, attribute: int, excluding: bool, out: Array) -> float:
+def best_set(
+    genes: Genes, worth: Array, price: float, room: int, keep: int, attribute: int, excluding: bool, out: Array
+) -> float:
     """List the values to allow, or those to exclude, best first, while each pays for itself."""
     sign, total = -1.0 if excluding else 1.0, 0.0
     for word in range(genes.start[attribute], genes.start[attribute + 1]):

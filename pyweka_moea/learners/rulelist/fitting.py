@@ -38,7 +38,13 @@ class Aim(NamedTuple):
 
 def new_bench(table: Table) -> Bench:
     n_rows, rule = len(table.labels), table.genes.open_rule
-    return Bench(np.empty(len(table.bitsets.sets)), np.empty(n_rows + 1, np.uint32), np.empty(n_rows + 1), rule.copy(), rule.copy())
+    return Bench(
+        np.empty(len(table.bitsets.sets)),
+        np.empty(n_rows + 1, np.uint32),
+        np.empty(n_rows + 1),
+        rule.copy(),
+        rule.copy(),
+    )
 
 
 @inlined
@@ -80,7 +86,7 @@ def _gather(table: Table, state: State, bench: Bench, among: Array, place: int) 
 @inlined
 def _price_covered(table: Table, bench: Bench, count: int, loss_weight: float, stride: int) -> tuple[float, int]:
     """Only every stride-th losing row is read, and stands for those skipped. Returns the total and the rows read."""
-    total, n_read, wait, first = 0.0, 0, 0, table.bitsets.first
+    total, n_read, wait, first, worth = 0.0, 0, 0, table.bitsets.first, bench.worth
     for index in range(count):
         value = bench.stakes[index]
         if value < 0:
@@ -90,7 +96,7 @@ def _price_covered(table: Table, bench: Bench, count: int, loss_weight: float, s
             value, wait = value * loss_weight * stride, stride
         codes = table.codes[bench.rows[index]]
         for attribute in range(len(codes)):
-            bench.worth[np.uint64(first[attribute] + codes[attribute])] += value
+            worth[np.uint64(first[attribute] + codes[attribute])] += value
         total += value
         n_read += 1
     return total, n_read
@@ -145,7 +151,7 @@ def _best_edit(table: Table, state: State, bench: Bench, aim: Aim, total: float)
 @inner
 def fit_rule(table: Table, state: State, bench: Bench, aim: Aim) -> float:
     """Edit the trial rule until no edit gains, and leave its slot up to date. Returns the gain of the rows that it wins."""
-    n_attributes, won = len(table.genes.n_codes), 0.0
+    n_attributes, worth, won = len(table.genes.n_codes), bench.worth, 0.0
     for edits in range(MOST_EDITS + 1):
         state.size[TRIAL] = _find_near_rows(table, state)
         count, won, lost = _gather(table, state, bench, state.cover[TRIAL], aim.place)
@@ -154,8 +160,8 @@ def fit_rule(table: Table, state: State, bench: Bench, aim: Aim) -> float:
             break
         # While growing, losses are scaled to about the gains, so that a step towards purity counts before it pays.
         loss_weight = min(aim.greed * won / lost, aim.greed) if growing else 1.0
-        for code in range(len(bench.worth)):
-            bench.worth[code] = 0.0
+        for code in range(len(worth)):
+            worth[code] = 0.0
         total, n_read = _price_covered(table, bench, count, loss_weight, 1 + growing * (count // SAMPLED_ROWS))
         if not growing:
             _price_near_misses(table, state, bench, aim.place, loss_weight)

@@ -8,7 +8,7 @@ from pyweka_moea.learners.coverage import deciding_rules, new_bitsets
 from pyweka_moea.learners.decoding import decode_rule, rule_list
 from pyweka_moea.learners.genes import new_genes
 from pyweka_moea.learners.picking import FOLDS, cheap_picks, validated
-from pyweka_moea.learners.rulelist.search import NATS_PER_CONDITION, RuleListSearch, Solution
+from pyweka_moea.learners.rulelist.search import RuleListSearch, Solution
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.training import Training, prepare
 from pyweka_moea.models.front import Front, steps_of
@@ -16,7 +16,7 @@ from pyweka_moea.models.model import Model
 
 
 def _predict(solution: Solution, rows: Training) -> Array:
-    genes, genome = new_genes(rows.features), solution.genome
+    genes, genome = new_genes(rows.features), solution.rule_list
     return genome.labels[deciding_rules(genes, new_bitsets(rows, genes), genome.rules, len(rows.labels))]
 
 
@@ -30,13 +30,13 @@ def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Genera
         inner.run(1 / FOLDS)
         return inner.front()
 
-    picks = cheap_picks(front, training, settings.objective, NATS_PER_CONDITION)
+    picks = cheap_picks(front, training, settings.objective, search.nats)
     pick = "penalised" if settings.pick == "auto" else settings.pick
     if pick == "validated":
         picks[pick] = validated(front, training, settings.objective, inner_front, _predict, generator)
     models: list[Model] = []
     for candidate in front:
-        genome = candidate.genome.genome
+        genome = candidate.genome.rule_list
         conditions = [decode_rule(training, search.table.genes, rule) for rule in genome.rules]
         models.append(rule_list(training, conditions, genome.labels, search.deciding(genome), settings.objective))
     return Front(models, picks[pick], picks, steps_of(volumes))

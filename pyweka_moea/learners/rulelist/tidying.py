@@ -1,4 +1,4 @@
-"""Finishes a rule list: no idle rule or condition, the best class for each rule, and thresholds in mid-gap."""
+"""Finishes a rule list: no idle rule or condition, and thresholds in mid-gap."""
 
 from typing import NamedTuple
 
@@ -8,12 +8,12 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import significant_digits
 from pyweka_moea.evolve.bits import lowest_bit
 from pyweka_moea.evolve.jit import inlined, inner, kernel
+from pyweka_moea.evolve.reference import by_reference
+from pyweka_moea.learners.coverage import rule_cover
 from pyweka_moea.learners.genes import (
-    copy_gene,
     copy_words,
     count_values,
     flip_value,
-    gene_size,
     has_value,
     interval_bins,
     interval_gene,
@@ -21,20 +21,7 @@ from pyweka_moea.learners.genes import (
     loosen,
 )
 from pyweka_moea.learners.rulelist.annealing import Genome
-from pyweka_moea.learners.rulelist.state import (
-    N_RULES,
-    SPARE,
-    TRIAL,
-    State,
-    Table,
-    copy_slot,
-    load,
-    put_in,
-    refresh,
-    stake,
-    store,
-    take_out,
-)
+from pyweka_moea.learners.rulelist.state import Table
 from pyweka_moea.learners.training import Training
 
 
@@ -45,6 +32,18 @@ class Cuts(NamedTuple):
     digits: Array
 
 
+class _Pass(NamedTuple):
+    """One walk from the last rule to the first. No later change can alter which rows reach an earlier rule."""
+
+    reach: Array  # [rule, word]
+    fallback: Array  # the class that the later rules give each row
+    gain: Array
+    trial: Array
+    covered: Array
+    scratch: Array
+    kept: Array
+
+
 def new_cuts(training: Training) -> Cuts:
     parts = [np.zeros(f.n_codes + 1) if f.edges is None else f.edges for f in training.features]
     edges = np.concatenate([np.zeros(0), *parts])
@@ -52,16 +51,17 @@ def new_cuts(training: Training) -> Cuts:
 
 
 @inner
-def _worth_at(table: Table, state: State, slot: int, place: int) -> tuple[float, float]:
-    """What a slot's rule would gain at a place, and the weight that it would decide."""
+def _trial_worth(table: Table, walk: _Pass, place: int, label: int) -> tuple[float, float]:
+    """What the trial rule gains at a place, and the weight of the rows that it decides."""
+    rule_cover(table.genes, table.bitsets, walk.trial, walk.reach[place], walk.covered, walk.scratch)
     gained, decided = 0.0, 0.0
-    for word in range(state.cover.shape[1]):
-        bits = state.cover[slot, word]
+    for word in range(len(walk.covered)):
+        bits = walk.covered[word]
         while bits:
-            row = word * 64 + lowest_bit(bits)
-            if state.place[state.owner[row]] >= place:
-                gained += stake(table, state, np.uint64(row), state.label[slot])
-                decided += table.weights[row]
+            row = np.uint64(word * 64 + lowest_bit(bits))
+            actual = table.labels[row]
+            gained += table.costs[row] * (walk.gain[actual, label] - walk.gain[actual, walk.fallback[row]])
+            decided += table.weights[row]
             bits &= bits - 1
     return gained, decided
 
@@ -72,39 +72,14 @@ def _shorten(table: Table, rule: Array, attribute: int, way: int) -> bool:
     genes = table.genes
     if way < 3:
         return loosen(genes, rule, attribute, way)
-    twice, n_codes = 2 * count_values(genes, rule, attribute), genes.n_codes[attribute]
-    listed = twice == n_codes or has_value(genes, rule, attribute, way - 3) == (twice < n_codes)
-    if not listed or gene_size(genes, rule, attribute) < 2:
-        return False
+    allowed = count_values(genes, rule, attribute)
+    others = genes.n_codes[attribute] - allowed
+    listed = allowed == others or has_value(genes, rule, attribute, way - 3) == (allowed < others)
     flip_value(genes, rule, attribute, way - 3)
-    return True
+    return listed and min(allowed, others) > 1
 
 
-@inlined
-def _simplify(table: Table, state: State, place: int, min_coverage: float) -> bool:
-    """Simplify the rule at a place as far as costs nothing, or drop it. True if anything changed."""
-    take_out(table, state, place)
-    spare, trial, genes, changed = np.int64(SPARE), np.int64(TRIAL), table.genes, False
-    gained, decided = _worth_at(table, state, spare, place)
-    for attribute in range(len(genes.n_codes)):
-        if is_open(genes, state.rules[SPARE], attribute):
-            continue
-        for way in range(3 if genes.is_numeric[attribute] else 3 + genes.n_codes[attribute]):
-            copy_words(state.rules[SPARE], state.rules[TRIAL])
-            if _shorten(table, state.rules[TRIAL], attribute, way):
-                state.label[TRIAL] = state.label[SPARE]
-                refresh(table, state, trial)
-                shorter = _worth_at(table, state, trial, place)
-                if shorter[0] >= gained - 1e-9 and shorter[1] >= min_coverage - 1e-7:
-                    copy_slot(state, trial, spare)
-                    gained, decided, changed = shorter[0], shorter[1], True
-    if gained <= 1e-9 or decided < min_coverage - 1e-7:
-        return True
-    put_in(table, state, spare, place)
-    return changed
-
-
-@inlined
+@inner
 def _central_cut(cuts: Cuts, least: int, most: int) -> int:
     """Of cuts that split the rows alike, the shortest number in the middle half, or else the most central."""
     middle, reach = cuts.edges[least] / 2 + cuts.edges[most] / 2, cuts.edges[most] / 4 - cuts.edges[least] / 4
@@ -118,47 +93,73 @@ def _central_cut(cuts: Cuts, least: int, most: int) -> int:
 
 
 @inlined
-def _centre(table: Table, state: State, cuts: Cuts, place: int, attribute: int) -> None:
-    """Move a numeric gene's bounds within the gaps between the rows that they separate. No row changes rule."""
-    slot, genes, n_bins = state.order[place], table.genes, table.genes.n_codes[attribute]
-    first, last = interval_bins(state.rules[slot, genes.start[attribute]], n_bins)
-    copy_words(state.rules[slot], state.rules[TRIAL])
-    copy_gene(genes, genes.open_rule, state.rules[TRIAL], attribute)
-    refresh(table, state, np.int64(TRIAL))
+def _centred(table: Table, cuts: Cuts, rows: Array, attribute: int, gene: int) -> int:
+    """The gene with its bounds moved within the gaps between the rows that they separate."""
+    n_bins, offset = table.genes.n_codes[attribute], table.bitsets.first[attribute]
+    first, last = interval_bins(gene, n_bins)
     under, lowest, highest, over = 0, last, first, n_bins - 1
-    for word in range(state.cover.shape[1]):
-        bits = state.cover[TRIAL, word]
+    for word in range(len(rows)):
+        bits = rows[word]
         while bits:
-            row = word * 64 + lowest_bit(bits)
-            code = np.int64(table.codes[row, attribute])
-            if state.place[state.owner[row]] >= place and code < n_bins:
-                if code < first:
-                    under = max(under, code)
-                elif code > last:
-                    over = min(over, code)
-                else:
-                    lowest, highest = min(lowest, code), max(highest, code)
+            code = np.int64(table.codes[word * 64 + lowest_bit(bits), attribute])
+            if code < first:
+                under = max(under, code)
+            elif code > last:
+                over = min(over, code)
+            else:
+                lowest, highest = min(lowest, code), max(highest, code)
             bits &= bits - 1
-    offset = table.bitsets.first[attribute]
     if first > 0:
         first = _central_cut(cuts, offset + under + 1, offset + lowest) - offset
     if last < n_bins - 1:
         last = _central_cut(cuts, offset + highest + 1, offset + over) - offset - 1
-    state.rules[slot, genes.start[attribute]] = interval_gene(first, last, n_bins)
+    return interval_gene(first, last, n_bins)
 
 
 @kernel
-def tidy(table: Table, state: State, cuts: Cuts, min_coverage: float, start: Genome, out: Genome) -> int:
-    """One pass of simplifying, then of centring. Writes the list to `out` and returns its number of rules."""
-    load(table, state, start.rules, start.labels)
-    changed = True
-    while changed:
-        changed = False
-        for place in range(state.counts[N_RULES] - 1, -1, -1):
-            changed |= _simplify(table, state, place, min_coverage)
-    for place in range(state.counts[N_RULES]):
-        for attribute in range(len(table.genes.n_codes)):
-            rule = state.rules[state.order[place]]
-            if table.genes.is_numeric[attribute] and not is_open(table.genes, rule, attribute):
-                _centre(table, state, cuts, place, attribute)
-    return store(state, out.rules, out.labels)
+def _tidy(table: Table, walk: _Pass, cuts: Cuts, genome: Genome, min_coverage: float) -> None:
+    table, walk = by_reference(table), by_reference(walk)
+    genes, trial, covered = table.genes, walk.trial, walk.covered
+    for place in range(len(genome.rules)):
+        rule_cover(genes, table.bitsets, genome.rules[place], walk.reach[place], covered, walk.scratch)
+        for word in range(len(covered)):
+            walk.reach[place + 1, word] = walk.reach[place, word] ^ covered[word]
+    for place in range(len(genome.rules) - 1, -1, -1):
+        rule, label = genome.rules[place], genome.labels[place]
+        copy_words(rule, trial)
+        gained, decided = _trial_worth(table, walk, place, label)
+        for attribute in range(len(genes.n_codes)):
+            if is_open(genes, rule, attribute):
+                continue
+            word = genes.start[attribute]
+            for way in range(3 if genes.is_numeric[attribute] else 3 + genes.n_codes[attribute]):
+                copy_words(rule, trial)
+                if _shorten(table, trial, attribute, way):
+                    shorter = _trial_worth(table, walk, place, label)
+                    if shorter[0] >= gained - 1e-9 and shorter[1] >= min_coverage:
+                        gained, decided = shorter
+                        copy_words(trial, rule)
+            if genes.is_numeric[attribute] and not is_open(genes, rule, attribute):
+                gene, rule[word] = rule[word], genes.open_rule[word]
+                rule_cover(genes, table.bitsets, rule, walk.reach[place], covered, walk.scratch)
+                rule[word] = _centred(table, cuts, covered, attribute, gene)
+        walk.kept[place] = gained > 1e-9 and decided >= min_coverage
+        rule_cover(genes, table.bitsets, rule, table.bitsets.everyone, covered, walk.scratch)
+        for word in range(len(covered) * walk.kept[place]):
+            bits = covered[word]
+            while bits:
+                walk.fallback[word * 64 + lowest_bit(bits)] = label
+                bits &= bits - 1
+
+
+def tidy(table: Table, cuts: Cuts, genome: Genome, gain: Array, min_coverage: float) -> Genome:
+    """One pass, which never loses on the objective. What it removes may leave more for another pass."""
+    rules, labels, everyone = genome.rules.copy(), genome.labels, table.bitsets.everyone
+    reach, fallback = np.tile(everyone, (len(labels), 1)), np.full(len(table.labels), labels[-1], np.uint16)
+    kept = np.ones(len(labels), bool)
+    walk = _Pass(reach, fallback, gain, table.genes.open_rule.copy(), everyone.copy(), everyone.copy(), kept)
+    _tidy(table, walk, cuts, Genome(rules, labels), min_coverage - 1e-7)
+    rules, labels = rules[kept[:-1]], labels[kept]
+    # A rule that has lost every condition is the new default.
+    count = int(np.append((rules == table.genes.open_rule).all(axis=1), True).argmax())
+    return Genome(rules[:count], labels[: count + 1])

@@ -65,7 +65,9 @@ def _sharpness(scores: Array, training: Training) -> float:
 
 
 def _condition(feature: Feature, code: int, mode: int) -> Condition:
-    test = Condition(feature.index, values=(code,)) if feature.edges is None else interval_condition(feature, code, code)
+    test = (
+        Condition(feature.index, values=(code,)) if feature.edges is None else interval_condition(feature, code, code)
+    )
     return replace(test, if_missing=code == mode)
 
 

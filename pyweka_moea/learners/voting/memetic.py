@@ -3,6 +3,8 @@
 A subproblem starts from its own best table, from a neighbour's with rules added or deleted, or from the data.
 """
 
+import json
+import os
 from functools import partial
 from typing import NamedTuple
 
@@ -11,16 +13,18 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.archive import Archive, Candidate
-from pyweka_moea.evolve.rng import new_state
-from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds, thread_count
+from pyweka_moea.evolve.cores import thread_count
+from pyweka_moea.evolve.rng import new_rng
+from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
 from pyweka_moea.learners.objectives import confusion_loss, gain_matrix
 from pyweka_moea.learners.training import Training
 from pyweka_moea.learners.voting.seeding import fit_guide, fit_within, reshape
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.learners.voting.tabu import Grid, new_board, tabu_search
 
-import os, json
-K = dict(rounds=48, patience=24, work=1.0e9, fresh=0.25, neighbour=0.3, relabel=0.2, noise=1.0, kick=0.3, snoise=1.0, ramp=8)
+K = dict(
+    rounds=48, patience=24, work=1.0e9, fresh=0.25, neighbour=0.3, relabel=0.2, noise=1.0, kick=0.3, snoise=1.0, ramp=8
+)
 K.update(json.loads(os.environ.get("K", "{}")))
 MOST_SUBPROBLEMS = 24
 
@@ -46,14 +50,21 @@ def new_grid(training: Training, columns: Array, by_conditions: bool, generator:
     keys[0] -= keys.sum(axis=0)
     by_row = np.ascontiguousarray(by_attribute.T)
     guide = np.zeros(keys.shape)
-    grid = Grid(by_row, by_attribute, first, n_codes + by_conditions, conditions, training.labels, training.costs, keys, guide)
+    grid = Grid(
+        by_row, by_attribute, first, n_codes + by_conditions, conditions, training.labels, training.costs, keys, guide
+    )
     fit_guide(grid, generator)
     return grid
 
 
 class MemeticSearch:
     def __init__(
-        self, training: Training, columns: Array, settings: VotingSettings, max_rules: int, generator: np.random.Generator
+        self,
+        training: Training,
+        columns: Array,
+        settings: VotingSettings,
+        max_rules: int,
+        generator: np.random.Generator,
     ) -> None:
         self.settings, self.max_rules, self.generator = settings, max_rules, generator
         self.by_conditions = settings.size_objective == "conditions"
@@ -66,12 +77,13 @@ class MemeticSearch:
         self.sizes = np.arange(least, most + 1)
         self.archive = Archive(least, most)
         rows = len(training.labels)
-        self.work = K["work"] * (min(max(rows / 1000, 1), 12) * max(rows / 50_000, 1)) * min(1, (rows * len(columns) / 1000) )
+        self.work = (
+            K["work"] * (min(max(rows / 1000, 1), 12) * max(rows / 50_000, 1)) * min(1, (rows * len(columns) / 1000))
+        )
 
     def run(self, share: float = 1.0) -> Array:
         """Search with a share of the budget. Returns the hypervolume after each round."""
-        effort, limit = self.settings.effort * share, self.settings.time_limit
-        stop = StopRule(max(2, round(K["rounds"] * effort)), max(2, round(K["patience"] * effort)), limit and limit * share)
+        stop = StopRule.scaled(K["rounds"], K["patience"], self.settings.effort, self.settings.time_limit, share)
         return run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
 
     def propose(self, round_number: int) -> list[Task]:
@@ -110,7 +122,7 @@ class MemeticSearch:
         kicks = int(generator.random() ** 2 * K["kick"] * total * len(grid.choices)) + 1 if unchanged else 0
         scale, noise = rules.max() * 3 ** generator.uniform(-1, 1), K["snoise"] * generator.random()
         gain = gain_matrix(self.settings.objective, self.actual, parent and parent.confusion)
-        return partial(self._improve, size, points, rules, scale, noise, kicks, gain, work, new_state(generator))
+        return partial(self._improve, size, points, rules, scale, noise, kicks, gain, work, new_rng(generator))
 
     def _improve(
         self, size: int, points: Array, rules: Array, scale: float, noise: float, kicks: int, gain: Array, work: float,
@@ -123,7 +135,9 @@ class MemeticSearch:
         tabu_search(grid, board, gain, room, K["noise"] * self.unit, work, confusion, rng, halt)
         if self.by_conditions:
             size = int(board.best_points.sum(axis=0) @ grid.conditions)
-        return Candidate(size, confusion_loss(self.settings.objective, confusion), Table(board.best_points, rules, confusion))
+        return Candidate(
+            size, confusion_loss(self.settings.objective, confusion), Table(board.best_points, rules, confusion)
+        )
 
     def rule_set(self, table: Table) -> Array:
         """`[rule, gene]` as in the paper: a code for each attribute, then the class. Blanks come last in a class."""

@@ -8,7 +8,7 @@ from pyweka_moea import limits, progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.jit import inlined, kernel
-from pyweka_moea.evolve.rng import new_state
+from pyweka_moea.evolve.rng import new_rng
 from pyweka_moea.evolve.selection import Ranking, enter, hypervolume, new_ranking, survive, tournament
 from pyweka_moea.learners.objectives import CODES
 from pyweka_moea.learners.training import Training
@@ -52,9 +52,7 @@ def _breed(run: Run, genomes: Genomes, ranking: Ranking) -> None:
 
 
 @kernel
-def _evolve(
-    run: Run, genomes: Genomes, scores: Scores, rows: Rows, ranking: Ranking, first: int, last: int
-) -> int:
+def _evolve(run: Run, genomes: Genomes, scores: Scores, rows: Rows, ranking: Ranking, first: int, last: int) -> int:
     """Run generations first to last - 1. Generation 0 only evaluates. Returns the number of real evaluations."""
     size, evaluations = run.population, 0
     for generation in range(first, last):
@@ -114,7 +112,7 @@ def paper_search(
         population,
         n_slots=population if algorithm == "enora" else 1,
         objective=CODES[objective],
-        rng=new_state(generator),
+        rng=new_rng(generator),
         vacant=np.arange(capacity + 1),
         parent=np.full(capacity, nobody),
         hypervolumes=np.zeros(generations + 1),

@@ -26,9 +26,7 @@ class VotingSettings:
     )
     max_conditions: int = parameter(40, "whole", "The most conditions, where they are the size.", low=2, high=1000)
     pick: str = shared.pick("best for enora and nsga2, and penalised for memetic")
-    population_size: int = parameter(
-        50, "whole", "Individuals in enora and nsga2.", low=2, high=limits.MAX_POPULATION
-    )
+    population_size: int = parameter(50, "whole", "Individuals in enora and nsga2.", low=2, high=limits.MAX_POPULATION)
     generations: int = parameter(20_000, "whole", "Generations of enora and nsga2.", low=0, high=limits.MAX_GENERATIONS)
     effort: float = shared.effort()
     time_limit: float | None = shared.time_limit()

@@ -154,7 +154,15 @@ def _copy(source: Array, target: Array) -> None:
 
 @kernel
 def tabu_search(
-    grid: Grid, board: Board, gain: Array, room: int, noise: float, work: float, confusion: Array, rng: Array, halt: Array
+    grid: Grid,
+    board: Board,
+    gain: Array,
+    room: int,
+    noise: float,
+    work: float,
+    confusion: Array,
+    rng: Array,
+    halt: Array,
 ) -> None:
     """Leave the best table seen in `best_points`, and its confusion matrix in `confusion`.
 

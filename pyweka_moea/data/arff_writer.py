@@ -1,0 +1,59 @@
+"""Writes ARFF that Weka reads back unchanged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+import arff
+from pyweka_moea.data.dataset import Array, Attribute, Dataset
+from pyweka_moea.data.values import number_text
+
+ROWS_AT_ONCE = 10_000
+
+
+def quoted(text: str) -> str:
+    """liac-arff escapes well, but leaves bare some text that Weka would misread; a leading space makes it quote."""
+    if text in ("", "?") or any(c in "{}" or c < " " or c == "\ufeff" for c in text):
+        return "'" + arff.encode_string(" " + text)[2:]
+    return arff.encode_string(text)
+
+
+def _has_milliseconds(column: Array) -> bool:
+    return bool(np.any(column[~np.isnan(column)] % 1000))
+
+
+def _declaration(attribute: Attribute, column: Array) -> str:
+    if attribute.kind == "nominal":
+        return "{" + ",".join(map(quoted, attribute.values)) + "}"
+    if attribute.kind == "date":
+        return "date \"yyyy-MM-dd'T'HH:mm:ss" + ('.SSS"' if _has_milliseconds(column) else '"')
+    return attribute.kind
+
+
+def header_text(data: Dataset) -> str:
+    lines = [
+        f"@attribute {quoted(a.name)} {_declaration(a, c)}" for a, c in zip(data.attributes, data.columns, strict=True)
+    ]
+    return "\n".join([f"@relation {quoted(data.name)}", "", *lines, "", "@data", ""])
+
+
+def _cells(attribute: Attribute, column: Array) -> Iterator[list[str]]:
+    labels = np.array([*map(quoted, attribute.values), "?"], dtype=object)
+    unit = "ms" if attribute.kind == "date" and _has_milliseconds(column) else "s"
+    for start in range(0, len(column), ROWS_AT_ONCE):
+        part = column[start : start + ROWS_AT_ONCE]
+        if attribute.is_coded:
+            yield labels[part].tolist()
+        elif attribute.kind == "date":
+            stamps = np.nan_to_num(part).astype("datetime64[ms]").astype(f"datetime64[{unit}]").astype(str)
+            yield np.where(np.isnan(part), "?", stamps).tolist()
+        else:
+            yield ["?" if value != value else number_text(value) for value in part.tolist()]
+
+
+def arff_lines(data: Dataset) -> Iterator[str]:
+    yield header_text(data)
+    weights = iter(data.weights.tolist())
+    for block in zip(*map(_cells, data.attributes, data.columns), strict=True):
+        for cells, weight in zip(zip(*block, strict=True), weights, strict=False):
+            yield ",".join(cells) + ("\n" if weight == 1 else f",{{{number_text(weight)}}}\n")

@@ -1,0 +1,9 @@
+from pyweka_moea.learners.estimator import FrontClassifier
+from pyweka_moea.learners.hider.settings import HiderSettings
+
+
+class HiderClassifier(FrontClassifier, HiderSettings):
+    """HIDER*: an ordered rule list learnt by sequential covering.
+
+    `pyweka-moea learners` and docs/reference.md describe the parameters.
+    """

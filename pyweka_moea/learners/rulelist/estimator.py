@@ -1,0 +1,9 @@
+from pyweka_moea.learners.estimator import FrontClassifier
+from pyweka_moea.learners.rulelist.settings import RuleListSettings
+
+
+class RuleListClassifier(FrontClassifier, RuleListSettings):
+    """The Pareto front of ordered IF-THEN rule lists.
+
+    `pyweka-moea learners` and docs/reference.md describe the parameters.
+    """

@@ -1,0 +1,9 @@
+from pyweka_moea.learners.estimator import FrontClassifier
+from pyweka_moea.learners.voting.settings import VotingSettings
+
+
+class VotingRulesClassifier(FrontClassifier, VotingSettings):
+    """The Pareto front of rules that vote.
+
+    `pyweka-moea learners` and docs/reference.md describe the parameters.
+    """
