@@ -1,0 +1,45 @@
+package pywekamoea;
+
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.Arrays;
+import weka.core.Instance;
+
+/** One test on one attribute: low &lt;= x &lt; high, where NaN is no bound, or membership of a set of labels. */
+final class Condition implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  private final int attribute;
+  private final boolean ifMissing;
+  private final double low;
+  private final double high;
+  /** The labels whose answer differs from a missing value's, so that an unknown label counts as missing. */
+  private final String[] labels;
+
+  Condition(DataInputStream in) throws IOException {
+    attribute = in.readInt();
+    ifMissing = in.readInt() != 0;
+    low = in.readDouble();
+    high = in.readDouble();
+    int count = in.readInt();
+    labels = count == 0 ? null : new String[count];
+    for (int index = 0; index < count; index++) {
+      labels[index] = Messages.readText(in).intern();
+    }
+    if (labels != null) {
+      Arrays.sort(labels);
+    }
+  }
+
+  boolean holds(Instance row) {
+    if (row.isMissing(attribute)) {
+      return ifMissing;
+    }
+    if (labels != null) {
+      return (Arrays.binarySearch(labels, row.stringValue(attribute)) >= 0) != ifMissing;
+    }
+    double value = row.value(attribute);
+    return !(value < low) && !(value >= high);
+  }
+}
