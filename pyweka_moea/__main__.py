@@ -1,0 +1,3 @@
+from pyweka_moea.cli.main import main
+
+raise SystemExit(main())

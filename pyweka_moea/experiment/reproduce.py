@@ -1,0 +1,165 @@
+"""Reruns the experiments of both papers. A cell gives our figure, then the published one in brackets."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pyweka_moea import progress
+from pyweka_moea.bridge.splits import Protocol
+from pyweka_moea.data.dataset import Dataset
+from pyweka_moea.data.loading import example_folder, load
+from pyweka_moea.errors import InputError
+from pyweka_moea.experiment import published
+from pyweka_moea.experiment.document import Block, Heading, Listing, Paragraph, Table
+from pyweka_moea.experiment.experiment import Experiment
+from pyweka_moea.experiment.statistics import test_chain
+from pyweka_moea.experiment.workers import Failure, run_tasks
+from pyweka_moea.learners.registry import BASELINES, learn, parse_learner, warm_up
+
+MAX_RULES = {"breast-cancer": 2, "monk2": 9}
+HYPERVOLUME_SEEDS = 5
+
+
+@cache
+def _table(name: str) -> Dataset:
+    from pyweka_moea.bridge.instances import filtered
+
+    data = load(example_folder() / f"{name}.arff")
+    return filtered("ReplaceMissingValues", data)[0] if name == "breast-cancer" else data
+
+
+def _timed_search(task: tuple[str, str, int]) -> tuple[float, float]:
+    name, learner, seed = task
+    data = load(example_folder() / f"{name}.arff")
+    warm_up(learner)
+    start = time.perf_counter()
+    front = learn(data, parse_learner(learner, random_state=seed))
+    return time.perf_counter() - start, 1 - front.hypervolume_[-1]
+
+
+def _explorer_run(task: tuple[str, str, str]) -> dict[str, Any]:
+    from pyweka_moea.bridge.classifiers import java_classifier
+    from pyweka_moea.bridge.evaluation import evaluate
+    from pyweka_moea.bridge.instances import to_instances
+
+    name, learner, on = task
+    return evaluate(java_classifier(learner), to_instances(_table(name)), Protocol.parse(on))
+
+
+def _beside(measured: float | None, printed: float | None, measure: str) -> str:
+    digits = 0 if measure == "rules" else 3 if measure in ("mcc", "roc_area", "prc_area", "rmse") else 2
+    return " [".join("-" if value is None else f"{value:.{digits}f}" for value in (measured, printed)) + "]"
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    generations: int
+    n_jobs: int
+    encoding_folder: Path | None
+
+    def _learners(self, extra: str = "") -> dict[str, str]:
+        ours = {name: f"{text} --generations {self.generations}{extra}" for name, text in published.VARIANTS.items()}
+        return ours | {name: name for name in BASELINES}
+
+    def _run(self, label: str, work: Callable[[Any], Any], tasks: Sequence[Any]) -> dict[Any, Any]:
+        outcomes = {}
+        with progress.bar(label, len(tasks)) as report:
+            for task, outcome in run_tasks(work, tasks, self.n_jobs):
+                if isinstance(outcome, Failure):
+                    raise InputError(f"{label}: {outcome.message}")
+                outcomes[task] = outcome
+                report(len(outcomes))
+        return outcomes
+
+    def times(self) -> list[Block]:
+        learners, seeds = self._learners(), range(1, HYPERVOLUME_SEEDS + 1)
+        tasks = [(data, learners[v], seed) for data in MAX_RULES for v in published.VARIANTS for seed in seeds]
+        outcomes, rows = self._run("Table 4", _timed_search, tasks), []
+        for data, printed in published.TABLE_4_SECONDS.items():
+            for variant, seconds in zip(published.VARIANTS, printed, strict=True):
+                ours, ratio = np.median([outcomes[data, learners[variant], seed] for seed in seeds], axis=0)
+                rows.append([f"{data}, {variant}", _beside(ours, seconds, "seconds"), f"{ratio:.4f}"])
+        return [
+            Heading("Table 4: run time, and the hypervolume comparison"),
+            Paragraph(f"Medians of {HYPERVOLUME_SEEDS} seeds, on training data. A lower hypervolume ratio is better."),
+            Table(["", "seconds", "hypervolume ratio"], rows),
+        ]
+
+    def training(self, data: str, number: int, shown: str) -> list[Block]:
+        learners, printed = self._learners(f" --max-rules {MAX_RULES[data]}"), published.TRAINING[data]
+        outcomes = self._run(f"Table {number}", _explorer_run, [(data, text, "training") for text in learners.values()])
+        rows = [
+            [name, *(_beside(outcomes[data, text, "training"][m], printed[m][index], m) for m in printed)]
+            for index, (name, text) in enumerate(learners.items())
+        ]
+        return [
+            Heading(f"Tables {number} and {number + 2}: {data}, training figures"),
+            Table(["", *printed], rows),
+            Listing(f"The model of {shown}:", outcomes[data, learners[shown], "training"]["model"]),
+        ]
+
+    def _experiment(self, tables: Sequence[Any], learners: Sequence[str], on: str, runs: int) -> Any:
+        experiment = Experiment(tables, learners, on=on, runs=runs)
+        return experiment.run(n_jobs=self.n_jobs, verbose=progress.is_shown()).to_pandas()
+
+    def held_out(self, data: str, number: int, on: str, runs: int) -> list[Block]:
+        learners, printed = self._learners(f" --max-rules {MAX_RULES[data]}"), published.HELD_OUT[data]
+        frame = self._experiment([_table(data)], list(learners.values()), on, runs)
+        scores = {m: frame[m].to_numpy().reshape(len(learners), -1) for m in printed}
+        rows = [
+            [name, *(_beside(scores[m][index].mean(), printed[m][index], m) for m in printed)]
+            for index, name in enumerate(learners)
+        ]
+        chain = test_chain(type(frame)(scores["Percent_correct"].T, columns=list(learners)))
+        return [
+            Heading(f"Table {number}: {data}, held out ({runs} x {on})"),
+            Table(["", *(measure.replace("_", " ") for measure in printed)], rows),
+            Paragraph(" ".join(["Percent correct:", *chain.sentences])),
+        ]
+
+    def further_sets(self) -> list[Block]:
+        learners = self._learners()
+        lines = [
+            (data, name, rules, percent)
+            for data, (variant, all_rules, percents) in published.TABLE_15.items()
+            for name, rules, percent in zip([variant, *BASELINES], all_rules, percents, strict=True)
+        ]
+        slowest_first = [(data, learners[name], "cv:10") for data, name, _, _ in reversed(lines)]
+        outcomes, rows = self._run("Table 15", _explorer_run, slowest_first), []
+        for data, name, rules, percent in lines:
+            ours = outcomes[data, learners[name], "cv:10"]
+            figures = _beside(ours["rules"], rules, "rules"), _beside(ours["percent_correct"], percent, "percent")
+            rows.append([f"{data}, {name}", *figures])
+        return [Heading("Table 15: held out (cv:10)"), Table(["", "rules", "percent correct"], rows)]
+
+    def encodings(self) -> list[Block]:
+        files = sorted((self.encoding_folder or example_folder()).glob("*.arff"))
+        learners = {"natural": "hider", "hybrid": "hider --encoding hybrid", "J48": "J48"}
+        frame = self._experiment(files, list(learners.values()), "cv:10", 1)
+        means = frame.groupby(["Dataset", "Learner"])[["Percent_incorrect", "Rules"]].mean().unstack()
+        means = means[[(measure, text) for measure in ("Percent_incorrect", "Rules") for text in learners.values()]]
+        rows = [[name, *(f"{value:.1f}" for value in row)] for name, row in [*means.iterrows(), ("mean", means.mean())]]
+        return [
+            Heading("Natural against hybrid encoding: held-out error and rules (cv:10)"),
+            Table(["", *(f"{name} {what}" for what in ("error %", "rules") for name in learners)], rows),
+        ]
+
+    def blocks(self, parts: Sequence[str]) -> list[Block]:
+        """`parts` are table numbers, or "encodings". Tables 7 and 8 are the models of Tables 5 and 6."""
+        builders: dict[str, Callable[[], list[Block]]] = {
+            "4": self.times,
+            "5": lambda: self.training("breast-cancer", 5, "NSGA-II-RMSE"),
+            "6": lambda: self.training("monk2", 6, "ENORA-RMSE"),
+            "9": lambda: self.held_out("breast-cancer", 9, "cv:10", 3),
+            "10": lambda: self.held_out("monk2", 10, "split:66", 10),
+            "15": self.further_sets,
+            "encodings": self.encodings,
+        }
+        wanted = {{"7": "5", "8": "6"}.get(part, part) for part in parts} or set(builders)
+        legend = Paragraph(f"Measured figures, with the published ones in brackets. Generations: {self.generations:,}.")
+        return [legend, *(block for part, build in builders.items() if part in wanted for block in build())]

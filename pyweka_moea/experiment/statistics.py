@@ -1,0 +1,105 @@
+"""Significance tests, each from a library, with their conclusions in sentences.
+
+`scores` always has a column for each learner, and a row for each fold or data set that they share.
+"""
+
+import itertools
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+LEVEL = 0.05
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def corrected_comparison(scores: Any, baseline: str, learner: str, test_to_train: float) -> int:
+    """1 if the learner's figure is significantly higher than the baseline's, -1 if lower, by Weka's corrected t-test."""
+    from pyweka_moea.bridge.folds import corrected_t_test
+
+    pairs = scores[[baseline, learner]].dropna()
+    if len(pairs) < 2:
+        return 0
+    p = corrected_t_test(pairs[baseline].tolist(), pairs[learner].tolist(), test_to_train)
+    return int(np.sign((pairs[learner] - pairs[baseline]).mean())) if p <= LEVEL else 0
+
+
+@dataclass(frozen=True)
+class Chain:
+    test: str
+    p: float
+    sentences: list[str]
+
+
+def nemenyi(scores: Any) -> Any:
+    import scikit_posthocs
+
+    p_values = scikit_posthocs.posthoc_nemenyi_friedman(scores.to_numpy())
+    return p_values.set_axis(scores.columns, axis=0).set_axis(scores.columns, axis=1)
+
+
+def _assumptions(scores: Any) -> tuple[bool, list[str]]:
+    from scipy import stats
+
+    odd = [name for name in scores if scores[name].nunique() == 1 or stats.shapiro(scores[name]).pvalue < LEVEL]
+    if odd:
+        return False, [f"Shapiro-Wilk rejects normality for {', '.join(odd)}, so ranks are compared."]
+    sentences = ["Shapiro-Wilk finds no learner's figures far from normal."]
+    if scores.shape[1] == 2:
+        return True, sentences
+    if len(scores) <= scores.shape[1]:
+        return False, [*sentences, "There are too few figures to test sphericity, so ranks are compared."]
+    import pingouin
+
+    p = float(pingouin.sphericity(scores.set_axis(range(scores.shape[1]), axis=1)).pval)
+    if p >= LEVEL:
+        return True, [*sentences, f"Mauchly's test accepts sphericity ({p_text(p)})."]
+    cause = "cannot be computed" if np.isnan(p) else f"rejects sphericity ({p_text(p)})"
+    return False, [*sentences, f"Mauchly's test {cause}, so ranks are compared."]
+
+
+def _tests(scores: Any, parametric: bool) -> tuple[str, float, str, list[float]]:
+    """The overall test and its p-value, then the post-hoc test and its p-value for each pair."""
+    from scipy import stats
+
+    pairs, columns = list(itertools.combinations(scores, 2)), [scores[name] for name in scores]
+    if parametric:
+        import pingouin
+
+        anova = pingouin.rm_anova(scores.set_axis(range(len(columns)), axis=1), correction=False)
+        raw = [stats.ttest_rel(scores[one], scores[other]).pvalue for one, other in pairs]
+        adjusted = list(pingouin.multicomp(raw, method="holm")[1])
+        return "Repeated-measures ANOVA", float(anova["p_unc"].iloc[0]), "Holm-adjusted paired t-tests", adjusted
+    if len(columns) == 2:
+        p = float(stats.wilcoxon(*columns).pvalue)
+        return "Wilcoxon's signed-rank test", p, "the same test", [p]
+    table = nemenyi(scores)
+    p = float(stats.friedmanchisquare(*columns).pvalue)
+    return "Friedman's test", p, "Nemenyi's test", [table.loc[pair] for pair in pairs]
+
+
+def test_chain(scores: Any) -> Chain:
+    """The procedure of Jimenez et al., Section 4.6."""
+    scores = scores.dropna(axis=1, how="all").dropna()
+    if len(scores) < 3 or scores.shape[1] < 2:
+        return Chain("", np.nan, ["These tests need at least two learners and three shared figures."])
+    if (scores.nunique(axis=1) == 1).all():
+        return Chain("", 1.0, ["All the learners have the same figures."])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # near-constant samples make the libraries chatter; their NaNs are handled
+        parametric, sentences = _assumptions(scores)
+        test, p, post_hoc, pair_ps = _tests(scores, parametric)
+    if not p < LEVEL:
+        return Chain(test, p, [*sentences, f"{test} finds no difference between the learners ({p_text(p)})."])
+    sentences.append(f"{test} finds that the learners differ ({p_text(p)}).")
+    standing, above = (scores if parametric else scores.rank(axis=1)).mean(), {name: list[str]() for name in scores}
+    for pair, pair_p in zip(itertools.combinations(scores, 2), pair_ps, strict=True):
+        if pair_p < LEVEL:
+            lower, higher = sorted(pair, key=standing.get)
+            above[higher].append(f"{lower} ({p_text(pair_p)})")
+    found = [f"By {post_hoc}, {name} is higher than {', '.join(rest)}." for name, rest in above.items() if rest]
+    return Chain(test, p, sentences + (found or [f"By {post_hoc}, no single pair differs."]))

@@ -1,0 +1,110 @@
+"""Runs tasks in worker processes, on this machine or on a Dask cluster. Each worker starts a JVM of its own."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from typing import Any, NamedTuple, TypeVar
+
+from pyweka_moea.errors import InputError
+from pyweka_moea.evolve.cores import thread_count
+
+T = TypeVar("T")
+SCHEDULER_TIMEOUT_SECONDS = 10
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Failure(NamedTuple):
+    message: str
+
+
+def _attempt(work: Callable[[T], Any], task: T) -> Any:
+    try:
+        return work(task)
+    except InputError as error:
+        return Failure(str(error))
+    except Exception as error:
+        return Failure(f"{type(error).__name__}: {error}")
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _in_pool(work: Callable[[T], Any], waiting: deque[T], n_workers: int, lost: list[T]) -> Iterator[tuple[T, Any]]:
+    """Drain `waiting` until it is empty or a worker dies; then the tasks under way go to `lost`."""
+    import loky
+
+    # loky starts fresh interpreters, since a JVM does not survive a fork, and needs no `__main__` guard in scripts.
+    pool = loky.ProcessPoolExecutor(n_workers, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
+    running: dict[Future[Any], T] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < n_workers:
+                future = pool.submit(_attempt, work, waiting[0])
+                running[future] = waiting.popleft()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                outcome = future.result()
+                yield running.pop(future), outcome
+    except loky.BrokenProcessPool:
+        lost += running.values()
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _locally(work: Callable[[T], Any], tasks: Sequence[T], n_workers: int) -> Iterator[tuple[T, Any]]:
+    waiting = deque(tasks)
+    while waiting:
+        suspects: list[T] = []
+        yield from _in_pool(work, waiting, min(n_workers, len(waiting)), suspects)
+        # Alone, a task shows whether it was the one that killed its worker.
+        for task in suspects:
+            fatal: list[T] = []
+            yield from _in_pool(work, deque([task]), 1, fatal)
+            if fatal:
+                yield task, Failure("its worker process died, perhaps for lack of memory")
+
+
+def _on_cluster(work: Callable[[T], Any], tasks: Sequence[T], scheduler: str) -> Iterator[tuple[T, Any]]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("a scheduler needs Dask: install this package with its `dask` extra") from None
+    try:
+        client = distributed.Client(scheduler, timeout=SCHEDULER_TIMEOUT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
+    with closing(client):
+        waiting, running, finished = deque(tasks), {}, distributed.as_completed(loop=client.loop)
+        while waiting or running:
+            # Each task carries its table, so only a few wait at the scheduler at a time.
+            while waiting and len(running) < 2 * max(1, sum(client.nthreads().values())):
+                future = client.submit(_attempt, work, waiting[0], pure=False)
+                running[future] = waiting.popleft()
+                finished.add(future)
+            future = next(finished)
+            try:
+                outcome = future.result()
+            except Exception as error:
+                outcome = Failure(f"the cluster lost it: {type(error).__name__}")
+            yield running.pop(future), outcome
+
+
+def run_tasks(
+    work: Callable[[T], Any], tasks: Sequence[T], n_jobs: int | None, scheduler: str | None = None
+) -> Iterator[tuple[T, Any]]:
+    """Each task with its outcome, or a Failure, as they finish."""
+    return _on_cluster(work, tasks, scheduler) if scheduler else _locally(work, tasks, thread_count(n_jobs))
