@@ -18,7 +18,7 @@ from pyweka_moea.learners.training import prepare
 from pyweka_moea.learners.voting.grid import filled_columns, modes
 from pyweka_moea.learners.voting.paper_search import paper_search
 
-POPULATION, GENERATIONS, PEER_GENERATIONS, REPEATS = 50, 20_000, 200, 1
+POPULATION, GENERATIONS, PEER_GENERATIONS, REPEATS = 50, 20_000, 200, 3
 
 
 class VotingProblem(Problem):

@@ -26,7 +26,7 @@ def _show_warning(message: Warning | str, category: type[Warning], *place: Any) 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(**({"errors": "backslashreplace"} if sys.stdout.isatty() else {"encoding": "utf-8"}))
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         arguments = build_parser().parse_args(argv)
         if getattr(arguments, "heap", None):

@@ -8,11 +8,12 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data import arff_tokens
 from pyweka_moea.data.arff_header import Field, read_header
-from pyweka_moea.data.arff_rows import read_plain_block, read_row
+from pyweka_moea.data.arff_rows import read_row
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError, warn
 
-BLOCK_CHARACTERS = 1 << 19
+BLOCK_CHARACTERS = 1 << 20
+SMALL_FILE_CHARACTERS = 1 << 18
 
 
 class _Reader:
@@ -34,20 +35,24 @@ class _Reader:
             if tokens := arff_tokens.split(line):
                 yield tokens
 
-    def blocks(self, fields: list[Field], first_row: list[str]) -> Iterator[tuple[Array, Array]]:
+    def blocks(self, fields: list[Field], first_row: list[str]) -> Iterator[tuple[list[Array], Array]]:
         if first_row:
             self.line -= 1
             yield self.tokenized(" ".join(first_row), fields)
         while block := self.stream.read(BLOCK_CHARACTERS):
-            block += self.next_line()
-            table = read_plain_block(block, fields)
-            if table is None:
+            block, columns = block + self.next_line(), None
+            # A small file is read before Arrow would have been imported.
+            if self.n_rows or len(block) >= SMALL_FILE_CHARACTERS:
+                from pyweka_moea.data.arff_blocks import read_plain_block
+
+                columns = read_plain_block(block, fields)
+            if columns is None:
                 yield self.tokenized(block.removesuffix("\n"), fields)
             else:
                 self.line += block.count("\n")
-                yield table, np.ones(len(table))
+                yield columns, np.ones(len(columns[0]))
 
-    def tokenized(self, block: str, fields: list[Field]) -> tuple[Array, Array]:
+    def tokenized(self, block: str, fields: list[Field]) -> tuple[list[Array], Array]:
         lines = [arff_tokens.split(line) for line in block.split("\n")]
         n_rows = sum(map(bool, lines))
         # A few bytes of sparse rows can stand for a vast table.
@@ -61,17 +66,17 @@ class _Reader:
                 weights.append(weight)
                 if surplus is not None:
                     self.surplus.append((self.line, surplus))
-        return table, np.array(weights, dtype=float)
+        return list(table.T), np.array(weights, dtype=float)
 
     def dataset(self) -> Dataset:
         name, fields, first_row = read_header(self.header_lines())
         dtypes = [field.attribute().dtype for field in fields] + [np.float64]
         # A bytearray grows in place, where joining blocks at the end would hold the table twice.
         buffers = [bytearray() for _ in dtypes]
-        for table, weights in self.blocks(fields, first_row):
+        for columns, weights in self.blocks(fields, first_row):
             self.n_rows += len(weights)
             limits.check_table(self.source, self.n_rows, len(fields))
-            for buffer, column, dtype in zip(buffers, [*table.T, weights], dtypes, strict=True):
+            for buffer, column, dtype in zip(buffers, [*columns, weights], dtypes, strict=True):
                 buffer += column.astype(dtype).data
         *columns, weights = (np.frombuffer(buffer, dtype) for buffer, dtype in zip(buffers, dtypes, strict=True))
         for field, column in zip(fields, columns, strict=True):

@@ -1,61 +1,10 @@
-"""Reads ARFF rows: plain dense blocks through NumPy's C reader, and any other row token by token."""
+"""Reads one ARFF row, dense or sparse, from its tokens."""
 
 import math
-import re
-
-import numpy as np
 
 from pyweka_moea.data import arff_tokens
 from pyweka_moea.data.arff_header import Field
 from pyweka_moea.data.dataset import Array
-
-# NumPy reads this as NaN, and no real label is spelt so.
-_MISSING = "-nAn"
-_BARE_QUESTION_MARK = re.compile(r"\?(?<![^,\s]\?)(?![^,\s])")
-_QUOTED_RUN = re.compile(r"""('[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*")""")
-_SEPARATOR_STAND_IN = "\ufdd0"  # a code point that Unicode keeps for a program's inner use
-
-
-class _FieldCache(dict[str, float]):
-    """Raw field to stored number. A repeated field costs one dictionary look-up, with no Python frame."""
-
-    def __init__(self, field: Field, separator: str) -> None:
-        self.field, self.separator = field, separator
-
-    def __missing__(self, raw: str) -> float:
-        text = raw.replace(_MISSING, "?").replace(_SEPARATOR_STAND_IN, self.separator)
-        if not arff_tokens.is_whole_value(text):
-            raise ValueError(raw)
-        self[raw] = self.field.read(arff_tokens.split(text)[0])
-        return self[raw]
-
-
-def _load(block: str, fields: list[Field], separator: str) -> Array | None:
-    converters = {
-        index: _FieldCache(field, separator).__getitem__
-        for index, field in enumerate(fields)
-        if field.kind != "numeric"
-    }
-    try:
-        table = np.loadtxt(block.split("\n"), delimiter=separator, converters=converters, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return table if table.shape[1] == len(fields) else None
-
-
-def read_plain_block(block: str, fields: list[Field]) -> Array | None:
-    """The block as a matrix, or None if any of its rows needs the tokenizer."""
-    if not block.strip() or _MISSING in block or _SEPARATOR_STAND_IN in block:
-        return None
-    first = _QUOTED_RUN.sub("", block.lstrip().partition("\n")[0])
-    separator = "," if "," in first else "\t" if "\t" in first else " "
-    block = _BARE_QUESTION_MARK.sub(_MISSING, block)
-    table = _load(block, fields, separator)
-    if table is None and ("'" in block or '"' in block):
-        pieces = _QUOTED_RUN.split(block)
-        pieces[1::2] = [piece.replace(separator, _SEPARATOR_STAND_IN) for piece in pieces[1::2]]
-        table = _load("".join(pieces), fields, separator)
-    return table
 
 
 def _read_sparse(tokens: list[str], fields: list[Field], row: Array) -> list[str]:

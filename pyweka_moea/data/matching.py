@@ -97,7 +97,5 @@ def aligned(data: Dataset, template: Dataset) -> Dataset:
         unknown = labels[(labels != MISSING) & (columns[template.class_index] == MISSING)]
         if len(unknown):
             label = data.attributes[theirs].values[unknown[0]]
-            warn(
-                f"{data.source}: rows of classes that training lacked, such as {label!r}, are not scored: {len(unknown)}"
-            )
+            warn(f"{data.source}: rows of unknown classes, such as {label!r}, are not scored: {len(unknown)}")
     return replace(template, columns=tuple(columns.values()), weights=data.weights, source=data.source)

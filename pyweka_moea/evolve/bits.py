@@ -1,9 +1,13 @@
-"""The processor's own bit counts, for kernels."""
+"""Machine integers for kernels: casts, and the processor's own bit counts."""
 
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.extending import intrinsic
+
+signed: Any = np.int64  # as an argument, it keeps Numba from compiling a callee again for a constant or a narrower type
+unsigned: Any = np.uint64  # as an index, it spares the check for negative indexes
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.bits import unsigned
 from pyweka_moea.evolve.jit import inlined, inner, kernel
 from pyweka_moea.evolve.rng import below
 
@@ -43,12 +44,12 @@ def insert_sorted(order: Array, count: int, member: int, first: Array, second: A
     low, span = 0, count
     while span > 0:
         half = span >> 1
-        other = order[np.uint64(low + half)]
+        other = order[unsigned(low + half)]
         behind = (first[other] < major) | ((first[other] == major) & (second[other] <= minor))
         low = low + span - half if behind else low
         span = half
     for position in range(count, low, -1):
-        order[np.uint64(position)] = order[np.uint64(position - 1)]
+        order[unsigned(position)] = order[unsigned(position - 1)]
     order[low] = member
 
 
@@ -96,11 +97,11 @@ def assign_levels(ranking: Ranking, count: int, n_slots: int) -> None:
         slot, loss, size = ranking.slot[member], ranking.loss[member], ranking.size[member]
         level = 0
         while level < ranking.slot_levels[slot]:
-            last = ranking.level_last[np.uint64(ranking.slot_start[slot] + level)]
+            last = ranking.level_last[unsigned(ranking.slot_start[slot] + level)]
             if ranking.size[last] > size or (ranking.size[last] == size and ranking.loss[last] == loss):
                 break
             level += 1
-        ranking.level_last[np.uint64(ranking.slot_start[slot] + level)] = member
+        ranking.level_last[unsigned(ranking.slot_start[slot] + level)] = member
         ranking.slot_levels[slot] = max(ranking.slot_levels[slot], level + 1)
         ranking.level[member] = level
 
@@ -146,7 +147,7 @@ def _keep_alive(order: Array, count: int, alive: Array) -> None:
     kept = 0
     for position in range(count):
         member = order[position]
-        order[np.uint64(kept)] = member
+        order[unsigned(kept)] = member
         kept += alive[member]
 
 

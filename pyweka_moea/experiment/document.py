@@ -68,7 +68,7 @@ def _table(block: Table, layout: str, escape: Callable[[str], str]) -> str:
 
 
 def _plain(block: Block, style: str) -> str:
-    escape = {"text": str, "markdown": _markdown, "latex": _latex}[style]
+    escape = {"markdown": _markdown, "latex": _latex}.get(style, str)
     if isinstance(block, Figure):
         return ""
     if isinstance(block, Table):

@@ -108,7 +108,8 @@ class Experiment:
         from pyweka_moea.bridge.classifiers import java_classifier
         from pyweka_moea.bridge.folds import scheme_key
 
-        tables, protocol, schemes = self._tables(), self._protocol, {}
+        tables, protocol = self._tables(), self._protocol
+        schemes: dict[tuple[str, str, str], str] = {}
         for learner in self._learners:
             # One learner in two spellings would give the Experimenter two results for each fold.
             if (twin := schemes.setdefault(scheme_key(java_classifier(learner)), learner)) != learner:

@@ -45,4 +45,4 @@ def run_fold(fold: Fold) -> Outcome:
         train, test = split(instances, fold.protocol, fold.run, fold.number)
         measures, front, model = score_fold(java_classifier(fold.learner), train, test)
     stamp = float(time.strftime("%Y%m%d.%H%M", time.gmtime()))
-    return Outcome({"Date_time": stamp, **measures}, model, front and dumps(front))
+    return Outcome({"Date_time": stamp, **measures}, model, dumps(front) if front else None)

@@ -11,7 +11,7 @@ TABLE_4_SECONDS = {
     "breast-cancer": [244.92, 294.75, 243.30, 127.13, 197.07, 134.87],
     "monk2": [428.14, 553.11, 414.42, 260.83, 424.83, 278.19],
 }
-TRAINING = {
+TRAINING: dict[str, dict[str, list[float | None]]] = {
     "breast-cancer": {
         "rules": [2, 2, 2, 2, 2, 2, 15, 3, 1, None],
         "percent_correct": [79.02, 75.87, 77.62, 77.97, 75.52, 79.37, 78.32, 76.92, 72.72, 70.27],

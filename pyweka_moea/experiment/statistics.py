@@ -18,7 +18,7 @@ def p_text(p: float) -> str:
 
 
 def corrected_comparison(scores: Any, baseline: str, learner: str, test_to_train: float) -> int:
-    """1 if the learner's figure is significantly higher than the baseline's, -1 if lower, by Weka's corrected t-test."""
+    """1 if the learner is significantly higher than the baseline's, -1 if lower, by Weka's corrected t-test."""
     from pyweka_moea.bridge.folds import corrected_t_test
 
     pairs = scores[[baseline, learner]].dropna()

@@ -88,7 +88,8 @@ def _on_cluster(work: Callable[[T], Any], tasks: Sequence[T], scheduler: str) ->
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
     with closing(client):
-        waiting, running, finished = deque(tasks), {}, distributed.as_completed(loop=client.loop)
+        running: dict[Any, T] = {}
+        waiting, finished = deque(tasks), distributed.as_completed(loop=client.loop)
         while waiting or running:
             # Each task carries its table, so only a few wait at the scheduler at a time.
             while waiting and len(running) < 2 * max(1, sum(client.nthreads().values())):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import popcount
+from pyweka_moea.evolve.bits import popcount, signed
 from pyweka_moea.evolve.jit import inlined, inner, kernel
 from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.learners.training import Feature
@@ -50,8 +50,8 @@ def interval_gene(first: int, last: int, n_bins: int) -> int:
 @inlined
 def interval_bins(gene: int, n_bins: int) -> tuple[int, int]:
     """Equation 7, counting from 0: the gene's row and column."""
-    first = np.int64(np.uint32(gene - 1) // np.uint32(n_bins))
-    return first, gene - 1 - first * n_bins  # type: ignore[return-value]
+    first = signed(np.uint32(gene - 1) // np.uint32(n_bins))
+    return first, gene - 1 - first * n_bins
 
 
 @inlined

@@ -52,8 +52,8 @@ class Parameter:
 
     def _number(self, value: Any) -> Any:
         whole = self.kind != "real"
-        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < 1e300
-        if not is_number or (whole and value != int(value)):
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if not is_number or not abs(value) < 1e300 or (whole and value != int(value)):
             raise self._refuse(value, "a whole number" if whole else "a number")
         if value < self.low:
             raise self._refuse(value, f"at least {number_text(self.low)}")

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.bits import signed, unsigned
 from pyweka_moea.evolve.jit import inlined, inner, kernel
 from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.evolve.rng import below, random_bits, uniform
@@ -67,13 +66,13 @@ def _from_example(
     """A rule that covers the example, each gene widened at random."""
     rule, bounds = population.rules[member], population.bounds[member]
     for attribute in range(len(codes)):
-        code, n_codes = np.int64(codes[attribute]), genes.n_codes[attribute]
+        code, n_codes = signed(codes[attribute]), genes.n_codes[attribute]
         _open_gene(genes, population, member, attribute)
         if code == n_codes:
             continue
         if not genes.is_numeric[attribute]:
             for word in range(genes.start[attribute], genes.start[attribute + 1]):
-                rule[word] &= np.int64(random_bits(rng))
+                rule[word] &= signed(random_bits(rng))
             if not has_value(genes, rule, attribute, code):
                 flip_value(genes, rule, attribute, code)
         elif hybrid:
@@ -130,7 +129,7 @@ def _spin(population: Population, start: int, stop: int, rng: Array) -> int:
     mark = wheel[start] + uniform(rng) * (wheel[stop] - wheel[start])
     while span > 1:
         half = span >> 1
-        start += half * (wheel[np.uint64(start + half)] <= mark)
+        start += half * (wheel[unsigned(start + half)] <= mark)
         span -= half
     return population.on_wheel[start]
 

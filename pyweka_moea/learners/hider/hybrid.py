@@ -6,9 +6,8 @@ own, so the real bounds map to a natural gene that covers the same rows, and bot
 
 from typing import NamedTuple
 
-import numpy as np
-
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.bits import signed, unsigned
 from pyweka_moea.evolve.jit import inlined, inner
 from pyweka_moea.evolve.rng import random_bits, uniform
 from pyweka_moea.learners.genes import Genes, interval_bins, interval_gene
@@ -27,7 +26,7 @@ def _bin_at(axes: Axes, attribute: int, n_bins: int, position: float) -> int:
     low, span = 0, n_bins
     while span > 1:
         half = span >> 1
-        low += half * (axes.edges[np.uint64(axes.first[attribute] + low + half)] <= position)
+        low += half * (axes.edges[unsigned(axes.first[attribute] + low + half)] <= position)
         span -= half
     return low
 
@@ -55,7 +54,7 @@ def mutate_hybrid(genes: Genes, axes: Axes, bounds: Array, rule: Array, attribut
     if genes.is_numeric[attribute]:
         old = interval_bins(before, genes.n_codes[attribute])
         new = interval_bins(rule[genes.start[attribute]], genes.n_codes[attribute])
-        side = np.int64(old[0] == new[0])
+        side = signed(old[0] == new[0])
         bounds[attribute, side] = bin_centre(axes, attribute, new[side])
 
 
@@ -72,5 +71,5 @@ def cross_hybrid(
             express(genes, axes, bounds[child], rules[child], attribute)
         else:
             for word in range(genes.start[attribute], genes.start[attribute + 1]):
-                mask = np.int64(random_bits(rng))
+                mask = signed(random_bits(rng))
                 rules[child, word] = (rules[one, word] & mask) | (rules[other, word] & ~mask)

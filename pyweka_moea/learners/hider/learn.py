@@ -68,7 +68,8 @@ def _next_rule(
 def learn(data: Dataset, settings: HiderSettings, generator: np.random.Generator) -> Front:
     training = prepare(data, settings.discretizer if settings.encoding == "natural" else None, settings.exclude or ())
     problem, left, total = new_problem(training), training.weights.copy(), training.weights.sum()
-    conditions, labels, deciding = [], [], np.zeros(len(left), np.int64)
+    labels: list[int] = []
+    conditions, deciding = [], np.zeros(len(left), np.int64)
     with progress.bar("hider", total) as report:
         while training.features and left.sum() > settings.stop_fraction * total:
             rule, label = _next_rule(training, problem, left, settings, generator)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.bits import signed
 from pyweka_moea.evolve.jit import inlined, kernel
 from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.evolve.rng import below, uniform
@@ -67,7 +68,7 @@ def _start_from(table: Table, state: State, slot: int, keep_share: float, seed: 
     copy_words(genes.open_rule, state.rules[TRIAL])
     for attribute in range(len(genes.n_codes) if keep_share > 0 else 0):
         kept = not is_open(genes, source, attribute) and uniform(rng) < keep_share
-        if kept and (seed < 0 or allows(genes, source, attribute, np.int64(table.codes[seed, attribute]))):
+        if kept and (seed < 0 or allows(genes, source, attribute, signed(table.codes[seed, attribute]))):
             copy_gene(genes, source, state.rules[TRIAL], attribute)
 
 
@@ -82,7 +83,7 @@ def _step(
 ) -> None:
     count = state.counts[N_RULES]
     replacing = count > 0 and (count == len(state.order) or uniform(rng) > NEW_RULE_SHARE)
-    place, seed, keep_share, model, greed = 0, -1, 0.0, np.int64(SPARE), 1 + 2 * uniform(rng) ** 2
+    place, seed, keep_share, model, greed = 0, -1, 0.0, signed(SPARE), 1 + 2 * uniform(rng) ** 2
     if replacing:
         place = below(rng, count)
         take_out(table, state, place)
@@ -92,7 +93,7 @@ def _step(
         seed = _wrong_row(table, state, rng)
         if seed >= 0:
             state.label[TRIAL] = table.labels[seed]
-            latest = np.int64(state.place[state.owner[seed]])
+            latest = signed(state.place[state.owner[seed]])
             place = latest if uniform(rng) < 0.6 else below(rng, latest + 1)
             if state.counts[N_RULES] > 0 and uniform(rng) < 0.5:
                 model, keep_share = state.order[below(rng, state.counts[N_RULES])], 0.7
@@ -109,7 +110,7 @@ def _step(
                 won = fit_rule(table, state, bench, Aim(place, 0.3 * price * uniform(rng), room, seed, greed))
                 if won < 0.5 * price:
                     break
-            fit_rule(table, state, bench, Aim(place, price, room, np.int64(-1), 0.0))
+            fit_rule(table, state, bench, Aim(place, price, room, signed(-1), 0.0))
             if not 0 < state.size[TRIAL] <= room:
                 break
         gained, found = best_place(table, state, rival, limits.min_coverage, below(rng, 2) == 0)
@@ -117,7 +118,7 @@ def _step(
         if value > best:
             best, slot, where = value, rival, found
     if slot >= 0:
-        put_in(table, state, np.int64(slot), np.int64(where))
+        put_in(table, state, signed(slot), signed(where))
         drop_starved(table, state, limits.min_coverage)
 
 

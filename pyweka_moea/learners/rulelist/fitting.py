@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import lowest_bit
+from pyweka_moea.evolve.bits import lowest_bit, signed, unsigned
 from pyweka_moea.evolve.jit import inlined, inner
 from pyweka_moea.learners.coverage import gene_cover
 from pyweka_moea.learners.genes import copy_gene, copy_words, gene_size, is_open
@@ -49,7 +49,7 @@ def new_bench(table: Table) -> Bench:
 
 @inlined
 def _find_near_rows(table: Table, state: State) -> int:
-    """Put the trial rule's cover in its slot, and the rows that fail at most one gene in `buffers[1]`. Returns its size."""
+    """Set the trial rule's cover, and put the rows that fail at most one gene in `buffers[1]`. Returns its size."""
     rule, covered, allowed, near = state.rules[TRIAL], state.cover[TRIAL], state.buffers[0], state.buffers[1]
     copy_words(table.bitsets.everyone, covered)
     copy_words(table.bitsets.everyone, near)
@@ -71,9 +71,9 @@ def _gather(table: Table, state: State, bench: Bench, among: Array, place: int) 
     for word in range(len(among)):
         bits = among[word]
         while bits:
-            row = np.uint64(word * 64 + lowest_bit(bits))
+            row = unsigned(word * 64 + lowest_bit(bits))
             value = stake(table, state, row, label) * (state.place[state.owner[row]] >= place)
-            bench.rows[np.uint64(count)], bench.stakes[np.uint64(count)] = row, value
+            bench.rows[unsigned(count)], bench.stakes[unsigned(count)] = row, value
             count += value != 0
             won += max(value, 0.0)
             lost -= min(value, 0.0)
@@ -96,14 +96,14 @@ def _price_covered(table: Table, bench: Bench, count: int, loss_weight: float, s
             value, wait = value * loss_weight * stride, stride
         codes = table.codes[bench.rows[index]]
         for attribute in range(len(codes)):
-            worth[np.uint64(first[attribute] + codes[attribute])] += value
+            worth[unsigned(first[attribute] + codes[attribute])] += value
         total += value
         n_read += 1
     return total, n_read
 
 
 @inlined
-def _price_near_misses(table: Table, state: State, bench: Bench, place: int, loss_weight: float) -> None:
+def _price_near_misses(table: Table, state: State, bench: Bench, place: int) -> None:
     rule, failing = state.rules[TRIAL], state.buffers[0]
     for attribute in range(len(table.genes.n_codes)):
         if not is_open(table.genes, rule, attribute):
@@ -112,8 +112,7 @@ def _price_near_misses(table: Table, state: State, bench: Bench, place: int, los
                 failing[word] = state.buffers[1, word] & ~failing[word]
             worth = bench.worth[table.bitsets.first[attribute] :]
             for index in range(_gather(table, state, bench, failing, place)[0]):
-                value = bench.stakes[index]
-                worth[table.codes[bench.rows[index], attribute]] += max(value, 0.0) + min(value, 0.0) * loss_weight
+                worth[table.codes[bench.rows[index], attribute]] += bench.stakes[index]
 
 
 @inlined
@@ -125,9 +124,9 @@ def _best_edit(table: Table, state: State, bench: Bench, aim: Aim, total: float)
         first, n_codes = table.bitsets.first[attribute], genes.n_codes[attribute]
         worth, size = bench.worth[first : first + n_codes], gene_size(genes, rule, attribute)
         present, room = total - aim.price * size, aim.room - state.size[TRIAL] + size
-        keep = np.int64(table.codes[aim.seed, attribute]) if aim.seed >= 0 else -1
-        if aim.greed > 0 and size > 0 and not genes.is_numeric[attribute] and n_codes == 2:
-            continue
+        keep = signed(table.codes[aim.seed, attribute]) if aim.seed >= 0 else -1
+        if aim.greed > 0 and size > 0:
+            continue  # growing only adds genes, so it need not price the rows outside them
         for form in range(3):
             value = -np.inf
             if form == 0:
@@ -150,7 +149,7 @@ def _best_edit(table: Table, state: State, bench: Bench, aim: Aim, total: float)
 
 @inner
 def fit_rule(table: Table, state: State, bench: Bench, aim: Aim) -> float:
-    """Edit the trial rule until no edit gains, and leave its slot up to date. Returns the gain of the rows that it wins."""
+    """Edit the trial rule until no edit gains, keeping its slot current. Returns the gain of the rows it wins."""
     n_attributes, worth, won = len(table.genes.n_codes), bench.worth, 0.0
     for edits in range(MOST_EDITS + 1):
         state.size[TRIAL] = _find_near_rows(table, state)
@@ -164,7 +163,7 @@ def fit_rule(table: Table, state: State, bench: Bench, aim: Aim) -> float:
             worth[code] = 0.0
         total, n_read = _price_covered(table, bench, count, loss_weight, 1 + growing * (count // SAMPLED_ROWS))
         if not growing:
-            _price_near_misses(table, state, bench, aim.place, loss_weight)
+            _price_near_misses(table, state, bench, aim.place)
         state.totals[WORK] += 200 + n_read * (3 + 1.1 * n_attributes) + 50 * n_attributes + 2.5 * len(bench.worth)
         attribute = _best_edit(table, state, bench, aim, total)
         if attribute < 0:

@@ -1,8 +1,6 @@
 """The search for a front of rule lists: subproblems that price a condition, or cap their number, share one archive."""
 
-import json
 import math
-import os
 from functools import partial
 from typing import NamedTuple
 
@@ -26,8 +24,9 @@ from pyweka_moea.learners.rulelist.state import Limits, Table, new_state
 from pyweka_moea.learners.rulelist.tidying import Cuts, new_cuts, tidy
 from pyweka_moea.learners.training import Training
 
-K = dict(rounds=16, patience=8, work=0.45e9, fresh=0.3, heat=0.5, cut=0.2, caution=1.0)
-K.update(json.loads(os.environ.get("K", "{}")))
+ROUNDS, PATIENCE = 16, 8
+WORK = 0.45e9  # for a small table, in nanoseconds' worth of counted operations
+FRESH_SHARE, CUT_SHARE = 0.3, 0.2  # of tasks: those that start from no rules, and from a list's first rules
 UNLIMITED = 10**9
 MOST_RULES_UNASKED = 2000
 HYPERVOLUME_CONDITIONS = 100
@@ -57,13 +56,13 @@ class RuleListSearch:
         self.archive = Archive(0, HYPERVOLUME_CONDITIONS if settings.max_conditions is None else self.cap)
         no_rules = np.zeros((0, len(genes.open_rule)), np.int64)
         self.archive.offer(self._scored(Genome(no_rules, np.array([self.actual.argmax()]))))
-        self.work = K["work"] * max(n_rows / 1000, 1) ** 0.5
+        self.work = WORK * max(n_rows * np.clip(training.n_classes, 4, 16) / 8000, 1) ** 0.5
 
     def run(self, share: float = 1.0) -> Array:
         """Search with a share of the budget. Returns the hypervolume after each round."""
         if not self.training.features or len(self.actual) == 1 or self.capacity == 0 or self.cap == 0:
             return np.array([self.archive.hypervolume()])
-        stop = StopRule.scaled(K["rounds"], K["patience"], self.settings.effort, self.settings.time_limit, share)
+        stop = StopRule.scaled(ROUNDS, PATIENCE, self.settings.effort, self.settings.time_limit, share)
         return run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
 
     def front(self) -> list[Candidate]:
@@ -76,7 +75,7 @@ class RuleListSearch:
     def propose(self, round_number: int) -> list[Task]:
         front = self.archive.front()
         favourite = front[penalised(front, self.training, self.settings.objective, self.nats)]
-        price, work = self._fair_price(favourite), self.work / K["rounds"]
+        price, work = self._fair_price(favourite), self.work / ROUNDS
         tasks = [self._task(front, price * factor, self.cap, work * share) for factor, share in PRICED]
         # The rest of the front: caps spread evenly on a log scale.
         largest = max(min(front[-1].size, self.cap), 2)
@@ -103,20 +102,19 @@ class RuleListSearch:
         near = (c for c in front if c.size < cap + OVERSHOOT)
         parent = min(near, key=lambda c: self._error_rate(c) * rows + price * c.size).genome
         start, gain, choice = parent.rule_list, self._gain(parent), generator.random()
-        schedule = Schedule(price, cap, K["heat"] * 2 * generator.random(), work, 2000 + len(self.table.labels))
+        schedule = Schedule(price, cap, generator.random(), work, 2000 + len(self.table.labels))
         stages = [(gain, schedule)]
-        if choice < K["fresh"] + K["cut"] or not len(start.rules):
-            kept = 0 if choice < K["fresh"] else generator.integers(len(start.rules) + 1)
+        if choice < FRESH_SHARE + CUT_SHARE or not len(start.rules):
+            kept = 0 if choice < FRESH_SHARE else generator.integers(len(start.rules) + 1)
             default = generator.choice(len(self.actual), p=self.actual / rows)
             start = Genome(start.rules[:kept], np.append(start.labels[:kept], default))
-            if generator.random() < K["caution"]:
-                # Seed with nearly pure rules: one broad rule with many exceptions is a trap that annealing rarely leaves.
-                wrongly_covered = (1 - np.eye(len(gain))) * (np.arange(len(gain)) != default)
-                cautious = gain - generator.uniform(1, 6) * wrongly_covered
-                stages = [
-                    (cautious, schedule._replace(work=work * SEEDING_SHARE)),
-                    (gain, schedule._replace(work=work * (1 - SEEDING_SHARE))),
-                ]
+            # Seed with nearly pure rules: one broad rule with many exceptions is a trap that annealing rarely leaves.
+            wrongly_covered = (1 - np.eye(len(gain))) * (np.arange(len(gain)) != default)
+            cautious = gain - generator.uniform(1, 6) * wrongly_covered
+            stages = [
+                (cautious, schedule._replace(work=work * SEEDING_SHARE)),
+                (gain, schedule._replace(work=work * (1 - SEEDING_SHARE))),
+            ]
         return partial(self._improve, start, stages, new_rng(generator))
 
     def _improve(self, genome: Genome, stages: list[tuple[Array, Schedule]], rng: Array, halt: Array) -> Candidate:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import lowest_bit
+from pyweka_moea.evolve.bits import lowest_bit, signed, unsigned
 from pyweka_moea.evolve.jit import inlined, inner
 from pyweka_moea.learners.coverage import Bitsets, rule_cover
 from pyweka_moea.learners.genes import Genes, copy_words, gene_size, is_open
@@ -115,7 +115,7 @@ def put_in(table: Table, state: State, source: int, place: int) -> None:
     for word in range(state.cover.shape[1]):
         bits = state.cover[slot, word]
         while bits:
-            row = np.uint64(word * 64 + lowest_bit(bits))
+            row = unsigned(word * 64 + lowest_bit(bits))
             if state.place[state.owner[row]] > place:
                 _hand_over(table, state, row, slot)
             bits &= bits - 1
@@ -125,7 +125,7 @@ def put_in(table: Table, state: State, source: int, place: int) -> None:
 def take_out(table: Table, state: State, place: int) -> None:
     """Move a rule to the SPARE slot. Its rows fall to the next rules that cover them."""
     slot, count, work = state.order[place], state.counts[N_RULES] - 1, 0
-    copy_slot(state, slot, np.int64(SPARE))
+    copy_slot(state, slot, signed(SPARE))
     for later in range(place, count):
         state.order[later] = state.order[later + 1]
         state.place[state.order[later]] = later
@@ -135,7 +135,7 @@ def take_out(table: Table, state: State, place: int) -> None:
     for word in range(state.cover.shape[1]):
         bits, orphans, later = state.cover[slot, word], 0, place
         while bits:
-            orphans |= (bits & -bits) * (state.owner[np.uint64(word * 64 + lowest_bit(bits))] == slot)
+            orphans |= (bits & -bits) * (state.owner[unsigned(word * 64 + lowest_bit(bits))] == slot)
             bits &= bits - 1
             work += 8
         while orphans:
@@ -145,7 +145,7 @@ def take_out(table: Table, state: State, place: int) -> None:
             later += 1
             work += 3
             while bits:
-                _hand_over(table, state, np.uint64(word * 64 + lowest_bit(bits)), heir)
+                _hand_over(table, state, unsigned(word * 64 + lowest_bit(bits)), heir)
                 bits &= bits - 1
     state.totals[WORK] += work
 
@@ -159,7 +159,7 @@ def best_place(table: Table, state: State, slot: int, min_coverage: float, earli
     for word in range(state.cover.shape[1]):
         bits = state.cover[slot, word]
         while bits:
-            row = np.uint64(word * 64 + lowest_bit(bits))
+            row = unsigned(word * 64 + lowest_bit(bits))
             by_place[state.place[state.owner[row]], 0] += stake(table, state, row, state.label[slot])
             by_place[state.place[state.owner[row]], 1] += table.weights[row]
             bits &= bits - 1
@@ -180,7 +180,7 @@ def drop_starved(table: Table, state: State, min_coverage: float) -> None:
     place = 0
     while place < state.counts[N_RULES]:
         if state.decided[state.order[place]] < max(min_coverage - 1e-7, 1e-7):
-            take_out(table, state, np.int64(place))
+            take_out(table, state, signed(place))
         else:
             place += 1
 
@@ -195,8 +195,8 @@ def load(table: Table, state: State, rules: Array, labels: Array) -> None:
     for number in range(len(rules)):
         copy_words(rules[number], state.rules[TRIAL])
         state.label[TRIAL] = labels[number]
-        refresh(table, state, np.int64(TRIAL))
-        put_in(table, state, np.int64(TRIAL), number)
+        refresh(table, state, signed(TRIAL))
+        put_in(table, state, signed(TRIAL), number)
 
 
 @inner

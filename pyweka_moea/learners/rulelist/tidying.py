@@ -6,7 +6,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import significant_digits
-from pyweka_moea.evolve.bits import lowest_bit
+from pyweka_moea.evolve.bits import lowest_bit, signed, unsigned
 from pyweka_moea.evolve.jit import inlined, inner, kernel
 from pyweka_moea.evolve.reference import by_reference
 from pyweka_moea.learners.coverage import rule_cover
@@ -58,7 +58,7 @@ def _trial_worth(table: Table, walk: _Pass, place: int, label: int) -> tuple[flo
     for word in range(len(walk.covered)):
         bits = walk.covered[word]
         while bits:
-            row = np.uint64(word * 64 + lowest_bit(bits))
+            row = unsigned(word * 64 + lowest_bit(bits))
             actual = table.labels[row]
             gained += table.costs[row] * (walk.gain[actual, label] - walk.gain[actual, walk.fallback[row]])
             decided += table.weights[row]
@@ -101,7 +101,7 @@ def _centred(table: Table, cuts: Cuts, rows: Array, attribute: int, gene: int) -
     for word in range(len(rows)):
         bits = rows[word]
         while bits:
-            code = np.int64(table.codes[word * 64 + lowest_bit(bits), attribute])
+            code = signed(table.codes[word * 64 + lowest_bit(bits), attribute])
             if code < first:
                 under = max(under, code)
             elif code > last:

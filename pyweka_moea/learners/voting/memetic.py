@@ -3,8 +3,6 @@
 A subproblem starts from its own best table, from a neighbour's with rules added or deleted, or from the data.
 """
 
-import json
-import os
 from functools import partial
 from typing import NamedTuple
 
@@ -22,10 +20,12 @@ from pyweka_moea.learners.voting.seeding import fit_guide, fit_within, reshape
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.learners.voting.tabu import Grid, new_board, tabu_search
 
-K = dict(
-    rounds=48, patience=24, work=1.0e9, fresh=0.25, neighbour=0.3, relabel=0.2, noise=1.0, kick=0.3, snoise=1.0, ramp=8
-)
-K.update(json.loads(os.environ.get("K", "{}")))
+ROUNDS, PATIENCE, SHORT_ROUNDS = 48, 24, 8
+WORK = 0.9e9  # for a table of 1,000 rows, in nanoseconds' worth of counted operations
+FRESH_SHARE, NEIGHBOUR_SHARE = 0.25, 0.3  # of tasks: those that start from the data, and from another size
+RELABEL_CHANCE = 0.2
+MOST_KICKED = 0.3  # share of a table's points
+FEWEST_TASKS = 12
 MOST_SUBPROBLEMS = 24
 
 
@@ -45,7 +45,7 @@ def new_grid(training: Training, columns: Array, by_conditions: bool, generator:
         if by_conditions:
             conditions[start : start + feature.n_codes] = 1
             conditions[start + 1 : start + feature.n_codes - 1] += feature.edges is not None
-    # Tables that predict alike for a trivial reason share a key: they differ at an unused value, or equally in all classes.
+    # Tables share a key if they differ only at unused values, or equally in all classes.
     keys = generator.integers(0, 2**64, (training.n_classes, first[-1]), dtype=np.uint64) * used
     keys[0] -= keys.sum(axis=0)
     by_row = np.ascontiguousarray(by_attribute.T)
@@ -76,37 +76,38 @@ class MemeticSearch:
         least, most = (1, settings.max_conditions) if self.by_conditions else (training.n_classes, max_rules)
         self.sizes = np.arange(least, most + 1)
         self.archive = Archive(least, most)
-        rows = len(training.labels)
-        self.work = (
-            K["work"] * (min(max(rows / 1000, 1), 12) * max(rows / 50_000, 1)) * min(1, (rows * len(columns) / 1000))
-        )
+        thousands, cells = max(len(training.labels) / 1000, 1), columns.size
+        self.work = WORK * min(thousands, 10**0.4 * thousands**0.6) * min(1, cells / 1000)
 
     def run(self, share: float = 1.0) -> Array:
         """Search with a share of the budget. Returns the hypervolume after each round."""
-        stop = StopRule.scaled(K["rounds"], K["patience"], self.settings.effort, self.settings.time_limit, share)
+        stop = StopRule.scaled(ROUNDS, PATIENCE, self.settings.effort, self.settings.time_limit, share)
         return run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
 
-    def propose(self, round_number: int) -> list[Task]:
+    def subproblems(self, round_number: int) -> tuple[list[int], float]:
+        """A round's sizes, and the work for each. The first rounds are short, so that a good front exists early."""
         sizes = self.sizes
         if len(sizes) > MOST_SUBPROBLEMS:
             sizes = np.sort(self.generator.choice(sizes, MOST_SUBPROBLEMS, replace=False))
-        # The first rounds are short, so that a good front exists early. With few sizes, each gets several tasks.
-        sizes = np.resize(sizes, max(12, len(sizes) + len(sizes) % 2))
-        work = self.work / K["rounds"] / len(sizes) * min(1, (round_number + 1) / K["ramp"])
-        return [self.task(int(size), self._parent(int(size)), work) for size in sizes]
+        sizes = np.resize(sizes, max(FEWEST_TASKS, len(sizes) + len(sizes) % 2))
+        return sizes.tolist(), self.work / ROUNDS / len(sizes) * min(1, (round_number + 1) / SHORT_ROUNDS)
+
+    def propose(self, round_number: int) -> list[Task]:
+        sizes, work = self.subproblems(round_number)
+        return [self.task(size, self._parent(size), work) for size in sizes]
 
     def _parent(self, size: int) -> Table | None:
         choice, known = self.generator.random(), self.archive.by_size
-        if choice < K["fresh"] or not known:
+        if choice < FRESH_SHARE or not known:
             return None
-        if choice < K["fresh"] + K["neighbour"]:
+        if choice < FRESH_SHARE + NEIGHBOUR_SHARE:
             size += (-2, -1, 1, 2)[self.generator.integers(4)]
         return known[min(known, key=lambda other: abs(other - size))].genome
 
     def _layout(self, rules: Array, total: int) -> Array:
         """Rules for each class: delete or add some to reach the total, and sometimes change one's class."""
         rules, generator = rules.copy(), self.generator
-        for _ in range(max(0, rules.sum() - total + (generator.random() < K["relabel"]))):
+        for _ in range(max(0, rules.sum() - total + (generator.random() < RELABEL_CHANCE))):
             rules[np.searchsorted(rules.cumsum(), generator.integers(rules.sum()), side="right")] -= 1
         while rules.sum() < total:
             # Classes with few rules and many rows are the likeliest to gain.
@@ -119,8 +120,8 @@ class MemeticSearch:
         total = self.max_rules if self.by_conditions else size
         rules = self._layout(np.zeros(len(points), np.int64) if parent is None else parent.rules, total)
         unchanged = parent is not None and np.array_equal(rules, parent.rules)
-        kicks = int(generator.random() ** 2 * K["kick"] * total * len(grid.choices)) + 1 if unchanged else 0
-        scale, noise = rules.max() * 3 ** generator.uniform(-1, 1), K["snoise"] * generator.random()
+        kicks = int(generator.random() ** 2 * MOST_KICKED * total * len(grid.choices)) + 1 if unchanged else 0
+        scale, noise = rules.max() * 3 ** generator.uniform(-1, 1), generator.random()
         gain = gain_matrix(self.settings.objective, self.actual, parent and parent.confusion)
         return partial(self._improve, size, points, rules, scale, noise, kicks, gain, work, new_rng(generator))
 
@@ -132,7 +133,7 @@ class MemeticSearch:
         reshape(grid, points, rules, scale, noise, kicks, rng)
         room = fit_within(grid, points, size, scale, rng) if self.by_conditions else 0
         board = new_board(grid, points)
-        tabu_search(grid, board, gain, room, K["noise"] * self.unit, work, confusion, rng, halt)
+        tabu_search(grid, board, gain, room, self.unit, work, confusion, rng, halt)
         if self.by_conditions:
             size = int(board.best_points.sum(axis=0) @ grid.conditions)
         return Candidate(

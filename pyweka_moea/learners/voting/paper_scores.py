@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.bits import unsigned
 from pyweka_moea.evolve.jit import inlined, inner
 from pyweka_moea.learners.objectives import ROC_AREA, loss_of
 from pyweka_moea.learners.training import Training
@@ -91,7 +92,7 @@ def reclaim(scores: Scores, living: Array) -> None:
             scores.in_use[vector] = 1
     height = 0
     for vector in range(1, len(scores.in_use)):
-        scores.free[np.uint64(height + 1)] = vector
+        scores.free[unsigned(height + 1)] = vector
         height += 1 - scores.in_use[vector]
     scores.free[0] = height
 
@@ -112,7 +113,7 @@ def _add_matches(change: Array, column: Array, old: int, new: int) -> None:
 
 @inner
 def _apply(scores: Scores, columns: Array, child: int, parent: int, label: int, edits: Array) -> None:
-    """Apply `edits[i] = (attribute, old value, new value)` to one class. They are summed in bytes, a block at a time."""
+    """Apply `edits[i] = (attribute, old value, new value)` to one class. They are summed in bytes, block by block."""
     source, change = scores.pool[scores.vector[child, label]], scores.change
     if scores.vector[child, label] == scores.vector[parent, label]:
         scores.vector[child, label] = scores.free[scores.free[0]]

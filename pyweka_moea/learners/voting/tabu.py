@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.bits import unsigned
 from pyweka_moea.evolve.jit import inlined, inner, kernel
 from pyweka_moea.evolve.rng import random_bits, uniform
 
@@ -84,7 +85,7 @@ def _rank_rows(board: Board) -> None:
 
 @inlined
 def _class_of(board: Board, score: int) -> np.uint64:
-    return np.uint64(len(board.scores) - 1 - (score & ((1 << board.shift) - 1)))
+    return unsigned(len(board.scores) - 1 - (score & ((1 << board.shift) - 1)))
 
 
 @inner
@@ -93,7 +94,7 @@ def _price_moves(grid: Grid, board: Board, gain: Array) -> int:
     point, n_close = 1 << board.shift, 0
     _rank_rows(board)
     for row in range(len(board.top)):
-        board.close_rows[np.uint64(n_close)] = row
+        board.close_rows[unsigned(n_close)] = row
         n_close += board.top[row] - board.runner_up[row] < point
     for label in range(len(board.raised)):
         for value in range(board.raised.shape[1]):
@@ -116,21 +117,21 @@ def _price_moves(grid: Grid, board: Board, gain: Array) -> int:
 
 @inlined
 def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float, rng: Array) -> tuple[int, ...]:
-    """The best move to a table not yet visited, as (class, attribute, old value, new value); the class is -1 if none."""
+    """The best move to a table not yet visited, as (class, attribute, old value, new value). Class -1 is none."""
     move, best = (-1, 0, 0, 0), -np.inf
     for label in range(len(board.points)):
         raised, keys = board.raised[label], grid.keys[label]
         for attribute in range(len(grid.choices)):
             start = grid.first[attribute]
             for old in range(start, start + grid.choices[attribute]):
-                if board.points[label, np.uint64(old)] == 0:
+                if board.points[label, unsigned(old)] == 0:
                     continue
-                base = board.lowered[label, np.uint64(old)] + noise * uniform(rng)
+                base = board.lowered[label, unsigned(old)] + noise * uniform(rng)
                 for new in range(start, start + grid.choices[attribute]):
-                    if base + raised[np.uint64(new)] > best:
+                    if base + raised[unsigned(new)] > best:
                         reached = key + keys[new] - keys[old]
                         fits = grid.conditions[new] - grid.conditions[old] <= room
-                        if fits and reached != key and board.visited[reached % np.uint64(VISITED_ENTRIES)] != reached:
+                        if fits and reached != key and board.visited[reached % unsigned(VISITED_ENTRIES)] != reached:
                             move, best = (label, attribute, old, new), base + raised[new]
     return move
 
@@ -173,7 +174,7 @@ def tabu_search(
     step_work = 100 + n_rows * (0.8 + 0.2 * n_classes) + 5 * board.points.size
     key, ahead, used = random_bits(rng), 0.0, 0
     while work > 0 and not halt[0]:
-        board.visited[key % np.uint64(VISITED_ENTRIES)] = key
+        board.visited[key % unsigned(VISITED_ENTRIES)] = key
         work -= step_work + _price_moves(grid, board, gain) * (4 + 1.2 * len(grid.choices) + 1.5 * n_classes)
         label, attribute, old, new = _best_move(grid, board, key, room - used, noise, rng)
         if label < 0:
