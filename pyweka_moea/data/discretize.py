@@ -37,7 +37,7 @@ def _information(counts: Array) -> Array:
 
 
 def mdl(counts: Array) -> Array:
-    """Fayyad and Irani's recursive entropy split, with the stop rule as Weka's `Discretize` has it."""
+    """Fayyad and Irani's recursive entropy split. It cuts as Weka's `Discretize` does with weights as repeats."""
     cuts, pending = [], [(0, len(counts))]
     while pending:
         start, stop = pending.pop()
@@ -52,8 +52,7 @@ def mdl(counts: Array) -> Array:
         entropy = _information(parts) / np.maximum(parts.sum(axis=1), 1e-300)
         gain = entropy[0] - split[best] / whole.sum()
         delta = math.log2(3 ** present[0] - 2) - np.dot(present, entropy * [1, -1, -1])
-        # Weka charges for the number of candidate cuts, where the paper charges for the number of rows.
-        if gain > 0 and gain > (math.log2(len(below)) + delta) / whole.sum():
+        if gain > 0 and gain > (math.log2(max(whole.sum() - 1, 1)) + delta) / whole.sum():
             cuts.append(start + best + 1)
             pending += [(start, cuts[-1]), (cuts[-1], stop)]
     return np.array(sorted(cuts), dtype=np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.experiment.document import Block, Figure, Heading, Listing, Paragraph, Table
 from pyweka_moea.experiment.results import Results
-from pyweka_moea.experiment.statistics import corrected_comparison, nemenyi, test_chain
+from pyweka_moea.experiment.statistics import corrected_comparison, nemenyi, significance_chain
 
 _ALIASES = {"roc_area": "Weighted_avg_area_under_ROC", "prc_area": "Weighted_avg_area_under_PRC"}
 _ALIASES |= {"mcc": "Weighted_avg_matthews_correlation", "rmse": "Root_mean_squared_error"}
@@ -96,10 +96,12 @@ def _test_blocks(frame: Any, metric: str) -> list[Block]:
     datasets = frame["Dataset"].unique()
     blocks: list[Block] = [Heading("Tests")]
     if len(datasets) > 2:
-        blocks.append(Paragraph(" ".join(["Across the data sets:", *test_chain(_means(frame, metric)).sentences])))
+        blocks.append(
+            Paragraph(" ".join(["Across the data sets:", *significance_chain(_means(frame, metric)).sentences]))
+        )
     for dataset in datasets:
         blocks.append(
-            Paragraph(" ".join([f"On {dataset}:", *test_chain(_fold_scores(frame, dataset, metric)).sentences]))
+            Paragraph(" ".join([f"On {dataset}:", *significance_chain(_fold_scores(frame, dataset, metric)).sentences]))
         )
     caution = "Folds share training rows, so tests within one data set are too ready to find a difference."
     return [*blocks, Paragraph(f"{caution} The corrected t-test above allows for that.")]

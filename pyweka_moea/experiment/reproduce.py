@@ -17,7 +17,7 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.experiment import published
 from pyweka_moea.experiment.document import Block, Heading, Listing, Paragraph, Table
 from pyweka_moea.experiment.experiment import Experiment
-from pyweka_moea.experiment.statistics import test_chain
+from pyweka_moea.experiment.statistics import significance_chain
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.learners.registry import BASELINES, learn, parse_learner, warm_up
 
@@ -115,7 +115,7 @@ class Reproduction:
             [name, *(_beside(scores[m][index].mean(), printed[m][index], m) for m in printed)]
             for index, name in enumerate(learners)
         ]
-        chain = test_chain(type(frame)(scores["Percent_correct"].T, columns=list(learners)))
+        chain = significance_chain(type(frame)(scores["Percent_correct"].T, columns=list(learners)))
         return [
             Heading(f"Table {number}: {data}, held out ({runs} x {on})"),
             Table(["", *(measure.replace("_", " ") for measure in printed)], rows),

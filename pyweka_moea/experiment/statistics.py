@@ -82,7 +82,7 @@ def _tests(scores: Any, parametric: bool) -> tuple[str, float, str, list[float]]
     return "Friedman's test", p, "Nemenyi's test", [table.loc[pair] for pair in pairs]
 
 
-def test_chain(scores: Any) -> Chain:
+def significance_chain(scores: Any) -> Chain:
     """The procedure of Jimenez et al., Section 4.6."""
     scores = scores.dropna(axis=1, how="all").dropna()
     if len(scores) < 3 or scores.shape[1] < 2:

@@ -33,7 +33,7 @@ def new_problem(training: Training) -> Problem:
     )
 
 
-def _new_population(training: Training, n_words: int, size: int) -> Population:
+def new_population(training: Training, n_words: int, size: int) -> Population:
     limits.check_memory(16.0 * size * (n_words + 2 * len(training.features)), "the population", "lower population_size")
     return Population(
         np.zeros((2 * size, n_words), np.int64),
@@ -53,7 +53,7 @@ def _next_rule(
     n_copies = round(settings.replication * (size - 2))
     hybrid = settings.encoding == "hybrid"
     rates = Rates(hybrid, settings.error_penalty, settings.mutation_rate, settings.open_rate, n_copies)
-    population = _new_population(training, len(problem.genes.open_rule), size)
+    population = new_population(training, len(problem.genes.open_rule), size)
     examples = generator.choice(len(left), size, p=left / left.sum())
     population.labels[:size] = training.labels[examples]
     stride = max(1, int(WORDS_BETWEEN_RETURNS / size / (len(problem.remaining) + 50) / (len(training.features) + 2)))

@@ -1,0 +1,144 @@
+"""What every learner promises."""
+
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, arff, dataset, mixed_table
+from sklearn.compose import make_column_transformer
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import check_estimator
+
+from pyweka_moea import InputError, load, load_model
+from pyweka_moea.learners.picking import held_out_weights
+from pyweka_moea.learners.training import prepare
+
+every_learner = pytest.mark.parametrize("learner", QUICK)
+front_learners = pytest.mark.parametrize("learner", ["rulelist", "memetic", "enora"])
+
+
+def printed(fitted):
+    return [str(model) for model in fitted.front_] + [str(fitted.model_)]
+
+
+@pytest.mark.parametrize("learner", ["rulelist", "hider", "memetic", "enora"])
+def test_check_estimator(learner):
+    results = check_estimator(QUICK[learner](), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 50
+
+
+@every_learner
+def test_the_seed_decides_and_the_jobs_do_not(learner):
+    X, y = mixed_table(0, 300)
+    before, estimator = X.copy(), QUICK[learner](random_state=5, n_jobs=1)
+    first = printed(estimator.fit(X, y))
+    assert printed(estimator.fit(X[:50], y[:50]).set_params(n_jobs=3).fit(X, y)) == first
+    assert printed(estimator.set_params(random_state=6).fit(X, y)) != first
+    pd.testing.assert_frame_equal(X, before)
+
+
+@every_learner
+def test_a_weight_is_a_repeat_and_row_order_is_nothing(learner):
+    (X, y), generator = mixed_table(1), np.random.default_rng(0)
+    weights = generator.integers(0, 4, len(y))
+    rows = generator.permutation(np.repeat(np.arange(len(y)), weights))
+    options = {} if learner in ("hider", "hybrid") else {"pick": "validated"}
+    assert printed(QUICK[learner](**options).fit(X, y, weights)) == printed(
+        QUICK[learner](**options).fit(X.iloc[rows], y.iloc[rows])
+    )
+
+
+def test_inner_folds_share_out_all_the_weight():
+    training = prepare(dataset(*mixed_table(0), np.resize([1, 7, 0.5, 12], 150)), "mdl")
+    folds = np.array(list(held_out_weights(training, np.random.default_rng(0))))
+    np.testing.assert_allclose(folds.sum(axis=0), training.weights)
+    assert np.all(np.ptp(folds[:, training.weights % 1 == 0], axis=0) <= 1)
+
+
+@every_learner
+def test_prediction_goes_by_name_and_row_by_row(learner, tmp_path):
+    X, y = mixed_table(2)
+    fitted = QUICK[learner]().fit(X, y)
+    shares = fitted.predict_proba(X)
+    assert list(fitted.classes_) == ["cull", "keep", "prune"]
+    np.testing.assert_array_equal(fitted.classes_[shares.argmax(axis=1)], fitted.predict(X))
+    other = X.iloc[:, ::-1].assign(
+        extra=1, soil=X["soil"].cat.reorder_categories(list("zabcde")), wet=X["wet"].astype(object)
+    )
+    fitted.save(tmp_path / "m.json")
+    for model in (fitted, pickle.loads(pickle.dumps(fitted)), load_model(tmp_path / "m.json")):
+        np.testing.assert_array_equal(model.predict_proba(other), shares)
+        np.testing.assert_array_equal(
+            np.vstack([model.predict_proba(other[i : i + 1]) for i in range(20)]), shares[:20]
+        )
+    assert load_model(tmp_path / "m.json").front_ == fitted.front_
+
+
+@every_learner
+def test_awkward_columns_and_classes(learner, tmp_path):
+    x = np.linspace(-1, 1, 60)
+    X = pd.DataFrame({"x": np.where(abs(x) > 0.9, x * np.inf, x), "constant": 1, "nothing": np.nan})
+    X = X.assign(
+        name=[f"person {i}" for i in range(60)], patient_id=np.arange(60), flag=pd.array([True, None, False] * 20)
+    )
+    y = pd.Series(np.where(x > 0, 10, 2), dtype="Int64").mask(np.arange(60) == 7)
+    fitted = QUICK[learner]().fit(X, y)
+    assert fitted.predict(X.iloc[[0, 20, 40, 59]][["x", "flag"]]).tolist() == [2, 2, 10, 10]
+    fitted.save(tmp_path / "m.json")
+    assert json.loads((tmp_path / "m.json").read_text())["identifiers"] == ["name", "patient_id"]
+    assert "person" not in (tmp_path / "m.json").read_text()
+    assert set(QUICK[learner]().fit(X, ["only"] * 60).predict(X)) == {"only"}
+    assert set(QUICK[learner]().fit(X[["constant", "nothing"]], x > -0.5).predict(X)) == {True}
+
+
+@front_learners
+def test_any_model_can_be_chosen_after_the_fit(learner):
+    X, y = mixed_table(3)
+    fitted = QUICK[learner](pick="validated").fit(X, y)
+    for index, model in enumerate(fitted.front_):
+        np.testing.assert_array_equal(fitted.choose(index).predict(X), model.predict(X))
+    assert fitted.choose("best").model_ is fitted.front_[-1]
+    assert fitted.choose(max_rules=3).model_.n_rules <= 3
+    assert fitted.choose("knee").model_ in fitted.front_
+    with pytest.raises(InputError, match="no model is that small"):
+        fitted.choose(max_rules=0)
+
+
+@front_learners
+@pytest.mark.parametrize(
+    "options",
+    [{"class_weight": "balanced"}, {"class_weight": {"recurrence-events": 4}}, {"objective": "balanced_accuracy"}],
+)
+def test_the_rare_class_can_be_favoured(learner, options):
+    X, y = load(arff("breast-cancer")).to_pandas()
+    plain, favoured = (QUICK[learner](**o).fit(X, y).predict(X[y == "recurrence-events"]) for o in ({}, options))
+    assert np.mean(favoured == "recurrence-events") > np.mean(plain == "recurrence-events") + 0.1
+
+
+@pytest.mark.parametrize("learner", ["rulelist", "memetic"])
+def test_the_search_stops_by_itself_or_at_its_time_limit(learner):
+    X, y = mixed_table(0)
+    assert len(QUICK[learner](effort=10_000, time_limit=0.05).fit(X, y).hypervolume_) < 1000
+    assert len(QUICK[learner](effort=1).fit(X[["wet"]], y).hypervolume_) <= {"rulelist": 10, "memetic": 26}[learner]
+
+
+def test_pipelines_and_searches_in_parallel():
+    X, y = load(arff("iris")).to_pandas()
+    keep = make_column_transformer(("passthrough", ["petalwidth"]), verbose_feature_names_out=False)
+    pipeline = make_pipeline(keep, QUICK["rulelist"]()).set_output(transform="pandas")
+    search = GridSearchCV(pipeline, {"rulelistclassifier__max_conditions": [1, 4]}, cv=3, n_jobs=2).fit(X, y)
+    assert search.best_params_ == {"rulelistclassifier__max_conditions": 4}
+    assert "petalwidth" in str(search.best_estimator_[-1].model_)
+    assert cross_val_score(QUICK["memetic"](), X, y, cv=3, n_jobs=2, scoring="roc_auc_ovr").min() > 0.9
+
+
+def test_a_notebook_shows_rules_and_front_as_text():
+    X = pd.DataFrame({"<script>": [0, 1] * 10})
+    assert "RuleListClassifier" in QUICK["rulelist"]()._repr_mimebundle_()["text/html"]
+    page = QUICK["rulelist"]().fit(X, X["<script>"])._repr_mimebundle_()["text/html"]
+    assert "&lt;script&gt;" in page
+    assert "The front" in page
+    assert "<script>" not in page

@@ -1,0 +1,51 @@
+import re
+import shlex
+import shutil
+
+import pytest
+from helpers import ROOT
+
+from pyweka_moea.learners.parameters import parameters_of
+from pyweka_moea.learners.registry import LEARNERS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if {"sh", "python"} & set(dict(blocks(p)))], ids=lambda page: page.name
+)
+def test_the_examples_run(page, cli, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "arff", tmp_path / "arff")
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, code in blocks(page):
+        # Java keeps the folder in which it started.
+        code = code.replace('load_any_file("arff', f'load_any_file("{tmp_path.as_posix()}/arff')
+        if language == "python":
+            exec(code, names)
+        elif language == "toml":
+            (tmp_path / "plan.toml").write_text(code)
+        elif language == "sh":
+            for line in code.replace("\\\n", "").replace("python3 run.py", "pyweka-moea").splitlines():
+                program, *arguments = shlex.split(line)
+                ran = cli(*arguments)
+                assert (program, ran.status) == ("pyweka-moea", 0), ran.err
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_parameter_as_declared():
+    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    for learner in LEARNERS:
+        rows = [
+            f"| `{p.name}` | {p.spell(p.default) or 'none'} | {p.full_help} |" for p in parameters_of(learner.settings)
+        ]
+        assert "\n".join(rows) in reference

@@ -1,0 +1,201 @@
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing, suppress
+
+import pandas as pd
+import pytest
+from helpers import QUICK, arff, assert_refused
+
+from pyweka_moea import Experiment, InputError, InputWarning, load_results
+from pyweka_moea.bridge.instances import from_instances
+from pyweka_moea.bridge.jvm import java
+from pyweka_moea.data.frames import to_frame
+from pyweka_moea.experiment.workers import Failure, run_tasks
+
+LEARNERS = ["JRip", "hider --generations 10"]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals")
+
+
+def figures(results):
+    frame = results.to_pandas()
+    return frame.drop(columns=[name for name in frame if "time" in name.lower()])
+
+
+def stored(output):
+    with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{output}.store?mode=ro", uri=True)) as store:
+        return dict(store.execute("SELECT id, measures FROM folds"))
+    return {}
+
+
+def wait_for_folds(output, count):
+    deadline = time.monotonic() + 240
+    while len(stored(output)) < count and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+@pytest.fixture(scope="module")
+def unbroken():
+    return figures(Experiment([arff("diabetes")], LEARNERS).run(n_jobs=1))
+
+
+@pytest.mark.parametrize("on", ["cv:4", "split:66"])
+def test_every_fold_equals_wekas_own_experiment(tmp_path, on):
+    java("weka.core.Instances")
+    from weka.experiments import SimpleCrossValidationExperiment, SimpleRandomSplitExperiment
+
+    from pyweka_moea import as_weka
+
+    files, output = [str(arff("iris")), str(arff("breast-cancer"))], str(tmp_path / "weka.arff")
+    shared = {"datasets": files, "classifiers": list(map(as_weka, LEARNERS)), "runs": 2, "result": output}
+    wekas = (
+        SimpleCrossValidationExperiment(folds=4, **shared)
+        if on == "cv:4"
+        else SimpleRandomSplitExperiment(percentage=66, **shared)
+    )
+    wekas.setup()
+    wekas.run()
+    theirs, ours = figures(load_results(output)), figures(Experiment(files, LEARNERS, on=on, runs=2).run())
+    keys = [name for name in theirs if name.startswith("Key_")]
+    columns = keys + [name for name in theirs.select_dtypes("number") if theirs[name].notna().any()]
+    assert {"Serialized_Model_Size", "Percent_correct", "Area_under_PRC", "measureNumRules"} < set(columns)
+    ours, theirs = (frame.sort_values(keys, ignore_index=True)[columns] for frame in (ours, theirs))
+    pd.testing.assert_frame_equal(ours, theirs, atol=1e-5)
+
+
+def test_wekas_tester_opens_the_results_and_agrees(tmp_path):
+    results = Experiment([arff("iris"), arff("diabetes")], ["OneR", "ZeroR", QUICK["hider"]()], runs=2).run(
+        tmp_path / "r.arff"
+    )
+    table = java("weka.core.Instances")(java("java.io.FileReader")(str(tmp_path / "r.arff")))
+    tester = java("weka.experiment.PairedCorrectedTTester")()
+    tester.setInstances(table)
+    tester.setOptions(["-D", "1", "-R", "2", "-F", "3", "-G", "4,5,6"])
+    tester.setResultMatrix(java("weka.experiment.ResultMatrixPlainText")())
+    tallies = (
+        tester.multiResultsetFull(0, table.attribute("Percent_correct").index()).split("(v/ /*)")[1].split("\n")[0]
+    )
+    ours = next(line for line in str(results).splitlines() if line.startswith("win/tie/loss"))
+    assert ours.split()[1:] == [tally.strip("()") for tally in tallies.split() if "/" in tally]
+    assert "0/0/2" in ours
+    assert len(to_frame(from_instances(table, "r"))) == 120
+
+
+def test_only_what_is_new_or_changed_runs_again(tmp_path):
+    data, output = shutil.copy(arff("iris"), tmp_path), tmp_path / "r.csv"
+
+    def new_folds(*learners):
+        before = stored(output)
+        results = Experiment([data], learners, on="cv:3", runs=1).run(output, n_jobs=1)
+        assert before.items() <= stored(output).items()
+        pd.testing.assert_frame_equal(figures(load_results(output)), figures(results))
+        return len(stored(output)) - len(before)
+
+    assert [new_folds("J48"), new_folds("J48"), new_folds("J48", "OneR"), new_folds("J48 -M 9", "OneR")] == [3, 0, 3, 3]
+    with open(data, "a") as file:
+        file.write("5,3,1,0.2,Iris-setosa\n")
+    assert new_folds("OneR") == 3
+
+
+@posix_only
+@pytest.mark.parametrize("blow", ["SIGINT", "SIGKILL", "full disk"])
+def test_a_broken_run_resumes_to_the_same_results(tmp_path, unbroken, blow):
+    output = tmp_path / "r.arff"
+    script = "import resource, signal, sys; from pyweka_moea.cli.main import main\n"
+    script += "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += "resource.setrlimit(resource.RLIMIT_FSIZE, (70_000, 70_000))\n" if blow == "full disk" else ""
+    script += "sys.exit(main(sys.argv[1:]))"
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "compare",
+        arff("diabetes"),
+        "-l",
+        LEARNERS[0],
+        "-l",
+        LEARNERS[1],
+        "-o",
+        output,
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        if blow != "full disk":
+            wait_for_folds(output, 3)
+            process.send_signal(getattr(signal, blow))
+        message = process.communicate(timeout=240)[1]
+    assert process.returncode != 0
+    assert blow == "SIGKILL" or ("will resume" in message and "Traceback" not in message)
+    kept = stored(output)
+    assert len(kept) < 60
+    assert not output.exists()
+    pd.testing.assert_frame_equal(figures(Experiment([arff("diabetes")], LEARNERS).run(output, n_jobs=2)), unbroken)
+    assert kept.items() <= stored(output).items()
+    assert len(stored(output)) == 60
+
+
+@posix_only
+def test_a_dask_cluster_survives_the_loss_of_a_worker(tmp_path, unbroken):
+    from distributed import Client, LocalCluster
+
+    output, killed = tmp_path / "r.arff", []
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        with Client(cluster) as client:
+            victim = min(client.run(os.getpid).values())
+
+        def kill():
+            wait_for_folds(output, 3)
+            os.kill(victim, signal.SIGKILL)
+            killed.append(len(stored(output)))
+
+        (killer := threading.Thread(target=kill)).start()
+        results = Experiment([arff("diabetes")], LEARNERS).run(output, scheduler=cluster.scheduler_address)
+        killer.join()
+    assert killed[0] < 60
+    pd.testing.assert_frame_equal(figures(results), unbroken)
+
+
+def test_a_task_that_kills_its_worker_fails_alone():
+    outcomes = dict(run_tasks(lambda n: os._exit(1) if n == 2 else n * n, range(5), 2))
+    assert isinstance(outcomes.pop(2), Failure)
+    assert outcomes == {0: 0, 1: 1, 3: 9, 4: 16}
+
+
+def test_a_failing_learner_is_recorded_and_the_rest_go_on(tmp_path):
+    with pytest.warns(InputWarning, match="LinearRegression failed on iris"):
+        Experiment([arff("iris")], ["LinearRegression", "OneR"], on="cv:3", runs=1).run(tmp_path / "r.arff", n_jobs=1)
+    results = load_results(tmp_path / "r.arff")
+    assert results.to_pandas()["Learner"].tolist() == ["OneR"] * 3
+    assert "nominal class" in results.failures["iris", "LinearRegression"]
+
+
+def test_table_9s_baselines_from_a_toml_file(cli, tmp_path):
+    shutil.copy(arff("breast-cancer"), tmp_path)
+    plan = 'datasets = ["breast-cancer.arff"]\nlearners = ["PART", "JRip", "OneR", "ZeroR"]\nfilter = "ReplaceMissingValues"\n'
+    (tmp_path / "plan.toml").write_text(plan)
+    assert cli("compare", tmp_path / "plan.toml", "-o", tmp_path / "r.arff").status == 0
+    means = (
+        load_results(tmp_path / "r.arff").to_pandas().groupby("Learner", sort=False).mean(numeric_only=True).round(2)
+    )
+    assert means["Percent_correct"].tolist() == [68.92, 71.82, 67.15, 70.30]
+    assert means["Serialized_Model_Size"].tolist() == [55298.13, 7664.07, 1524, 915]
+    (tmp_path / "plan.toml").write_text(plan + "run = 3\n")
+    assert_refused(
+        cli("compare", tmp_path / "plan.toml", "-o", tmp_path / "r.arff"), "plan.toml", "did you mean 'runs'"
+    )
+
+
+def test_reproduce_sets_measured_beside_published(cli):
+    out = cli("reproduce", "--only", "4", "8", "10", "--generations", "5").out
+    for expected in ("hypervolume ratio", "94.01 [94.01]", "These rules vote", "65.72 [65.72]"):
+        assert expected in out
+
+
+def test_a_bad_plan_is_refused_before_any_fold(tmp_path):
+    with pytest.raises(InputError, match="no learner 'J49'"):
+        Experiment([arff("iris")], ["OneR", "J49"]).run(tmp_path / "r.arff")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,76 @@
+"""Files stored by a release must always open. Never regenerate these fixtures: add new ones beside them."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+
+import numpy as np
+import pytest
+from helpers import FIXTURES, arff
+
+from pyweka_moea import InputError, load, load_model, load_results
+from pyweka_moea.bridge.instances import to_instances
+from pyweka_moea.bridge.jvm import java
+
+STORED = FIXTURES / "formats"
+
+
+@pytest.mark.parametrize(("name", "data"), [("rule-list-1", "diabetes"), ("voting-1", "breast-cancer")])
+def test_a_stored_model_opens_whole(tmp_path, name, data):
+    front, table = load_model(STORED / f"{name}.json"), load(arff(data))
+    truth = np.array(table.class_attribute.values)[table.columns[-1]]
+    assert len(front.front_) > 1
+    for model in front.front_:
+        assert np.mean(model.predict(table) == truth) == pytest.approx(model.training_accuracy)
+    front.save(tmp_path / "again.json")
+    assert load_model(tmp_path / "again.json") == front
+    in_weka = java("weka.core.SerializationHelper").read(str(STORED / f"{name}.model"))
+    predicted = [table.class_attribute.values[int(in_weka.classifyInstance(row))] for row in to_instances(table)]
+    assert predicted == list(front.predict(table))
+
+
+def test_stored_results_open_whole():
+    results = load_results(STORED / "results-1.arff")
+    assert (len(results.to_pandas()), len(results.models), len(results.fronts)) == (24, 8, 4)
+    assert len(results.fronts["iris", "enora --generations 50"].hypervolume_) == 51
+
+
+def test_a_newer_file_is_refused_by_name(tmp_path):
+    document = json.loads((STORED / "voting-1.json").read_text()) | {"format_version": 99}
+    (tmp_path / "new.json").write_text(json.dumps(document))
+    with pytest.raises(InputError, match="new.json: model format 99 is newer"):
+        load_model(tmp_path / "new.json")
+    shutil.copy(STORED / "results-1.arff", tmp_path / "r.arff")
+    with closing(sqlite3.connect(shutil.copy(STORED / "results-1.arff.store", tmp_path / "r.arff.store"))) as store:
+        store.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="r.arff.store: store format 99 is newer"):
+        load_results(tmp_path / "r.arff")
+    (tmp_path / "r.arff.store").write_text("not a database, though long enough to be taken for one")
+    with pytest.raises(InputError, match="r.arff.store: the result store is damaged"):
+        load_results(tmp_path / "r.arff")
+
+
+@pytest.mark.parametrize(("name", "data"), [("rule-list-1", "diabetes"), ("voting-1", "breast-cancer")])
+def test_a_damaged_model_is_refused_or_still_works(tmp_path, name, data):
+    text, generator, refused = (STORED / f"{name}.json").read_text(), np.random.default_rng(0), 0
+    table, path = load(arff(data)).take(slice(5)), tmp_path / "m.json"
+    for _ in range(400):
+        holder = document = json.loads(text)
+        while True:
+            key = generator.choice(list(holder)) if isinstance(holder, dict) else generator.integers(len(holder))
+            if not (isinstance(holder[key], dict | list) and holder[key]) or generator.random() < 0.15:
+                break
+            holder = holder[key]
+        holder[key] = [None, -1, "x", [], {}, 1e400, [[]]][generator.integers(7)]
+        path.write_text(json.dumps(document))
+        try:
+            front = load_model(path)
+        except InputError as error:
+            assert "m.json" in str(error)
+            refused += 1
+        else:
+            assert str(front)
+            with suppress(InputError):
+                assert len(front.predict(table)) == 5
+    assert refused > 150

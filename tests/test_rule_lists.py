@@ -1,0 +1,112 @@
+import itertools
+import sqlite3
+from dataclasses import replace
+
+import numba
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import NASTY, QUICK, arff, mixed_table
+
+from pyweka_moea import RuleListClassifier, load
+from pyweka_moea.learners.decoding import decode_gene
+from pyweka_moea.learners.genes import new_genes
+from pyweka_moea.learners.rulelist.best_gene import best_interval, best_set
+from pyweka_moea.learners.training import Feature
+
+interval = numba.njit(lambda worth, price, room, keep: best_interval(worth, price, room, keep))
+subset = numba.njit(
+    lambda genes, worth, price, room, keep, form, out: best_set(genes, worth, price, room, keep, 0, form, out)
+)
+
+
+def test_the_best_gene_is_the_best_of_all():
+    generator, genes, out = np.random.default_rng(0), new_genes([Feature(0, 7)]), np.zeros(1, np.int64)
+    runs = {tuple(range(a, b + 1)): (a > 0) + (b < 6) for a in range(7) for b in range(a, 7)}
+    sets = {values: min(n, 7 - n) for n in range(1, 7) for values in itertools.combinations(range(7), n)}
+    for _ in range(200):
+        worth, price, room, keep = generator.normal(size=7), generator.random(), *generator.integers([1, -1], [4, 7])
+
+        def values_of(options, worth=worth, price=price, room=room, keep=keep):
+            allowed = {codes: size for codes, size in options.items() if 0 < size <= room and keep in (-1, *codes)}
+            return {codes: worth[list(codes)].sum() - price * size for codes, size in allowed.items()}
+
+        value, gene = interval(worth, price, room, keep)
+        first, last = divmod(gene - 1, 7)
+        assert value == pytest.approx(max(values_of(runs).values()))
+        assert value == pytest.approx(values_of(runs)[tuple(range(first, last + 1))])
+        value, word = max((subset(genes, worth, price, room, keep, form, out), out[0]) for form in (False, True))
+        assert value == pytest.approx(max(values_of(sets).values()))
+        assert value == pytest.approx(values_of(sets)[decode_gene(Feature(0, 7), [word]).values])
+
+
+def simpler_lists(model):
+    """The model with one rule, gene or bound taken away."""
+    for index, rule in enumerate(model.rules[:-1]):
+        before, after = model.rules[:index], model.rules[index + 1 :]
+        yield replace(model, rules=before + after)
+        for position, test in enumerate(rule.conditions):
+            others = rule.conditions[:position] + rule.conditions[position + 1 :]
+            halves = (
+                [(replace(test, low=None),), (replace(test, high=None),)] if None not in (test.low, test.high) else []
+            )
+            for kept in [(), *halves]:
+                yield replace(model, rules=(*before, replace(rule, conditions=others + kept), *after))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_rule_or_condition_is_idle(seed):
+    X, y = mixed_table(seed, 100)
+    front = QUICK["rulelist"]().fit(X, y).front_
+    assert front[0].n_conditions == 0
+    assert all(np.diff([model.n_conditions for model in front]) > 0)
+    for model in [*front[:6], front[-1]]:
+        right = (model.predict(X) == y).sum()
+        assert right == round(100 * model.training_accuracy)
+        assert all((simpler.predict(X) == y).sum() < right for simpler in simpler_lists(model))
+
+
+def test_the_users_limits_hold_on_the_whole_front():
+    X, y = mixed_table(5, 400)
+    limits = {"max_rules": 5, "max_conditions": 7, "max_conditions_per_rule": 2, "min_coverage": 25}
+    front = QUICK["rulelist"](exclude=["soil"], **limits).fit(X, y).front_
+    assert len(front) > 2
+    for model in front:
+        assert model.n_rules <= 5
+        assert model.n_conditions <= 7
+        assert all(replace(model, rules=(rule,)).n_conditions <= 2 for rule in model.rules)
+        assert all(np.bincount(model.predict_rule(X), minlength=model.n_rules)[1 : model.n_rules] >= 25)
+        assert "soil" not in str(model)
+
+
+def test_tic_tac_toe_is_perfect_held_out_with_nine_rules():
+    X, y = load(arff("tic-tac-toe")).to_pandas()
+    test = np.arange(len(y)) % 10 == 0
+    fitted = RuleListClassifier(max_rules=9).fit(X[~test], y[~test])
+    assert fitted.score(X[test], y[test]) == 1
+
+
+def test_a_planted_threshold_prints_round():
+    x = np.random.default_rng(0).random(400) * 1000
+    x = x[abs(x - 400) > 25]
+    assert "dose < 400 " in str(QUICK["rulelist"]().fit(pd.DataFrame({"dose": x}), x > 400).model_).replace(">=", "<")
+
+
+def test_a_missing_or_unknown_value_satisfies_no_condition():
+    X = pd.DataFrame({"soil": list("abcde") * 20})
+    model = QUICK["rulelist"]().fit(X, X["soil"] == "a").model_
+    assert model.predict_rule(pd.DataFrame({"soil": [None, "peat"]})).tolist() == [2, 2]
+    assert model.explain(pd.DataFrame({"soil": [None]}))[0].startswith("R2: ELSE")
+
+
+@pytest.mark.parametrize("learner", ["rulelist", "hider"])
+def test_sql_predicts_as_the_model_does(learner):
+    X, y = mixed_table(6, 300)
+    X["soil"] = X["soil"].cat.rename_categories(NASTY[:6])
+    X, y = X.rename(columns={"soil": 'so"il; --'}), y.cat.rename_categories(["", "x'); DROP TABLE t; --", "'", "ok"])
+    fitted = QUICK[learner]().fit(X, y)
+    X['so"il; --'] = X['so"il; --'].astype(object).where(np.arange(300) % 7 > 0, "never seen")
+    database = sqlite3.connect(":memory:")
+    X.to_sql("t", database)
+    for model in fitted.front_:
+        assert [label for (label,) in database.execute(f"SELECT {model.to_sql()} FROM t")] == list(model.predict(X))

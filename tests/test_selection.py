@@ -1,0 +1,84 @@
+import math
+
+import moocore
+import numba
+import numpy as np
+import pytest
+
+from pyweka_moea.evolve import jit
+from pyweka_moea.evolve.selection import enter, measure, new_ranking, rank, survive
+
+
+@numba.njit
+def ranked(ranking, count, keep, n_slots):
+    for member in range(count):
+        enter(ranking, member, member)
+    if keep:
+        survive(ranking, count, keep, n_slots)
+    else:
+        rank(ranking, count, n_slots)
+
+
+def ranking_of(points, n_slots, keep=0):
+    ranking = new_ranking(len(points) + 1)
+    ranking.loss[:-1], ranking.size[:-1] = points.T
+    ranked(ranking, len(points), keep, n_slots)
+    return ranking
+
+
+def random_points(seed):
+    generator = np.random.default_rng(seed)
+    return np.column_stack([generator.integers(0, 30, 60) / 30, generator.integers(2, 13, 60)])
+
+
+def levels_of(points):
+    levels = moocore.pareto_rank(points)
+    return levels - levels.min()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_levels_and_hypervolume_equal_moocores(seed):
+    points = random_points(seed)
+    levels, volume = measure(*points.T, 2, 12)
+    np.testing.assert_array_equal(levels, levels_of(points))
+    assert volume == pytest.approx(moocore.hypervolume(points, ref=[1, 12]) / 10)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_enora_ranks_within_radial_slots(seed):
+    points = random_points(seed)
+    h = (points - points.min(axis=0)) / np.ptp(points, axis=0)
+    slots = np.array([min(int(30 * (math.atan(y / x) if x else math.pi / 2) / (math.pi / 2)), 29) for x, y in h])
+    ranking = ranking_of(points, 30)
+    np.testing.assert_array_equal(ranking.slot[:-1], slots)
+    for slot in set(slots):
+        np.testing.assert_array_equal(ranking.level[:-1][slots == slot], levels_of(points[slots == slot]))
+
+
+def test_crowding_is_algorithm_4():
+    points = np.random.default_rng(0).random((30, 2))
+    expected = np.zeros(30)
+    for values in points.T:
+        for member, value in enumerate(values):
+            gap = values[values > value].min(initial=np.inf) - values[values < value].max(initial=-np.inf)
+            expected[member] += gap / np.ptp(values)
+    np.testing.assert_allclose(ranking_of(points, 1).crowding[:-1], expected)
+
+
+@pytest.mark.parametrize("n_slots", [1, 30])
+def test_no_one_is_dropped_for_someone_worse(n_slots):
+    for seed in range(20):
+        before, alive = ranking_of(random_points(seed), n_slots), ranking_of(random_points(seed), n_slots, 30).alive
+        merit = list(zip(before.level[:-1], -before.crowding[:-1], strict=True))
+        assert sorted(merit[member] for member in np.flatnonzero(alive)) == sorted(merit)[:30]
+
+
+def test_an_edit_to_an_indirect_callee_changes_the_cache_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "_ROOT", tmp_path)
+    (tmp_path / "driver.py").write_text("from pyweka_moea.middle import (\n    step,\n)\n")
+    (tmp_path / "middle.py").write_text("from pyweka_moea.leaf import CONSTANT\n")
+    hashes = set()
+    for value in (1, 2):
+        (tmp_path / "leaf.py").write_text(f"CONSTANT = {value}\n")
+        hashes.add(jit.source_hash(tmp_path / "driver.py"))
+    assert len(hashes) == 2

@@ -1,0 +1,148 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, arff, dataset, mixed_table
+from sklearn import metrics
+
+from pyweka_moea import InputError, VotingRulesClassifier, load
+from pyweka_moea.learners.training import prepare
+from pyweka_moea.learners.voting.grid import filled_columns, modes
+from pyweka_moea.learners.voting.paper_search import paper_search
+
+OBJECTIVES = ["accuracy", "rmse", "roc_area", "balanced_accuracy", "mcc"]
+
+
+def reference_loss(objective, actual, predicted, weights):
+    classes = np.unique(actual)
+    error = np.average(actual != predicted, weights=weights)
+    if objective in ("accuracy", "rmse"):
+        return error if objective == "accuracy" else np.sqrt(2 * error / len(classes))
+    if objective == "balanced_accuracy":
+        return 1 - metrics.balanced_accuracy_score(actual, predicted, sample_weight=weights)
+    score = metrics.roc_auc_score if objective == "roc_area" else metrics.matthews_corrcoef
+    each = [score(actual == label, predicted == label, sample_weight=weights) for label in classes]
+    mean = np.average(each, weights=[weights[actual == label].sum() for label in classes])
+    return 1 - mean if objective == "roc_area" else (1 - mean) / 2
+
+
+def maximum_matching(rules, rows, n_classes):
+    matches = (rows[:, None, :] == rules[None, :, :-1]).sum(axis=2)
+    return (matches @ np.eye(n_classes)[rules[:, -1]]).argmax(axis=1)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("weighting", ["whole", "fractional"])
+@pytest.mark.parametrize("algorithm", ["enora", "nsga2"])
+def test_inherited_scores_equal_a_fresh_evaluation(algorithm, weighting, objective):
+    generator = np.random.default_rng(3)
+    weights = generator.integers(1, 5, 150) + (weighting == "fractional") * generator.random(150)
+    training = prepare(dataset(*mixed_table(1), weights), "usd")
+    columns = filled_columns(training, modes(training))
+    result = paper_search(training, columns, algorithm, objective, 9, 15, 150, generator)
+    assert len(result.rule_sets) == 15
+    assert 0 < result.evaluations < 15 * 151
+    for rules, loss in zip(result.rule_sets, result.losses, strict=True):
+        assert 3 <= len(rules) <= 9
+        predicted = maximum_matching(rules, columns.T, 3)
+        assert loss == pytest.approx(reference_loss(objective, training.labels, predicted, training.weights))
+
+
+def test_scores_hold_across_many_blocks_and_wide_rules():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(generator.choice(list("ab"), (5000, 140))).add_prefix("x")
+    y = pd.Series(generator.choice(list("pq"), 5000), name="y")
+    for model in QUICK["enora"](generations=30).fit(X, y).front_:
+        assert 1 - model.training_loss == pytest.approx(np.mean(model.predict(X) == y))
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("learner", ["memetic", "sparse", "rulelist"])
+def test_each_models_loss_is_that_of_its_predictions(learner, objective):
+    (X, y), weights = mixed_table(2), np.random.default_rng(0).random(150) + 1
+    front = QUICK[learner](objective=objective).fit(X, y, weights).front_
+    losses = [reference_loss(objective, y.to_numpy(), model.predict(X), weights) for model in front]
+    assert [model.training_loss for model in front] == pytest.approx(losses)
+    assert len(losses) > 1
+    assert all(np.diff(losses) < 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_memetic_finds_the_true_front_of_a_small_problem(seed):
+    generator = np.random.default_rng(seed)
+    rows = generator.integers(0, [3, 2, 2], (60, 3))
+    labels = (generator.normal(size=(3, 3))[range(3), rows].sum(axis=1) + generator.normal(size=60) / 2 > 0) * 1
+    rules, best, truth = list(itertools.product(range(3), range(2), range(2), range(2))), 0, []
+    for size in range(2, 6):
+        rule_sets = map(np.array, itertools.combinations_with_replacement(rules, size))
+        right = max((maximum_matching(rule_set, rows, 2) == labels).sum() for rule_set in rule_sets)
+        truth += [(size, right)] if right > best else []
+        best = max(best, right)
+    front = VotingRulesClassifier(max_rules=5).fit(pd.DataFrame(rows).astype(str), labels).front_
+    assert [(model.n_rules, round(60 * model.training_accuracy)) for model in front] == truth
+
+
+@pytest.mark.parametrize(
+    ("name", "rules", "percent"), [("tic-tac-toe", 2, 98.32), ("breast-cancer", 2, 79.67), ("monk2", 7, 77.7)]
+)
+def test_memetic_reaches_the_papers_figures(name, rules, percent):
+    fitted = VotingRulesClassifier().fit(*load(arff(name)).to_pandas()).choose(max_rules=rules)
+    assert 100 * fitted.model_.training_accuracy >= percent
+
+
+@pytest.mark.parametrize("algorithm", ["enora", "nsga2"])
+def test_the_papers_searches_keep_their_results_pick_and_hard_predictions(algorithm):
+    """People publish under these names, so a change to what a seed gives must be deliberate."""
+    X, y = load(arff("breast-cancer")).to_pandas()
+    fitted = VotingRulesClassifier(algorithm=algorithm, generations=500).fit(X, y)
+    front = [(model.n_rules, round(286 * model.training_accuracy)) for model in fitted.front_]
+    assert front == {"enora": [(2, 223)], "nsga2": [(2, 228)]}[algorithm]
+    assert fitted.model_ is fitted.front_[-1]
+    assert set(fitted.predict_proba(X).ravel()) == {0, 1}
+    assert len(fitted.hypervolume_) == 501
+    assert fitted.hypervolume_[-1] > fitted.hypervolume_[0]
+
+
+def test_the_points_table_and_explanations_add_up_to_the_prediction():
+    X, y = load(arff("car")).to_pandas()
+    model = QUICK["memetic"]().fit(X, y).model_
+    points, sample = model.to_frame(), X.sample(40, random_state=0)
+    points.index = points.index.str.removesuffix(" (or missing)")
+    for (_, row), label, why in zip(sample.iterrows(), model.predict(sample), model.explain(sample), strict=True):
+        totals = points.reindex([f"{name} = {value}" for name, value in row.items()]).sum()
+        assert totals.idxmax() == label
+        assert why.startswith(f"{label} ({totals.max():.0f})")
+    assert "vote" in str(model)
+
+
+def test_a_missing_or_unknown_value_is_the_training_mode():
+    X, y = load(arff("breast-cancer")).to_pandas()
+    fitted = QUICK["memetic"]().fit(X, y)
+    expected = fitted.predict_proba(X.assign(**{"deg-malig": X["deg-malig"].mode()[0]}))
+    for value in (None, "never seen"):
+        np.testing.assert_array_equal(fitted.predict_proba(X.assign(**{"deg-malig": value})), expected)
+
+
+def test_probabilities_rank_rows_better_than_hard_predictions():
+    X, y = load(arff("diabetes")).to_pandas()
+    fitted = QUICK["memetic"]().fit(X[:500], y[:500])
+    truth, shares = y[500:] == fitted.classes_[1], fitted.predict_proba(X[500:])[:, 1]
+    assert metrics.roc_auc_score(truth, shares) > metrics.roc_auc_score(truth, shares > 0.5) + 0.03
+    assert metrics.log_loss(truth, shares) < metrics.log_loss(truth, np.full(len(truth), truth.mean()))
+
+
+def test_rules_may_leave_attributes_out():
+    front = QUICK["sparse"](max_conditions=8).fit(*load(arff("diabetes")).to_pandas()).front_
+    sizes = [model.n_conditions for model in front]
+    assert sizes == sorted(set(sizes))
+    assert sizes[0] == 1
+    assert sizes[-1] <= 8
+
+
+def test_too_few_rules_or_too_large_a_population_is_refused():
+    X, y = load(arff("car")).to_pandas()
+    with pytest.raises(InputError, match="at least the number of classes, 4"):
+        VotingRulesClassifier(max_rules=3).fit(X, y)
+    with pytest.raises(InputError, match="population_size must be at most the limit"):
+        VotingRulesClassifier(algorithm="enora", population_size=10**9).fit(X, y)
