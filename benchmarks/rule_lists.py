@@ -68,8 +68,8 @@ def _trees(task):
     (train, labels), (test, truth) = (part.to_pandas() for part in weka_fold(*task))
     train, test = (pd.get_dummies(part, dtype=float) for part in (train, test))
     train, test = (part.fillna(train.median()).fillna(0).to_numpy() for part in (train, test))
-    rows, warnings_off = [], warnings.catch_warnings(action="ignore")
-    with warnings_off:
+    rows = []
+    with warnings.catch_warnings(action="ignore"):
         for cap in CAPS:
             peers = {"FIGS": FIGSClassifier(max_rules=cap), "CART": DecisionTreeClassifier(max_leaf_nodes=cap + 1)}
             for name, peer in peers.items():
@@ -79,12 +79,12 @@ def _trees(task):
 
 
 def capped(folder):
-    """Mean held-out accuracy on the standard twenty, 3 x 10-fold. A tree's split counts as one condition."""
+    """Mean held-out accuracy on the standard twenty, 10-fold. A tree's split counts as one condition."""
     files = paths(folder, STANDARD_TWENTY)
-    rows = [row for rows in in_parallel(_trees, folds_of(files, RUNS)) for row in rows]
+    rows = [row for rows in in_parallel(_trees, folds_of(files, 1)) for row in rows]
     means = pd.DataFrame(rows, columns=["conditions", "learner", "%"]).pivot_table("%", "conditions", "learner")
     for cap in CAPS:
-        frame = cross_validate(files, [f"rulelist --max-conditions {cap}"], RUNS)
+        frame = cross_validate(files, [f"rulelist --max-conditions {cap}"], 1)
         means.loc[cap, "rulelist"] = frame["Percent_correct"].mean()
     show(means)
 

@@ -38,7 +38,7 @@ def from_instances(instances: Any, source: str) -> Dataset:
         columns.append(np.nan_to_num(column, nan=MISSING).astype(np.int32) if attributes[-1].is_coded else column)
     weights = np.array([row.weight() for row in instances], dtype=np.float64)
     name = str(instances.relationName())
-    return Dataset(name, tuple(attributes), tuple(columns), weights, instances.classIndex(), source)
+    return Dataset(name, tuple(attributes), tuple(columns), weights, int(instances.classIndex()), source)
 
 
 def filtered(text: str, *tables: Dataset) -> list[Dataset]:

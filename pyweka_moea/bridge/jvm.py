@@ -1,18 +1,23 @@
 """Starts the JVM, once and quietly, or joins one that the user has started."""
 
+import atexit
 import logging
 import os
 import re
+import shutil
+import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jpype
 
 from pyweka_moea.bridge import serve
 from pyweka_moea.bridge.locations import JAR, java_home, jvm_library, weka_jars
+from pyweka_moea.bridge.weka_package import write_package
 from pyweka_moea.errors import InputError
 
 HEAP_VARIABLE = "PYWEKA_MOEA_HEAP"
@@ -57,6 +62,32 @@ def _our_class(name: str) -> Any:
     return jpype.JClass(jpype.JClass("weka.core.WekaPackageClassLoaderManager").forName(name))
 
 
+def _add_jar_to_running_jvm() -> None:
+    """As a Weka package, since Weka's copying and serialization see no other class loader added after the start."""
+    folder = tempfile.mkdtemp(prefix="pyweka-moea-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    write_package(Path(folder, "package.zip"))
+    shutil.unpack_archive(Path(folder, "package.zip"), Path(folder, "pyweka-moea"))
+    loaders = jpype.JClass("weka.core.WekaPackageClassLoaderManager").getWekaPackageClassLoaderManager()
+    manager, file = (
+        jpype.JClass("weka.core.WekaPackageManager").getUnderlyingPackageManager(),
+        jpype.JClass("java.io.File"),
+    )
+    users_packages = manager.getPackageHome()
+    manager.setPackageHome(file(folder))
+    try:
+        loaders.addPackageToClassLoader(file(folder, "pyweka-moea"))
+    finally:
+        manager.setPackageHome(users_packages)
+
+
+def _trainers() -> Any:
+    with suppress(jpype.JException):
+        return _our_class("pywekamoea.Trainers")
+    _add_jar_to_running_jvm()
+    return _our_class("pywekamoea.Trainers")
+
+
 @cache
 def _start() -> Any:
     wrapper = _import_wrapper()
@@ -77,7 +108,7 @@ def _start() -> Any:
         wrapper.started = wrapper.with_package_support = True
         jpype.JClass("weka.core.WekaPackageManager").loadPackages(False, False, False)
     try:
-        trainers = _our_class("pywekamoea.Trainers")
+        trainers = _trainers()
     except (jpype.JException, TypeError):
         raise InputError(
             "the JVM was started without our jar: call as_weka first, or start it with "

@@ -39,6 +39,9 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    import loky.process_executor
+
+    loky.process_executor._MAX_MEMORY_LEAK_SIZE = 2**62  # it would take the JVM's growing heap for a leak, and restart us
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
