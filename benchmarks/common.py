@@ -17,7 +17,11 @@ STANDARD_TWENTY = [
     *("breast-cancer", "breast-w", "car", "colic", "credit-g", "diabetes", "heart-c", "hepatitis", "iris", "kr-vs-kp"),
     *("mushroom", "segment", "sick", "sonar", "soybean", "tic-tac-toe", "vehicle", "vote", "wine", "zoo"),
 ]
-table = cache(load)
+
+
+@cache
+def table(path):
+    return load(path)
 
 
 def parser(description):

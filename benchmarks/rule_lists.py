@@ -32,14 +32,11 @@ def _compare(files, learners, runs):
     correct, size = by_dataset(frame, "Percent_correct"), by_dataset(frame, "Conditions")
     correct.loc["mean"], size.loc["mean"] = correct.mean(), geometric_mean(size)
     show(correct.join(size, lsuffix=" %", rsuffix=" conditions"))
-    return frame
 
 
 def twenty(folder):
     """Held-out accuracy and conditions, 3 x 10-fold. The mean of conditions is geometric."""
-    frame = _compare(paths(folder, STANDARD_TWENTY), ["rulelist", "JRip", "PART", "J48"], RUNS)
-    small = frame[(frame["Learner"] == "rulelist") & (frame["Number_of_training_instances"] <= 1000)]
-    print(f"Slowest fit on up to 1,000 rows, one core: {small['Elapsed_Time_training'].max():.2f} s\n")
+    _compare(paths(folder, STANDARD_TWENTY), ["rulelist", "JRip", "PART", "J48"], RUNS)
 
 
 def others(folder):

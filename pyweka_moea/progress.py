@@ -31,7 +31,7 @@ def bar(label: str, total: float = 1.0) -> Iterator[Callable[[float], None]]:
     from tqdm import tqdm
 
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(desc=label, total=total, delay=0.5, leave=False, bar_format=layout) as meter:
+    with tqdm(desc=label, total=total, delay=0.5, leave=False, smoothing=0, bar_format=layout) as meter:
         yield lambda done: meter.update(min(done, total) - meter.n)
 
 

@@ -115,6 +115,11 @@ def test_bad_input_gets_one_line(cli, arguments, words):
     assert_refused(cli(*arguments), *words)
 
 
+def test_a_class_that_looks_like_an_identifier_is_noted(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("x,name\n" + "".join(f"{i % 3},person {i}\n" for i in range(30)))
+    assert "'name' has 30 values" in cli("fit", tmp_path / "a.csv", "-l", "hider").err
+
+
 def test_a_failure_leaves_the_old_output_and_no_scraps(cli, tmp_path):
     cli("fit", arff("iris"), *FAST, "-o", tmp_path / "m.json")
     (tmp_path / "out.arff").write_text("earlier work")

@@ -66,6 +66,7 @@ def test_a_workbook_reads_like_the_clean_file(tmp_path):
         (CLEAN + "Total,,\n", "line 8: the last row looks like totals"),
         (CLEAN.replace("fate\n", "fate\nm,-,-\n").replace("\n,clay", "\n3,clay"), "line 2: the row looks like units"),
         (CLEAN.partition("\n")[2], "line 1: the first row looks like data"),
+        ("visit_date,y\n" + "45540,a\n45001,b\n" * 3, "date serials"),
     ],
 )
 def test_rows_that_are_not_data_or_not_names_are_noted(tmp_path, text, note):

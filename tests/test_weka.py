@@ -24,6 +24,7 @@ def plain_weka(*arguments, jars=(), **environment):
     command = [
         java_home() / "bin" / "java",
         "--add-opens=java.base/java.lang=ALL-UNNAMED",
+        "-Dweka.packageManager.offline=true",
         "-cp",
         class_path,
         *arguments,

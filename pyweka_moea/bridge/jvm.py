@@ -26,6 +26,7 @@ _FLAGS = (
     "-Dfile.encoding=UTF-8",
     "-Duser.timezone=UTC",
     "-Duser.language=en",
+    "-Dweka.packageManager.offline=true",
     "-Dcom.github.fommil.netlib.ARPACK=com.github.fommil.netlib.F2jARPACK",
     "-Dcom.github.fommil.netlib.BLAS=com.github.fommil.netlib.F2jBLAS",
     "-Dcom.github.fommil.netlib.LAPACK=com.github.fommil.netlib.F2jLAPACK",

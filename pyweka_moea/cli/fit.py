@@ -6,6 +6,7 @@ from pyweka_moea.data.dataset import MISSING
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.files import check_writable, replacing
 from pyweka_moea.learners.registry import BY_NAME, DEFAULT_LEARNER, learn, parse_learner, words_of
+from pyweka_moea.learners.training import IDENTIFIER_MIN_VALUES
 from pyweka_moea.models.storage import dumps
 
 
@@ -28,7 +29,11 @@ def run(arguments: Namespace) -> None:
     if schema.identifiers:
         warn(f"{data.source}: left out as identifiers: {', '.join(map(repr, schema.identifiers))}")
     if len(schema.seen) == 1:
-        warn(f"{data.source}: every row has the class {schema.class_names[0]!r}; is {schema.target.name!r} the class?")
+        warn(f"{data.source}: every row has the class {schema.class_names[0]!r}; is another meant? See --class")
+    if len(schema.seen) > max(IDENTIFIER_MIN_VALUES, len(data) / 2):
+        warn(
+            f"{data.source}: the class {schema.target.name!r} has {len(schema.seen)} values; is another meant? See --class"
+        )
     with ExitStack() as pending:
         for path, is_weka in for_weka.items():
             if is_weka:

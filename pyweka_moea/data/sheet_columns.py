@@ -1,5 +1,6 @@
 """Decides whether a column of text holds numbers, dates or labels."""
 
+import re
 import unicodedata
 from collections import Counter
 
@@ -11,6 +12,7 @@ from pyweka_moea.errors import InputError, warn
 
 Typed = tuple[Attribute, Array]
 FEW_VALUES = 10
+_DATE_NAME = re.compile(r"(?<![a-z])date|(?<![A-Z])Date|DATE")
 
 
 class TextColumn:
@@ -66,6 +68,11 @@ class TextColumn:
 
     def typed(self, usual_mark: str | None) -> Typed:
         if self.plain is not None:
+            days = self.plain[~np.isnan(self.plain)]
+            if _DATE_NAME.search(self.name) and len(days) and np.all((days > 10_000) & (days < 80_000)):
+                warn(
+                    f"{self.source}: column {self.name!r} looks like a spreadsheet's date serials, and is read as numbers"
+                )
             return Attribute(self.name, "numeric"), self.plain
         if self.readings and (self.present or set(self.texts) <= cells.MISSING_TEXT):
             mark = self.evident_mark() or usual_mark

@@ -47,7 +47,8 @@ def _size_axis(axes: Any, label: str) -> None:
     axes.margins(x=0.08)
     axes.autoscale_view()
     low, high = axes.get_xlim()
-    axes.xaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=1, subs=[1, 3] if high > 200 else [1, 2, 5]))
+    steps = [1, 2, 5] if high < 80 else [1, 3] if high < 900 else [1]
+    axes.xaxis.set_major_locator(SymmetricalLogLocator(base=10, linthresh=1, subs=steps))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda size, _: f"{size:g}" if size >= 0 and size % 1 == 0 else ""))
     axes.set_xlim(max(low, -0.5), high)
     axes.set_xlabel(label)

@@ -15,7 +15,8 @@ from pyweka_moea.evolve.cores import thread_count
 
 T = TypeVar("T")
 SCHEDULER_TIMEOUT_SECONDS = 10
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or a JVM's growing heap passes for a leak, and its worker restarts
 
 
 class Failure(NamedTuple):
@@ -39,9 +40,6 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    import loky.process_executor
-
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = 2**62  # it would take the JVM's growing heap for a leak, and restart us
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
@@ -52,7 +50,7 @@ def _in_pool(work: Callable[[T], Any], waiting: deque[T], n_workers: int, lost: 
     import loky
 
     # loky starts fresh interpreters, since a JVM does not survive a fork, and needs no `__main__` guard in scripts.
-    pool = loky.ProcessPoolExecutor(n_workers, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(n_workers, initializer=_follow, initargs=(os.getpid(),), env=_ENVIRONMENT)
     running: dict[Future[Any], T] = {}
     try:
         while waiting or running:
