@@ -16,6 +16,7 @@ from pyweka_moea.bridge.jvm import java, java_errors
 from pyweka_moea.bridge.locations import JAR, java_home, weka_jars
 from pyweka_moea.bridge.sizes import model_size
 from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea.learners.parameters import parameters_of
 from pyweka_moea.learners.registry import LEARNERS, learn
 
 
@@ -94,6 +95,18 @@ def test_wekas_own_option_check_passes(learner):
     check.setSilent(True)
     check.doTests()
     assert check.getSuccess()
+
+
+@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: learner.java_name)
+def test_the_explorer_finds_an_editable_property_with_help_for_each_parameter(learner):
+    classifier = java_classifier(learner.java_class)
+    properties = java("java.beans.Introspector").getBeanInfo(classifier.getClass()).getPropertyDescriptors()
+    helps = {
+        getattr(classifier, f"{p.getName()}TipText")()
+        for p in properties
+        if p.getWriteMethod() and p.getName() != "options"
+    }
+    assert {p.full_help for p in parameters_of(learner.settings) if p.kind != "seed"} <= helps
 
 
 def test_two_rules_serialize_smaller_than_jrip():

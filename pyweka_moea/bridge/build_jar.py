@@ -18,6 +18,7 @@ SOURCE_HASH, COMPILER = "META-INF/sources.sha256", "META-INF/compiler.txt"
 def _property(parameter: Parameter, index: int) -> str:
     """A bean property, from which the Explorer makes an editor. One that may be unset is text, and blank for none."""
     name, own = parameter.name.title().replace("_", ""), f"PARAMETERS[{index}]"
+    bean_name = name if name[:2].isupper() else name[0].lower() + name[1:]  # the JavaBeans rule
     java_type, getter, text = "String", f"valueOf({own})", "value"
     if parameter.kind == "choice":
         java_type, text = "weka.core.SelectedTag", "value.getSelectedTag().getIDStr()"
@@ -30,7 +31,7 @@ def _property(parameter: Parameter, index: int) -> str:
     return f"""
   public {java_type} get{name}() {{ return {getter}; }}
   public void set{name}({java_type} value) {{ assign({own}, {text}); }}
-  public String {name[0].lower()}{name[1:]}TipText() {{ return {own}.help; }}
+  public String {bean_name}TipText() {{ return {own}.help; }}
 """
 
 

@@ -84,7 +84,7 @@ def require_nominal_class(data: Dataset) -> None:
         hint = f", such as {nominal[0].name!r}" if nominal else ""
         raise InputError(
             f"{data.source}: the class {target.name!r} is {target.kind}, and must be nominal; "
-            f"name another attribute with --class{hint}"
+            f"name another attribute with --class{hint}, or read this one as labels with --nominal"
         )
     if not np.any((data.columns[data.class_index] != MISSING) & (data.weights > 0)):
         raise InputError(
