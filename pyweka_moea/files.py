@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pyweka_moea.errors import InputError
@@ -29,12 +29,12 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has ended well."""
     check_writable(path)
-    if Path(path).exists() and not Path(path).is_file():
-        yield Path(path)  # a device or a pipe must not be renamed over
-        return
     target = Path(path).resolve()
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")
     try:
+        if Path(path).exists() and not Path(path).is_file():
+            yield Path(path)  # a device or a pipe must not be renamed over
+            return
         yield scratch
         with open(scratch, "rb+") as written:
             os.fsync(written.fileno())
@@ -44,7 +44,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"{path}: cannot write: {error.strerror or error}") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -85,6 +85,7 @@ def _on_cluster(work: Callable[[T], Any], tasks: Sequence[T], scheduler: str) ->
     except ImportError:
         raise InputError("a scheduler needs Dask: install this package with its `dask` extra") from None
     try:
+        distributed.comm.resolve_address(scheduler)  # a half-made client would print a traceback as it is collected
         client = distributed.Client(scheduler, timeout=SCHEDULER_TIMEOUT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
