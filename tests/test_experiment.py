@@ -175,7 +175,8 @@ def test_a_failing_learner_is_recorded_and_the_rest_go_on(tmp_path):
 
 def test_table_9s_baselines_from_a_toml_file(cli, tmp_path):
     shutil.copy(arff("breast-cancer"), tmp_path)
-    plan = 'datasets = ["breast-cancer.arff"]\nlearners = ["PART", "JRip", "OneR", "ZeroR"]\nfilter = "ReplaceMissingValues"\n'
+    plan = 'datasets = ["breast-cancer.arff"]\nlearners = ["PART", "JRip", "OneR", "ZeroR"]\n'
+    plan += 'filter = "ReplaceMissingValues"\n'
     (tmp_path / "plan.toml").write_text(plan)
     assert cli("compare", tmp_path / "plan.toml", "-o", tmp_path / "r.arff").status == 0
     means = (

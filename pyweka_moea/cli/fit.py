@@ -29,11 +29,9 @@ def run(arguments: Namespace) -> None:
     if schema.identifiers:
         warn(f"{data.source}: left out as identifiers: {', '.join(map(repr, schema.identifiers))}")
     if len(schema.seen) == 1:
-        warn(f"{data.source}: every row has the class {schema.class_names[0]!r}; is another meant? See --class")
+        warn(f"{data.source}: every row has the class {schema.class_names[0]!r}; is that right? See --class")
     if len(schema.seen) > max(IDENTIFIER_MIN_VALUES, len(data) / 2):
-        warn(
-            f"{data.source}: the class {schema.target.name!r} has {len(schema.seen)} values; is another meant? See --class"
-        )
+        warn(f"{data.source}: {schema.target.name!r} has {len(schema.seen)} values; is it the class? See --class")
     with ExitStack() as pending:
         for path, is_weka in for_weka.items():
             if is_weka:

@@ -70,9 +70,7 @@ class TextColumn:
         if self.plain is not None:
             days = self.plain[~np.isnan(self.plain)]
             if _DATE_NAME.search(self.name) and len(days) and np.all((days > 10_000) & (days < 80_000)):
-                warn(
-                    f"{self.source}: column {self.name!r} looks like a spreadsheet's date serials, and is read as numbers"
-                )
+                warn(f"{self.source}: column {self.name!r} looks like date serials, and is read as numbers")
             return Attribute(self.name, "numeric"), self.plain
         if self.readings and (self.present or set(self.texts) <= cells.MISSING_TEXT):
             mark = self.evident_mark() or usual_mark
