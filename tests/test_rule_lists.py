@@ -66,6 +66,15 @@ def test_no_rule_or_condition_is_idle(seed):
         assert all((simpler.predict(X) == y).sum() < right for simpler in simpler_lists(model))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_moving_thresholds_leaves_no_condition_idle(seed):
+    data = load(arff("diabetes")).take(slice(300))
+    X, y = data.to_pandas()
+    for model in QUICK["rulelist"](random_state=seed, effort=0.1).fit(X, y).front_:
+        right = (model.predict(data) == y).sum()
+        assert all((simpler.predict(data) == y).sum() < right for simpler in simpler_lists(model))
+
+
 def test_the_users_limits_hold_on_the_whole_front():
     X, y = mixed_table(5, 400)
     limits = {"max_rules": 5, "max_conditions": 7, "max_conditions_per_rule": 2, "min_coverage": 25}

@@ -139,10 +139,17 @@ class RuleListSearch:
         return Candidate(list_size(self.table.genes, genome.rules), loss, Solution(genome, confusion))
 
     def _tidied(self, candidate: Candidate, cuts: Cuts) -> Candidate:
-        while len(candidate.genome.rule_list.rules):
-            gain = self._gain(candidate.genome)
-            genome = tidy(self.table, cuts, candidate.genome.rule_list, gain, self.limits.min_coverage)
-            before, candidate = candidate, self._scored(genome, gain)
-            if candidate.size == before.size and candidate.loss >= before.loss - 1e-12:
-                break
-        return candidate
+        """A pass that gains nothing still moves thresholds, which could leave a condition idle: one more checks."""
+        settled = False
+        while True:
+            tidier = self._tidied_once(candidate, cuts)
+            gained = tidier.size < candidate.size or tidier.loss < candidate.loss - 1e-12
+            if settled and not gained:
+                return candidate
+            candidate, settled = tidier, not gained
+
+    def _tidied_once(self, candidate: Candidate, cuts: Cuts) -> Candidate:
+        if not len(candidate.genome.rule_list.rules):
+            return candidate
+        gain = self._gain(candidate.genome)
+        return self._scored(tidy(self.table, cuts, candidate.genome.rule_list, gain, self.limits.min_coverage), gain)
