@@ -112,8 +112,8 @@ def _score_picks(task):
 
 
 def picks(folder):
-    """Each pick's mean held-out accuracy on the standard twenty, 10-fold, from the same fronts."""
-    rows = [row for rows in in_parallel(_score_picks, folds_of(paths(folder, STANDARD_TWENTY), 1)) for row in rows]
+    """Each pick's mean held-out accuracy on the standard twenty, 2 x 10-fold, from the same fronts."""
+    rows = [row for rows in in_parallel(_score_picks, folds_of(paths(folder, STANDARD_TWENTY), 2)) for row in rows]
     show(pd.DataFrame(rows, columns=["pick", "%", "rules"]).groupby("pick").mean())
 
 
