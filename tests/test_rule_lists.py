@@ -95,6 +95,20 @@ def test_tic_tac_toe_is_perfect_held_out_with_nine_rules():
     assert fitted.score(X[test], y[test]) == 1
 
 
+def test_quinlans_fourteen_days_of_weather_earn_their_rules():
+    days = {"outlook": "ssorrrossrsoor", "heat": "hhhmcccmcmmmhm", "humid": "yyyynnnynnnyny", "wind": "nynnnyynnnyyny"}
+    X, y = pd.DataFrame({name: list(values) for name, values in days.items()}), list("nnyyynynyyyyyn")
+    model = QUICK["rulelist"]().fit(X, y).model_
+    assert (model.n_conditions, model.training_accuracy) == (4, 1)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_noise_earns_no_rule(n_classes):
+    generator = np.random.default_rng(0)
+    X, y = generator.random((100, 8)), generator.integers(n_classes, size=100)
+    assert QUICK["rulelist"]().fit(X, y).model_.n_conditions == 0
+
+
 def test_a_planted_threshold_prints_round():
     x = np.random.default_rng(0).random(400) * 1000
     x = x[abs(x - 400) > 25]

@@ -12,6 +12,7 @@ from pyweka_moea.learners.objectives import confusion_loss
 from pyweka_moea.learners.training import Training
 
 FOLDS = 5
+HALF_PRICE_ROWS = 20  # with two classes
 
 
 def knee(front: Sequence[Candidate]) -> int:
@@ -36,6 +37,12 @@ def condition_nats(training: Training) -> float:
     """The length of a message that names one of the conditions on offer, and says where it goes."""
     on_offer = sum(f.n_codes * (1 if f.edges is None and f.n_codes == 2 else 2) for f in training.features)
     return 1 + math.log(max(on_offer, 1))
+
+
+def small_table_discount(training: Training) -> float:
+    """The share of its length that a condition is charged: on few rows, even a true rule cannot repay it all."""
+    rows = training.weights.sum()
+    return rows / (rows + HALF_PRICE_ROWS * math.sqrt(training.n_classes - 1))
 
 
 def penalised(front: Sequence[Candidate], training: Training, objective: str, nats_per_size: float) -> int:

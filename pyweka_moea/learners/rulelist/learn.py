@@ -7,7 +7,7 @@ from pyweka_moea.evolve.archive import Candidate
 from pyweka_moea.learners.coverage import deciding_rules, new_bitsets
 from pyweka_moea.learners.decoding import decode_rule, rule_list
 from pyweka_moea.learners.genes import new_genes
-from pyweka_moea.learners.picking import FOLDS, cheap_picks, validated
+from pyweka_moea.learners.picking import FOLDS, cheap_picks, small_table_discount, validated
 from pyweka_moea.learners.rulelist.search import RuleListSearch, Solution
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.training import Training, prepare
@@ -30,7 +30,7 @@ def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Genera
         inner.run(1 / FOLDS)
         return inner.front()
 
-    picks = cheap_picks(front, training, settings.objective, search.nats)
+    picks = cheap_picks(front, training, settings.objective, search.nats * small_table_discount(training))
     pick = "penalised" if settings.pick == "auto" else settings.pick
     if pick == "validated":
         picks[pick] = validated(front, training, settings.objective, inner_front, _predict, generator)
