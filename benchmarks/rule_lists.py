@@ -25,6 +25,8 @@ from pyweka_moea.data.dataset import Attribute, Dataset
 
 CAPS = (5, 10, 20)
 RUNS = 3
+FEW_ROWS = (60, 150, 400)
+SAMPLED_SETS = ["adult", "car", "credit-g", "diabetes", "kr-vs-kp", "letter", "nursery", "segment", "sick", "vehicle"]
 
 
 def _compare(files, learners, runs):
@@ -52,6 +54,21 @@ def others(folder):
     _compare(tables, ["rulelist", "JRip", "PART", "J48"], RUNS)
 
 
+def few_rows(folder):
+    """Ten samples of each size from each of ten sets, tested on the other rows. The mean of conditions is geometric."""
+    means = {}
+    for n_rows in FEW_ROWS:
+        frame = pd.concat(
+            Experiment([path], ["rulelist", "JRip", "PART"], on=f"split:{100 * n_rows / len(table(path))}", runs=10)
+            .run()
+            .to_pandas()
+            for path in paths(folder, SAMPLED_SETS)
+        )
+        correct, size = by_dataset(frame, "Percent_correct").mean(), geometric_mean(by_dataset(frame, "Conditions"))
+        means[n_rows] = pd.concat([correct.add_suffix(" %"), size.add_suffix(" conditions")])
+    show(pd.DataFrame(means).T)
+
+
 def tic_tac_toe(folder):
     """Held-out accuracy and size over 3 x 10 folds."""
     frame = cross_validate(paths(folder, ["tic-tac-toe"]), ["rulelist", "rulelist --max-rules 9"], RUNS)
@@ -76,12 +93,12 @@ def _trees(task):
 
 
 def capped(folder):
-    """Mean held-out accuracy on the standard twenty, 10-fold. A tree's split counts as one condition."""
+    """Mean held-out accuracy on the standard twenty, 3 x 10-fold. A tree's split counts as one condition."""
     files = paths(folder, STANDARD_TWENTY)
-    rows = [row for rows in in_parallel(_trees, folds_of(files, 1)) for row in rows]
+    rows = [row for rows in in_parallel(_trees, folds_of(files, RUNS)) for row in rows]
     means = pd.DataFrame(rows, columns=["conditions", "learner", "%"]).pivot_table("%", "conditions", "learner")
     for cap in CAPS:
-        frame = cross_validate(files, [f"rulelist --max-conditions {cap}"], 1)
+        frame = cross_validate(files, [f"rulelist --max-conditions {cap}"], RUNS)
         means.loc[cap, "rulelist"] = frame["Percent_correct"].mean()
     show(means)
 
@@ -117,4 +134,5 @@ def small_times(folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {f.__name__: f for f in (million, small_times, large, twenty, others, tic_tac_toe, capped)})
+    parts = (million, small_times, large, twenty, others, few_rows, tic_tac_toe, capped)
+    run_parts(__doc__, {part.__name__: part for part in parts})
