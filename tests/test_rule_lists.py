@@ -102,10 +102,10 @@ def test_quinlans_fourteen_days_of_weather_earn_their_rules():
     assert (model.n_conditions, model.training_accuracy) == (4, 1)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_noise_earns_no_rule(n_classes):
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(100, 2), (100, 3), (60, 6), (60, 10)])
+def test_noise_earns_no_rule(n_rows, n_classes):
     generator = np.random.default_rng(0)
-    X, y = generator.random((100, 8)), generator.integers(n_classes, size=100)
+    X, y = generator.random((n_rows, 8)), generator.integers(n_classes, size=n_rows)
     assert QUICK["rulelist"]().fit(X, y).model_.n_conditions == 0
 
 

@@ -12,7 +12,7 @@ from pyweka_moea.learners.objectives import confusion_loss
 from pyweka_moea.learners.training import Training
 
 FOLDS = 5
-HALF_PRICE_ROWS = 20  # with two classes
+HALF_PRICE_ROWS = 20
 
 
 def knee(front: Sequence[Candidate]) -> int:
@@ -42,7 +42,7 @@ def condition_nats(training: Training) -> float:
 def small_table_discount(training: Training) -> float:
     """The share of its length that a condition is charged: on few rows, even a true rule cannot repay it all."""
     rows = training.weights.sum()
-    return rows / (rows + HALF_PRICE_ROWS * math.sqrt(training.n_classes - 1))
+    return rows / (rows + HALF_PRICE_ROWS)
 
 
 def penalised(front: Sequence[Candidate], training: Training, objective: str, nats_per_size: float) -> int:

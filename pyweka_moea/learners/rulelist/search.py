@@ -30,7 +30,7 @@ FRESH_SHARE, CUT_SHARE = 0.3, 0.2  # of tasks: those that start from no rules, a
 UNLIMITED = 10**9
 MOST_RULES_UNASKED = 2000
 HYPERVOLUME_CONDITIONS = 100
-# Subproblems near the default pick: multiples of its price for a condition, and their shares of a round's work.
+# Subproblems near the default pick: multiples of a condition's undiscounted price, and shares of a round's work.
 PRICED = ((1.0, 0.25), (0.7, 0.25), (0.4, 0.1), (2.0, 0.1))
 N_CAPPED, CAPPED_SHARE, CAPPED_PRICE = 6, 0.05, 0.4
 SEEDING_SHARE = 0.4
