@@ -1,0 +1,42 @@
+"""What users wrote and stored with release 0.1.1. That release made these fixtures: never regenerate them."""
+
+import json
+import pickle
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from distributed import LocalCluster
+from helpers import FIXTURES, mixed_table
+from sklearn.base import clone
+
+RELEASE = FIXTURES / "release-0.1.1"
+EXPECTED = json.loads((RELEASE / "predictions.json").read_text())
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_pickle_predicts_as_it_did(name):
+    (X, _), expected = mixed_table(9, 40), EXPECTED[name]
+    opened = pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
+    for fitted in (opened, pickle.loads(pickle.dumps(opened))):
+        assert fitted.predict(X).tolist() == expected["labels"]
+        np.testing.assert_allclose(fitted.predict_proba(X), expected["probabilities"], atol=1e-8)
+        assert [[model.n_rules, model.n_conditions] for model in fitted.front_] == expected["sizes"]
+        assert len(fitted.hypervolume_) == expected["generations"]
+        assert all(str(model) for model in fitted.front_)
+        assert str(fitted)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name != "front"])
+def test_a_pickled_estimator_keeps_its_parameters_and_fits_again(name):
+    opened = pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
+    assert EXPECTED[name]["parameters"].items() <= opened.get_params().items()
+    assert clone(opened).fit(*mixed_table(0)).score(*mixed_table(0)) > 0.5
+
+
+def test_a_program_that_uses_every_documented_name_and_flag(tmp_path):
+    with LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address=None) as cluster:
+        command = [sys.executable, RELEASE / "program.py", cluster.scheduler_address]
+        ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert ran.stdout.endswith("all of 0.1.1 works\n"), ran.stderr
