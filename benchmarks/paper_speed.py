@@ -14,7 +14,7 @@ from pymoo.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from pyweka_moea import load
-from pyweka_moea.learners.training import prepare
+from pyweka_moea.learners.encoding.training import prepare
 from pyweka_moea.learners.voting.grid import filled_columns, modes
 from pyweka_moea.learners.voting.paper_search import paper_search
 

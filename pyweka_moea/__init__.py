@@ -8,10 +8,10 @@ from pyweka_moea.version import __version__
 if TYPE_CHECKING:
     from pyweka_moea.bridge.classifiers import as_weka
     from pyweka_moea.data.dataset import Dataset
-    from pyweka_moea.data.loading import load
     from pyweka_moea.errors import InputError, InputWarning
     from pyweka_moea.experiment.experiment import Experiment
     from pyweka_moea.experiment.results import load_results
+    from pyweka_moea.formats.loading import load
     from pyweka_moea.learners.hider.estimator import HiderClassifier
     from pyweka_moea.learners.rulelist.estimator import RuleListClassifier
     from pyweka_moea.learners.voting.estimator import VotingRulesClassifier
@@ -42,7 +42,7 @@ _HOMES = {
     "RuleListClassifier": "learners.rulelist.estimator",
     "VotingRulesClassifier": "learners.voting.estimator",
     "as_weka": "bridge.classifiers",
-    "load": "data.loading",
+    "load": "formats.loading",
     "load_model": "models.storage",
     "load_results": "experiment.results",
 }

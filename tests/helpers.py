@@ -7,7 +7,7 @@ import pandas as pd
 
 from pyweka_moea import HiderClassifier, RuleListClassifier, VotingRulesClassifier
 from pyweka_moea.data.dataset import Dataset
-from pyweka_moea.data.frames import from_series, from_table
+from pyweka_moea.formats.frames import from_series, from_table
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"

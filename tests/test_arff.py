@@ -6,9 +6,10 @@ import pytest
 from helpers import FIXTURES, NASTY, arff, read_by_weka, rows_of
 
 from pyweka_moea import InputError, InputWarning, limits, load
-from pyweka_moea.data import arff_blocks, arff_reader
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.data.saving import save_table
+from pyweka_moea.formats.arff import blocks as arff_blocks
+from pyweka_moea.formats.arff import reader as arff_reader
+from pyweka_moea.formats.saving import save_table
 
 FORMS = FIXTURES / "arff-forms"
 DATES = {

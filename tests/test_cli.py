@@ -9,7 +9,7 @@ import pytest
 from helpers import FIXTURES, arff, assert_refused, read_by_weka, rows_of
 
 from pyweka_moea import load, load_model
-from pyweka_moea.data.saving import save_table
+from pyweka_moea.formats.saving import save_table
 
 FORMS = FIXTURES / "arff-forms"
 FAST = ("-l", "rulelist --effort 0.15")

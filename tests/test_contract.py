@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from pyweka_moea import InputError, load, load_model
+from pyweka_moea.learners.encoding.training import prepare
 from pyweka_moea.learners.picking import held_out_weights
-from pyweka_moea.learners.training import prepare
 
 every_learner = pytest.mark.parametrize("learner", QUICK)
 front_learners = pytest.mark.parametrize("learner", ["rulelist", "memetic", "enora"])

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from helpers import ROOT
 
-from pyweka_moea.learners.parameters import parameters_of
+from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import LEARNERS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

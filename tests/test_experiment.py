@@ -15,7 +15,7 @@ from helpers import QUICK, arff, assert_refused
 from pyweka_moea import Experiment, InputError, InputWarning, load_results
 from pyweka_moea.bridge.instances import from_instances
 from pyweka_moea.bridge.jvm import java
-from pyweka_moea.data.frames import to_frame
+from pyweka_moea.data.dataset import to_frame
 from pyweka_moea.experiment.workers import Failure, run_tasks
 
 LEARNERS = ["JRip", "hider --generations 10"]

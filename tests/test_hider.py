@@ -7,14 +7,14 @@ import pytest
 from helpers import QUICK, arff, dataset, mixed_table
 
 from pyweka_moea import HiderClassifier, load
-from pyweka_moea.evolve.rng import new_rng
-from pyweka_moea.learners.coverage import deciding_rules, unpack
-from pyweka_moea.learners.decoding import decode_gene, decode_rule
-from pyweka_moea.learners.genes import allows, interval_bins, interval_gene, new_genes
+from pyweka_moea.compiled.rng import new_rng
+from pyweka_moea.learners.encoding.training import Feature, prepare
+from pyweka_moea.learners.hider.coverage import deciding_rules, unpack
+from pyweka_moea.learners.hider.decoding import decode_gene, decode_rule
 from pyweka_moea.learners.hider.evolution import fitness_of
+from pyweka_moea.learners.hider.genes import allows, interval_bins, interval_gene, new_genes
 from pyweka_moea.learners.hider.learn import new_population, new_problem
 from pyweka_moea.learners.hider.natural import cross_natural, mutate_natural
-from pyweka_moea.learners.training import Feature, prepare
 
 CUTS = [55, 56, 61, 63, 66, 70]
 WEIGHT, EYES = Feature(0, 5, np.array(CUTS, float)), Feature(1, 3)

@@ -11,7 +11,7 @@ from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
 from pyweka_moea import load_results
-from pyweka_moea.experiment.statistics import significance_chain
+from pyweka_moea.experiment.report.statistics import significance_chain
 
 RESULTS = FIXTURES / "formats" / "results-1.arff"
 

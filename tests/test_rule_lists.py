@@ -9,10 +9,10 @@ import pytest
 from helpers import NASTY, QUICK, arff, mixed_table
 
 from pyweka_moea import RuleListClassifier, load
-from pyweka_moea.learners.decoding import decode_gene
-from pyweka_moea.learners.genes import new_genes
+from pyweka_moea.learners.encoding.training import Feature
+from pyweka_moea.learners.hider.decoding import decode_gene
+from pyweka_moea.learners.hider.genes import new_genes
 from pyweka_moea.learners.rulelist.best_gene import best_interval, best_set
-from pyweka_moea.learners.training import Feature
 
 interval = numba.njit(lambda worth, price, room, keep: best_interval(worth, price, room, keep))
 subset = numba.njit(

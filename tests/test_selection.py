@@ -5,7 +5,6 @@ import numba
 import numpy as np
 import pytest
 
-from pyweka_moea.evolve import jit
 from pyweka_moea.evolve.selection import enter, measure, new_ranking, rank, survive
 
 
@@ -71,14 +70,3 @@ def test_no_one_is_dropped_for_someone_worse(n_slots):
         before, alive = ranking_of(random_points(seed), n_slots), ranking_of(random_points(seed), n_slots, 30).alive
         merit = list(zip(before.level[:-1], -before.crowding[:-1], strict=True))
         assert sorted(merit[member] for member in np.flatnonzero(alive)) == sorted(merit)[:30]
-
-
-def test_an_edit_to_an_indirect_callee_changes_the_cache_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(jit, "_ROOT", tmp_path)
-    (tmp_path / "driver.py").write_text("from pyweka_moea.middle import (\n    step,\n)\n")
-    (tmp_path / "middle.py").write_text("from pyweka_moea.leaf import CONSTANT\n")
-    hashes = set()
-    for value in (1, 2):
-        (tmp_path / "leaf.py").write_text(f"CONSTANT = {value}\n")
-        hashes.add(jit.source_hash(tmp_path / "driver.py"))
-    assert len(hashes) == 2

@@ -7,7 +7,7 @@ from helpers import FIXTURES, rows_of
 
 from pyweka_moea import InputError, InputWarning, load
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.data.saving import save_table
+from pyweka_moea.formats.saving import save_table
 
 CLEAN = "höhe,soil,fate\n1.5,clay,keep\n2.25,sand,cull\n,clay,keep\n-1234.5,,cull\n4,clay,keep\n5,sand,cull\n"
 ROWS = [[1.5, "clay", "keep"], [2.25, "sand", "cull"], [None, "clay", "keep"], [-1234.5, None, "cull"]]

@@ -7,7 +7,7 @@ from helpers import QUICK, arff, dataset, mixed_table
 from sklearn import metrics
 
 from pyweka_moea import InputError, VotingRulesClassifier, load
-from pyweka_moea.learners.training import prepare
+from pyweka_moea.learners.encoding.training import prepare
 from pyweka_moea.learners.voting.grid import filled_columns, modes
 from pyweka_moea.learners.voting.paper_search import paper_search
 

@@ -16,7 +16,7 @@ from pyweka_moea.bridge.jvm import java, java_errors
 from pyweka_moea.bridge.locations import JAR, java_home, weka_jars
 from pyweka_moea.bridge.sizes import model_size
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.learners.parameters import parameters_of
+from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import LEARNERS, learn
 
 

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 from pyweka_moea.bridge.locations import JAR, weka_jars
-from pyweka_moea.learners.parameters import Parameter, parameters_of
+from pyweka_moea.learners.parameters.declaration import Parameter, parameters_of
 from pyweka_moea.learners.registry import LEARNERS, Learner
 
 SOURCES = Path(__file__).with_name("java")

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyweka_moea.bridge.jvm import java, java_errors
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.learners.parameters import parameters_of
+from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import BASELINES, BY_NAME, checked, learner_of, parse_learner, words_of
 
 _PACKAGES = {

@@ -6,8 +6,8 @@ import numpy as np
 
 from pyweka_moea.bridge.classifiers import weka_object
 from pyweka_moea.bridge.jvm import java, java_errors
-from pyweka_moea.data.arff_writer import header_text
 from pyweka_moea.data.dataset import MISSING, Attribute, Dataset
+from pyweka_moea.formats.arff.writer import header_text
 
 ROWS_AT_ONCE = 50_000
 

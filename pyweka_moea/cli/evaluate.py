@@ -11,12 +11,12 @@ from pyweka_moea.bridge.evaluation import RATES, evaluate
 from pyweka_moea.bridge.instances import filtered, to_instances
 from pyweka_moea.bridge.jvm import java_errors
 from pyweka_moea.bridge.splits import Protocol
-from pyweka_moea.cli.inputs import read_table
 from pyweka_moea.cli.main import say
+from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import require_nominal_class
 from pyweka_moea.data.matching import aligned
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.document import Block, Heading, Listing, Paragraph, Table, render
+from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table, render
 from pyweka_moea.learners.registry import USUAL_LEARNERS, warm_up
 
 _RATE_TITLES = ("TP", "FP", "Prec", "Recall", "F", "MCC", "ROC", "PRC")

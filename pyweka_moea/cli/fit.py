@@ -1,12 +1,12 @@
 from argparse import Namespace
 from contextlib import ExitStack
 
-from pyweka_moea.cli.inputs import read_table
+from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import MISSING
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.files import check_writable, replacing
+from pyweka_moea.learners.encoding.training import IDENTIFIER_MIN_VALUES
 from pyweka_moea.learners.registry import BY_NAME, DEFAULT_LEARNER, learn, parse_learner, words_of
-from pyweka_moea.learners.training import IDENTIFIER_MIN_VALUES
 from pyweka_moea.models.storage import dumps
 
 

@@ -1,7 +1,7 @@
 import textwrap
 from argparse import Namespace
 
-from pyweka_moea.learners.parameters import parameters_of
+from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import LEARNERS
 
 

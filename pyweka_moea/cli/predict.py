@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from pyweka_moea.cli.inputs import read_front, read_table
-from pyweka_moea.data.arff_writer import arff_lines
+from pyweka_moea.cli.inputs import read_front
+from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, unused_name
 from pyweka_moea.data.matching import convert, find_columns
-from pyweka_moea.data.saving import format_of, save_table
 from pyweka_moea.errors import warn
 from pyweka_moea.files import check_writable
+from pyweka_moea.formats.arff.writer import arff_lines
+from pyweka_moea.formats.saving import format_of, save_table
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.rule_list import RuleList
 

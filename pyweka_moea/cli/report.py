@@ -1,8 +1,8 @@
 from argparse import Namespace
 
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.document import render
-from pyweka_moea.experiment.report import metric_column, report_blocks, size_column
+from pyweka_moea.experiment.report.contents import metric_column, report_blocks, size_column
+from pyweka_moea.experiment.report.document import render
 from pyweka_moea.experiment.results import load_results
 from pyweka_moea.experiment.store import store_path
 from pyweka_moea.files import check_writable
@@ -13,7 +13,7 @@ def run(arguments: Namespace) -> None:
         check_writable(path, [arguments.results, store_path(arguments.results)])
     results = load_results(arguments.results)
     if arguments.plot:
-        from pyweka_moea.experiment.plots import accuracy_against_size, save_figure
+        from pyweka_moea.experiment.report.plots import accuracy_against_size, save_figure
 
         frame = results.to_pandas()
         if not (size := size_column(frame)):

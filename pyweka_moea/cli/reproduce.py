@@ -2,7 +2,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.document import render, style_of
+from pyweka_moea.experiment.report.document import render, style_of
 from pyweka_moea.experiment.reproduce import Reproduction
 from pyweka_moea.files import check_writable, write_text
 

@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> None:
             raise InputError(f"{arguments.model}: only rule lists export as SQL, and this holds voting rules")
         text = front.model_.to_sql()
     if arguments.plot is not None:
-        from pyweka_moea.experiment.plots import pareto_fronts, save_figure
+        from pyweka_moea.experiment.report.plots import pareto_fronts, save_figure
 
         model = Path(arguments.model)
         path = arguments.plot or model.with_suffix(".png")

@@ -1,1 +1,1 @@
-"""Tables: their schema, their file formats and their discretization."""
+"""Tables in memory: the Dataset, matching by name, and discretizers."""

@@ -69,10 +69,24 @@ class Dataset:
 
     def to_pandas(self) -> tuple[Any, Any]:
         """(X, y): a DataFrame and the class as a Series. Nominal attributes become categoricals."""
-        from pyweka_moea.data.frames import to_frame
-
         frame = to_frame(self)
         return frame, frame.pop(self.class_attribute.name)
+
+
+def to_frame(data: Dataset) -> Any:
+    import pandas as pd
+
+    columns = {}
+    for attribute, column in zip(data.attributes, data.columns, strict=True):
+        if attribute.is_coded:
+            series = pd.Series(pd.Categorical.from_codes(column, list(attribute.values)))
+            columns[attribute.name] = series.astype(object) if attribute.kind == "string" else series
+        elif attribute.kind == "date":
+            stamps = np.where(np.isnan(column), np.iinfo(np.int64).min, np.nan_to_num(column).astype(np.int64))
+            columns[attribute.name] = pd.Series(stamps.view("datetime64[ms]"))
+        else:
+            columns[attribute.name] = pd.Series(column, copy=True)
+    return pd.DataFrame(columns)
 
 
 def require_nominal_class(data: Dataset) -> None:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.compiled.bits import unsigned
+from pyweka_moea.compiled.jit import inlined, inner, kernel
+from pyweka_moea.compiled.rng import below
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import unsigned
-from pyweka_moea.evolve.jit import inlined, inner, kernel
-from pyweka_moea.evolve.rng import below
 
 
 class Ranking(NamedTuple):

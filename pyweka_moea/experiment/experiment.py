@@ -14,14 +14,14 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.data.dataset import Dataset, require_nominal_class, unused_name
-from pyweka_moea.data.loading import load
-from pyweka_moea.data.saving import format_of
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.experiment.fold import Fold, run_fold
 from pyweka_moea.experiment.results import Results, collect, write_rows
 from pyweka_moea.experiment.store import Store, open_store, store_path
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.files import PathLike, check_writable
+from pyweka_moea.formats.loading import load
+from pyweka_moea.formats.saving import format_of
 from pyweka_moea.learners.registry import USUAL_LEARNERS, learner_text
 from pyweka_moea.version import __version__
 

@@ -12,13 +12,13 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.data.dataset import Dataset
-from pyweka_moea.data.loading import example_folder, load
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment import published
-from pyweka_moea.experiment.document import Block, Heading, Listing, Paragraph, Table
 from pyweka_moea.experiment.experiment import Experiment
-from pyweka_moea.experiment.statistics import significance_chain
+from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table
+from pyweka_moea.experiment.report.statistics import significance_chain
 from pyweka_moea.experiment.workers import Failure, run_tasks
+from pyweka_moea.formats.loading import example_folder, load
 from pyweka_moea.learners.registry import BASELINES, learn, parse_learner, warm_up
 
 MAX_RULES = {"breast-cancer": 2, "monk2": 9}

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.data.loading import load_like
-from pyweka_moea.data.saving import save_table
+from pyweka_moea.data.dataset import Attribute, Dataset, to_frame
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.store import Store, open_store, store_path
 from pyweka_moea.files import PathLike, write_text
+from pyweka_moea.formats.loading import load_like
+from pyweka_moea.formats.saving import save_table
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.storage import loads
 
@@ -34,15 +34,15 @@ class Results:
 
     def report(self, path: PathLike, *, metric: str = "Percent_correct", baseline: str | None = None) -> None:
         """Write a report; the name's ending chooses HTML (.html), Markdown (.md), LaTeX (.tex) or plain text."""
-        from pyweka_moea.experiment.document import render, style_of
-        from pyweka_moea.experiment.report import report_blocks
+        from pyweka_moea.experiment.report.contents import report_blocks
+        from pyweka_moea.experiment.report.document import render, style_of
 
         style = style_of(path)
         write_text(path, render(report_blocks(self, metric, baseline, illustrated=style == "html"), style))
 
     def __str__(self) -> str:
-        from pyweka_moea.experiment.document import render
-        from pyweka_moea.experiment.report import summary_blocks
+        from pyweka_moea.experiment.report.contents import summary_blocks
+        from pyweka_moea.experiment.report.document import render
 
         return render(summary_blocks(self, "Percent_correct", None), "text")
 
@@ -70,8 +70,6 @@ def write_rows(rows: list[dict[str, Any]], path: PathLike | None) -> Dataset:
 
 
 def collect(table: Dataset, store: Store | None) -> Results:
-    from pyweka_moea.data.frames import to_frame
-
     frame = to_frame(table)
     for name in _REQUIRED:
         if name not in frame:

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
-from pyweka_moea.data.frames import from_table, has_names
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import PathLike
+from pyweka_moea.formats.frames import from_table, has_names
 from pyweka_moea.learners.registry import learn
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model

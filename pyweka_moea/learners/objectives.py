@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from pyweka_moea.compiled.jit import inner, kernel
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.jit import inner, kernel
 
 ACCURACY, RMSE, BALANCED_ACCURACY, ROC_AREA, MCC = range(5)
 CODES = {"accuracy": ACCURACY, "rmse": RMSE, "balanced_accuracy": BALANCED_ACCURACY, "roc_area": ROC_AREA, "mcc": MCC}

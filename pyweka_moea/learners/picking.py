@@ -8,8 +8,8 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.archive import Candidate
+from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.objectives import confusion_loss
-from pyweka_moea.learners.training import Training
 
 FOLDS = 5
 HALF_PRICE_ROWS = 20

@@ -12,7 +12,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.learners.hider.settings import HiderSettings
-from pyweka_moea.learners.parameters import checked_options, parameters_of
+from pyweka_moea.learners.parameters.declaration import checked_options, parameters_of
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.models.front import Front

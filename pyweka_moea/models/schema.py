@@ -37,7 +37,7 @@ class Schema:
     def columns(self, table: Any, needed: Sequence[int]) -> tuple[dict[int, Array], int]:
         """The needed columns of a Dataset, DataFrame or array in this schema's terms, and the number of rows."""
         if not isinstance(table, Dataset):
-            from pyweka_moea.data.frames import from_table
+            from pyweka_moea.formats.frames import from_table
 
             table = from_table(table, [attribute.name for attribute in self.attributes])
         return matched_columns(table, self.attributes, needed), len(table)

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from pyweka_moea.compiled.bits import signed, unsigned
+from pyweka_moea.compiled.jit import inlined, inner, kernel
+from pyweka_moea.compiled.reference import by_reference
+from pyweka_moea.compiled.rng import below, random_bits, uniform
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import signed, unsigned
-from pyweka_moea.evolve.jit import inlined, inner, kernel
-from pyweka_moea.evolve.reference import by_reference
-from pyweka_moea.evolve.rng import below, random_bits, uniform
-from pyweka_moea.learners.coverage import Bitsets, RowWeights, rule_cover, weight_of
-from pyweka_moea.learners.genes import (
+from pyweka_moea.learners.hider.coverage import Bitsets, RowWeights, rule_cover, weight_of
+from pyweka_moea.learners.hider.genes import (
     Genes,
     copy_gene,
     copy_words,

@@ -6,11 +6,11 @@ own, so the real bounds map to a natural gene that covers the same rows, and bot
 
 from typing import NamedTuple
 
+from pyweka_moea.compiled.bits import signed, unsigned
+from pyweka_moea.compiled.jit import inlined, inner
+from pyweka_moea.compiled.rng import random_bits, uniform
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import signed, unsigned
-from pyweka_moea.evolve.jit import inlined, inner
-from pyweka_moea.evolve.rng import random_bits, uniform
-from pyweka_moea.learners.genes import Genes, interval_bins, interval_gene
+from pyweka_moea.learners.hider.genes import Genes, interval_bins, interval_gene
 from pyweka_moea.learners.hider.natural import mutate_natural
 
 

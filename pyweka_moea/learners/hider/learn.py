@@ -3,15 +3,15 @@
 import numpy as np
 
 from pyweka_moea import limits, progress
+from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array, Dataset
-from pyweka_moea.evolve.rng import new_rng
-from pyweka_moea.learners.coverage import new_bitsets, pack, row_weights, unpack
-from pyweka_moea.learners.decoding import decode_rule, rule_list
-from pyweka_moea.learners.genes import new_genes
+from pyweka_moea.learners.encoding.training import Training, prepare
+from pyweka_moea.learners.hider.coverage import new_bitsets, pack, row_weights, unpack
+from pyweka_moea.learners.hider.decoding import decode_rule, rule_list
 from pyweka_moea.learners.hider.evolution import Population, Problem, Rates, evolve, generalise
+from pyweka_moea.learners.hider.genes import new_genes
 from pyweka_moea.learners.hider.hybrid import Axes
 from pyweka_moea.learners.hider.settings import HiderSettings
-from pyweka_moea.learners.training import Training, prepare
 from pyweka_moea.models.front import Front
 
 WORDS_BETWEEN_RETURNS = 1e8

@@ -1,10 +1,10 @@
 """The paper's operators on natural genes (Aguilar-Ruiz et al., Section IV)."""
 
+from pyweka_moea.compiled.bits import popcount
+from pyweka_moea.compiled.jit import inlined, inner
+from pyweka_moea.compiled.rng import below
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import popcount
-from pyweka_moea.evolve.jit import inlined, inner
-from pyweka_moea.evolve.rng import below
-from pyweka_moea.learners.genes import Genes, flip_value, interval_bins, interval_gene
+from pyweka_moea.learners.hider.genes import Genes, flip_value, interval_bins, interval_gene
 
 
 @inlined

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.compiled.bits import signed
+from pyweka_moea.compiled.jit import inlined, kernel
+from pyweka_moea.compiled.reference import by_reference
+from pyweka_moea.compiled.rng import below, uniform
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import signed
-from pyweka_moea.evolve.jit import inlined, kernel
-from pyweka_moea.evolve.reference import by_reference
-from pyweka_moea.evolve.rng import below, uniform
-from pyweka_moea.learners.genes import allows, copy_gene, copy_words, is_open
+from pyweka_moea.learners.hider.genes import allows, copy_gene, copy_words, is_open
 from pyweka_moea.learners.rulelist.fitting import Aim, Bench, fit_rule
 from pyweka_moea.learners.rulelist.state import (
     GAIN,

@@ -6,9 +6,9 @@ has between one and `room` conditions, and allows the code `keep` unless that is
 
 import numpy as np
 
+from pyweka_moea.compiled.jit import inner
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.jit import inner
-from pyweka_moea.learners.genes import Genes, flip_value, has_value, interval_gene
+from pyweka_moea.learners.hider.genes import Genes, flip_value, has_value, interval_gene
 
 
 @inner

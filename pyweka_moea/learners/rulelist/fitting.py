@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.compiled.bits import lowest_bit, signed, unsigned
+from pyweka_moea.compiled.jit import inlined, inner
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import lowest_bit, signed, unsigned
-from pyweka_moea.evolve.jit import inlined, inner
-from pyweka_moea.learners.coverage import gene_cover
-from pyweka_moea.learners.genes import copy_gene, copy_words, gene_size, is_open
+from pyweka_moea.learners.hider.coverage import gene_cover
+from pyweka_moea.learners.hider.genes import copy_gene, copy_words, gene_size, is_open
 from pyweka_moea.learners.rulelist.best_gene import best_interval, best_set
 from pyweka_moea.learners.rulelist.state import TRIAL, WORK, State, Table, stake
 

@@ -4,13 +4,13 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.evolve.archive import Candidate
-from pyweka_moea.learners.coverage import deciding_rules, new_bitsets
-from pyweka_moea.learners.decoding import decode_rule, rule_list
-from pyweka_moea.learners.genes import new_genes
+from pyweka_moea.learners.encoding.training import Training, prepare
+from pyweka_moea.learners.hider.coverage import deciding_rules, new_bitsets
+from pyweka_moea.learners.hider.decoding import decode_rule, rule_list
+from pyweka_moea.learners.hider.genes import new_genes
 from pyweka_moea.learners.picking import FOLDS, cheap_picks, small_table_discount, validated
 from pyweka_moea.learners.rulelist.search import RuleListSearch, Solution
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
-from pyweka_moea.learners.training import Training, prepare
 from pyweka_moea.models.front import Front, steps_of
 from pyweka_moea.models.model import Model
 

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea import limits
+from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.discretize import class_counts
 from pyweka_moea.evolve.archive import Archive, Candidate, non_dominated
 from pyweka_moea.evolve.cores import thread_count
-from pyweka_moea.evolve.rng import new_rng
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
-from pyweka_moea.learners.coverage import deciding_rules, new_bitsets
-from pyweka_moea.learners.genes import list_size, new_genes
+from pyweka_moea.learners.encoding.training import Training
+from pyweka_moea.learners.hider.coverage import deciding_rules, new_bitsets
+from pyweka_moea.learners.hider.genes import list_size, new_genes
 from pyweka_moea.learners.objectives import confusion_loss, gain_matrix
 from pyweka_moea.learners.picking import condition_nats, error_rate, penalised
 from pyweka_moea.learners.rulelist.annealing import OVERSHOOT, Genome, Schedule, anneal
@@ -22,7 +23,6 @@ from pyweka_moea.learners.rulelist.fitting import new_bench
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.rulelist.state import Limits, Table, new_state
 from pyweka_moea.learners.rulelist.tidying import Cuts, new_cuts, tidy
-from pyweka_moea.learners.training import Training
 
 ROUNDS, PATIENCE = 16, 8
 WORK = 0.45e9  # for a small table, in nanoseconds' worth of counted operations

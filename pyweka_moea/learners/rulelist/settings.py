@@ -2,8 +2,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyweka_moea import limits
-from pyweka_moea.learners import shared_parameters as shared
-from pyweka_moea.learners.parameters import parameter
+from pyweka_moea.learners.parameters import shared
+from pyweka_moea.learners.parameters.declaration import parameter
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.compiled.bits import lowest_bit, signed, unsigned
+from pyweka_moea.compiled.jit import inlined, inner
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import lowest_bit, signed, unsigned
-from pyweka_moea.evolve.jit import inlined, inner
-from pyweka_moea.learners.coverage import Bitsets, rule_cover
-from pyweka_moea.learners.genes import Genes, copy_words, gene_size, is_open
+from pyweka_moea.learners.hider.coverage import Bitsets, rule_cover
+from pyweka_moea.learners.hider.genes import Genes, copy_words, gene_size, is_open
 
 DEFAULT, SPARE, TRIAL = 0, 1, 2  # slots: the default rule, and two for rules that are not in the list
 FIRST_FREE = 3

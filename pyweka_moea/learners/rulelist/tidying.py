@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.compiled.bits import lowest_bit, signed, unsigned
+from pyweka_moea.compiled.jit import inlined, inner, kernel
+from pyweka_moea.compiled.reference import by_reference
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import significant_digits
-from pyweka_moea.evolve.bits import lowest_bit, signed, unsigned
-from pyweka_moea.evolve.jit import inlined, inner, kernel
-from pyweka_moea.evolve.reference import by_reference
-from pyweka_moea.learners.coverage import rule_cover
-from pyweka_moea.learners.genes import (
+from pyweka_moea.learners.encoding.training import Training
+from pyweka_moea.learners.hider.coverage import rule_cover
+from pyweka_moea.learners.hider.genes import (
     copy_words,
     count_values,
     flip_value,
@@ -22,7 +23,6 @@ from pyweka_moea.learners.genes import (
 )
 from pyweka_moea.learners.rulelist.annealing import Genome
 from pyweka_moea.learners.rulelist.state import Table
-from pyweka_moea.learners.training import Training
 
 
 class Cuts(NamedTuple):

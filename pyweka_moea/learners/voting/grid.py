@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.training import Training
+from pyweka_moea.learners.encoding.training import Training
 
 
 def modes(training: Training) -> list[int]:

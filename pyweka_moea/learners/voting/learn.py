@@ -7,10 +7,10 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.archive import Candidate, non_dominated
-from pyweka_moea.learners.decoding import interval_condition
+from pyweka_moea.learners.encoding.training import Feature, Training, prepare
+from pyweka_moea.learners.hider.decoding import interval_condition
 from pyweka_moea.learners.objectives import confusion_loss
 from pyweka_moea.learners.picking import FOLDS, cheap_picks, validated
-from pyweka_moea.learners.training import Feature, Training, prepare
 from pyweka_moea.learners.voting.grid import filled_columns, modes
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.models.condition import Condition

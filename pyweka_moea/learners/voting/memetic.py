@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea import limits
+from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.archive import Archive, Candidate
 from pyweka_moea.evolve.cores import thread_count
-from pyweka_moea.evolve.rng import new_rng
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
+from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.objectives import confusion_loss, gain_matrix
-from pyweka_moea.learners.training import Training
 from pyweka_moea.learners.voting.seeding import fit_guide, fit_within, reshape
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.learners.voting.tabu import Grid, new_board, tabu_search
@@ -29,7 +29,7 @@ FEWEST_TASKS = 12
 MOST_SUBPROBLEMS = 24
 
 
-class Table(NamedTuple):
+class PointsTable(NamedTuple):
     points: Array  # [class, value]
     rules: Array  # how many rules each class has
     confusion: Array
@@ -96,7 +96,7 @@ class MemeticSearch:
         sizes, work = self.subproblems(round_number)
         return [self.task(size, self._parent(size), work) for size in sizes]
 
-    def _parent(self, size: int) -> Table | None:
+    def _parent(self, size: int) -> PointsTable | None:
         choice, known = self.generator.random(), self.archive.by_size
         if choice < FRESH_SHARE or not known:
             return None
@@ -114,7 +114,7 @@ class MemeticSearch:
             rules[np.argmax(self.actual**0.25 * (0.3 + generator.random(len(rules))) / (rules + 0.5))] += 1
         return rules
 
-    def task(self, size: int, parent: Table | None, work: float) -> Task:
+    def task(self, size: int, parent: PointsTable | None, work: float) -> Task:
         generator, grid = self.generator, self.grid
         points = np.zeros(grid.guide.shape, np.int32) if parent is None else parent.points
         total = self.max_rules if self.by_conditions else size
@@ -137,10 +137,10 @@ class MemeticSearch:
         if self.by_conditions:
             size = int(board.best_points.sum(axis=0) @ grid.conditions)
         return Candidate(
-            size, confusion_loss(self.settings.objective, confusion), Table(board.best_points, rules, confusion)
+            size, confusion_loss(self.settings.objective, confusion), PointsTable(board.best_points, rules, confusion)
         )
 
-    def rule_set(self, table: Table) -> Array:
+    def rule_set(self, table: PointsTable) -> Array:
         """`[rule, gene]` as in the paper: a code for each attribute, then the class. Blanks come last in a class."""
         rule_sets = []
         for label, points in enumerate(table.points):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.compiled.jit import inlined
+from pyweka_moea.compiled.rng import below, uniform
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.jit import inlined
-from pyweka_moea.evolve.rng import below, uniform
 
 REDRAW_PROBABILITY = 0.1
 N_OPERATOR_CHOICES = 3

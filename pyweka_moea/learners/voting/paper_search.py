@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea import limits, progress
+from pyweka_moea.compiled.jit import inlined, kernel
+from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
-from pyweka_moea.evolve.jit import inlined, kernel
-from pyweka_moea.evolve.rng import new_rng
 from pyweka_moea.evolve.selection import Ranking, enter, hypervolume, new_ranking, survive, tournament
+from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.objectives import CODES
-from pyweka_moea.learners.training import Training
 from pyweka_moea.learners.voting.paper_operators import Genomes, clone, cross, initial_genomes, mutate
 from pyweka_moea.learners.voting.paper_scores import (
     MAX_SCORE,

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from pyweka_moea.compiled.jit import inner, kernel
+from pyweka_moea.compiled.rng import below, uniform
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.jit import inner, kernel
-from pyweka_moea.evolve.rng import below, uniform
 from pyweka_moea.learners.voting.tabu import Grid
 
 LEARNING_RATE = 0.7

@@ -4,9 +4,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.discretize import class_counts
-from pyweka_moea.learners.genes import WORD_BITS, Genes
+from pyweka_moea.learners.encoding.training import Feature, Training
+from pyweka_moea.learners.hider.genes import WORD_BITS, Genes
 from pyweka_moea.learners.objectives import confusion_loss
-from pyweka_moea.learners.training import Feature, Training
 from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.rule_list import RuleList

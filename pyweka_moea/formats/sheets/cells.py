@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from pyweka_moea.data.saving import FORMULA
+from pyweka_moea.formats.saving import FORMULA
 
 # "none", "-" and the like are missing only among numbers and dates: elsewhere they are ordinary labels.
 MISSING_TEXT = {"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pyweka_moea import limits
-from pyweka_moea.data import arff_tokens
 from pyweka_moea.data.dataset import MISSING, Attribute, Kind
-from pyweka_moea.data.java_dates import DEFAULT_PATTERN, DateFormat
+from pyweka_moea.formats.arff import tokens as arff_tokens
+from pyweka_moea.formats.arff.java_dates import DEFAULT_PATTERN, DateFormat
 
 
 class Field:

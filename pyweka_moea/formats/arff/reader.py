@@ -6,11 +6,11 @@ from typing import TextIO
 import numpy as np
 
 from pyweka_moea import limits
-from pyweka_moea.data import arff_tokens
-from pyweka_moea.data.arff_header import Field, read_header
-from pyweka_moea.data.arff_rows import read_row
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.formats.arff import tokens as arff_tokens
+from pyweka_moea.formats.arff.header import Field, read_header
+from pyweka_moea.formats.arff.rows import read_row
 
 BLOCK_CHARACTERS = 1 << 20
 SMALL_FILE_CHARACTERS = 1 << 18
@@ -43,7 +43,7 @@ class _Reader:
             block, columns = block + self.next_line(), None
             # A small file is read before Arrow would have been imported.
             if self.n_rows or len(block) >= SMALL_FILE_CHARACTERS:
-                from pyweka_moea.data.arff_blocks import read_plain_block
+                from pyweka_moea.formats.arff.blocks import read_plain_block
 
                 columns = read_plain_block(block, fields)
             if columns is None:

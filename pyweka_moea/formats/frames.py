@@ -1,4 +1,4 @@
-"""pandas and NumPy tables to and from Datasets."""
+"""pandas and NumPy tables as Datasets."""
 
 import datetime
 import numbers
@@ -13,20 +13,6 @@ from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
-
-
-def to_frame(data: Dataset) -> Any:
-    columns = {}
-    for attribute, column in zip(data.attributes, data.columns, strict=True):
-        if attribute.is_coded:
-            series = pd.Series(pd.Categorical.from_codes(column, list(attribute.values)))
-            columns[attribute.name] = series.astype(object) if attribute.kind == "string" else series
-        elif attribute.kind == "date":
-            stamps = np.where(np.isnan(column), np.iinfo(np.int64).min, np.nan_to_num(column).astype(np.int64))
-            columns[attribute.name] = pd.Series(stamps.view("datetime64[ms]"))
-        else:
-            columns[attribute.name] = pd.Series(column, copy=True)
-    return pd.DataFrame(columns)
 
 
 def _coded(name: str, codes: Array, values: Sequence[Any], keep_order: bool) -> tuple[Attribute, Array]:

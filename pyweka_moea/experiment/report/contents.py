@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.experiment.document import Block, Figure, Heading, Listing, Paragraph, Table
+from pyweka_moea.experiment.report.document import Block, Figure, Heading, Listing, Paragraph, Table
+from pyweka_moea.experiment.report.statistics import corrected_comparison, nemenyi, significance_chain
 from pyweka_moea.experiment.results import Results
-from pyweka_moea.experiment.statistics import corrected_comparison, nemenyi, significance_chain
 
 _ALIASES = {"roc_area": "Weighted_avg_area_under_ROC", "prc_area": "Weighted_avg_area_under_PRC"}
 _ALIASES |= {"mcc": "Weighted_avg_matthews_correlation", "rmse": "Root_mean_squared_error"}
@@ -108,7 +108,7 @@ def _test_blocks(frame: Any, metric: str) -> list[Block]:
 
 
 def _figure_blocks(results: Results, frame: Any, metric: str) -> list[Block]:
-    from pyweka_moea.experiment import plots
+    from pyweka_moea.experiment.report import plots
 
     learners, datasets, figures = list(frame["Learner"].unique()), frame["Dataset"].unique(), {}
     if size := size_column(frame):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea import limits
+from pyweka_moea.compiled.bits import lowest_bit, popcount
+from pyweka_moea.compiled.jit import inlined, inner, kernel
+from pyweka_moea.compiled.reference import by_reference
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import lowest_bit, popcount
-from pyweka_moea.evolve.jit import inlined, inner, kernel
-from pyweka_moea.evolve.reference import by_reference
-from pyweka_moea.learners.genes import Genes, copy_words, count_values, has_value, interval_bins, is_open
-from pyweka_moea.learners.training import Training
+from pyweka_moea.learners.encoding.training import Training
+from pyweka_moea.learners.hider.genes import Genes, copy_words, count_values, has_value, interval_bins, is_open
 
 MOST_PLANES = 24
 

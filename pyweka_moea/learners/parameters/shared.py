@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pyweka_moea.learners.parameters import parameter
+from pyweka_moea.learners.parameters.declaration import parameter
 
 OBJECTIVES = ("accuracy", "balanced_accuracy", "mcc", "roc_area", "rmse")
 PICKS = ("auto", "best", "knee", "penalised", "validated")

@@ -9,11 +9,11 @@ import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import name_key
-from pyweka_moea.data.sheet_columns import TextColumn, Typed
-from pyweka_moea.data.sheet_layout import find_table
-from pyweka_moea.data.sheet_rows import Row, delimited_rows, workbook_rows
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
+from pyweka_moea.formats.sheets.columns import TextColumn, Typed
+from pyweka_moea.formats.sheets.layout import find_table
+from pyweka_moea.formats.sheets.rows import Row, delimited_rows, workbook_rows
 
 MOST_NUMERIC_LABELS = 20
 

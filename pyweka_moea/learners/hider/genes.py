@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.compiled.bits import popcount, signed
+from pyweka_moea.compiled.jit import inlined, inner, kernel
+from pyweka_moea.compiled.reference import by_reference
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import popcount, signed
-from pyweka_moea.evolve.jit import inlined, inner, kernel
-from pyweka_moea.evolve.reference import by_reference
-from pyweka_moea.learners.training import Feature
+from pyweka_moea.learners.encoding.training import Feature
 
 WORD_BITS = 63
 

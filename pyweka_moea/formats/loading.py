@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from pyweka_moea.data.arff_reader import read_arff
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.data.spreadsheets import SheetReader, as_labels
-from pyweka_moea.data.text_files import open_binary, read_text
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import PathLike
+from pyweka_moea.formats.arff.reader import read_arff
+from pyweka_moea.formats.sheets.reader import SheetReader, as_labels
+from pyweka_moea.formats.text_files import open_binary, read_text
 
 
 def example_folder() -> Path:

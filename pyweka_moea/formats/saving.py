@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 from typing import TextIO
 
-from pyweka_moea.data.arff_writer import arff_lines
 from pyweka_moea.data.dataset import Array, Attribute, Dataset
 from pyweka_moea.data.values import date_text, number_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import PathLike, replacing
+from pyweka_moea.formats.arff.writer import arff_lines
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=@＝＠]|\s*[+\-＋－](?![\d.]*$))")

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow
 from pyarrow import csv
 
-from pyweka_moea.data import arff_tokens
-from pyweka_moea.data.arff_header import Field
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.formats.arff import tokens as arff_tokens
+from pyweka_moea.formats.arff.header import Field
 
 
 def _as_written(field: Field, cell: str) -> float:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from pyweka_moea.compiled.bits import signed, unsigned
+from pyweka_moea.compiled.jit import inlined
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.bits import signed, unsigned
-from pyweka_moea.evolve.jit import inlined
 
 
 def new_rng(generator: np.random.Generator) -> Array:

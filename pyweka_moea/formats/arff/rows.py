@@ -2,9 +2,9 @@
 
 import math
 
-from pyweka_moea.data import arff_tokens
-from pyweka_moea.data.arff_header import Field
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.formats.arff import tokens as arff_tokens
+from pyweka_moea.formats.arff.header import Field
 
 
 def _read_sparse(tokens: list[str], fields: list[Field], row: Array) -> list[str]:

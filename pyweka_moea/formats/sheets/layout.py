@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyweka_moea import limits
-from pyweka_moea.data import cells
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.sheet_rows import Row
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.formats.sheets import cells
+from pyweka_moea.formats.sheets.rows import Row
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 30

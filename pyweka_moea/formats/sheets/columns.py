@@ -6,9 +6,9 @@ from collections import Counter
 
 import numpy as np
 
-from pyweka_moea.data import cells
 from pyweka_moea.data.dataset import MISSING, Array, Attribute
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.formats.sheets import cells
 
 Typed = tuple[Attribute, Array]
 FEW_VALUES = 10

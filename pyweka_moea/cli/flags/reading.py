@@ -1,0 +1,13 @@
+"""Flags that say how to read a table."""
+
+from typing import Any
+
+
+def add_reading(command: Any, with_class: bool = True) -> None:
+    group = command.add_argument_group("reading the table")
+    if with_class:
+        group.add_argument("--class", dest="class_name", metavar="NAME", help="the class attribute (default: the last)")
+    group.add_argument("--nominal", action="append", default=[], metavar="NAME", help="read this column as labels")
+    group.add_argument("--encoding", help="the text encoding (default: detected)")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark (default: detected)")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook (default: the largest table)")

@@ -1,0 +1,1 @@
+"""What kernels share, and the only use of Numba's internals."""

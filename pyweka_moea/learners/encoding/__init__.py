@@ -1,0 +1,1 @@
+"""A table as the small integer codes that searches work on."""

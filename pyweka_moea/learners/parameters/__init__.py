@@ -1,0 +1,1 @@
+"""How parameters are declared, and those that several learners share."""
