@@ -14,7 +14,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from pyweka_moea import InputError, load, load_model
 from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.picking import held_out_weights
+from pyweka_moea.learners.validation import held_out_weights
+from pyweka_moea.objectives.picks import knee
 
 every_learner = pytest.mark.parametrize("learner", QUICK)
 front_learners = pytest.mark.parametrize("learner", ["rulelist", "memetic", "enora"])
@@ -94,6 +95,15 @@ def test_awkward_columns_and_classes(learner, tmp_path):
     assert set(QUICK[learner]().fit(X[["constant", "nothing"]], x > -0.5).predict(X)) == {True}
 
 
+def test_the_knee_is_farthest_below_the_line_between_the_ends():
+    assert knee([0, 1, 2, 10], [0.5, 0.4, 0.2, 0.1]) == 2
+    assert knee([0, 1, 9, 10], [0.5, 0.15, 0.11, 0.1]) == 1
+    assert knee([0, 5, 10], [0.5, 0.45, 0.1]) == 2
+    X = pd.DataFrame(np.random.default_rng(0).random((300, 3)))
+    fitted = QUICK["rulelist"](pick="knee").fit(X, (X[0] > 0.5) ^ (np.arange(300) % 15 == 0))
+    assert fitted.model_.n_conditions == 1 < fitted.front_[-1].n_conditions
+
+
 @front_learners
 def test_any_model_can_be_chosen_after_the_fit(learner):
     X, y = mixed_table(3)
@@ -102,7 +112,6 @@ def test_any_model_can_be_chosen_after_the_fit(learner):
         np.testing.assert_array_equal(fitted.choose(index).predict(X), model.predict(X))
     assert fitted.choose("best").model_ is fitted.front_[-1]
     assert fitted.choose(max_rules=3).model_.n_rules <= 3
-    assert fitted.choose("knee").model_ in fitted.front_
     with pytest.raises(InputError, match="no model is that small"):
         fitted.choose(max_rules=0)
 

@@ -32,7 +32,8 @@ def test_a_pickle_predicts_as_it_did(name):
 def test_a_pickled_estimator_keeps_its_parameters_and_fits_again(name):
     opened = pickle.loads((RELEASE / f"{name}.pickle").read_bytes())
     assert EXPECTED[name]["parameters"].items() <= opened.get_params().items()
-    assert clone(opened).fit(*mixed_table(0)).score(*mixed_table(0)) > 0.5
+    X, y = mixed_table(0)
+    assert clone(opened).fit(X, y == "keep").score(X, y == "keep") > 0.6
 
 
 def test_a_program_that_uses_every_documented_name_and_flag(tmp_path):

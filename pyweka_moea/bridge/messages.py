@@ -4,16 +4,15 @@ import io
 import math
 import struct
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.errors import InputError
+from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.model import Model
-from pyweka_moea.models.voting_rules import VotingRules, tie_offsets
 
-VERSION = 1
+VERSION = 2
 
 
 class _Request(io.BytesIO):
@@ -60,27 +59,31 @@ def failure_reply(message: str) -> bytes:
     return _text(message)
 
 
-def model_reply(model: Model, class_index: int) -> bytes:
-    schema, one_hot = model.schema, np.eye(len(model.schema.seen))
+def _condition(condition: Condition, attribute: Attribute, class_index: int) -> bytes:
+    """As Condition.java holds it: a nominal test by its labels, and a numeric one by its bounds."""
+    labels, bounds = [], [math.nan, -math.inf if condition.allows_no_value else math.nan]
+    if attribute.is_coded:
+        allowed = set(condition.codes(attribute))
+        labels = [label for code, label in enumerate(attribute.values) if (code in allowed) != condition.if_missing]
+    elif not condition.allows_no_value:
+        bounds = [math.nan if bound is None else bound for bound in (condition.low, condition.high)]
+    column = condition.attribute + (condition.attribute >= class_index)
+    return b"".join([struct.pack(">iiddi", column, condition.if_missing, *bounds, len(labels)), *map(_text, labels)])
 
-    def declared(by_seen_class: Any, unseen: float) -> Array:
+
+def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
+    """The model's arithmetic over the declared classes. `front_table` prints below it."""
+    schema, arithmetic = model.schema, model.arithmetic()
+
+    def declared(by_seen_class: Array, unseen: float) -> bytes:
         spread = np.full(len(schema.target.values), unseen)
         spread[list(schema.seen)] = by_seen_class
-        return spread
+        return _numbers(spread)
 
-    start, sharpness = np.zeros(0), 0.0
-    if isinstance(model, VotingRules):
-        head_start = 0 if model.base_class is None else one_hot[model.base_class]
-        start, sharpness = declared(tie_offsets(len(schema.seen)) + head_start, -math.inf), model.sharpness or 0.0
-    parts = [_text(""), _text(str(model)), struct.pack(">i", model.n_conditions), _numbers(start)]
-    parts.append(struct.pack(">di", sharpness, model.n_rules))
-    for rule in model.rules:
-        parts += [_numbers(declared(rule.probabilities or one_hot[rule.label], 0.0))]
-        parts += [struct.pack(">i", len(rule.conditions))]
-        for condition in rule.conditions:
-            values, allowed = schema.attributes[condition.attribute].values, set(condition.values or ())
-            labels = [label for code, label in enumerate(values) if (code in allowed) != condition.if_missing]
-            bounds = [math.nan if bound is None else bound for bound in (condition.low, condition.high)]
-            column = condition.attribute + (condition.attribute >= class_index)
-            parts += [struct.pack(">iiddi", column, condition.if_missing, *bounds, len(labels)), *map(_text, labels)]
+    printed = f"{model}\n\n{front_table}" if front_table else str(model)
+    parts = [_text(""), _text(arithmetic.combination), _text(printed), struct.pack(">i", model.n_conditions)]
+    parts += [declared(arithmetic.start, -math.inf), struct.pack(">di", arithmetic.sharpness, model.n_rules)]
+    for rule, outcome in zip(model.rules, arithmetic.outcomes, strict=True):
+        parts += [declared(outcome, 0.0), struct.pack(">i", len(rule.conditions))]
+        parts += [_condition(c, schema.attributes[c.attribute], class_index) for c in rule.conditions]
     return b"".join(parts)

@@ -2,11 +2,9 @@ from argparse import Namespace
 from contextlib import ExitStack
 
 from pyweka_moea.cli.tables import read_table
-from pyweka_moea.data.dataset import MISSING
-from pyweka_moea.errors import InputError, suggestion, warn
+from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.files import check_writable, replacing
-from pyweka_moea.learners.encoding.training import IDENTIFIER_MIN_VALUES
-from pyweka_moea.learners.registry import BY_NAME, DEFAULT_LEARNER, learn, parse_learner, words_of
+from pyweka_moea.learners.registry import BY_NAME, DEFAULT_LEARNER, learn_and_note, parse_learner, words_of
 from pyweka_moea.models.storage import dumps
 
 
@@ -22,16 +20,7 @@ def run(arguments: Namespace) -> None:
     for path in for_weka:
         check_writable(path, [arguments.data])
     data = read_table(arguments, arguments.data)
-    front = learn(data, settings)
-    schema = front.model_.schema
-    if unlabelled := int((data.columns[data.class_index] == MISSING).sum()):
-        warn(f"{data.source}: rows with no class were left out: {unlabelled}")
-    if schema.identifiers:
-        warn(f"{data.source}: left out as identifiers: {', '.join(map(repr, schema.identifiers))}")
-    if len(schema.seen) == 1:
-        warn(f"{data.source}: every row has the class {schema.class_names[0]!r}; is that right? See --class")
-    if len(schema.seen) > max(IDENTIFIER_MIN_VALUES, len(data) / 2):
-        warn(f"{data.source}: {schema.target.name!r} has {len(schema.seen)} values; is it the class? See --class")
+    front = learn_and_note(data, settings)
     with ExitStack() as pending:
         for path, is_weka in for_weka.items():
             if is_weka:

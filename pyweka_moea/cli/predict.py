@@ -13,7 +13,6 @@ from pyweka_moea.files import check_writable
 from pyweka_moea.formats.arff.writer import arff_lines
 from pyweka_moea.formats.saving import format_of, save_table
 from pyweka_moea.models.model import Model
-from pyweka_moea.models.rule_list import RuleList
 
 
 def _with_column(data: Dataset, attribute: Attribute, column: Array) -> Dataset:
@@ -46,16 +45,16 @@ def run(arguments: Namespace) -> None:
     model = read_front(arguments).model_
     schema = model.schema
     data = read_table(arguments, arguments.data, [*schema.attributes, schema.target])
-    shares = model.predict_proba(data)[:, np.argsort(schema.sorted_order)]
+    shares = model.distribution(data)
     _note_unknown_values(model, data)
-    winners = np.array(schema.seen, np.int32)[shares.argmax(axis=1)]
+    winners = np.array(schema.seen, np.int32)[model.decide(shares)]
     output = _with_column(data, Attribute("predicted", "nominal", schema.target.values), winners)
     if arguments.probabilities:
         for name, column in zip(schema.class_names, shares.T, strict=True):
             output = _with_column(output, Attribute(f"probability_{name}", "numeric"), column)
     if arguments.explain:
-        if isinstance(model, RuleList):
-            output = _with_column(output, Attribute("rule", "numeric"), model.predict_rule(data).astype(float))
+        for name, column in model.explaining_numbers(data).items():
+            output = _with_column(output, Attribute(name, "numeric"), column.astype(float))
         codes: dict[str, int] = {}
         column = np.array([codes.setdefault(line, len(codes)) for line in model.explain(data)], np.int32)
         output = _with_column(output, Attribute("explanation", "string", tuple(codes)), column)

@@ -3,16 +3,12 @@ from pathlib import Path
 
 from pyweka_moea.cli.inputs import read_front
 from pyweka_moea.cli.main import say
-from pyweka_moea.errors import InputError
-from pyweka_moea.models.rule_list import RuleList
 
 
 def run(arguments: Namespace) -> None:
     front = read_front(arguments)
     text = str(front)
     if arguments.sql:
-        if not isinstance(front.model_, RuleList):
-            raise InputError(f"{arguments.model}: only rule lists export as SQL, and this holds voting rules")
         text = front.model_.to_sql()
     if arguments.plot is not None:
         from pyweka_moea.experiment.report.plots import pareto_fronts, save_figure

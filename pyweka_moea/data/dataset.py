@@ -20,6 +20,7 @@ class Attribute:
     name: str
     kind: Kind
     values: tuple[str, ...] = ()
+    ordered: bool = False  # the labels rise in the order given, so rules cut them like numbers
 
     @property
     def is_coded(self) -> bool:

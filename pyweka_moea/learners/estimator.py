@@ -15,9 +15,10 @@ from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.frames import from_table, has_names
-from pyweka_moea.learners.registry import learn
+from pyweka_moea.learners.registry import learn_and_note
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
+from pyweka_moea.models.storage import loads
 
 
 def _as_table(X: Any) -> Any:
@@ -66,7 +67,7 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
                 raise InputError(f"{name} has the shape {column.shape}, and X has {len(inputs)} rows")
         data = Dataset("table", (*inputs.attributes, target), (*inputs.columns, codes), weights)
         with progress.shown(bool(self.verbose)):
-            front = learn(data, self)
+            front = learn_and_note(data, self)
         schema = front.model_.schema
         if not isinstance(labels[0], str):
             front = front.with_schema(replace(schema, labels=tuple(labels[code] for code in schema.seen)))
@@ -104,6 +105,23 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
         self._fitted.choose(pick, max_rules=max_rules, max_conditions=max_conditions)
         return self
 
+    def choose_threshold(
+        self,
+        *,
+        probability: float | None = None,
+        recall: float | None = None,
+        precision: float | None = None,
+        cost: float | None = None,
+        positive: Any = None,
+    ) -> Self:
+        """Predict the positive class from a threshold on its probability, set by one aim; with none, by the likeliest.
+
+        `recall` and `precision` are the least wanted on the training rows; `cost` is that of a miss, in false alarms.
+        """
+        aims = {"probability": probability, "recall": recall, "precision": precision, "cost": cost}
+        self._fitted.choose_threshold(**aims, positive=positive)
+        return self
+
     def _checked(self, X: Any) -> Any:
         """Named columns are matched by name, in any order. Unnamed ones must be those of training."""
         check_is_fitted(self)
@@ -130,6 +148,16 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: PathLike) -> None:
         """Write the whole front, and which model is chosen, as JSON."""
         self._fitted.save(path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The front travels as a model file, which every later release can read."""
+        state = dict(super().__getstate__())
+        return state | {"_front": self._front.json_text()} if "_front" in state else state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if isinstance(state.get("_front"), str):
+            state = state | {"_front": loads(state["_front"], "the pickled estimator")}
+        super().__setstate__(state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_front")

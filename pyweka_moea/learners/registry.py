@@ -121,11 +121,23 @@ def learner_text(settings: Any) -> str:
 def learn(data: Dataset, settings: Any) -> Front:
     settings = checked(settings)
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
-    seed = None if settings.random_state is None else settings.random_state % 2**32
-    front = module.learn(data, settings, np.random.default_rng(seed))
+    if settings.random_state is None:
+        settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
+    front = module.learn(data, settings, np.random.default_rng(settings.random_state % 2**32))
     front.learner = name_of(settings)
     # The number of threads never changes a model, so it must not change a model file.
     front.options = {name: value for name, value in checked_options(settings).items() if name != "n_jobs"}
+    return front
+
+
+def learn_and_note(data: Dataset, settings: Any) -> Front:
+    """A fit that a user asked for, as against one of an experiment's folds."""
+    from pyweka_moea.learners.advice import note_ignored_class
+    from pyweka_moea.learners.notes import note_table
+
+    front = learn(data, settings)
+    note_table(data, front.model_.schema)
+    note_ignored_class(data, front)
     return front
 
 

@@ -1,48 +1,135 @@
 """One test on one attribute."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute
-from pyweka_moea.data.values import date_text, number_text, printable
+from pyweka_moea.data.values import date_text, number_text
+from pyweka_moea.models import json_checks as checks
+from pyweka_moea.models.spelling import spelt
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Either `low <= x < high`, where a bound may be absent, or membership of a set of nominal codes."""
+    """`low <= x < high`, where a bound may be absent, or membership of a set of nominal codes.
+
+    With no bound and no set it is `x is not missing`; with the empty set, on any attribute, it is `x is missing`. The
+    bounds of an ordered nominal attribute are codes.
+    """
 
     attribute: int
     low: float | None = None
     high: float | None = None
     values: tuple[int, ...] | None = None
-    if_missing: bool = False  # voting rules read a missing value as the training mode
+    if_missing: bool = False
+
+    @classmethod
+    def missing(cls, attribute: int) -> Self:
+        return cls(attribute, values=(), if_missing=True)
+
+    @classmethod
+    def not_missing(cls, attribute: int) -> Self:
+        return cls(attribute)
+
+    @property
+    def allows_no_value(self) -> bool:
+        return self.values == ()
+
+    @property
+    def allows_any_value(self) -> bool:
+        return self.values is None and self.low is None and self.high is None
+
+    def codes(self, attribute: Attribute) -> tuple[int, ...]:
+        """The values of a nominal attribute that satisfy the condition."""
+        if self.values is not None:
+            return self.values
+        return tuple(np.flatnonzero(self.holds(np.arange(len(attribute.values)))).tolist())
 
     def size(self, attribute: Attribute) -> int:
-        """One for each bound; a set counts its values or the others, whichever are fewer."""
+        """One for each bound; a set counts its values or the others, whichever are fewer; a missing value, one."""
+        if self.allows_no_value or self.allows_any_value:
+            return 1
         if self.values is None:
-            return (self.low is not None) + (self.high is not None)
-        return min(len(self.values), len(attribute.values) - len(self.values))
+            return (self.low is not None) + (self.high is not None) + self.if_missing
+        return max(1, min(len(self.values), len(attribute.values) - len(self.values))) + self.if_missing
 
     def holds(self, column: Array) -> Array:
-        if self.values is not None:
-            return np.where(column == MISSING, self.if_missing, np.isin(column, self.values))
-        inside = column >= (-np.inf if self.low is None else self.low)
-        if self.high is not None:
-            inside &= column < self.high
-        return np.where(np.isnan(column), self.if_missing, inside)
+        absent = np.isnan(column) if column.dtype.kind == "f" else column == MISSING
+        if self.values is None:
+            inside = column >= (-np.inf if self.low is None else self.low)
+            if self.high is not None:
+                inside &= column < self.high
+        else:
+            inside = column == self.values[0] if len(self.values) == 1 else np.isin(column, self.values)
+        return inside | absent if self.if_missing else inside & ~absent
 
     def text(self, attribute: Attribute) -> str:
-        name = printable(attribute.name)
-        if self.values is None:
-            spell = date_text if attribute.kind == "date" else number_text
-            if self.low is not None and self.high is not None:
-                return f"{spell(self.low)} <= {name} < {spell(self.high)}"
-            return f"{name} >= {spell(self.low)}" if self.low is not None else f"{name} < {spell(self.high or 0)}"
-        negated = 2 * len(self.values) > len(attribute.values)
-        codes = sorted(set(range(len(attribute.values))) - set(self.values)) if negated else self.values
-        labels = [printable(attribute.values[code]) for code in codes]
+        name = spelt(attribute.name)
+        if self.allows_no_value:
+            return f"{name} is missing"
+        if self.if_missing:
+            return f"{replace(self, if_missing=False).text(attribute)} or missing"
+        if self.values is not None or self.allows_any_value:
+            return self._set_text(name, attribute)
+        low, high = (None if bound is None else _bound_text(bound, attribute) for bound in (self.low, self.high))
+        if low is not None and high is not None:
+            return f"{low} <= {name} < {high}"
+        return f"{name} >= {low}" if high is None else f"{name} < {high}"
+
+    def _set_text(self, name: str, attribute: Attribute) -> str:
+        codes, n_values = self.codes(attribute), len(attribute.values)
+        if len(codes) == n_values != 1:
+            return f"{name} is not missing"
+        negated = n_values > 1 and 2 * len(codes) > n_values
+        labels = [spelt(attribute.values[c]) for c in (sorted(set(range(n_values)) - set(codes)) if negated else codes)]
         if len(labels) == 1:
             return f"{name} {'!=' if negated else '='} {labels[0]}"
-        listed = ", ".join(f"'{label}'" if "," in label else label for label in labels)
-        return f"{name} {'not in' if negated else 'in'} {{{listed}}}"
+        return f"{name} {'not in' if negated else 'in'} {{{', '.join(labels)}}}"
+
+    def to_json(self, attribute: Attribute) -> checks.Json:
+        if self.allows_no_value or self.allows_any_value:
+            return {"attribute": attribute.name, "missing": self.allows_no_value}
+
+        def stored(bound: float | None) -> Any:
+            if bound is None:
+                return None
+            return attribute.values[int(bound)] if attribute.is_coded else float(bound)
+
+        return checks.present(
+            attribute=attribute.name,
+            at_least=stored(self.low),
+            below=stored(self.high),
+            one_of=self.values and [attribute.values[code] for code in self.values],
+            or_missing=self.if_missing or None,
+        )
+
+    @classmethod
+    def from_json(cls, entry: checks.Json, index: int, attribute: Attribute) -> Self:
+        if "missing" in entry:
+            checks.require(isinstance(entry["missing"], bool), f"{entry['missing']!r} is not true or false")
+            return cls.missing(index) if entry["missing"] else cls.not_missing(index)
+        if_missing = bool(entry.get("or_missing"))
+        if attribute.is_coded and ("one_of" in entry or not attribute.ordered):
+            codes = tuple(checks.position(value, attribute.values, "value") for value in checks.texts(entry["one_of"]))
+            checks.require(len(codes) > 0, f"a condition on {attribute.name!r} has no values")
+            return cls(index, values=codes, if_missing=if_missing)
+
+        def bound(key: str) -> float | None:
+            if key not in entry:
+                return None
+            if attribute.is_coded:
+                return float(checks.position(entry[key], attribute.values, "value"))
+            return checks.number(entry[key])
+
+        checks.require("at_least" in entry or "below" in entry, f"a condition on {attribute.name!r} has no bound")
+        condition = cls(index, bound("at_least"), bound("below"), if_missing=if_missing)
+        condition.text(attribute)  # a date too far off to print is damage too
+        return condition
+
+
+def _bound_text(bound: float, attribute: Attribute) -> str:
+    if attribute.is_coded:
+        return spelt(attribute.values[int(bound)])
+    return date_text(bound) if attribute.kind == "date" else number_text(bound)

@@ -9,10 +9,15 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.files import PathLike
+from pyweka_moea.files import PathLike, write_text
+from pyweka_moea.models import description
 from pyweka_moea.models.model import Model
+from pyweka_moea.models.operating_point import checked_aim, operating_point
 from pyweka_moea.models.schema import Schema
+from pyweka_moea.objectives.registry import OBJECTIVES
 from pyweka_moea.version import __version__
+
+UNSEALED = "Release 0.1 stored these counts unsealed: they hold only if the file's rules were never edited."
 
 
 @dataclass(repr=False)
@@ -26,6 +31,12 @@ class Front:
     learner: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     version: str = __version__
+    was_unsealed: bool = False  # it came from a version 1 file, which cannot show whether it was edited
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "was_unsealed" not in state:  # pickled by release 0.1
+            self.front_, self.was_unsealed = description.from_version_1(self.front_, self.options), False
 
     @property
     def model_(self) -> Model:
@@ -75,6 +86,39 @@ class Front:
         self.chosen = index if index in allowed else allowed[-1]
         return self
 
+    def choose_threshold(
+        self,
+        *,
+        probability: float | None = None,
+        recall: float | None = None,
+        precision: float | None = None,
+        cost: float | None = None,
+        positive: Any = None,
+    ) -> Self:
+        """Predict the positive class from a threshold on its probability, set by one aim; with none, by the likeliest.
+
+        `recall` and `precision` are the least wanted on the training rows; `cost` is that of a miss, in false alarms.
+        Every model of the front takes the same aim.
+        """
+        aim = checked_aim(probability=probability, recall=recall, precision=precision, cost=cost)
+        if aim is None:
+            self.front_ = [replace(model, threshold=None) for model in self.front_]
+            return self
+        schema = self.model_.schema
+        if len(schema.seen) != 2:
+            raise InputError(f"a threshold needs two classes, and this model has {len(schema.seen)}")
+        if not self.model_.has_probabilities:
+            raise InputError("a threshold needs probabilities, and this model gives only 0 and 1")
+        label = schema.positive if positive is None else schema.class_position(positive)
+        if label is None:
+            raise InputError("this model does not record which class is the rarer; name the positive class")
+        points = [operating_point(None if m.is_stale else m.bands(), m.class_weights, label, *aim) for m in self.front_]
+        if points[self.chosen].falls_short:
+            best = points[self.chosen].precision
+            raise InputError(f"no threshold gives a precision of {precision} on training; the most is {best:.3f}")
+        self.front_ = [replace(model, threshold=point) for model, point in zip(self.front_, points, strict=True)]
+        return self
+
     def predict(self, X: Any) -> Array:
         return self.model_.predict(X)
 
@@ -86,23 +130,49 @@ class Front:
 
     def save(self, path: PathLike) -> None:
         """Write the whole front, and which model is chosen, as JSON."""
-        from pyweka_moea.models.storage import save_front
+        write_text(path, self.json_text())
 
-        save_front(self, path)
+    def json_text(self) -> str:
+        return description.json_text(
+            {
+                "format": description.FORMAT,
+                "format_version": description.VERSION,
+                "package_version": self.version,
+                **({"was_unsealed": True} if self.was_unsealed else {}),
+                "learner": self.learner,
+                "options": self.options,
+                **description.schema_to_json(self.model_.schema),
+                "chosen": self.chosen,
+                "picks": self.picks,
+                "front": [description.model_to_json(model) for model in self.front_],
+                "hypervolume": self.hypervolume_steps,
+            }
+        )
 
     def with_schema(self, schema: Schema) -> "Front":
         return replace(self, front_=[replace(model, schema=schema) for model in self.front_])
 
+    @property
+    def measure(self) -> tuple[str, list[float]]:
+        """The name of what the search optimised, and each model's training figure."""
+        objective = OBJECTIVES[self.model_.objective]
+        title = f"weighted {objective.TITLE}" if self.options.get("class_weight") else objective.TITLE
+        return title, [np.nan if model.is_stale else objective.figure(model.training_loss) for model in self.front_]
+
     def table(self) -> str:
-        lines = ["  model  rules  conditions  training accuracy"]
-        for index, model in enumerate(self.front_):
+        (title, figures), unit = self.measure, OBJECTIVES[self.model_.objective].UNIT
+        heading = f"training {title}"
+        lines = [f"  model  rules  conditions  {heading}"]
+        for index, (model, figure) in enumerate(zip(self.front_, figures, strict=True)):
             names = ", ".join(name for name, position in self.picks.items() if position == index)
-            figures = f"{index:5}  {model.n_rules:5}  {model.n_conditions:10}  {100 * model.training_accuracy:15.2f} %"
-            lines.append(f"{'>' if index == self.chosen else ' '} {figures}  {names}".rstrip())
+            shown = "unknown" if model.is_stale else f"{figure:.{2 if unit else 4}f}{unit}"
+            cells = f"{index:5}  {model.n_rules:5}  {model.n_conditions:10}  {shown:>{len(heading)}}"
+            lines.append(f"{'>' if index == self.chosen else ' '} {cells}  {names}".rstrip())
         return "\n".join(lines)
 
     def __str__(self) -> str:
-        return f"{self.model_}\n\nThe front (> marks the model above):\n{self.table()}"
+        caveat = f"\n\n{UNSEALED}" if self.was_unsealed else ""
+        return f"{self.model_}\n\nThe front (> marks the model above):\n{self.table()}{caveat}"
 
     def __repr__(self) -> str:
         return f"Front({self.learner!r}, {len(self.front_)} models, chosen={self.model_!r})"

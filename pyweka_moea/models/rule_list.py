@@ -1,71 +1,134 @@
 """An ordered rule list: the first rule that a row satisfies decides. The last rule has no conditions."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.values import printable
-from pyweka_moea.models.model import Model, Rule
+from pyweka_moea.models import json_checks as checks
+from pyweka_moea.models.model import Arithmetic, Model, Rule, amount_text, rule_from_json
+from pyweka_moea.models.schema import Schema
 from pyweka_moea.models.sql import case_expression
-
-
-def _amount(weight: float) -> str:
-    return f"{weight:.2f}".rstrip("0").rstrip(".")
+from pyweka_moea.models.tally import Bands, Tally
+from pyweka_moea.objectives.objective import Objective
 
 
 @dataclass(frozen=True, repr=False)
 class RuleList(Model):
-    def predict_rule(self, X: Any) -> Array:
-        """The number of the rule that decides each row, from 1, as the model prints it."""
-        columns, n_rows = self._columns(X)
-        numbers, waiting = np.zeros(n_rows, np.int64), np.arange(n_rows)
-        for number, rule in enumerate(self.rules, 1):
+    """A row's key is the position of the rule that decides it."""
+
+    FORM = "rule list"
+
+    @cached_property
+    def _probabilities(self) -> Array:
+        return np.array([rule.probabilities for rule in self.rules])
+
+    @cached_property
+    def decisions(self) -> list[int]:
+        """The class that each rule predicts, which a threshold may change."""
+        return self.decide(self._probabilities).tolist()
+
+    def keys(self, columns: dict[int, Array], n_rows: int) -> Array:
+        positions, waiting = np.full(n_rows, -1), np.arange(n_rows)
+        for position, rule in enumerate(self.rules):
             rows = waiting
             for condition in rule.conditions:
                 rows = rows[condition.holds(columns[condition.attribute][rows])]
-            numbers[rows] = number
-            waiting = waiting[numbers[waiting] == 0]
-        return numbers
+                if not len(rows):
+                    break
+            positions[rows] = position
+            waiting = waiting[positions[waiting] < 0]
+            if not len(waiting):
+                break
+        return positions
 
-    def _distribution(self, X: Any) -> Array:
-        return np.array([rule.probabilities for rule in self.rules])[self.predict_rule(X) - 1]
+    def shares(self, keys: Array) -> Array:
+        return self._probabilities[keys]
+
+    def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
+        sums = np.zeros((len(self.rules), tally.sums.shape[1]))
+        sums[tally.keys] = tally.sums
+        shares = objective.outcomes(sums, np.array([rule.label for rule in self.rules]))
+        outcomes = zip(self.rules, shares.argmax(axis=1).tolist(), sums.tolist(), shares.tolist(), strict=True)
+        return replace(self, rules=tuple(Rule(r.conditions, k, tuple(n), tuple(p)) for r, k, n, p in outcomes))
+
+    def bands(self) -> Bands:
+        return Bands(self._probabilities, np.array([rule.counts for rule in self.rules]))
+
+    def arithmetic(self) -> Arithmetic:
+        return Arithmetic("FIRST_MATCH", self._probabilities, np.zeros(len(self.schema.seen)))
+
+    def predict_rule(self, X: Any) -> Array:
+        """The number of the rule that decides each row, from 1, as the model prints it."""
+        return self.keys(*self.columns(X)) + 1
 
     def explain(self, X: Any) -> list[str]:
         """For each row, the rule that decided."""
-        lines = [f"R{number}: {self._sentence(rule)}" for number, rule in enumerate(self.rules, 1)]
-        return [lines[number - 1] for number in self.predict_rule(X)]
+        lines = [self._sentence(position) for position in range(len(self.rules))]
+        return [lines[position] for position in self.keys(*self.columns(X))]
+
+    def explaining_numbers(self, X: Any) -> dict[str, Array]:
+        return {"rule": self.predict_rule(X)}
 
     def to_frame(self) -> Any:
         """A row for each rule, with the training weight that it decides and gets wrong."""
         import pandas as pd
 
-        records = [
-            {
-                "rule": number,
-                "conditions": self._premise(rule),
-                "class": self.schema.class_labels[rule.label],
-                "covered": sum(rule.counts),
-                "wrong": sum(rule.counts) - rule.counts[rule.label],
-                "probability": rule.probabilities[rule.label],
-            }
-            for number, rule in enumerate(self.rules, 1)
-        ]
-        return pd.DataFrame(records)
+        return pd.DataFrame([self._record(position) for position in range(len(self.rules))])
+
+    def _record(self, position: int) -> dict[str, Any]:
+        rule, label = self.rules[position], self.decisions[position]
+        covered = np.nan if self.is_stale else sum(rule.counts)
+        return {
+            "rule": position + 1,
+            "conditions": self.premise(rule),
+            "class": self.schema.class_labels[label],
+            "covered": covered,
+            "wrong": covered - rule.counts[label],
+            "probability": rule.probabilities[label],
+        }
 
     def to_sql(self) -> str:
         """A standard SQL CASE expression that gives the same predictions. NULL is the missing value."""
-        return case_expression(self)
+        return case_expression(self, self.decisions)
 
-    def _sentence(self, rule: Rule) -> str:
-        outcome = f"{printable(self.schema.target.name)} = {printable(self.schema.class_names[rule.label])}"
-        return f"IF {self._premise(rule)} THEN {outcome}" if rule.conditions else f"ELSE {outcome}"
+    def to_json(self) -> checks.Json:
+        return {
+            "rules": [self._rule_json(r) | {"counts": r.counts, "probabilities": r.probabilities} for r in self.rules]
+        }
 
-    def __str__(self) -> str:
-        lines = ["The first rule that fits a row decides. Counts are of training rows.", ""]
-        for number, rule in enumerate(self.rules, 1):
-            covered = sum(rule.counts)
-            counts = f"covers {_amount(covered)}, {_amount(covered - rule.counts[rule.label])} wrong"
-            lines.append(f"R{number}: {self._sentence(rule)}  ({counts})")
-        return "\n".join(lines)
+    @classmethod
+    def from_json(cls, entry: checks.Json, schema: Schema) -> Self:
+        rules = []
+        for number, stored in enumerate(entry["rules"], 1):
+            rule, is_last = rule_from_json(stored, schema), number == len(entry["rules"])
+            checks.require(bool(rule.conditions) != is_last, "the last rule, and only it, must have no conditions")
+            counts, shares = (checks.amounts(stored[key], len(schema.seen)) for key in ("counts", "probabilities"))
+            likeliest = shares.index(max(shares))
+            checks.require(likeliest == rule.label, f"the class of rule {number} is not its most probable; use refit")
+            rules.append(Rule(rule.conditions, rule.label, counts, shares))
+        return cls(schema, tuple(rules))
+
+    def _heading(self) -> str:
+        return "The first rule that fits a row decides." + ("" if self.is_stale else " Counts are of training rows.")
+
+    def _outcome(self, position: int) -> str:
+        return self.class_text(self.decisions[position])
+
+    def _evidence(self, position: int) -> str:
+        counts = self.rules[position].counts
+        wrong = max(0.0, sum(counts) - counts[self.decisions[position]])
+        return f"covers {amount_text(sum(counts))}, {amount_text(wrong)} wrong"
+
+    def _sentence(self, position: int) -> str:
+        rule = self.rules[position]
+        opening = f"IF {self.premise(rule)} THEN" if rule.conditions else "ELSE"
+        return f"R{position + 1}: {opening} {self._outcome(position)}"
+
+    def _lines(self) -> list[str]:
+        lines = [self._heading(), ""]
+        for position in range(len(self.rules)):
+            lines.append(self._sentence(position) + ("" if self.is_stale else f"  ({self._evidence(position)})"))
+        return lines

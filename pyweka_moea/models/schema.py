@@ -9,6 +9,15 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute, Dataset
 from pyweka_moea.data.matching import matched_columns
+from pyweka_moea.data.values import label_text
+from pyweka_moea.errors import InputError, suggestion
+
+
+def rarer_class(names: Sequence[str], totals: Array) -> int | None:
+    """The default positive class of two. Of equals it is the later in sorted order, as in scikit-learn."""
+    if len(names) != 2:
+        return None
+    return int(names[1] > names[0]) if np.isclose(totals[0], totals[1], rtol=1e-12) else int(totals.argmin())
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,11 @@ class Schema:
     seen: tuple[int, ...]
     labels: tuple[Any, ...] | None = None  # the seen classes as numbers or booleans, if that is how `fit` got them
     identifiers: tuple[str, ...] = ()  # columns left out because nearly every row has its own value
+    positive: int | None = None  # of two classes
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {attribute.name: index for index, attribute in enumerate(self.attributes)}
 
     @cached_property
     def class_names(self) -> tuple[str, ...]:
@@ -33,6 +47,13 @@ class Schema:
     def sorted_order(self) -> Array:
         """scikit-learn expects classes, and the columns of probabilities, in sorted order."""
         return np.argsort(self.class_labels)
+
+    def class_position(self, label: Any, what: str = "positive") -> int:
+        """Where a class that the user names stands among those seen."""
+        name = label_text(label)
+        if name not in self.class_names:
+            raise InputError(f"{what} names {name!r}, which is not a class; {suggestion(name, self.class_names)}")
+        return self.class_names.index(name)
 
     def columns(self, table: Any, needed: Sequence[int]) -> tuple[dict[int, Array], int]:
         """The needed columns of a Dataset, DataFrame or array in this schema's terms, and the number of rows."""

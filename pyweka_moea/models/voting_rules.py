@@ -1,14 +1,21 @@
 """Voting rules: each rule gives its class one point for every condition that a row meets."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.values import printable
+from pyweka_moea.models import json_checks as checks
 from pyweka_moea.models.condition import Condition
-from pyweka_moea.models.model import Model
+from pyweka_moea.models.model import Arithmetic, Model, rule_from_json
+from pyweka_moea.models.schema import Schema
+from pyweka_moea.models.spelling import spelt
+from pyweka_moea.models.tally import Bands, Tally
+from pyweka_moea.objectives.objective import Objective
+
+CALIBRATION_CELLS = 100_000
+SHARPNESS_RANGE, HALVINGS = (1e-3, 50.0), 12  # enough for three digits
 
 
 def tie_offsets(n_classes: int) -> Array:
@@ -21,10 +28,39 @@ def softmax(scores: Array) -> Array:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def likeliest_sharpness(tally: Tally, class_weights: Array) -> float:
+    """The softmax scale of greatest likelihood. Targets are smoothed by one row, so that it is finite on clean data."""
+    step = max(1, tally.sums.size // CALIBRATION_CELLS)
+    leads, costs = tally.keys[::step] + tie_offsets(len(class_weights)), tally.sums[::step] * class_weights
+    weights, doubt = costs.sum(axis=1), 1 / (tally.sums.sum() + 1)
+    target = (1 - doubt) * (costs * leads).sum() + doubt * weights @ leads.mean(axis=1)
+    low, high = SHARPNESS_RANGE
+    for _ in range(HALVINGS):
+        middle = (low * high) ** 0.5
+        too_sharp = weights @ (softmax(middle * leads) * leads).sum(axis=1) > target
+        low, high = (low, middle) if too_sharp else (middle, high)
+    return float(f"{(low * high) ** 0.5:.3g}")
+
+
 @dataclass(frozen=True, repr=False)
 class VotingRules(Model):
+    """A row's key is each class's points. `if_missing` marks the value that stands in for a missing one."""
+
+    FORM = "voting rules"
+
     sharpness: float | None = None  # log-odds for each point of lead; None gives the paper's hard 0/1 predictions
     base_class: int | None = None  # where no attribute is usable, this class starts with one point
+    leads: tuple[
+        tuple[int, float, float], ...
+    ] = ()  # of two classes: the second's lead, and each one's training weight
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.sharpness is not None
+
+    def _size(self, condition: Condition) -> int:
+        """Standing in for a missing value is no further condition."""
+        return super()._size(replace(condition, if_missing=False))
 
     def _points(self) -> dict[Condition, Array]:
         table: dict[Condition, Array] = {}
@@ -34,9 +70,8 @@ class VotingRules(Model):
         order = sorted(table, key=lambda c: (c.attribute, c.values or (), -np.inf if c.low is None else c.low))
         return {condition: table[condition] for condition in order}
 
-    def _met(self, X: Any) -> tuple[Array, Array]:
+    def _met(self, columns: dict[int, Array], n_rows: int) -> tuple[Array, Array]:
         """Which lines of the points table each row meets, and each row's totals."""
-        columns, n_rows = self._columns(X)
         points = self._points()
         met, totals = np.zeros((len(points), n_rows), bool), np.zeros((n_rows, len(self.schema.seen)), np.int64)
         for line, (condition, gains) in enumerate(points.items()):
@@ -46,16 +81,58 @@ class VotingRules(Model):
             totals[:, self.base_class] += 1
         return met.T, totals
 
-    def _distribution(self, X: Any) -> Array:
-        _, totals = self._met(X)
+    def keys(self, columns: dict[int, Array], n_rows: int) -> Array:
+        return self._met(columns, n_rows)[1]
+
+    def shares(self, keys: Array) -> Array:
         if self.sharpness is None:
-            return np.eye(totals.shape[1])[totals.argmax(axis=1)]
-        return softmax(self.sharpness * (totals + tie_offsets(totals.shape[1])))
+            return np.eye(keys.shape[1])[keys.argmax(axis=1)]
+        return softmax(self.sharpness * (keys + tie_offsets(keys.shape[1])))
+
+    def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
+        """A draft with no sharpness keeps its hard predictions."""
+        if self.sharpness is None:
+            return self
+        leads: list[tuple[int, float, float]] = []
+        if len(self.schema.seen) == 2:
+            values, groups = np.unique(tally.keys[:, 1] - tally.keys[:, 0], return_inverse=True)
+            first, second = (np.bincount(groups, sums).tolist() for sums in tally.sums.T)
+            leads += zip(values.tolist(), first, second, strict=True)
+        leaning = objective.leaning(tally.sums, tally.keys.argmax(axis=1))
+        return replace(self, sharpness=likeliest_sharpness(tally, leaning), leads=tuple(leads))
+
+    def bands(self) -> Bands | None:
+        if not self.leads:
+            return None
+        table = np.array(self.leads)
+        return Bands(self.shares(np.outer(table[:, 0], [0, 1])), table[:, 1:])
+
+    def arithmetic(self) -> Arithmetic:
+        one_hot = np.eye(len(self.schema.seen))
+        start = tie_offsets(len(one_hot)) + (0 if self.base_class is None else one_hot[self.base_class])
+        return Arithmetic("VOTE", one_hot[[rule.label for rule in self.rules]], start, self.sharpness or 0.0)
+
+    def to_json(self) -> checks.Json:
+        own = checks.present(sharpness=self.sharpness, base_class=self.base_class, leads=self.leads)
+        return own | {"rules": [self._rule_json(rule) for rule in self.rules]}
+
+    @classmethod
+    def from_json(cls, entry: checks.Json, schema: Schema) -> Self:
+        sharpness = checks.number(entry["sharpness"]) if "sharpness" in entry else None
+        checks.require(sharpness is None or sharpness > 0, "the sharpness is not positive")
+        classes = range(len(schema.seen))
+        base_class = checks.position(entry["base_class"], classes, "class") if "base_class" in entry else None
+        leads: Any = [(int(checks.number(n)), *checks.amounts(sums, 2)) for n, *sums in entry.get("leads", ())]
+        rules = tuple(rule_from_json(rule, schema) for rule in entry["rules"])
+        return cls(schema, rules, sharpness=sharpness, base_class=base_class, leads=tuple(leads))
+
+    def condition_text(self, condition: Condition) -> str:
+        return super().condition_text(condition if condition.allows_no_value else replace(condition, if_missing=False))
 
     def explain(self, X: Any) -> list[str]:
         """For each row: the winner, the runner-up, and the points that set them apart."""
-        met, totals = self._met(X)
-        names, lines = self.schema.class_names, [(self._text(c), gains) for c, gains in self._points().items()]
+        met, totals = self._met(*self.columns(X))
+        names, lines = self.schema.class_names, [(self.condition_text(c), gains) for c, gains in self._points().items()]
         if self.base_class is not None or len(names) == 1:
             return [f"{names[self.base_class or 0]}: every row gets this class"] * len(totals)
         explanations = []
@@ -76,19 +153,20 @@ class VotingRules(Model):
         return pd.DataFrame(list(points.values()), list(map(self._line, points)), list(self.schema.class_names))
 
     def _line(self, condition: Condition) -> str:
-        return self._text(condition) + (" (or missing)" if condition.if_missing else "")
+        stands_in = condition.if_missing and not condition.allows_no_value
+        return self.condition_text(condition) + (" (or missing)" if stands_in else "")
 
-    def __str__(self) -> str:
-        names, target = list(map(printable, self.schema.class_names)), printable(self.schema.target.name)
+    def _lines(self) -> list[str]:
+        names, target = list(map(spelt, self.schema.class_names)), spelt(self.schema.target.name)
         if self.base_class is not None:
-            return f"No attribute tells the classes apart: every row gets {target} = {names[self.base_class]}."
+            return [f"No attribute tells the classes apart: every row gets {target} = {names[self.base_class]}."]
         lines = ["These rules vote: each gives its class one point for every condition that a row meets.", ""]
         for number, rule in enumerate(self.rules, 1):
-            lines.append(f"R{number}: IF {self._premise(rule)} THEN {target} = {names[rule.label]}")
+            lines.append(f"R{number}: IF {self.premise(rule)} THEN {target} = {names[rule.label]}")
         lines += ["", "The same model as points. Add up each column; the highest wins, or the first of equals.", ""]
         table = [("", names)]
         table += [(self._line(c), [str(gain or ".") for gain in gains]) for c, gains in self._points().items()]
         width = max(len(text) for text, _ in table)
         for text, cells in table:
             lines.append("  ".join([text.ljust(width), *map(str.rjust, cells, map(len, names))]))
-        return "\n".join(lines)
+        return lines

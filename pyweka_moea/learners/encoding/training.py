@@ -11,7 +11,7 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, require
 from pyweka_moea.data.discretize import DISCRETIZERS, class_counts
 from pyweka_moea.data.thresholds import round_date_threshold, round_threshold
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.models.schema import Schema
+from pyweka_moea.models.schema import Schema, rarer_class
 
 IDENTIFIER_MIN_VALUES = 20
 IDENTIFIER_SHARE = 0.9
@@ -20,7 +20,10 @@ _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^id[\W_]|^(index|row|row.?(no|n
 
 @dataclass(frozen=True, eq=False)
 class Feature:
-    """An attribute that a search may use. A numeric one's bin i is [edges[i], edges[i + 1]), open at both far ends."""
+    """An attribute that a search may use. A numeric one's bin i is [edges[i], edges[i + 1]), open at both far ends.
+
+    An ordered nominal attribute is numeric here, with its codes for numbers. A feature with one code has gaps.
+    """
 
     index: int
     n_codes: int
@@ -37,6 +40,8 @@ class Training:
     labels: Array  # indexes into schema.seen
     weights: Array
     class_weights: Array
+    groups: Array | None = None  # rows of one group stay together in validation
+    marks: tuple[Array, ...] = ()  # columns of small whole numbers that the caller had carried along
 
     @property
     def n_classes(self) -> int:
@@ -53,10 +58,21 @@ class Training:
 
     def reweighted(self, weights: Array) -> "Training":
         kept = weights > 0
-        return replace(self, codes=self.codes[kept], labels=self.labels[kept], weights=weights[kept])
+        groups = None if self.groups is None else self.groups[kept]
+        rows = {"codes": self.codes[kept], "labels": self.labels[kept], "weights": weights[kept]}
+        return replace(self, **rows, groups=groups, marks=tuple(mark[kept] for mark in self.marks))
 
-    def confusion(self, predicted: Array) -> Array:
-        return class_counts(self.labels, predicted, self.costs, self.n_classes, self.n_classes)
+    def without_constants(self) -> "Training":
+        """Without the features of one value, for searches that cannot speak of their gaps."""
+        kept = [position for position, feature in enumerate(self.features) if feature.n_codes > 1]
+        if len(kept) == len(self.features):
+            return self
+        codes = np.ascontiguousarray(self.codes[:, kept])
+        return replace(self, features=tuple(self.features[position] for position in kept), codes=codes)
+
+    def sums(self, keys: Array, n_keys: int) -> Array:
+        """`[key, class]`: the weight of the rows that have each key."""
+        return class_counts(keys, self.labels, self.weights, n_keys, self.n_classes)
 
 
 def merge_rows(columns: Iterable[Array], weights: Array) -> tuple[Array, Array]:
@@ -86,11 +102,12 @@ def _ranked(attribute: Attribute, column: Array) -> tuple[Attribute, Array, Arra
             column = recode[column]
         n_values = len(attribute.values)
         return attribute, np.arange(n_values), np.where(column == MISSING, n_values, column).astype(np.int32)
-    finite = column[np.isfinite(column)]
-    if len(finite) == 0:
-        return attribute, finite, np.zeros(len(column), np.int32)
-    # Infinities join the outermost values, since no finite cut could be said to lie midway to them.
-    values, ranks = np.unique(column.clip(finite.min(), finite.max()), return_inverse=True)
+    if np.isinf(column).any():
+        # Stand-ins beyond all the finite values, so that a finite threshold can fall on either side of an infinity.
+        finite = np.abs(column[np.isfinite(column)])
+        beyond = min(3 * float(finite.max(initial=1.0)), np.finfo(float).max)
+        column = column.clip(-beyond, beyond)
+    values, ranks = np.unique(column, return_inverse=True)
     return attribute, values[~np.isnan(values)] + 0.0, ranks.astype(np.int32)
 
 
@@ -121,7 +138,21 @@ def _edges(attribute: Attribute, values: Array, positions: Array) -> Array:
     return np.array([values[0], *cuts, values[-1]])
 
 
-def _usable_rows(data: Dataset) -> Dataset:
+def _groups(values: Array, ranks: Array) -> Array:
+    """A row with no group is a group of its own."""
+    return ranks + np.cumsum(ranks == len(values)) * (ranks == len(values))
+
+
+def with_positive(schema: Schema, positive: str | None, totals: Array, source: str) -> Schema:
+    if positive is None:
+        return replace(schema, positive=rarer_class(schema.class_names, totals))
+    if len(totals) > 2:
+        raise InputError(f"{source}: positive names one of two classes, and there are {len(totals)}")
+    position = schema.class_position(positive)
+    return replace(schema, positive=position if len(totals) == 2 else None)
+
+
+def usable_rows(data: Dataset) -> Dataset:
     bad = ~np.isfinite(data.weights) | (data.weights < 0)
     if bad.any():
         row = int(bad.argmax())
@@ -136,14 +167,22 @@ def prepare(
     discretizer: str | None,
     exclude: Sequence[str] = (),
     class_weight: str | dict[str, float] | None = None,
+    group: str | None = None,
+    positive: str | None = None,
+    marks: Sequence[Array] = (),
 ) -> Training:
-    """Encode the rows that have a class. With no discretizer, each distinct number has a bin of its own."""
-    data = _usable_rows(data)
+    """Encode the rows that have a class. With no discretizer, each distinct number has a bin of its own.
+
+    `marks` are columns over `usable_rows(data)`. Rows that differ in one are not merged.
+    """
+    data = usable_rows(data)
     inputs = [index for index in range(len(data.attributes)) if index != data.class_index]
     names = [data.attributes[index].name for index in inputs]
     for name in exclude:
         if name not in names:
             raise InputError(f"{data.source}: cannot exclude {name!r}: no such attribute; {suggestion(name, names)}")
+    if group is not None and group not in names:
+        raise InputError(f"{data.source}: cannot group by {group!r}: no such attribute; {suggestion(group, names)}")
     seen, labels = np.unique(data.columns[data.class_index], return_inverse=True)
     if len(seen) > limits.MAX_CLASSES:
         raise InputError(
@@ -151,8 +190,12 @@ def prepare(
             f"{limits.MAX_CLASSES:,}; name another attribute with --class"
         )
     ranked = [_ranked(data.attributes[index], data.columns[index]) for index in inputs]
-    rows, weights = merge_rows([labels, *(ranks for a, _, ranks in ranked if a.name not in exclude)], data.weights)
-    labels = labels[rows]
+    groups = [] if group is None else [_groups(*ranked[names.index(group)][1:])]
+    exclude = exclude if group is None else [*exclude, group]
+    used = (ranks for attribute, _, ranks in ranked if attribute.name not in exclude)
+    rows, weights = merge_rows([labels, *used, *groups, *marks], data.weights)
+    labels, groups = labels[rows], [column[rows] for column in groups]
+    marks = [mark[rows] for mark in marks]
     # Weights count rows. Shares that sum to one, as boosting gives, would make any table look too small to learn from.
     weights = weights / min(1.0, weights.mean())
 
@@ -165,6 +208,8 @@ def prepare(
             pass
         elif _is_identifier(attribute, values, ranks, weights):
             identifiers.append(attribute.name)
+        elif attribute.ordered:
+            feature = Feature(index, len(values), np.arange(len(values) + 1.0))
         elif attribute.is_coded:
             feature = Feature(index, len(values))
         else:
@@ -179,23 +224,26 @@ def prepare(
                 f"{data.source}: {attribute.name!r} has {feature.n_codes:,} values or intervals, past the limit of "
                 f"{limits.MAX_VALUES:,}; leave it out with --exclude" + ("" if attribute.is_coded else ", or use mdl")
             )
-        if feature and feature.n_codes > 1:
+        if feature and (feature.n_codes > 1 or not present.all()):
             features.append(feature)
             columns.append(ranks.astype(np.uint16))
         # The labels of an unused column may be people's names: they stay out of the model.
         attributes.append(attribute if feature else replace(attribute, values=()))
 
-    rows, weights = merge_rows([labels, *columns], weights)
+    rows, weights = merge_rows([labels, *columns, *groups, *marks], weights)
     codes = np.empty((len(rows), len(columns)), np.uint16)
     for position, column in enumerate(columns):
         codes[:, position] = column[rows]
     labels = labels[rows].astype(np.uint16)
-    target = data.class_attribute
+    target, totals = data.class_attribute, np.bincount(labels, weights)
+    schema = Schema(tuple(attributes), target, tuple(seen.tolist()), identifiers=tuple(identifiers))
     return Training(
-        Schema(tuple(attributes), target, tuple(seen.tolist()), identifiers=tuple(identifiers)),
+        with_positive(schema, positive, totals, data.source),
         tuple(features),
         codes,
         labels,
         weights,
-        _class_weights(class_weight, target.values, seen, np.bincount(labels, weights)),
+        _class_weights(class_weight, target.values, seen, totals),
+        groups[0][rows] if groups else None,
+        tuple(mark[rows] for mark in marks),
     )

@@ -7,3 +7,5 @@ class HiderClassifier(FrontClassifier, HiderSettings):
 
     `pyweka-moea learners` and docs/reference.md describe the parameters.
     """
+
+    __module__ = "pyweka_moea"  # pickles name the public home, so that this module is free to move

@@ -66,7 +66,9 @@ def _next_rule(
 
 
 def learn(data: Dataset, settings: HiderSettings, generator: np.random.Generator) -> Front:
-    training = prepare(data, settings.discretizer if settings.encoding == "natural" else None, settings.exclude or ())
+    discretizer = settings.discretizer if settings.encoding == "natural" else None
+    training = prepare(data, discretizer, settings.exclude or (), group=settings.group)
+    training = training.without_constants()
     problem, left, total = new_problem(training), training.weights.copy(), training.weights.sum()
     labels: list[int] = []
     conditions, deciding = [], np.zeros(len(left), np.int64)

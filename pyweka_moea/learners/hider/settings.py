@@ -22,6 +22,7 @@ class HiderSettings:
     stop_fraction: float = parameter(0.05, "real", "Covering stops when this share of rows is left.", low=0, high=1)
     discretizer: str = shared.discretizer("usd")
     exclude: Any = shared.exclude()
+    group: str | None = shared.group()
     random_state: Any = shared.random_state()
     n_jobs: int | None = parameter(1, "whole", "Unused: each rule waits for the one before.", low=-1024, high=1024)
     verbose: bool = shared.verbose()

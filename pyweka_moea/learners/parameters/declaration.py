@@ -16,7 +16,7 @@ import numpy as np
 from pyweka_moea.data.values import label_text, number_text
 from pyweka_moea.errors import InputError, suggestion
 
-Kind = Literal["whole", "real", "choice", "names", "weights", "seed", "switch"]
+Kind = Literal["whole", "real", "choice", "name", "text", "names", "weights", "directions", "seed", "switch"]
 
 
 def _split(text: str) -> list[str]:
@@ -73,6 +73,16 @@ class Parameter:
             if not isinstance(value, str) or value not in self.choices:
                 raise InputError(f"{self.name} cannot be {value!r}; {suggestion(str(value), self.choices)}")
             return value
+        if self.kind == "name":
+            return label_text(value)
+        if self.kind == "text":
+            if not isinstance(value, str):
+                raise self._refuse(value, "text")
+            return value
+        if self.kind == "directions":
+            if not isinstance(value, dict) or not all(np.isscalar(d) and d in (-1, 0, 1) for d in value.values()):
+                raise self._refuse(value, "a direction of 1 or -1 for some attributes (debt=1,age=-1)")
+            return {str(name): int(direction) for name, direction in value.items()}
         if self.kind == "names":
             if not isinstance(value, Iterable):
                 raise self._refuse(value, "a list of attribute names")
@@ -89,13 +99,13 @@ class Parameter:
     def parse(self, text: str) -> Any:
         value: Any = text
         try:
-            if text == "" or (text.lower() == "none" and self.kind != "names"):
+            if text == "" or (text.lower() == "none" and self.kind not in ("name", "names")):
                 value = None
             elif self.kind == "names":
                 value = _split(text)
-            elif self.kind == "weights":
+            elif self.kind in ("weights", "directions"):
                 value = {name: float(factor) for name, factor in (item.rsplit("=", 1) for item in _split(text))}
-            elif self.kind != "choice":
+            elif self.kind not in ("choice", "name", "text"):
                 value = int(text) if text.lstrip("-").isdecimal() else float(text)
         except (ValueError, csv.Error):
             pass  # the text stays text, and `checked` says what was expected

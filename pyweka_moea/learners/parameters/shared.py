@@ -28,12 +28,33 @@ def exclude() -> Any:
     return parameter(None, "names", "Attributes to leave out, separated by commas.")
 
 
+def group() -> Any:
+    return parameter(None, "name", "An attribute that names each row's subject; it stays out of the rules.")
+
+
+def positive() -> Any:
+    return parameter(None, "name", "Of two classes, the one whose risk is given; by default the rarer.")
+
+
+def monotone() -> Any:
+    text = "Attributes that may only raise (1) or lower (-1) the positive class's probability, such as debt=1,age=-1."
+    return parameter(None, "directions", text)
+
+
+def require() -> Any:
+    return parameter(None, "names", "Attributes that must appear in the rules, separated by commas.")
+
+
+def start() -> Any:
+    return parameter(None, "text", "Rules of your own, written as a model prints. They stay first, as written.")
+
+
 def effort() -> Any:
-    return parameter(1.0, "real", "Multiplies the memetic search's budget and patience.", low=0.001, high=10_000)
+    return parameter(1.0, "real", "Multiplies the search's budget and patience.", low=0.001, high=10_000)
 
 
 def time_limit() -> Any:
-    return parameter(None, "real", "Seconds after which the memetic search stops. Not reproducible.", low=0.001)
+    return parameter(None, "real", "Seconds after which the search stops. Not reproducible.", low=0.001)
 
 
 def random_state() -> Any:
@@ -41,7 +62,7 @@ def random_state() -> Any:
 
 
 def n_jobs() -> Any:
-    return parameter(-1, "whole", "Threads for the memetic search; -1 is every core.", low=-1024, high=1024)
+    return parameter(-1, "whole", "Threads for the search; -1 is every core.", low=-1024, high=1024)
 
 
 def verbose() -> Any:

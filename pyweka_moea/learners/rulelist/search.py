@@ -16,13 +16,13 @@ from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
 from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.hider.coverage import deciding_rules, new_bitsets
 from pyweka_moea.learners.hider.genes import list_size, new_genes
-from pyweka_moea.learners.objectives import confusion_loss, gain_matrix
-from pyweka_moea.learners.picking import condition_nats, error_rate, penalised
 from pyweka_moea.learners.rulelist.annealing import OVERSHOOT, Genome, Schedule, anneal
 from pyweka_moea.learners.rulelist.fitting import new_bench
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.rulelist.state import Limits, Table, new_state
 from pyweka_moea.learners.rulelist.tidying import Cuts, new_cuts, tidy
+from pyweka_moea.objectives.picks import penalised
+from pyweka_moea.objectives.registry import LABEL_OBJECTIVES
 
 ROUNDS, PATIENCE = 16, 8
 WORK = 0.45e9  # for a small table, in nanoseconds' worth of counted operations
@@ -41,6 +41,12 @@ class Solution(NamedTuple):
     confusion: Array
 
 
+def condition_nats(training: Training) -> float:
+    """The length of a message that names one of the conditions on offer, and says where it goes."""
+    on_offer = sum(f.n_codes * (1 if f.edges is None and f.n_codes == 2 else 2) for f in training.features)
+    return 1 + math.log(max(on_offer, 1))
+
+
 class RuleListSearch:
     def __init__(self, training: Training, settings: RuleListSettings, generator: np.random.Generator) -> None:
         self.training, self.settings, self.generator = training, settings, generator
@@ -52,6 +58,7 @@ class RuleListSearch:
         self.capacity = min((settings.max_rules or MOST_RULES_UNASKED) - 1, n_rows, self.cap + OVERSHOOT)
         needed = thread_count(settings.n_jobs) * self.capacity * (n_rows / 8 + 16 * len(genes.open_rule))
         limits.check_memory(needed, "the search", "lower max_rules or n_jobs")
+        self.objective = LABEL_OBJECTIVES[settings.objective](training.class_weights)
         self.actual, self.nats = training.class_costs, condition_nats(training)
         self.archive = Archive(0, HYPERVOLUME_CONDITIONS if settings.max_conditions is None else self.cap)
         no_rules = np.zeros((0, len(genes.open_rule)), np.int64)
@@ -69,12 +76,16 @@ class RuleListSearch:
         cuts = new_cuts(self.training)
         return non_dominated(self._tidied(candidate, cuts) for candidate in self.archive.front())
 
+    def unexplained(self, front: list[Candidate]) -> list[float]:
+        weights = self.training.class_weights
+        return [self.objective.nats(c.genome.confusion.T / weights, np.eye(len(weights))) for c in front]
+
     def deciding(self, genome: Genome) -> Array:
         return deciding_rules(self.table.genes, self.table.bitsets, genome.rules, len(self.table.labels))
 
     def propose(self, round_number: int) -> list[Task]:
         front = self.archive.front()
-        favourite = front[penalised(front, self.training, self.settings.objective, self.nats)]
+        favourite = front[penalised([c.size for c in front], self.unexplained(front), self.nats)]
         price, work = self._fair_price(favourite), self.work / ROUNDS
         tasks = [self._task(front, price * factor, self.cap, work * share) for factor, share in PRICED]
         # The rest of the front: caps spread evenly on a log scale.
@@ -85,7 +96,7 @@ class RuleListSearch:
         return tasks
 
     def _error_rate(self, candidate: Candidate) -> float:
-        return error_rate(candidate.loss, self.settings.objective, len(self.actual))
+        return candidate.loss**2 * len(self.actual) / 2 if self.settings.objective == "rmse" else candidate.loss
 
     def _fair_price(self, candidate: Candidate) -> float:
         """The price of a condition, in mistakes, that description length sets at this error rate."""
@@ -94,7 +105,7 @@ class RuleListSearch:
 
     def _gain(self, solution: Solution) -> Array:
         confusion = solution.confusion if len(solution.rule_list.rules) else None
-        return gain_matrix(self.settings.objective, self.actual, confusion)
+        return self.objective.gain(self.actual, confusion)
 
     def _task(self, front: list[Candidate], price: float, cap: int, work: float) -> Task:
         """Go on from the archive's best list for this subproblem, or from its first rules with a new default class."""
@@ -135,7 +146,7 @@ class RuleListSearch:
             genome = genome._replace(labels=worth.argmax(axis=1))
         confusion = np.zeros((n_classes, n_classes))
         np.add.at(confusion.T, genome.labels, counts)
-        loss = confusion_loss(self.settings.objective, confusion)
+        loss = self.objective.of_confusion(confusion)
         return Candidate(list_size(self.table.genes, genome.rules), loss, Solution(genome, confusion))
 
     def _tidied(self, candidate: Candidate, cuts: Cuts) -> Candidate:

@@ -25,6 +25,7 @@ class RuleListSettings:
     class_weight: Any = shared.class_weight()
     discretizer: str = shared.discretizer("fine")
     exclude: Any = shared.exclude()
+    group: str | None = shared.group()
     random_state: Any = shared.random_state()
     n_jobs: int | None = shared.n_jobs()
     verbose: bool = shared.verbose()

@@ -7,21 +7,24 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.archive import Candidate, non_dominated
+from pyweka_moea.learners.encoding.decoding import interval_condition
 from pyweka_moea.learners.encoding.training import Feature, Training, prepare
-from pyweka_moea.learners.hider.decoding import interval_condition
-from pyweka_moea.learners.objectives import confusion_loss
-from pyweka_moea.learners.picking import FOLDS, cheap_picks, validated
+from pyweka_moea.learners.validation import FOLDS, validated
 from pyweka_moea.learners.voting.grid import filled_columns, modes
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.front import Front, steps_of
-from pyweka_moea.models.model import Rule
-from pyweka_moea.models.voting_rules import VotingRules, softmax, tie_offsets
+from pyweka_moea.models.model import Model, Rule
+from pyweka_moea.models.refit import refit
+from pyweka_moea.models.tally import Tally
+from pyweka_moea.models.voting_rules import VotingRules
+from pyweka_moea.objectives.objective import Objective
+from pyweka_moea.objectives.picks import quick_picks
+from pyweka_moea.objectives.registry import OBJECTIVES
 
 SPARE_RULES = 10
 NATS_PER_CONDITION = 2.0
 NATS_PER_RULE_ATTRIBUTE = 0.3
-CALIBRATION_CELLS = 100_000
 
 
 def _search(
@@ -50,18 +53,10 @@ def _scores(rule_set: Array, training: Training, columns: Array) -> Array:
     return scores.T
 
 
-def _sharpness(scores: Array, training: Training) -> float:
-    """The softmax scale of greatest likelihood. Targets are smoothed by one row, so that it is finite on clean data."""
-    step = max(1, scores.size // CALIBRATION_CELLS)
-    leads = scores[::step] + tie_offsets(training.n_classes)
-    weights, doubt = training.costs[::step], 1 / (training.weights.sum() + 1)
-    target = (1 - doubt) * leads[np.arange(len(leads)), training.labels[::step]] + doubt * leads.mean(axis=1)
-    low, high = 1e-3, 50.0
-    for _ in range(12):
-        middle = (low * high) ** 0.5
-        too_sharp = weights @ ((softmax(middle * leads) * leads).sum(axis=1) - target) > 0
-        low, high = (low, middle) if too_sharp else (middle, high)
-    return float(f"{(low * high) ** 0.5:.3g}")
+def _by_prediction(rule_set: Array, training: Training, columns: Array) -> tuple[Array, Array]:
+    """The rows' sums and outcomes, grouped by predicted class."""
+    predicted = _scores(rule_set, training, columns).argmax(axis=1)
+    return training.sums(predicted, training.n_classes), np.eye(training.n_classes)
 
 
 def _condition(feature: Feature, code: int, mode: int) -> Condition:
@@ -71,48 +66,50 @@ def _condition(feature: Feature, code: int, mode: int) -> Condition:
     return replace(test, if_missing=code == mode)
 
 
-def _model(candidate: Candidate, training: Training, fill: list[int], columns: Array, hard: bool) -> VotingRules:
+def _model(
+    candidate: Candidate, training: Training, fill: list[int], columns: Array, objective: Objective, hard: bool
+) -> VotingRules:
     rules = []
     for *codes, label in sorted(candidate.genome.tolist(), key=lambda rule: rule[-1]):
         genes = zip(training.features, codes, fill, strict=True)
         if conditions := tuple(_condition(f, code, mode) for f, code, mode in genes if code < f.n_codes):
             rules.append(Rule(conditions, label))
     if not rules:
-        return _constant_model(training, 0, candidate.loss)
-    scores = _scores(candidate.genome, training, columns)
-    accuracy = float(training.weights @ (scores.argmax(axis=1) == training.labels) / training.weights.sum())
-    sharpness = None if hard else _sharpness(scores, training)
-    return VotingRules(training.schema, tuple(rules), accuracy, candidate.loss, sharpness)
+        return _constant_model(training, 0, objective)
+    tally = Tally.of(
+        _scores(candidate.genome, training, columns), training.labels, training.weights, training.n_classes
+    )
+    return refit(VotingRules(training.schema, tuple(rules), sharpness=None if hard else 1.0), tally, objective)
 
 
-def _constant_model(training: Training, label: int, loss: float) -> VotingRules:
-    accuracy = float(training.weights[training.labels == label].sum() / training.weights.sum())
-    return VotingRules(training.schema, (Rule((), label),), accuracy, loss, base_class=label)
+def _constant_model(training: Training, label: int, objective: Objective) -> VotingRules:
+    tally = Tally(np.eye(training.n_classes)[[label]], np.bincount(training.labels, training.weights)[None])
+    return refit(VotingRules(training.schema, (Rule((), label),), base_class=label), tally, objective)
 
 
 def learn(data: Dataset, settings: VotingSettings, generator: np.random.Generator) -> Front:
-    training = prepare(data, settings.discretizer, settings.exclude or (), settings.class_weight)
-    objective, by_rules = settings.objective, settings.size_objective == "rules"
+    training = prepare(data, settings.discretizer, settings.exclude or (), settings.class_weight, settings.group)
+    training = training.without_constants()
+    objective, by_rules = OBJECTIVES[settings.objective](training.class_weights), settings.size_objective == "rules"
     if by_rules and settings.max_rules and settings.max_rules < training.n_classes:
         raise InputError(f"{data.source}: max_rules must be at least the number of classes, {training.n_classes}")
     if not training.features or training.n_classes == 1:
         label = int(training.class_costs.argmax())
-        loss = confusion_loss(objective, training.confusion(np.full(len(training.labels), label)))
-        return Front([_constant_model(training, label, loss)], 0, {"knee": 0, "penalised": 0, "best": 0})
+        return Front([_constant_model(training, label, objective)], 0, {"knee": 0, "penalised": 0, "best": 0})
 
     fill, hard = modes(training), settings.algorithm != "memetic"
     front, volumes = _search(training, fill, settings, 1.0, generator)
     nats = NATS_PER_RULE_ATTRIBUTE * len(fill) if by_rules else NATS_PER_CONDITION
-    picks = cheap_picks(front, training, objective, nats)
+    columns, sizes = filled_columns(training, fill), [c.size for c in front]
+    unexplained = [objective.nats(*_by_prediction(c.genome, training, columns)) for c in front]
+    picks = quick_picks(sizes, [c.loss for c in front], unexplained, nats)
     pick = settings.pick if settings.pick != "auto" else "best" if hard else "penalised"
+
+    def trial(part: Training, test: Training) -> list[tuple[int, Array, Array]]:
+        inner = _search(part, fill, settings, 1 / FOLDS, generator)[0]
+        return [(c.size, *_by_prediction(c.genome, test, filled_columns(test, fill))) for c in inner]
+
     if pick == "validated":
-        picks[pick] = validated(
-            front,
-            training,
-            objective,
-            lambda part: _search(part, fill, settings, 1 / FOLDS, generator)[0],
-            lambda rule_set, part: _scores(rule_set, part, filled_columns(part, fill)).argmax(axis=1),
-            generator,
-        )
-    columns = filled_columns(training, fill)
-    return Front([_model(c, training, fill, columns, hard) for c in front], picks[pick], picks, steps_of(volumes))
+        picks[pick] = validated(sizes, training, objective, trial, generator)
+    models: list[Model] = [_model(c, training, fill, columns, objective, hard) for c in front]
+    return Front(models, picks[pick], picks, steps_of(volumes))

@@ -15,10 +15,10 @@ from pyweka_moea.evolve.archive import Archive, Candidate
 from pyweka_moea.evolve.cores import thread_count
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
 from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.learners.objectives import confusion_loss, gain_matrix
 from pyweka_moea.learners.voting.seeding import fit_guide, fit_within, reshape
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.learners.voting.tabu import Grid, new_board, tabu_search
+from pyweka_moea.objectives.registry import LABEL_OBJECTIVES
 
 ROUNDS, PATIENCE, SHORT_ROUNDS = 48, 24, 8
 WORK = 0.9e9  # for a table of 1,000 rows, in nanoseconds' worth of counted operations
@@ -122,7 +122,7 @@ class MemeticSearch:
         unchanged = parent is not None and np.array_equal(rules, parent.rules)
         kicks = int(generator.random() ** 2 * MOST_KICKED * total * len(grid.choices)) + 1 if unchanged else 0
         scale, noise = rules.max() * 3 ** generator.uniform(-1, 1), generator.random()
-        gain = gain_matrix(self.settings.objective, self.actual, parent and parent.confusion)
+        gain = LABEL_OBJECTIVES[self.settings.objective].gain(self.actual, parent and parent.confusion)
         return partial(self._improve, size, points, rules, scale, noise, kicks, gain, work, new_rng(generator))
 
     def _improve(
@@ -137,7 +137,9 @@ class MemeticSearch:
         if self.by_conditions:
             size = int(board.best_points.sum(axis=0) @ grid.conditions)
         return Candidate(
-            size, confusion_loss(self.settings.objective, confusion), PointsTable(board.best_points, rules, confusion)
+            size,
+            LABEL_OBJECTIVES[self.settings.objective].of_confusion(confusion),
+            PointsTable(board.best_points, rules, confusion),
         )
 
     def rule_set(self, table: PointsTable) -> Array:

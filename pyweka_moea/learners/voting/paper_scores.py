@@ -12,7 +12,7 @@ from pyweka_moea.compiled.bits import unsigned
 from pyweka_moea.compiled.jit import inlined, inner
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.learners.objectives import ROC_AREA, loss_of
+from pyweka_moea.learners.voting.losses import ROC_AREA, loss_of
 from pyweka_moea.learners.voting.paper_operators import Genomes
 
 MAX_SCORE = 2**15 - 1

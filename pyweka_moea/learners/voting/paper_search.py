@@ -11,7 +11,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.selection import Ranking, enter, hypervolume, new_ranking, survive, tournament
 from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.learners.objectives import CODES
+from pyweka_moea.learners.voting.losses import CODES
 from pyweka_moea.learners.voting.paper_operators import Genomes, clone, cross, initial_genomes, mutate
 from pyweka_moea.learners.voting.paper_scores import (
     MAX_SCORE,

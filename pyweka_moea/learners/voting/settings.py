@@ -33,6 +33,7 @@ class VotingSettings:
     class_weight: Any = shared.class_weight()
     discretizer: str = shared.discretizer("mdl")
     exclude: Any = shared.exclude()
+    group: str | None = shared.group()
     random_state: Any = shared.random_state()
     n_jobs: int | None = shared.n_jobs()
     verbose: bool = shared.verbose()

@@ -4,23 +4,21 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.Serializable;
 import weka.core.Instance;
-import weka.core.Utils;
 
-/** The chosen model, in plain fields. Classes are numbered as the data declares them. */
+/** The chosen model, in the plain fields of Python's Arithmetic. Classes are numbered as the data declares them. */
 final class RuleModel implements Serializable {
   private static final long serialVersionUID = 1L;
 
   final String text;
   final int numConditions;
   final Condition[][] rules;
-  /** For each rule: its class probabilities in a rule list, or the points that one met condition gives. */
-  private final double[][] outcomes;
-  /** Each class's points before any vote; empty for a rule list. */
-  private final double[] startingPoints;
-  /** Log-odds for each point of lead; zero gives hard predictions. */
-  private final double sharpness;
+  final double[][] outcomes;
+  final double[] startingPoints;
+  final double sharpness;
+  private Form form;
 
   RuleModel(DataInputStream in) throws IOException {
+    form = Form.valueOf(Messages.readText(in));
     text = Messages.readText(in);
     numConditions = in.readInt();
     startingPoints = Messages.readNumbers(in);
@@ -37,10 +35,10 @@ final class RuleModel implements Serializable {
   }
 
   double[] distribution(Instance row) {
-    return startingPoints.length == 0 ? firstMatch(row) : vote(row);
+    return form.distribution(this, row);
   }
 
-  private int countMet(int rule, Instance row) {
+  int countMet(int rule, Instance row) {
     int met = 0;
     for (Condition condition : rules[rule]) {
       met += condition.holds(row) ? 1 : 0;
@@ -48,26 +46,15 @@ final class RuleModel implements Serializable {
     return met;
   }
 
-  private double[] firstMatch(Instance row) {
-    int rule = 0;
-    while (countMet(rule, row) < rules[rule].length) {
-      rule++;
-    }
-    return outcomes[rule].clone();
+  boolean meets(int rule, Instance row) {
+    return countMet(rule, row) == rules[rule].length;
   }
 
-  private double[] vote(Instance row) {
-    double[] scores = startingPoints.clone();
-    for (int rule = 0; rule < rules.length; rule++) {
-      scores[Utils.maxIndex(outcomes[rule])] += countMet(rule, row);
+  /** Files of release 0.1 name no form: their rule lists are the models with no starting points. */
+  private Object readResolve() {
+    if (form == null) {
+      form = startingPoints.length == 0 ? Form.FIRST_MATCH : Form.VOTE;
     }
-    int winner = Utils.maxIndex(scores);
-    double[] odds = new double[scores.length];
-    for (int label = 0; sharpness > 0 && label < scores.length; label++) {
-      odds[label] = Math.exp(sharpness * (scores[label] - scores[winner]));
-    }
-    odds[winner] = 1;
-    Utils.normalize(odds);
-    return odds;
+    return this;
   }
 }

@@ -1,0 +1,1 @@
+"""Losses, and the picks that follow from them. Plain NumPy."""
