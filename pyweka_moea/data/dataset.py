@@ -21,6 +21,7 @@ class Attribute:
     kind: Kind
     values: tuple[str, ...] = ()
     ordered: bool = False  # the labels rise in the order given, so rules cut them like numbers
+    unit: str = ""  # how a number or date is written, such as "clock" or a time zone: see units.py
 
     @property
     def is_coded(self) -> bool:
