@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 _shown = ContextVar("progress_shown", default=False)
-_notices: list[str] = []
+_unsaid: set[str] = set()
 
 
 @contextmanager
@@ -37,9 +37,19 @@ def bar(label: str, total: float = 1.0) -> Iterator[Callable[[float], None]]:
 
 def announce_compiling() -> None:
     """Ask for one line on standard error if a kernel turns out to need compiling."""
-    _notices[:] = ["pyweka-moea: compiling the search for this machine; later runs will skip this"]
+    _unsaid.update(("compiling", "not cached"))
 
 
 def compiling() -> None:
-    while _notices:
-        print(_notices.pop(), file=sys.stderr, flush=True)
+    _say_once("compiling", "compiling the search for this machine; later runs will skip this")
+
+
+def not_cached(folder: object, error: OSError) -> None:
+    cause = f"{folder}: cannot write: {error.strerror or error}"
+    _say_once("not cached", f"note: {cause}; every run will be compiling until NUMBA_CACHE_DIR names a usable folder")
+
+
+def _say_once(topic: str, message: str) -> None:
+    if topic in _unsaid:
+        _unsaid.discard(topic)
+        print(f"pyweka-moea: {message}", file=sys.stderr, flush=True)

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic
 
-signed: Any = np.int64  # as an argument, it keeps Numba from compiling a callee again for a constant or a narrower type
+signed: Any = np.int64  # as an argument, it keeps Numba from compiling a callee again for a narrower type
 unsigned: Any = np.uint64  # as an index, it spares the check for negative indexes
 
 
@@ -22,4 +22,26 @@ def _lowest_bit(typing_context: Any, word: Any) -> Any:
 
 
 popcount: Any = intrinsic(_popcount)
-lowest_bit: Any = intrinsic(_lowest_bit)
+lowest_bit: Any = intrinsic(_lowest_bit)  # of a word that is not zero
+
+
+def _plain_unsigned(number: Any) -> Any:
+    """A Python integer where one will do, since NumPy makes a float of a signed plus an unsigned one."""
+    word = int(number) % 2**64
+    return word if word < 2**63 else np.uint64(word)
+
+
+def _plain_signed(number: Any) -> Any:
+    return np.int64((int(number) + 2**63) % 2**64 - 2**63)
+
+
+def _plain_popcount(word: Any) -> np.int64:
+    return np.int64((int(word) % 2**64).bit_count())
+
+
+def _plain_lowest_bit(word: Any) -> np.int64:
+    return np.int64((int(word) & -int(word)).bit_length() - 1)
+
+
+if config.DISABLE_JIT:
+    signed, unsigned, popcount, lowest_bit = _plain_signed, _plain_unsigned, _plain_popcount, _plain_lowest_bit

@@ -6,7 +6,7 @@ call, which is slow to compile and to run.
 
 from typing import Any
 
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
@@ -51,4 +51,4 @@ def _by_reference(typing_context: Any, target: Any) -> Any:
     return Reference(target)(target), generate
 
 
-by_reference: Any = intrinsic(_by_reference)
+by_reference: Any = (lambda target: target) if config.DISABLE_JIT else intrinsic(_by_reference)

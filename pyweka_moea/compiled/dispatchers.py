@@ -1,0 +1,102 @@
+"""Numba's dispatchers, changed so that a kernel is compiled once, as a whole, and loads quickly ever after."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from types import FunctionType
+from typing import Any
+
+from numba import _dynfunc, types
+from numba.core import codegen, compiler, registry
+from numba.core.compiler_lock import global_compiler_lock
+
+from pyweka_moea import progress
+from pyweka_moea.compiled.cache import KernelCache
+from pyweka_moea.compiled.fingerprint import fingerprint
+
+# Kernels never allocate, so they can do without reference counts, which would cost more than many of them do.
+_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class Kernel(registry.CPUDispatcher):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function, targetoptions=dict(_OPTIONS), pipeline_class=_Compiler)
+        self._cache = KernelCache(function)
+
+    def compile(self, signature: Any) -> Any:
+        with global_compiler_lock:
+            if signature in self.overloads or self._cache.holds(signature, self.targetctx):
+                return super().compile(signature)
+            progress.compiling()
+            with self._cache.reserved(signature, self.targetctx), _collector_paused():
+                return super().compile(signature)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects and keeps them. Looking for garbage among them took a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Inner(registry.CPUDispatcher):
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        options |= _OPTIONS | {"no_cpython_wrapper": True}
+        super().__init__(function, targetoptions=options, pipeline_class=_PartCompiler)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        return self._as_kernel(*arguments, **named)
+
+    def get_call_template(self, arguments: Any, named: Any) -> Any:
+        """Numba would compile the function again for each constant that is passed to it."""
+        constants = types.IntegerLiteral, types.BooleanLiteral
+        plain = tuple(types.unliteral(kind) if isinstance(kind, constants) else kind for kind in arguments)
+        return super().get_call_template(plain, named)
+
+    @cached_property
+    def _as_kernel(self) -> Kernel:
+        return Kernel(self.py_func)
+
+
+class _Part(codegen.JITCodeLibrary):
+    """LLVM code that is only ever linked into a caller.
+
+    Numba would optimize it and make machine code of it, and do both again in every function above it.
+    """
+
+    def _optimize_final_module(self) -> None:
+        """The kernel at the top is optimized with all its parts."""
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+def _entry_without_code(library: _Part, description: Any, environment: Any) -> Any:
+    """Numba finds a callee by its entry point, so a part needs one, although nothing enters there."""
+    return _dynfunc.make_function(description.lookup_module(), description.qualname, "", 0, environment, (library,))
+
+
+class _Compiler(compiler.Compiler):
+    def compile_extra(self, function: Any) -> Any:
+        """Closures of one factory get different symbols. Numba numbers them, but afresh in each process."""
+        if function.__closure__:
+            suffix, name = fingerprint(function)[:16], function.__qualname__
+            function = FunctionType(
+                function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+            )
+            function.__qualname__ = f"{name}_{suffix}"
+        return super().compile_extra(function)
+
+
+class _PartCompiler(_Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        context = self.state.targetctx
+        self.state.library = _Part(context.codegen(), function.__qualname__)
+        self.state.targetctx = context.subtarget(get_executable=_entry_without_code)
+        return super().compile_extra(function)
