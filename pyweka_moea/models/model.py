@@ -17,6 +17,7 @@ from pyweka_moea.models.tally import Bands, Tally
 from pyweka_moea.objectives.objective import Objective
 
 STALE = "These rules were changed by hand, so their training figures are unknown. `refit` counts them again."
+WEIGHTED = "Counts and rates are the true ones. Predicted probabilities are weighted by class."
 
 
 @dataclass(frozen=True)
@@ -163,13 +164,19 @@ class Model(ABC):
         conditions = [c.to_json(self.schema.attributes[c.attribute]) for c in rule.conditions]
         return {"if": conditions, "then": self.schema.class_names[rule.label]}
 
-    def __str__(self) -> str:
+    def _notes(self) -> list[str]:
+        """What a reader, or `refit`, must know besides the rules."""
         notes = [STALE] if self.is_stale else []
         if self.class_weights and self.has_probabilities:
-            notes.append("Counts and rates are the true ones. Predicted probabilities are weighted by class.")
+            weights = zip(self.schema.class_names, self.class_weights, strict=True)
+            listed = ", ".join(f"{spelt(name)} {weight / min(self.class_weights):.6g}" for name, weight in weights)
+            notes.append(f"{WEIGHTED}\nClass weights: {listed}.")
         if self.threshold:
             notes.append(self.threshold.text(self.class_text(self.threshold.positive)))
-        return "\n\n".join(["\n".join(self._lines()), *notes])
+        return notes
+
+    def __str__(self) -> str:
+        return "\n\n".join(["\n".join(self._lines()), *self._notes()])
 
     def __repr__(self) -> str:
         accuracy = "" if self.is_stale else f", training_accuracy={self.training_accuracy:.4f}"

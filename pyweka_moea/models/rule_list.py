@@ -9,7 +9,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.models import json_checks as checks
 from pyweka_moea.models.model import Arithmetic, Model, Rule, amount_text, rule_from_json
-from pyweka_moea.models.schema import Schema
+from pyweka_moea.models.schema import Schema, rarer_class
 from pyweka_moea.models.sql import case_expression
 from pyweka_moea.models.tally import Bands, Tally
 from pyweka_moea.objectives.objective import Objective
@@ -112,7 +112,11 @@ class RuleList(Model):
         return cls(schema, tuple(rules))
 
     def _heading(self) -> str:
-        return "The first rule that fits a row decides." + ("" if self.is_stale else " Counts are of training rows.")
+        heading = "The first rule that fits a row decides." + ("" if self.is_stale else " Counts are of training rows.")
+        positive = self.schema.positive
+        if positive is None or positive == rarer_class(self.schema.class_names, self.bands().sums.sum(axis=0)):
+            return heading
+        return f"{heading}\nThe positive class is {self.class_text(positive)}."
 
     def _outcome(self, position: int) -> str:
         return self.class_text(self.decisions[position])

@@ -1,0 +1,65 @@
+"""Random tables with hostile names, and random rules over them."""
+
+import random
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.models.condition import Condition
+from pyweka_moea.models.schema import Schema
+
+PIECES = [
+    *["a", "b", "3", "-2", "+1", "0.5", "x", "é漢", "R1:", "class", "true", "each", "risk", "5 %", "points"],
+    *["and", "AND", "or", "missing", "is", "not", "in", "THEN", "if", "ELSE", "(covers 3", "(no rows)"],
+    *["<", "<=", "=", "!=", ">=", "≤", "!", "{", "}", ",", "(", ")", "#", "%", "'", '"', "\\", "\\n", ".", ";", "--"],
+    *[" ", " ", " ", " ", " ", " ", " ", " ", "\t", "\n", "\r", "\xa0", "\u2028", "</script>", "&amp;", "`"],
+    *[" when its probability is at least 1", " for a cost of 2", "Threshold: ", "Class weights: "],
+]
+
+
+def hostile_names(chance: random.Random, count, pieces=PIECES):
+    names = {}
+    while len(names) < count:
+        names[chance.choice(["", " "]).join(chance.choices(pieces, k=chance.randint(0, 4)))] = None
+    return tuple(names)
+
+
+def hostile_schema(chance, n_classes, pieces=PIECES):
+    names = hostile_names(chance, 6, pieces)
+    attributes = (
+        Attribute(names[0], "numeric"),
+        Attribute(names[1], "date"),
+        Attribute(names[2], "nominal", hostile_names(chance, 2, pieces)),
+        Attribute(names[3], "nominal", hostile_names(chance, 5, pieces)),
+        Attribute(names[4], "nominal", hostile_names(chance, 4, pieces), ordered=True),
+    )
+    target = Attribute(names[5], "nominal", hostile_names(chance, n_classes, pieces))
+    return Schema(attributes, target, tuple(range(n_classes)), positive=0 if n_classes == 2 else None)
+
+
+def grid(attribute):
+    """Values for both rows and bounds, so that rows fall on the thresholds."""
+    if attribute.is_coded:
+        return list(range(len(attribute.values)))
+    if attribute.kind == "date":
+        return [1_700_006_400_000.0 + step for step in (-86_400_000, -1, 0, 1, 1000, 30_600_000, 86_400_000)]
+    return [-3.0, -1e-7, 0.0, 0.1, 0.1 + 0.2, 2.5, 26.0, 1e22]
+
+
+def random_condition(chance, schema):
+    index = chance.randrange(len(schema.attributes))
+    attribute, or_missing = schema.attributes[index], chance.random() < 0.25
+    if chance.random() < 0.15:
+        return chance.choice([Condition.missing, Condition.not_missing])(index)
+    values = grid(attribute)
+    if attribute.is_coded and not attribute.ordered:
+        codes = sorted(chance.sample(values, chance.randint(1, len(values) - 1)))
+        return Condition(index, values=tuple(codes), if_missing=or_missing)
+    low, high = sorted(map(float, chance.sample(values[1:], 2)))
+    return Condition(index, *chance.choice([(low, None), (None, high), (low, high)]), if_missing=or_missing)
+
+
+def random_columns(chance, schema, n_rows):
+    return tuple(
+        np.array(chance.choices([*grid(a), -1 if a.is_coded else np.nan], k=n_rows), a.dtype) for a in schema.attributes
+    )
