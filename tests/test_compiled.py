@@ -57,10 +57,10 @@ EDITS = [
 ]
 CALL = """
 import sys
-from pyweka_moea import progress
+from pyweka_moea import compiling
 from toy.kernels import total
 from toy.passed import Span
-progress.announce_compiling()
+compiling.announce()
 print(total(Span(1, 2)), "compiled" if total.stats.cache_misses else "loaded", "scipy.linalg" in sys.modules)
 """
 

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 
-from pyweka_moea import progress
+from pyweka_moea import compiling
 from pyweka_moea.bridge.messages import failure_reply, model_reply, read_request
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.registry import LEARNERS, learn, parse_options
@@ -46,7 +46,7 @@ def train(request: bytes) -> bytes:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not land among the replies
-    progress.announce_compiling()
+    compiling.announce()
     replies.write(GREETING)
     replies.flush()
     while length := sys.stdin.buffer.read(4):

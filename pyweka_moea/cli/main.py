@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from pyweka_moea import progress
+from pyweka_moea import compiling, progress
 from pyweka_moea.cli.arguments import build_parser
 from pyweka_moea.errors import InputError, InputWarning
 
@@ -31,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = build_parser().parse_args(argv)
         if getattr(arguments, "heap", None):
             os.environ["PYWEKA_MOEA_HEAP"] = arguments.heap  # worker processes read it too
-        progress.announce_compiling()
+        compiling.announce()
         with warnings.catch_warnings(), progress.shown(sys.stderr.isatty()):
             warnings.simplefilter("always", InputWarning)
             warnings.showwarning = _show_warning  # type: ignore[assignment]

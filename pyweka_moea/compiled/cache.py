@@ -21,7 +21,7 @@ import platformdirs
 from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
-from pyweka_moea import progress
+from pyweka_moea import compiling
 from pyweka_moea.compiled.fingerprint import fingerprint
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
@@ -104,6 +104,6 @@ class KernelCache(caching.NullCache):
             scratch.write_bytes(hashlib.sha256(payload).digest() + payload)
             scratch.replace(file)
         except OSError as error:
-            progress.not_cached(file.parent, error)
+            compiling.not_cached(file.parent, error)
             with suppress(OSError):
                 scratch.unlink()

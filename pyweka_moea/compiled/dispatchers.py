@@ -11,7 +11,7 @@ from numba import _dynfunc, types
 from numba.core import codegen, compiler, registry
 from numba.core.compiler_lock import global_compiler_lock
 
-from pyweka_moea import progress
+from pyweka_moea import compiling
 from pyweka_moea.compiled.cache import KernelCache
 from pyweka_moea.compiled.fingerprint import fingerprint
 
@@ -28,8 +28,7 @@ class Kernel(registry.CPUDispatcher):
         with global_compiler_lock:
             if signature in self.overloads or self._cache.holds(signature, self.targetctx):
                 return super().compile(signature)
-            progress.compiling()
-            with self._cache.reserved(signature, self.targetctx), _collector_paused():
+            with compiling.under_way(), self._cache.reserved(signature, self.targetctx), _collector_paused():
                 return super().compile(signature)
 
 

@@ -1,0 +1,73 @@
+"""Time limits, and the limits of a container."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from pyweka_moea import InputError, compiling, limits
+from pyweka_moea.evolve.archive import Archive, Candidate
+from pyweka_moea.evolve.deadline import Crew, haltable, limited_to, time_is_up
+from pyweka_moea.evolve.rounds import StopRule, run_rounds
+
+
+def until_halted(halt):
+    for _ in range(3000):
+        if halt[0]:
+            return Candidate(1, 0.5, None)
+        time.sleep(0.01)
+    raise AssertionError("never halted")
+
+
+def test_the_limit_of_the_whole_fit_ends_a_search_with_time_of_its_own():
+    with limited_to(0.05):
+        assert len(run_rounds(lambda _: [until_halted] * 3, Archive(0, 9), StopRule(99, 99, 3600), 2)) == 1
+        assert haltable(until_halted).size == 1
+    assert not time_is_up()
+
+
+def test_compiling_does_not_use_up_the_limit():
+    with limited_to(0.3):
+        with compiling.under_way():
+            with compiling.under_way():
+                time.sleep(0.2)
+            time.sleep(0.2)
+            assert not time_is_up()
+        time.sleep(0.3)
+        assert time_is_up()
+
+
+def test_results_come_in_task_order_and_failures_come_through():
+    second_is_done = threading.Event()
+    with Crew(2) as crew:
+        assert crew.results([lambda _: second_is_done.wait(30), lambda _: second_is_done.set()]) == [True, None]
+        with pytest.raises(ZeroDivisionError):
+            crew.results([lambda _: 1, lambda _: 1 / 0])
+
+
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        ("0::/", {"memory.max": 2**30}),
+        ("0::/job/step", {"job/memory.max": 2**30, "job/step/memory.max": "max"}),
+        ("4:memory:/docker/abc\n3:cpu,cpuacct:/", {"memory/memory.limit_in_bytes": 2**30}),
+    ],
+)
+def test_the_memory_check_sees_a_quota(tmp_path, monkeypatch, line, files):
+    for name, text in (files | {"own": line}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(limits, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(limits, "_GROUPS", tmp_path)
+    limits.check_memory(2**29, "the search", "use less")
+    with pytest.raises(InputError, match=r"1\.0 GB for this process"):
+        limits.check_memory(2**29 + 1, "the search", "use less")
+
+
+def test_every_core_means_the_cores_allowed():
+    script = "from pyweka_moea.evolve.cores import thread_count; print(*map(thread_count, (-1, -2, None, 3)))"
+    environment = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1 1 1 3\n"
