@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,8 +14,15 @@ from pyweka_moea.errors import InputError
 PathLike = str | os.PathLike[str]
 
 
+def is_standard_stream(path: PathLike) -> bool:
+    """Whether a name is `-`. A file of that name can be given as `./-`."""
+    return isinstance(path, str) and path == "-"
+
+
 def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Refuse an output before the work that would fill it is done."""
+    if is_standard_stream(path):
+        return
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{path}: cannot write: it is a folder")
@@ -26,8 +35,24 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
 
 
 @contextmanager
+def _to_standard_output() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder, "output")
+        sys.stdout.flush()
+        if hasattr(sys.stdout, "buffer"):
+            with open(Path(folder, "output"), "rb") as written:
+                shutil.copyfileobj(written, sys.stdout.buffer)
+        else:  # a notebook's takes only text
+            sys.stdout.write(Path(folder, "output").read_text(encoding="utf-8"))
+
+
+@contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has ended well."""
+    if is_standard_stream(path):
+        with _to_standard_output() as scratch:
+            yield scratch
+        return
     check_writable(path)
     target = Path(path).resolve()
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}{target.suffix}")

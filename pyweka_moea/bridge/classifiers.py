@@ -1,5 +1,7 @@
 """Weka objects from learner strings and estimators."""
 
+import re
+import shlex
 from typing import Any
 
 import jpype
@@ -8,13 +10,38 @@ import numpy as np
 from pyweka_moea.bridge.jvm import java, java_errors
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.learners.parameters.declaration import parameters_of
-from pyweka_moea.learners.registry import BASELINES, BY_NAME, checked, learner_of, parse_learner, words_of
+from pyweka_moea.learners.registry import BASELINES, BY_NAME, LEARNERS, checked, learner_of, parse_learner
 
+LEARNER_FAMILIES = ("rules", "trees", "functions", "bayes", "lazy", "meta", "misc")
 _PACKAGES = {
-    "learner": [f"classifiers.{name}." for name in ("rules", "trees", "functions", "bayes", "lazy", "meta", "misc")],
+    "learner": [f"classifiers.{name}." for name in LEARNER_FAMILIES],
     "filter": [f"filters.{a}supervised.{b}." for a in ("un", "") for b in ("attribute", "instance")],
 }
 _BASES = {"learner": "weka.classifiers.Classifier", "filter": "weka.filters.Filter"}
+# The options of Weka's wrappers whose value is a class with its own options, as in Vote -B "J48 -U".
+_NESTING_OPTIONS = {"-B": "learner", "-M": "learner", "-W": "learner", "-F": "filter"}
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\S)'([^']*)'(?!\S)""")
+
+
+def is_ours(text: str) -> bool:
+    """Whether a learner string names one of this package's learners."""
+    name = next(iter(text.split()), "")
+    return name.lower() in BY_NAME or any(name in (learner.java_name, learner.java_class) for learner in LEARNERS)
+
+
+def _joined(words: Any) -> str:
+    return str(java("weka.core.Utils").joinOptions(java("java.lang.String")[:](list(words))))
+
+
+def weka_words(text: str) -> list[str]:
+    """Split by Weka's rules, under which a backslash outside quotes is itself. Single quotes also make one word."""
+    utils = java("weka.core.Utils")
+    requoted = _QUOTED.sub(lambda m: m[0] if m[1] is None else f'"{utils.backQuoteChars(m[1])}"', text)
+    with java_errors(f"cannot read {text!r}"):
+        words = [str(word) for word in utils.splitOptions(requoted)]
+    if not words:
+        raise InputError("a learner or filter is an empty string")
+    return words
 
 
 def _is_a(kind: str, class_name: str) -> bool:
@@ -25,9 +52,13 @@ def _is_a(kind: str, class_name: str) -> bool:
     return bool(java(_BASES[kind]).class_.isAssignableFrom(found))
 
 
-def _class_name(kind: str, name: str) -> str:
+def _classes_named(kind: str, name: str) -> list[str]:
     prefixes = ["", _BASES[kind].rpartition(".")[0] + ".", *(f"weka.{package}" for package in _PACKAGES[kind])]
-    found = [prefix + name for prefix in prefixes if _is_a(kind, prefix + name)]
+    return [prefix + name for prefix in prefixes if _is_a(kind, prefix + name)]
+
+
+def _class_name(kind: str, name: str) -> str:
+    found = _classes_named(kind, name)
     if len(found) > 1:
         raise InputError(f"the {kind} {name!r} could be {' or '.join(found)}; give the full name")
     if not found:
@@ -45,11 +76,31 @@ def _configured(class_name: str, options: list[str]) -> Any:
     return instance
 
 
+def _in_full(kind: str, words: list[str]) -> list[str]:
+    """A class and its options, with the full name of every learner and filter among them."""
+    if kind == "learner" and is_ours(words[0]):
+        ours = _ours(parse_learner(shlex.join(words)))
+        return [str(ours.getClass().getName()), *map(str, ours.getOptions())]
+    end = words.index("--") if "--" in words else len(words)
+    own, passed_on = [_class_name(kind, words[0]), *words[1:end]], words[end + 1 :]
+    for place in range(2, len(own)):
+        flag, name = own[place - 1], next(iter(own[place].split()), "")
+        inner_kind = _NESTING_OPTIONS.get(flag)
+        if not inner_kind or not (is_ours(name) or _classes_named(inner_kind, name)):
+            continue
+        if flag == "-W" and kind == "learner":
+            own[place], *passed_on = _in_full(inner_kind, [*weka_words(own[place]), *passed_on])
+        else:
+            own[place] = _joined(_in_full(inner_kind, weka_words(own[place])))
+    return [*own, "--", *passed_on] if passed_on else own
+
+
 def weka_object(kind: str, text: str) -> Any:
     """One of Weka's learners or filters, by short or full class name, then options."""
-    name, *options = words_of(text)
-    with java_errors(name):
-        return _configured(_class_name(kind, name), options)
+    words = weka_words(text)
+    with java_errors(words[0]):
+        class_name, *options = _in_full(kind, words)
+        return _configured(class_name, options)
 
 
 def _ours(settings: Any) -> Any:
@@ -57,7 +108,7 @@ def _ours(settings: Any) -> Any:
     for parameter in parameters_of(settings):
         value = getattr(settings, parameter.name)
         if parameter.kind == "seed":
-            seed = int(np.random.default_rng().integers(2**31)) if value is None else value
+            seed = int(np.random.randint(2**31 - 1)) if value is None else value
             options += ["-S", str((seed + 2**31) % 2**32 - 2**31)]
         elif parameter.name == "n_jobs" and value is None:
             options += ["-n-jobs", "1"]
@@ -70,13 +121,14 @@ def java_classifier(learner: Any, **defaults: Any) -> Any:
     """The untrained Java object for an estimator or a learner string."""
     if not isinstance(learner, str):
         return _ours(learner)
-    settings = parse_learner(learner, **defaults)
-    return weka_object("learner", learner) if settings is None else _ours(settings)
+    return _ours(parse_learner(learner, **defaults)) if is_ours(learner) else weka_object("learner", learner)
 
 
-def options_text(classifier: Any) -> str:
+def learner_string(classifier: Any) -> str:
+    """The inverse of `java_classifier`."""
     handles_options = isinstance(classifier, java("weka.core.OptionHandler"))
-    return str(java("weka.core.Utils").joinOptions(classifier.getOptions())) if handles_options else ""
+    words = [str(classifier.getClass().getName()), *map(str, classifier.getOptions() if handles_options else ())]
+    return shlex.join(words) if is_ours(words[0]) else _joined(words)
 
 
 def as_weka(learner: Any) -> Any:

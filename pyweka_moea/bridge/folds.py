@@ -1,17 +1,30 @@
-"""One fold of an experiment, split and scored by the Experimenter's own classes."""
+"""Which rows train and which test, as Weka's own classes deal them, and the Experimenter's key and test."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
-from pyweka_moea.bridge import serve
+import numpy as np
+
+from pyweka_moea.bridge.instances import to_instances
 from pyweka_moea.bridge.jvm import java
-from pyweka_moea.bridge.sizes import model_size
 from pyweka_moea.bridge.splits import Protocol
-from pyweka_moea.models.front import Front
+from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
+
+
+def _numbered(data: Dataset) -> Any:
+    """Each row's position and class: all that Weka needs to deal the rows."""
+    attributes = Attribute(unused_name("row", [data.class_attribute.name]), "numeric"), data.class_attribute
+    columns = np.arange(len(data), dtype=np.float64), data.columns[data.class_index]
+    return to_instances(Dataset("rows", attributes, columns, data.weights))
+
+
+def _positions(numbered: Any) -> Array:
+    return np.array(numbered.attributeToDoubleArray(0)).astype(np.int32)
 
 
 def split(data: Any, protocol: Protocol, run: int, fold: int) -> tuple[Any, Any]:
-    """The training and test rows of a fold. Runs and folds count from 1."""
+    """The Experimenter's training and test rows of a fold. Runs and folds count from 1."""
     if protocol.kind == "cv":
         producer = java("weka.experiment.CrossValidationResultProducer")()
         producer.setNumFolds(protocol.n_folds)
@@ -25,35 +38,30 @@ def split(data: Any, protocol: Protocol, run: int, fold: int) -> tuple[Any, Any]
     return catcher.train, catcher.test
 
 
-def _evaluator(classifier: Any) -> Any:
-    evaluator = java("pywekamoea.OpenEvaluator")()
-    evaluator.setClassifier(classifier)
-    evaluator.setAdditionalMeasures([str(name) for name in evaluator.enumerateMeasures()])
-    return evaluator
+def experimenter_rows(data: Dataset, protocol: Protocol, run: int, fold: int) -> tuple[Array, Array]:
+    train, test = split(_numbered(data), protocol, run, fold)
+    return _positions(train), _positions(test)
+
+
+def explorer_rows(data: Dataset, protocol: Protocol, seed: int) -> Iterator[tuple[Array, Array]]:
+    """The Explorer's training and test rows, which differ from the Experimenter's."""
+    rows, random = _numbered(data), java("java.util.Random")(seed)
+    rows.randomize(random)
+    if protocol.kind == "split":
+        n_train = math.floor(len(data) * protocol.amount / 100 + 0.5)
+        yield _positions(rows)[:n_train], _positions(rows)[n_train:]
+        return
+    rows.stratify(protocol.n_folds)
+    for fold in range(protocol.n_folds):
+        yield _positions(rows.trainCV(protocol.n_folds, fold, random)), _positions(rows.testCV(protocol.n_folds, fold))
 
 
 def scheme_key(classifier: Any) -> tuple[str, str, str]:
     """The class, its resolved options and its version, as the Experimenter names a learner."""
-    scheme, options, version = map(str, _evaluator(classifier).getKey())
+    evaluator = java("weka.experiment.ClassifierSplitEvaluator")()
+    evaluator.setClassifier(classifier)
+    scheme, options, version = map(str, evaluator.getKey())
     return scheme, options, version
-
-
-def score_fold(classifier: Any, train: Any, test: Any) -> tuple[dict[str, Any], Front | None, str]:
-    """The Experimenter's measures, the front if the learner is one of ours, and the model as it prints."""
-    evaluator, fronts = _evaluator(classifier), list[Front]()
-    serve.context.single_thread, serve.context.fronts = True, fronts
-    try:
-        values = evaluator.getResult(train, test)
-    finally:
-        serve.context.single_thread, serve.context.fronts = False, None
-    measures: dict[str, Any] = {}
-    for name, value in zip(evaluator.getResultNames(), values, strict=True):
-        if name != "Summary":
-            measures[str(name)] = None if value is None or math.isnan(value) else float(value)
-    fitted = evaluator.fitted()
-    measures["Rules"], measures["Conditions"] = model_size(fitted)
-    is_ours = isinstance(fitted, java("pywekamoea.PythonTrainedClassifier"))
-    return measures, fronts[0] if is_ours else None, str(fitted.toString())
 
 
 def corrected_t_test(base: list[float], other: list[float], test_to_train: float) -> float:

@@ -1,4 +1,4 @@
-"""How a learner is tested: `training`, `cv:10`, `split:66`, or a test file."""
+"""How a learner is tested: `training`, `cv:10`, `split:66`, `loo`, or a test file."""
 
 import math
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ from pyweka_moea.errors import InputError
 
 @dataclass(frozen=True)
 class Protocol:
-    kind: str  # training, cv, split or file
+    kind: str  # training, cv, split, loo, file, or splitter for one of scikit-learn's
     amount: float = 0
-    path: str = ""
+    path: str = ""  # the test file, or the splitter as it prints
 
     @classmethod
     def parse(cls, text: str) -> "Protocol":
         kind, colon, number = text.partition(":")
-        if text == "training":
+        if text in ("training", "loo"):
             return cls(text)
         if kind not in ("cv", "split"):
             return cls("file", path=text)

@@ -2,131 +2,122 @@
 
 import hashlib
 import inspect
-import tomllib
+import os
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-
 from pyweka_moea import progress
-from pyweka_moea.bridge.splits import Protocol
-from pyweka_moea.data.dataset import Dataset, require_nominal_class, unused_name
-from pyweka_moea.errors import InputError, suggestion, warn
+from pyweka_moea.errors import InputError, warn
+from pyweka_moea.experiment.design import DEFAULT_ON, designs_of
+from pyweka_moea.experiment.entrants.base import Entrant
+from pyweka_moea.experiment.entrants.naming import entrants_of
 from pyweka_moea.experiment.fold import Fold, run_fold
-from pyweka_moea.experiment.results import Results, collect, write_rows
-from pyweka_moea.experiment.store import Store, open_store, store_path
+from pyweka_moea.experiment.metrics import as_columns, positive_figures
+from pyweka_moea.experiment.partitions import DEFAULT_SEED
+from pyweka_moea.experiment.plan_file import read_plan
+from pyweka_moea.experiment.record import check_labels, labels_of
+from pyweka_moea.experiment.results import Results, with_store
+from pyweka_moea.experiment.results_file import keep_earlier_rows, results_frame, results_table
+from pyweka_moea.experiment.store import Store, StoredFold, open_store, store_path
+from pyweka_moea.experiment.subject import Preparation, Reader, Subject
 from pyweka_moea.experiment.workers import Failure, run_tasks
-from pyweka_moea.files import PathLike, check_writable
-from pyweka_moea.formats.loading import load
-from pyweka_moea.formats.saving import format_of
-from pyweka_moea.learners.registry import USUAL_LEARNERS, learner_text
+from pyweka_moea.files import PathLike, check_writable, is_standard_stream
+from pyweka_moea.formats.saving import format_of, save_table
+from pyweka_moea.learners.registry import USUAL_LEARNERS
 from pyweka_moea.version import __version__
 
 MOST_FOLDS = 1_000_000
+Plan = list[tuple[Fold, dict[str, str]]]  # each fold, with the columns that name it in the results
 
 
-def _table_id(data: Dataset) -> str:
-    digest = hashlib.sha256(repr((data.name, data.attributes, data.class_index)).encode())
-    for column in (*data.columns, data.weights):
-        digest.update(np.ascontiguousarray(column).data)
-    return digest.hexdigest()
-
-
-def _listed(items: Any) -> list[Any]:
-    return list(items) if isinstance(items, list | tuple) else [items]
+def _require(kind: Any, expected: str, **arguments: Any) -> None:
+    for name, value in arguments.items():
+        if value is not None and not isinstance(value, kind):
+            raise InputError(f"{name} must be {expected}, not {type(value).__name__}")
 
 
 class Experiment:
-    """`datasets` are paths or Datasets; `learners` are estimators or learner strings such as "J48 -C 0.1".
+    """`datasets` and `learners` are lists, or dictionaries by display name.
 
-    `on` is "cv:10" or "split:66", repeated `runs` times. `filter` is a Weka filter applied to each whole table first.
+    A data set is a path, a Dataset, a DataFrame, (X, y), or a training and a test table. A learner is a string such as
+    "J48 -C 0.1", or a classifier of ours, scikit-learn's or python-weka-wrapper3's.
+    `on` is "cv:10" or "split:66", repeated `runs` times (3 by default); or "loo", a test table or a splitter.
+    `filter` is a Weka filter applied to each whole table first. Rows with the same value in the column `group` stay
+    in one fold. `positive` names the class, or classes, to report on in place of the rarest.
     """
 
     def __init__(
         self,
-        datasets: Sequence[PathLike | Dataset],
-        learners: Sequence[Any] = USUAL_LEARNERS,
+        datasets: Any,
+        learners: Any = USUAL_LEARNERS,
         *,
-        on: str = "cv:10",
-        runs: int = 3,
+        on: Any = DEFAULT_ON,
+        runs: int | None = None,
         filter: str | None = None,
         class_name: str | None = None,
+        group: str | None = None,
+        positive: Any = None,
     ) -> None:
-        self._datasets, self._filter, self._class_name = _listed(datasets), filter, class_name
-        self._learners = [item if isinstance(item, str) else learner_text(item) for item in _listed(learners)]
-        self._protocol, self._runs = Protocol.parse(on), runs
-        if self._protocol.kind not in ("cv", "split"):
-            raise InputError(f"an experiment runs on cv:FOLDS or split:PERCENT, not on {on!r}")
-        if not isinstance(runs, int) or runs < 1:
-            raise InputError(f"runs must be a whole number, at least 1, not {runs!r}")
-        if not self._datasets or not self._learners:
+        _require(str, "text", filter=filter)
+        _require(str, "a column's name", class_name=class_name, group=group)
+        self._designs, self._entrants = designs_of(datasets, on, runs), entrants_of(learners, DEFAULT_SEED)
+        self._preparation, self._positive = Preparation(class_name, filter, group), labels_of(positive)
+        if not self._designs or not self._entrants:
             raise InputError("an experiment needs at least one data set and one learner")
-        if len(self._datasets) * len(self._learners) * runs * self._protocol.n_folds > MOST_FOLDS:
-            raise InputError(f"the experiment passes the limit of {MOST_FOLDS:,} folds")
+        self._check_size(sum(design.runs * design.protocol.n_folds for design in self._designs))
 
     @classmethod
     def from_toml(cls, path: PathLike, **overrides: Any) -> Self:
         """A file whose keys are this class's arguments. Its data paths are relative to it."""
-        try:
-            plan = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
-            raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-        known = inspect.signature(cls).parameters
-        for key, value in plan.items():
-            if key not in known:
-                raise InputError(f"{path}: there is no key {key!r}; {suggestion(key, known)}")
-            items = _listed(value) if key in ("datasets", "learners") else [value]
-            if key != "runs" and not all(isinstance(item, str) for item in items):
-                raise InputError(f"{path}: {key} must be given as text in quotes")
-        plan["datasets"] = [Path(path).parent / name for name in _listed(plan.get("datasets", []))]
+        plan = read_plan(path, inspect.signature(cls).parameters)
         try:
             return cls(**plan | overrides)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
 
-    def _tables(self) -> dict[str, Dataset]:
-        from pyweka_moea.bridge.instances import filtered
+    def _read_with(self, read: Reader) -> None:
+        self._preparation = replace(self._preparation, read=read)
 
-        tables: dict[str, Dataset] = {}
-        for item in self._datasets:
-            if isinstance(item, Dataset):
-                data = item.with_class(self._class_name) if self._class_name else item
-            else:
-                data = load(item, self._class_name)
-            label = Path(data.source.removesuffix(".gz")).stem if data.source != Dataset.source else data.name
-            (data,) = filtered(self._filter, data) if self._filter else (data,)
-            require_nominal_class(data)
-            self._protocol.check_rows(data.source, len(data))
-            tables[unused_name(label, tables)] = data
-        return tables
+    def _paths(self) -> list[PathLike]:
+        return [path for design in self._designs for path in design.paths]
+
+    def _check_size(self, n_partitions: int) -> None:
+        if n_partitions * len(self._entrants) > MOST_FOLDS:
+            raise InputError(f"the experiment passes the limit of {MOST_FOLDS:,} folds")
+
+    def _schemes(self, subject: Subject) -> dict[tuple[str, str, str], Entrant]:
+        schemes: dict[tuple[str, str, str], Entrant] = {}
+        for entrant in self._entrants:
+            # One learner in two spellings would give the Experimenter two results for each fold.
+            if (twin := schemes.setdefault(entrant.key(subject), entrant)) is not entrant:
+                warn(f"{entrant.name!r} is the same learner as {twin.name!r}, and runs once")
+        return schemes
 
     def _plan(self) -> Iterator[tuple[Fold, dict[str, str]]]:
-        """Each fold, with the columns that name it in the results."""
-        from pyweka_moea.bridge.classifiers import java_classifier
-        from pyweka_moea.bridge.folds import scheme_key
-
-        tables, protocol = self._tables(), self._protocol
-        schemes: dict[tuple[str, str, str], str] = {}
-        for learner in self._learners:
-            # One learner in two spellings would give the Experimenter two results for each fold.
-            if (twin := schemes.setdefault(scheme_key(java_classifier(learner)), learner)) != learner:
-                warn(f"{learner!r} is the same learner as {twin!r}, and runs once")
-        relations = Counter(data.name for data in tables.values())
-        for label, data in tables.items():
-            table_id = _table_id(data)
-            for scheme, learner in schemes.items():
-                for run, number in np.ndindex(self._runs, protocol.n_folds):
-                    identity = repr((table_id, scheme, str(protocol), run, number, __version__))
-                    fold_id = hashlib.sha256(identity.encode()).hexdigest()[:20]
-                    keys = {"Key_Dataset": data.name if relations[data.name] == 1 else label, "Key_Run": str(run + 1)}
-                    keys |= {"Key_Fold": str(number + 1)} if protocol.kind == "cv" else {}
+        subjects = [self._preparation.subject(d.label, d.table, d.test) for d in self._designs]
+        check_labels(self._positive, [label for subject in subjects for label in subject.classes])
+        partitions = [design.partitions(subject) for design, subject in zip(self._designs, subjects, strict=True)]
+        self._check_size(sum(map(len, partitions)))
+        schemes, relations = self._schemes(subjects[0]), Counter(subject.data.name for subject in subjects)
+        has_folds = any(design.protocol.kind not in ("split", "file") for design in self._designs)
+        for subject, parts in zip(subjects, partitions, strict=True):
+            relation = subject.data.name if relations[subject.data.name] == 1 else subject.label
+            positive = next((label for label in self._positive if label in subject.classes), subject.rarest_class)
+            for scheme, entrant in schemes.items():
+                for part in parts:
+                    identity = repr((subject.id, scheme, part.id, __version__))
+                    fold = Fold("f" + hashlib.sha256(identity.encode()).hexdigest()[:20], subject, entrant, part)
+                    keys = {"Key_Dataset": relation, "Key_Run": str(part.run)}
+                    keys |= {"Key_Fold": str(part.number)} if has_folds else {}
                     keys |= zip(("Key_Scheme", "Key_Scheme_options", "Key_Scheme_version_ID"), scheme, strict=True)
-                    keys |= {"Dataset": label, "Learner": learner, "Protocol": str(protocol)}
-                    keys |= {"Package_version": __version__, "Fold_id": f"f{fold_id}"}
-                    yield Fold(keys["Fold_id"], table_id, data, learner, protocol, run + 1, number + 1), keys
+                    keys |= {"Dataset": subject.label, "Learner": entrant.name, "Protocol": str(part.protocol)}
+                    keys |= {"Group": subject.group} if subject.group else {}
+                    keys |= {"Positive_class": positive, "Package_version": __version__}
+                    yield fold, keys | {"Table_id": f"t{subject.id[:12]}", "Fold_id": fold.id}
 
     def run(
         self,
@@ -140,32 +131,54 @@ class Experiment:
 
         `scheduler` is the address of a Dask scheduler. With no `output`, nothing is kept on disk.
         """
+        _require(str | os.PathLike, "a path", output=output)
+        _require(str, "an address", scheduler=scheduler)
+        if n_jobs is not None and (not hasattr(n_jobs, "__index__") or n_jobs == 0):
+            raise InputError(f"n_jobs must be a number of workers, or -1 for every core, not {n_jobs!r}")
         if output is not None:
             format_of(output)
-            check_writable(output, [getattr(item, "source", item) for item in self._datasets])
+            check_writable(output, self._paths())
         plan = list(self._plan())
-        with open_store(":memory:" if output is None else store_path(output)) as store:
+        place = ":memory:" if output is None or is_standard_stream(output) else store_path(output)
+        with open_store(place, to_write=True) as store:
             with progress.shown(verbose):
-                _fill(store, plan, n_jobs, scheduler)
-            finished, failures = store.finished(), store.failures()
-            rows = [keys | store.measures(fold.id) for fold, keys in plan if fold.id in finished]
-            messages = [f"{learner} failed on {label}: {message}" for label, learner, message in failures]
-            if not rows:
+                _fill(store, place, plan, n_jobs, scheduler)
+            finished, _ = store.folds({fold.id for fold, _ in plan})
+            messages = [f"{learner} failed on {label}: {message}" for label, learner, message in store.failures()]
+            if not finished:
                 raise InputError(messages[0])
             for message in messages:
                 warn(message)
-            return collect(write_rows(rows, output), store)
+            table = results_table([_row(keys, finished[fold.id]) for fold, keys in plan if fold.id in finished])
+            if output is not None:
+                if place != ":memory:":
+                    keep_earlier_rows(output, set(finished))
+                save_table(table, output)
+            return with_store(results_frame(table), store, place)
 
 
-def _fill(store: Store, plan: list[tuple[Fold, dict[str, str]]], n_jobs: int | None, scheduler: str | None) -> None:
-    finished, labels = store.finished(), {fold.id: keys["Dataset"] for fold, keys in plan}
+def _row(keys: dict[str, str], fold: StoredFold) -> dict[str, Any]:
+    return keys | fold.measures() | as_columns(positive_figures(fold.figures()["per_class"], keys["Positive_class"]))
+
+
+def _fill(store: Store, place: PathLike, plan: Plan, n_jobs: int | None, scheduler: str | None) -> None:
+    finished, n_damaged = store.folds({fold.id for fold, _ in plan})
+    if n_damaged:
+        warn(f"{place}: damaged folds, which run again: {n_damaged}")
     pending = list({fold.id: fold for fold, _ in plan if fold.id not in finished}.values())
     store.forget_failures()
+    notes: dict[tuple[str, str], str] = {}
     outcomes: Any = run_tasks(run_fold, pending, n_jobs, scheduler if pending else None)
     with progress.bar(f"{len(pending)} folds", len(pending)) as report, closing(outcomes):
         for done, (fold, outcome) in enumerate(outcomes, 1):
             if isinstance(outcome, Failure):
-                store.add_failure(labels[fold.id], fold.learner, outcome.message)
+                store.add_failure(fold.subject.label, fold.entrant.name, outcome.message)
             else:
                 store.add(fold.id, outcome)
+                for note in outcome.notes:
+                    # Once for each data set, though its counts differ from fold to fold.
+                    kind = fold.subject.label, re.sub(r"[\d.,]+", "", note)
+                    notes.setdefault(kind, f"{fold.entrant.name}, in a fold of {fold.subject.label}: {note}")
             report(done)
+    for note in notes.values():
+        warn(note)

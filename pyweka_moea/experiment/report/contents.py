@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report.document import Block, Figure, Heading, Listing, Paragraph, Table
 from pyweka_moea.experiment.report.statistics import corrected_comparison, nemenyi, significance_chain
-from pyweka_moea.experiment.results import Results
 
 _ALIASES = {"roc_area": "Weighted_avg_area_under_ROC", "prc_area": "Weighted_avg_area_under_PRC"}
 _ALIASES |= {"mcc": "Weighted_avg_matthews_correlation", "rmse": "Root_mean_squared_error"}
@@ -72,7 +72,7 @@ def _t_test_table(frame: Any, metric: str, baseline: str) -> Table:
     return Table(["", *means.columns], [*rows, ["win/tie/loss", *(tallies.get(name, "") for name in means)]])
 
 
-def summary_blocks(results: Results, metric: str, baseline: str | None) -> list[Block]:
+def summary_blocks(results: Record, metric: str, baseline: str | None) -> list[Block]:
     frame = results.to_pandas()
     metric, learners = metric_column(frame, metric), list(frame["Learner"].unique())
     if baseline is not None and baseline not in learners:
@@ -107,7 +107,7 @@ def _test_blocks(frame: Any, metric: str) -> list[Block]:
     return [*blocks, Paragraph(f"{caution} The corrected t-test above allows for that.")]
 
 
-def _figure_blocks(results: Results, frame: Any, metric: str) -> list[Block]:
+def _figure_blocks(results: Record, frame: Any, metric: str) -> list[Block]:
     from pyweka_moea.experiment.report import plots
 
     learners, datasets, figures = list(frame["Learner"].unique()), frame["Dataset"].unique(), {}
@@ -130,7 +130,7 @@ def _figure_blocks(results: Results, frame: Any, metric: str) -> list[Block]:
     return [Heading("Figures"), *(Figure(caption, plots.data_uri(figure)) for caption, figure in figures.items())]
 
 
-def report_blocks(results: Results, metric: str, baseline: str | None, illustrated: bool) -> list[Block]:
+def report_blocks(results: Record, metric: str, baseline: str | None, illustrated: bool) -> list[Block]:
     frame = results.to_pandas()
     blocks, metric = summary_blocks(results, metric, baseline), metric_column(frame, metric)
     others = {"Rules": "Rules", "ROC area, held out": _ALIASES["roc_area"], "MCC, held out": _ALIASES["mcc"]}

@@ -18,6 +18,14 @@ public final class Tables {
     }
   }
 
+  public static Instances take(Instances data, int[] rows) {
+    Instances taken = new Instances(data, rows.length);
+    for (int row : rows) {
+      taken.add(data.get(row));
+    }
+    return taken;
+  }
+
   /** As the Experimenter measures it. */
   public static int serializedSize(Object model) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
