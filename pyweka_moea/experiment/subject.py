@@ -14,6 +14,7 @@ from pyweka_moea.data.matching import aligned
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.loading import load_like
+from pyweka_moea.models.schema import rarer_class
 
 Reader = Callable[[Any, Sequence[Attribute], str | None], Dataset]  # from a path, known attributes and the class
 _converted: dict[str, dict[bool, Any]] = {}  # the latest table as Weka's Instances, with its group and without
@@ -44,8 +45,9 @@ class Subject:
 
     @property
     def rarest_class(self) -> str:
-        weights = self.class_weights
-        return self.classes[int(np.where(weights > 0, weights, np.inf).argmin())]
+        seen = np.flatnonzero(self.class_weights)
+        names, weights = [self.classes[code] for code in seen], self.class_weights[seen]
+        return names[rarer_class(names, weights) or 0 if len(names) == 2 else int(weights.argmin())]
 
     def groups(self) -> Array:
         """A number for each row's group. A row with none stands alone."""
