@@ -17,10 +17,13 @@ from pyweka_moea.learners.hider.genes import (
     has_value,
     interval_bins,
     interval_gene,
-    loosen,
 )
 from pyweka_moea.learners.hider.hybrid import Axes, bin_centre, cross_hybrid, express, mutate_hybrid
 from pyweka_moea.learners.hider.natural import cross_natural, mutate_natural
+
+FIRST_RESTRICTIONS = 3  # in a new rule, on average; with many attributes all restricted, it would cover one row alone
+LEAST_FITNESS = 1e-9  # on the wheel, which has no room for a negative one
+ELITE, ELITE_MUTANT, FIRST_COPY = range(3)  # places in a generation
 
 
 class Problem(NamedTuple):
@@ -36,6 +39,7 @@ class Problem(NamedTuple):
 class Rates(NamedTuple):
     hybrid: bool
     error_penalty: float
+    relaxing: float
     mutation: float
     opening: float
     n_copies: int
@@ -63,12 +67,12 @@ def _open_gene(genes: Genes, population: Population, member: int, attribute: int
 def _from_example(
     genes: Genes, axes: Axes, hybrid: bool, population: Population, member: int, codes: Array, rng: Array
 ) -> None:
-    """A rule that covers the example, each gene widened at random."""
+    """A rule that covers the example. A few genes restrict, each widened at random from the example's value."""
     rule, bounds = population.rules[member], population.bounds[member]
     for attribute in range(len(codes)):
         code, n_codes = signed(codes[attribute]), genes.n_codes[attribute]
         _open_gene(genes, population, member, attribute)
-        if code == n_codes:
+        if code == n_codes or below(rng, len(codes)) >= FIRST_RESTRICTIONS:
             continue
         if not genes.is_numeric[attribute]:
             for word in range(genes.start[attribute], genes.start[attribute + 1]):
@@ -98,13 +102,13 @@ def _volume(genes: Genes, axes: Axes, rule: Array) -> float:
 
 
 @inner
-def fitness_of(problem: Problem, rule: Array, label: int, total: float, error_penalty: float) -> float:
-    """Equation 14. It leaves the rule's cover in `buffers[0]`."""
+def fitness_of(problem: Problem, rule: Array, label: int, total: float, rates: Rates) -> float:
+    """Equation 14, with the original HIDER's relaxing coefficient."""
     covered = problem.buffers[0]
     rule_cover(problem.genes, problem.bitsets, rule, problem.remaining, covered, problem.buffers[1])
     right = weight_of(problem.weights, covered, problem.class_rows[label])
-    wrong = weight_of(problem.weights, covered, covered) - right
-    return total - error_penalty * wrong + right + _volume(problem.genes, problem.axes, rule)
+    punished = max(0.0, (1 - rates.relaxing) * weight_of(problem.weights, covered, covered) - right)
+    return total - rates.error_penalty * punished + right + _volume(problem.genes, problem.axes, rule)
 
 
 @inlined
@@ -115,7 +119,7 @@ def _build_wheel(population: Population, base: int) -> int:
         for member in range(base, base + len(population.on_wheel)):
             if population.labels[member] == label:
                 population.on_wheel[place] = member
-                population.wheel[place + 1] = population.wheel[place] + max(population.fitness[member], 1e-9)
+                population.wheel[place + 1] = population.wheel[place] + max(population.fitness[member], LEAST_FITNESS)
                 place += 1
                 if population.fitness[member] > population.fitness[best]:
                     best = member
@@ -138,11 +142,11 @@ def _spin(population: Population, start: int, stop: int, rng: Array) -> int:
 def _next_individual(
     genes: Genes, axes: Axes, rates: Rates, population: Population, best: int, child: int, rng: Array
 ) -> bool:
-    """Place 0 holds the best, place 1 a mutant of it, then come copies, then children. True if it needs evaluating."""
+    """A generation is the best, a mutant of it, copies, and then children. True if it needs evaluating."""
     size, rules = len(population.on_wheel), population.rules
     place = child % size
-    parent = best if place < 2 else _spin(population, population.class_start[0], size, rng)
-    label, bred = population.labels[parent], place >= 2 + rates.n_copies
+    parent = best if place < FIRST_COPY else _spin(population, population.class_start[0], size, rng)
+    label, bred = population.labels[parent], place >= FIRST_COPY + rates.n_copies
     population.labels[child], population.fitness[child] = label, population.fitness[parent]
     if bred:
         mate = _spin(population, population.class_start[label], population.class_start[label + 1], rng)
@@ -155,7 +159,7 @@ def _next_individual(
         for attribute in range(len(genes.n_codes) * rates.hybrid):
             for side in range(2):
                 population.bounds[child, attribute, side] = population.bounds[parent, attribute, side]
-    if place == 0 or (place > 1 and uniform(rng) >= rates.mutation):
+    if place == ELITE or (place != ELITE_MUTANT and uniform(rng) >= rates.mutation):
         return bred
     attribute = below(rng, len(genes.n_codes))
     if uniform(rng) < rates.opening:
@@ -183,24 +187,6 @@ def evolve(
             elif not _next_individual(problem.genes, problem.axes, rates, population, best, child, rng):
                 continue
             rule, label = population.rules[child], population.labels[child]
-            population.fitness[child] = fitness_of(problem, rule, label, total, rates.error_penalty)
+            population.fitness[child] = fitness_of(problem, rule, label, total, rates)
         best = _build_wheel(population, base)
     return best
-
-
-@kernel
-def generalise(problem: Problem, rule: Array, trial: Array) -> None:
-    """Drop each condition that excludes no remaining example, and leave the rule's cover in `buffers[0]`."""
-    problem = by_reference(problem)
-    covered, scratch, widened = problem.buffers[0], problem.buffers[1], problem.buffers[2]
-    rule_cover(problem.genes, problem.bitsets, rule, problem.remaining, covered, scratch)
-    for attribute in range(len(problem.genes.n_codes)):
-        for way in range(3):
-            copy_words(rule, trial)
-            if loosen(problem.genes, trial, attribute, way):
-                rule_cover(problem.genes, problem.bitsets, trial, problem.remaining, widened, scratch)
-                gained = 0
-                for word in range(len(covered)):
-                    gained |= covered[word] ^ widened[word]
-                if gained == 0:
-                    copy_words(trial, rule)

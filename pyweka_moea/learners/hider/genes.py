@@ -101,7 +101,7 @@ def gene_size(genes: Genes, rule: Array, attribute: int) -> int:
     n_codes = genes.n_codes[attribute]
     if genes.is_numeric[attribute]:
         first, last = interval_bins(rule[genes.start[attribute]], n_codes)
-        return (first > 0) + (last < n_codes - 1)
+        return signed(first > 0) + (last < n_codes - 1)
     count = count_values(genes, rule, attribute)
     return min(count, n_codes - count)
 

@@ -6,13 +6,19 @@ from pyweka_moea import limits, progress
 from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.learners.encoding.training import Training, prepare
-from pyweka_moea.learners.hider.coverage import new_bitsets, pack, row_weights, unpack
-from pyweka_moea.learners.hider.decoding import decode_rule, rule_list
-from pyweka_moea.learners.hider.evolution import Population, Problem, Rates, evolve, generalise
+from pyweka_moea.learners.hider.coverage import new_bitsets, pack, row_weights
+from pyweka_moea.learners.hider.evolution import FIRST_COPY, Population, Problem, Rates, evolve
+from pyweka_moea.learners.hider.finishing import conditions_of, generalised, tests_of
 from pyweka_moea.learners.hider.genes import new_genes
 from pyweka_moea.learners.hider.hybrid import Axes
+from pyweka_moea.learners.hider.presence import with_presence
 from pyweka_moea.learners.hider.settings import HiderSettings
 from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Rule
+from pyweka_moea.models.refit import refit
+from pyweka_moea.models.rule_list import RuleList
+from pyweka_moea.models.tally import Tally
+from pyweka_moea.objectives.labels import Accuracy
 
 WORDS_BETWEEN_RETURNS = 1e8
 
@@ -29,7 +35,7 @@ def new_problem(training: Training) -> Problem:
         row_weights(training.weights),
         pack(training.labels == np.arange(training.n_classes)[:, None]),
         bitsets.everyone.copy(),
-        np.zeros((3, len(bitsets.everyone)), np.int64),
+        np.zeros((2, len(bitsets.everyone)), np.int64),
     )
 
 
@@ -50,9 +56,14 @@ def _next_rule(
     training: Training, problem: Problem, left: Array, settings: HiderSettings, generator: np.random.Generator
 ) -> tuple[Array, int]:
     size, end = settings.population_size, settings.generations + 1
-    n_copies = round(settings.replication * (size - 2))
-    hybrid = settings.encoding == "hybrid"
-    rates = Rates(hybrid, settings.error_penalty, settings.mutation_rate, settings.open_rate, n_copies)
+    rates = Rates(
+        hybrid=settings.encoding == "hybrid",
+        error_penalty=settings.error_penalty,
+        relaxing=settings.relaxing_coefficient,
+        mutation=settings.mutation_rate,
+        opening=settings.open_rate,
+        n_copies=round(settings.replication * (size - FIRST_COPY)),
+    )
     population = new_population(training, len(problem.genes.open_rule), size)
     examples = generator.choice(len(left), size, p=left / left.sum())
     population.labels[:size] = training.labels[examples]
@@ -60,29 +71,29 @@ def _next_rule(
     codes, rng = training.codes[examples], new_rng(generator)
     for first in range(0, end, stride):
         best = evolve(problem, rates, population, codes, first, min(first + stride, end), rng)
-    rule = population.rules[best].copy()
-    generalise(problem, rule, rule.copy())
-    return rule, population.labels[best]
+    return population.rules[best], int(population.labels[best])
 
 
 def learn(data: Dataset, settings: HiderSettings, generator: np.random.Generator) -> Front:
     discretizer = settings.discretizer if settings.encoding == "natural" else None
-    training = prepare(data, discretizer, settings.exclude or (), group=settings.group)
-    training = training.without_constants()
+    training = with_presence(prepare(data, discretizer, settings.exclude or (), group=settings.group))
     problem, left, total = new_problem(training), training.weights.copy(), training.weights.sum()
-    labels: list[int] = []
-    conditions, deciding = [], np.zeros(len(left), np.int64)
+    rules: list[Rule] = []
+    deciding = np.zeros(len(left), np.int64)
     with progress.bar("hider", total) as report:
-        while training.features and left.sum() > settings.stop_fraction * total:
-            rule, label = _next_rule(training, problem, left, settings, generator)
-            covered, premise = unpack(problem.buffers[0], len(left)), decode_rule(training, problem.genes, rule)
-            if not premise or not covered.any() or len(labels) + 1 == limits.MAX_RULES:
+        for _ in range(limits.MAX_RULES - 1):
+            if not training.features or left.sum() <= settings.stop_fraction * total:
+                break
+            genome, label = _next_rule(training, problem, left, settings, generator)
+            tests, covered = generalised(training, tests_of(training, problem.genes, genome), np.flatnonzero(left))
+            if not tests or not len(covered):
                 break  # the default rule does as well
-            conditions.append(premise)
-            labels.append(label)
+            rules.append(Rule(conditions_of(training, tests), label))
             left[covered] = 0
             deciding[left > 0] += 1
-            problem.remaining[:] &= ~problem.buffers[0]
+            problem.remaining[:] = pack(left > 0)
             report(total - left.sum())
-    default = np.bincount(training.labels, left if left.any() else training.weights).argmax()
-    return Front([rule_list(training, conditions, np.array([*labels, default]), deciding, "accuracy")], 0, {"best": 0})
+    rules.append(Rule((), int(np.bincount(training.labels, left if left.any() else training.weights).argmax())))
+    tally = Tally(np.arange(len(rules)), training.sums(deciding, len(rules)))
+    model = refit(RuleList(training.schema, tuple(rules)), tally, Accuracy(training.class_weights))
+    return Front([model], 0, {"best": 0})

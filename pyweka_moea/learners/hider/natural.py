@@ -9,12 +9,18 @@ from pyweka_moea.learners.hider.genes import Genes, flip_value, interval_bins, i
 
 @inlined
 def shifted(gene: int, n_bins: int, rng: Array) -> int:
-    """Equation 12: a neighbouring cell of the table."""
+    """Equation 12: a neighbouring cell of the table, up, down, left or right."""
     first, last = interval_bins(gene, n_bins)
-    while True:
-        down, right = ((-1, 0), (1, 0), (0, -1), (0, 1))[below(rng, 4)]
-        if 0 <= first + down <= last + right < n_bins:
-            return gene + down * n_bins + right
+    moves = ((first > 0, -n_bins), (first < last, n_bins), (first < last, -1), (last < n_bins - 1, 1))
+    n_possible = 0
+    for possible, _ in moves:
+        n_possible += possible
+    to_skip = below(rng, n_possible)
+    for possible, step in moves:
+        if possible and to_skip == 0:
+            return gene + step
+        to_skip -= possible
+    return gene
 
 
 @inlined

@@ -15,7 +15,10 @@ class HiderSettings:
     )
     population_size: int = parameter(100, "whole", "Individuals in each run.", low=2, high=limits.MAX_POPULATION)
     generations: int = parameter(100, "whole", "Generations of each run.", low=0, high=limits.MAX_GENERATIONS)
-    error_penalty: float = parameter(1.0, "real", "What a wrongly covered row costs in the fitness.", low=0, high=10**6)
+    error_penalty: float = parameter(2.0, "real", "What a wrongly covered row costs in the fitness.", low=0, high=10**6)
+    relaxing_coefficient: float = parameter(
+        0.0, "real", "The share of the rows that a rule covers which may be wrong at no cost.", low=0, high=1
+    )
     mutation_rate: float = parameter(0.5, "real", "The chance that an individual has a gene mutated.", low=0, high=1)
     open_rate: float = parameter(0.05, "real", "The share of mutations that open a gene wholly.", low=0, high=1)
     replication: float = parameter(0.2, "real", "The share of a generation copied, not bred.", low=0, high=1)
@@ -29,3 +32,6 @@ class HiderSettings:
 
     def _check(self) -> None:
         """Every combination is valid."""
+
+    def _unused(self) -> dict[str, str]:
+        return {"discretizer": "hider's hybrid encoding"} if self.encoding == "hybrid" else {}
