@@ -24,7 +24,7 @@ from common import (
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.grid import filled_columns, modes
+from pyweka_moea.learners.voting.filling import filled_columns, modes
 from pyweka_moea.learners.voting.memetic import ROUNDS, MemeticSearch
 from pyweka_moea.learners.voting.settings import VotingSettings
 

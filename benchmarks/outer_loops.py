@@ -10,7 +10,7 @@ from common import PAPER_SIX, in_parallel, parser, paths, show, table
 from pyweka_moea.compiled.jit import kernel
 from pyweka_moea.evolve.selection import enter, new_ranking, survive
 from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.grid import filled_columns, modes
+from pyweka_moea.learners.voting.filling import filled_columns, modes
 from pyweka_moea.learners.voting.memetic import FRESH_SHARE, NEIGHBOUR_SHARE, ROUNDS, MemeticSearch
 from pyweka_moea.learners.voting.settings import VotingSettings
 

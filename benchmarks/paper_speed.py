@@ -15,8 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from pyweka_moea import load
 from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.grid import filled_columns, modes
+from pyweka_moea.learners.voting.filling import filled_columns, modes
 from pyweka_moea.learners.voting.paper_search import paper_search
+from pyweka_moea.learners.voting.settings import VotingSettings
 
 POPULATION, GENERATIONS, PEER_GENERATIONS, REPEATS = 50, 20_000, 200, 3
 
@@ -68,16 +69,17 @@ def pymoo_seconds(training, columns, seed):
     problem = VotingProblem(training, columns)
     algorithm = NSGA2(POPULATION, IntegerRandomSampling(), crossover=ExchangeRules(), mutation=RedrawOneGene(),
                       eliminate_duplicates=False)  # fmt: skip
-    start = time.perf_counter()
+    start = time.process_time()
     minimize(problem, algorithm, ("n_gen", PEER_GENERATIONS), seed=seed)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def our_run(training, columns, algorithm, seed, generations=GENERATIONS):
-    start, generator = time.perf_counter(), np.random.default_rng(seed)
+    start, generator = time.process_time(), np.random.default_rng(seed)
     max_rules = training.n_classes + 10
-    result = paper_search(training, columns, algorithm, "accuracy", max_rules, POPULATION, generations, generator)
-    return time.perf_counter() - start, result.evaluations
+    settings = VotingSettings(algorithm=algorithm, population_size=POPULATION, generations=generations)
+    result = paper_search(training, columns, settings, max_rules, generator)
+    return time.process_time() - start, result.evaluations
 
 
 def measure(path):

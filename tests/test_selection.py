@@ -1,14 +1,12 @@
 import math
 
 import moocore
-import numba
 import numpy as np
 import pytest
 
 from pyweka_moea.evolve.selection import enter, measure, new_ranking, rank, survive
 
 
-@numba.njit
 def ranked(ranking, count, keep, n_slots):
     for member in range(count):
         enter(ranking, member, member)
@@ -18,8 +16,8 @@ def ranked(ranking, count, keep, n_slots):
         rank(ranking, count, n_slots)
 
 
-def ranking_of(points, n_slots, keep=0):
-    ranking = new_ranking(len(points) + 1)
+def ranking_of(points, n_slots, keep=0, printed_crowding=False):
+    ranking = new_ranking(len(points) + 1, printed_crowding)
     ranking.loss[:-1], ranking.size[:-1] = points.T
     ranked(ranking, len(points), keep, n_slots)
     return ranking
@@ -44,9 +42,9 @@ def test_levels_and_hypervolume_equal_moocores(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_enora_ranks_within_radial_slots(seed):
+def test_enora_ranks_within_slots_that_fan_out_from_the_worst_corner(seed):
     points = random_points(seed)
-    h = (points - points.min(axis=0)) / np.ptp(points, axis=0)
+    h = (points.max(axis=0) - points) / np.ptp(points, axis=0)
     slots = np.array([min(int(30 * (math.atan(y / x) if x else math.pi / 2) / (math.pi / 2)), 29) for x, y in h])
     ranking = ranking_of(points, 30)
     np.testing.assert_array_equal(ranking.slot[:-1], slots)
@@ -62,6 +60,13 @@ def test_crowding_is_algorithm_4():
             gap = values[values > value].min(initial=np.inf) - values[values < value].max(initial=-np.inf)
             expected[member] += gap / np.ptp(values)
     np.testing.assert_allclose(ranking_of(points, 1).crowding[:-1], expected)
+
+
+def test_only_two_ends_are_infinitely_far_unless_the_printed_crowding_is_asked_for():
+    points = np.array([(0.5, 2), (0.5, 2), (0.5, 2), (0.3, 4), (0.1, 6), (0.1, 6), (0.1, 6)])
+    assert ranking_of(points, 1).crowding[:-1].tolist() == [np.inf, 0, np.inf, 2, np.inf, 0, np.inf]
+    printed = ranking_of(points, 1, printed_crowding=True).crowding[:-1]
+    assert printed.tolist() == [np.inf] * 3 + [2] + [np.inf] * 3
 
 
 @pytest.mark.parametrize("n_slots", [1, 30])

@@ -1,4 +1,7 @@
 import itertools
+import re
+import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,11 +10,15 @@ from helpers import QUICK, arff, dataset, mixed_table
 from sklearn import metrics
 
 from pyweka_moea import InputError, VotingRulesClassifier, load
+from pyweka_moea.errors import InputWarning
 from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.grid import filled_columns, modes
+from pyweka_moea.learners.parameters.unused import note_unused
+from pyweka_moea.learners.voting.filling import filled_columns, modes
 from pyweka_moea.learners.voting.paper_search import paper_search
+from pyweka_moea.learners.voting.settings import VotingSettings
 
 OBJECTIVES = ["accuracy", "rmse", "roc_area", "balanced_accuracy", "mcc"]
+PINNED = {"enora": [(2, 222), (4, 228), (12, 233)], "nsga2": [(2, 224), (9, 226)]}
 
 
 def reference_loss(objective, actual, predicted, weights):
@@ -40,7 +47,8 @@ def test_inherited_scores_equal_a_fresh_evaluation(algorithm, weighting, objecti
     weights = generator.integers(1, 5, 150) + (weighting == "fractional") * generator.random(150)
     training = prepare(dataset(*mixed_table(1), weights), "usd")
     columns = filled_columns(training, modes(training))
-    result = paper_search(training, columns, algorithm, objective, 9, 15, 150, generator)
+    settings = VotingSettings(algorithm=algorithm, objective=objective, population_size=15, generations=150)
+    result = paper_search(training, columns, settings, 9, generator)
     assert len(result.rule_sets) == 15
     assert 0 < result.evaluations < 15 * 151
     for rules, loss in zip(result.rule_sets, result.losses, strict=True):
@@ -73,14 +81,14 @@ def test_memetic_finds_the_true_front_of_a_small_problem(seed):
     generator = np.random.default_rng(seed)
     rows = generator.integers(0, [3, 2, 2], (60, 3))
     labels = (generator.normal(size=(3, 3))[range(3), rows].sum(axis=1) + generator.normal(size=60) / 2 > 0) * 1
-    rules, best, truth = list(itertools.product(range(3), range(2), range(2), range(2))), 0, []
+    rules, best, truth = list(itertools.product(range(3), range(2), range(2), range(2))), max(np.bincount(labels)), []
     for size in range(2, 6):
         rule_sets = map(np.array, itertools.combinations_with_replacement(rules, size))
         right = max((maximum_matching(rule_set, rows, 2) == labels).sum() for rule_set in rule_sets)
         truth += [(size, right)] if right > best else []
         best = max(best, right)
     front = VotingRulesClassifier(max_rules=5).fit(pd.DataFrame(rows).astype(str), labels).front_
-    assert [(model.n_rules, round(60 * model.training_accuracy)) for model in front] == truth
+    assert [(model.n_rules, round(60 * model.training_accuracy)) for model in front[1:]] == truth
 
 
 @pytest.mark.parametrize(
@@ -97,11 +105,23 @@ def test_the_papers_searches_keep_their_results_pick_and_hard_predictions(algori
     X, y = load(arff("breast-cancer")).to_pandas()
     fitted = VotingRulesClassifier(algorithm=algorithm, generations=500).fit(X, y)
     front = [(model.n_rules, round(286 * model.training_accuracy)) for model in fitted.front_]
-    assert front == {"enora": [(2, 223)], "nsga2": [(2, 228)]}[algorithm]
+    assert front == PINNED[algorithm]
     assert fitted.model_ is fitted.front_[-1]
     assert set(fitted.predict_proba(X).ravel()) == {0, 1}
     assert len(fitted.hypervolume_) == 501
     assert fitted.hypervolume_[-1] > fitted.hypervolume_[0]
+
+
+def test_nsga2_with_the_printed_crowding_gives_what_release_0_1_1_gave():
+    X, y = load(arff("breast-cancer")).to_pandas()
+    front = VotingRulesClassifier(algorithm="nsga2", generations=500, crowding="printed").fit(X, y).front_
+    assert [(model.n_rules, round(286 * model.training_accuracy)) for model in front] == [(2, 228)]
+
+
+@pytest.mark.parametrize(("name", "rules", "percent"), [("tic-tac-toe", None, 98.32), ("monk2", 9, 77.7)])
+def test_enora_reaches_the_papers_figures(name, rules, percent):
+    fitted = VotingRulesClassifier(algorithm="enora", max_rules=rules).fit(*load(arff(name)).to_pandas())
+    assert 100 * fitted.model_.training_accuracy >= percent
 
 
 def test_the_points_table_and_explanations_add_up_to_the_prediction():
@@ -136,7 +156,7 @@ def test_rules_may_leave_attributes_out():
     front = QUICK["sparse"](max_conditions=8).fit(*load(arff("diabetes")).to_pandas()).front_
     sizes = [model.n_conditions for model in front]
     assert sizes == sorted(set(sizes))
-    assert sizes[0] == 1
+    assert sizes[:2] == [0, 1]
     assert sizes[-1] <= 8
 
 
@@ -146,3 +166,52 @@ def test_too_few_rules_or_too_large_a_population_is_refused():
         VotingRulesClassifier(max_rules=3).fit(X, y)
     with pytest.raises(InputError, match="population_size must be at most the limit"):
         VotingRulesClassifier(algorithm="enora", population_size=10**9).fit(X, y)
+
+
+@pytest.mark.parametrize("size_objective", ["auto", "rules"])
+def test_max_conditions_holds_whatever_the_size_counts(size_objective):
+    fitted = QUICK["memetic"](max_conditions=5, size_objective=size_objective)
+    front = fitted.fit(*load(arff("car")).to_pandas()).front_
+    assert max(model.n_conditions for model in front) <= 5
+    assert front[-1].training_accuracy > 0.75
+    sizes = [model.n_rules if size_objective == "rules" else model.n_conditions for model in front[1:]]
+    assert sizes == sorted(set(sizes))
+
+
+@pytest.mark.parametrize("learner", ["memetic", "sparse"])
+def test_no_point_goes_to_a_label_that_no_row_has_and_no_rule_prints_twice(learner):
+    data = load(arff("breast-cancer"))
+    front = QUICK[learner]().fit(*data.to_pandas()).front_
+    for model in front:
+        assert all(c.holds(data.columns[c.attribute]).any() for rule in model.rules for c in rule.conditions)
+        printed = re.findall(r"^R\d+(?: \(votes (\d+) times\))?: (.*)", str(model), re.MULTILINE)
+        assert len({text for _, text in printed}) == len(printed)
+        assert sum(int(times or 1) for times, _ in printed) == model.n_rules * (model.n_conditions > 0)
+    tripled = replace(front[-1], rules=front[-1].rules[:1] * 3)
+    assert re.findall("^R.*?:", str(tripled), re.MULTILINE) == ["R1 (votes 3 times):"]
+
+
+@pytest.mark.parametrize("learner", ["memetic", "sparse"])
+@pytest.mark.parametrize("options", [{}, {"class_weight": "balanced"}, {"objective": "mcc"}])
+def test_noise_with_gaps_earns_no_rule(learner, options):
+    generator = np.random.default_rng(0)
+    X, _ = mixed_table(0, 300)
+    X = X.join(pd.DataFrame(generator.choice(list("abcd"), (300, 8))).add_prefix("x"))
+    for share in (0.03, 0.3):
+        assert QUICK[learner](**options).fit(X, generator.random(300) < share).model_.n_conditions == 0
+
+
+@pytest.mark.parametrize(
+    ("learner", "option"),
+    [
+        ("enora", {"max_conditions": 5}),
+        ("nsga2", {"effort": 2}),
+        ("memetic", {"generations": 5}),
+        ("hybrid", {"discretizer": "mdl"}),
+    ],
+)
+def test_an_option_that_does_not_apply_earns_a_note(learner, option):
+    with pytest.warns(InputWarning, match=f"{next(iter(option))} has no effect"):
+        note_unused(QUICK[learner](**option))
+    with warnings.catch_warnings(action="error"):
+        note_unused(QUICK[learner]())

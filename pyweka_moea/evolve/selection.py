@@ -30,11 +30,13 @@ class Ranking(NamedTuple):
     slot_levels: Array
     level_last: Array
     alive: Array
+    printed_crowding: bool
 
 
-def new_ranking(capacity: int) -> Ranking:
+def new_ranking(capacity: int, printed_crowding: bool = False) -> Ranking:
     real = ("loss", "size", "crowding", "novelty")
-    return Ranking(*(np.zeros(capacity, float if name in real else np.uint32) for name in Ranking._fields))
+    arrays = (np.zeros(capacity, float if name in real else np.uint32) for name in Ranking._fields[:-1])
+    return Ranking._make((*arrays, printed_crowding))
 
 
 @inlined
@@ -62,18 +64,18 @@ def enter(ranking: Ranking, count: int, member: int) -> None:
 
 @inlined
 def assign_slots(ranking: Ranking, count: int, n_slots: int) -> None:
-    """ENORA's radial slots: equal angles in the objective space, normalised over the population."""
-    least_loss, least_size = ranking.loss[ranking.by_loss[0]], ranking.size[ranking.by_size[0]]
-    loss_span = ranking.loss[ranking.by_loss[count - 1]] - least_loss
-    size_span = ranking.size[ranking.by_size[count - 1]] - least_size
-    slot, loss, size = n_slots - 1, math.nan, math.nan
+    """ENORA's radial slots: equal angles seen from the worst corner of the population's box of objectives."""
+    most_loss, most_size = ranking.loss[ranking.by_loss[count - 1]], ranking.size[ranking.by_size[count - 1]]
+    loss_span = most_loss - ranking.loss[ranking.by_loss[0]]
+    size_span = most_size - ranking.size[ranking.by_size[0]]
+    slot, loss, size = 0, math.nan, math.nan
     for position in range(count):
         member = ranking.by_loss[position]
-        if n_slots > 1 and (ranking.loss[member] != loss or ranking.size[member] != size):
-            loss, size = ranking.loss[member], ranking.size[member]
-            if loss > least_loss:
-                height = (size - least_size) / size_span if size_span > 0 else 0.0
-                angle = math.atan(height / ((loss - least_loss) / loss_span))
+        if n_slots > 1 and (ranking.loss[member] != loss or ranking.size[member] != size):  # copies are neighbours
+            slot, loss, size = n_slots - 1, ranking.loss[member], ranking.size[member]
+            if loss < most_loss:
+                height = (most_size - size) / size_span if size_span > 0 else 0.0
+                angle = math.atan(height / ((most_loss - loss) / loss_span))
                 slot = min(int(n_slots * angle / (math.pi / 2)), n_slots - 1)
         ranking.slot[member] = slot
 
@@ -107,15 +109,21 @@ def assign_levels(ranking: Ranking, count: int, n_slots: int) -> None:
 
 
 @inlined
-def add_crowding(crowding: Array, order: Array, count: int, objective: Array) -> None:
-    """Algorithm 4 for one objective: over the whole population, and infinite for all who share an extreme."""
+def add_crowding(crowding: Array, order: Array, count: int, objective: Array, printed: bool) -> None:
+    """Algorithm 4 for one objective, over the whole population.
+
+    Only the two ends of the order are infinite. As `printed` in its line 8, so are all who share an end's value; with
+    a whole number of rules they are many, and their copies push out the middle of the front.
+    """
     least, most = objective[order[0]], objective[order[count - 1]]
-    for position in range(count):
-        member = order[position]
-        if objective[member] == least or objective[member] == most:
+    crowding[order[0]] = crowding[order[count - 1]] = math.inf
+    for position in range(1, count - 1):
+        member = order[unsigned(position)]
+        if printed and (objective[member] == least or objective[member] == most):
             crowding[member] = math.inf
-        else:
-            crowding[member] += (objective[order[position + 1]] - objective[order[position - 1]]) / (most - least)
+        elif most > least:
+            gap = objective[order[unsigned(position + 1)]] - objective[order[unsigned(position - 1)]]
+            crowding[member] += gap / (most - least)
 
 
 @inner
@@ -124,8 +132,8 @@ def rank(ranking: Ranking, count: int, n_slots: int) -> None:
     assign_levels(ranking, count, n_slots)
     for position in range(count):
         ranking.crowding[ranking.by_loss[position]] = 0.0
-    add_crowding(ranking.crowding, ranking.by_loss, count, ranking.loss)
-    add_crowding(ranking.crowding, ranking.by_size, count, ranking.size)
+    add_crowding(ranking.crowding, ranking.by_loss, count, ranking.loss, ranking.printed_crowding)
+    add_crowding(ranking.crowding, ranking.by_size, count, ranking.size, ranking.printed_crowding)
 
 
 @inlined

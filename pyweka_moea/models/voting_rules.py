@@ -1,5 +1,6 @@
 """Voting rules: each rule gives its class one point for every condition that a row meets."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -49,7 +50,7 @@ class VotingRules(Model):
     FORM = "voting rules"
 
     sharpness: float | None = None  # log-odds for each point of lead; None gives the paper's hard 0/1 predictions
-    base_class: int | None = None  # where no attribute is usable, this class starts with one point
+    base_class: int | None = None  # in a model with no condition, this class starts with one point
     leads: tuple[
         tuple[int, float, float], ...
     ] = ()  # of two classes: the second's lead, and each one's training weight
@@ -159,10 +160,11 @@ class VotingRules(Model):
     def _lines(self) -> list[str]:
         names, target = list(map(spelt, self.schema.class_names)), spelt(self.schema.target.name)
         if self.base_class is not None:
-            return [f"No attribute tells the classes apart: every row gets {target} = {names[self.base_class]}."]
+            return [f"There is no rule to vote: every row gets {target} = {names[self.base_class]}."]
         lines = ["These rules vote: each gives its class one point for every condition that a row meets.", ""]
-        for number, rule in enumerate(self.rules, 1):
-            lines.append(f"R{number}: IF {self.premise(rule)} THEN {target} = {names[rule.label]}")
+        for number, (rule, times) in enumerate(Counter(self.rules).items(), 1):
+            name = f"R{number}" if times == 1 else f"R{number} (votes {times} times)"
+            lines.append(f"{name}: IF {self.premise(rule)} THEN {target} = {names[rule.label]}")
         lines += ["", "The same model as points. Add up each column; the highest wins, or the first of equals.", ""]
         table = [("", names)]
         table += [(self._line(c), [str(gain or ".") for gain in gains]) for c, gains in self._points().items()]

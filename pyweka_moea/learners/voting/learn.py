@@ -1,115 +1,86 @@
 """From a table to a front of voting rule sets."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.archive import Candidate, non_dominated
-from pyweka_moea.learners.encoding.decoding import interval_condition
-from pyweka_moea.learners.encoding.training import Feature, Training, prepare
+from pyweka_moea.evolve.deadline import limited_to, seconds_left
+from pyweka_moea.learners.encoding.training import Training, prepare
 from pyweka_moea.learners.validation import FOLDS, validated
-from pyweka_moea.learners.voting.grid import filled_columns, modes
+from pyweka_moea.learners.voting.decoding import Decoder, constant_rule_set, hard_outcomes
+from pyweka_moea.learners.voting.filling import with_fill
+from pyweka_moea.learners.voting.picking import shortest_description
 from pyweka_moea.learners.voting.settings import VotingSettings
-from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.front import Front, steps_of
-from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.refit import refit
-from pyweka_moea.models.tally import Tally
-from pyweka_moea.models.voting_rules import VotingRules
 from pyweka_moea.objectives.objective import Objective
-from pyweka_moea.objectives.picks import quick_picks
+from pyweka_moea.objectives.picks import knee
 from pyweka_moea.objectives.registry import OBJECTIVES
 
-SPARE_RULES = 10
-NATS_PER_CONDITION = 2.0
-NATS_PER_RULE_ATTRIBUTE = 0.3
+SPARE_RULES = 10  # beyond one for each class, as in the paper
+
+
+def _constant(decoder: Decoder, objective: Objective) -> Candidate:
+    rule_set = constant_rule_set(decoder.training)
+    tally = decoder.tally(rule_set)
+    return Candidate(0, objective.loss(tally.sums, hard_outcomes(tally)), rule_set)
 
 
 def _search(
-    training: Training, fill: list[int], settings: VotingSettings, share: float, generator: np.random.Generator
+    decoder: Decoder, settings: VotingSettings, objective: Objective, share: float, generator: np.random.Generator
 ) -> tuple[list[Candidate], Array]:
-    """The front, each genome as `[rule, gene]`, and the hypervolume by generation."""
-    columns, max_rules = filled_columns(training, fill), settings.max_rules or training.n_classes + SPARE_RULES
+    """The front, each genome a rule set, and the hypervolume by generation. Only the search in use is imported."""
+    training, columns = decoder.training, decoder.columns
+    max_rules = settings.max_rules or training.n_classes + SPARE_RULES
     if settings.algorithm == "memetic":
         from pyweka_moea.learners.voting.memetic import MemeticSearch
 
         search = MemeticSearch(training, columns, settings, max_rules, generator)
         volumes = search.run(share)
-        return [c._replace(genome=search.rule_set(c.genome)) for c in search.archive.front()], volumes
+        return non_dominated([*search.rule_sets(), _constant(decoder, objective)]), volumes
     from pyweka_moea.learners.voting.paper_search import paper_search
 
-    budget = settings.population_size, settings.generations
-    result = paper_search(training, columns, settings.algorithm, settings.objective, max_rules, *budget, generator)
+    result = paper_search(training, columns, settings, max_rules, generator)
     points = zip(result.losses.tolist(), result.rule_sets, strict=True)
     return non_dominated(Candidate(len(rules), loss, rules) for loss, rules in points), result.hypervolumes
 
 
-def _scores(rule_set: Array, training: Training, columns: Array) -> Array:
-    scores = np.zeros((training.n_classes, columns.shape[1]), np.int32)
-    for rule in rule_set.astype(np.uint16):
-        scores[rule[-1]] += (columns == rule[:-1, None]).sum(axis=0, dtype=np.int32)
-    return scores.T
-
-
-def _by_prediction(rule_set: Array, training: Training, columns: Array) -> tuple[Array, Array]:
-    """The rows' sums and outcomes, grouped by predicted class."""
-    predicted = _scores(rule_set, training, columns).argmax(axis=1)
-    return training.sums(predicted, training.n_classes), np.eye(training.n_classes)
-
-
-def _condition(feature: Feature, code: int, mode: int) -> Condition:
-    test = (
-        Condition(feature.index, values=(code,)) if feature.edges is None else interval_condition(feature, code, code)
-    )
-    return replace(test, if_missing=code == mode)
-
-
-def _model(
-    candidate: Candidate, training: Training, fill: list[int], columns: Array, objective: Objective, hard: bool
-) -> VotingRules:
-    rules = []
-    for *codes, label in sorted(candidate.genome.tolist(), key=lambda rule: rule[-1]):
-        genes = zip(training.features, codes, fill, strict=True)
-        if conditions := tuple(_condition(f, code, mode) for f, code, mode in genes if code < f.n_codes):
-            rules.append(Rule(conditions, label))
-    if not rules:
-        return _constant_model(training, 0, objective)
-    tally = Tally.of(
-        _scores(candidate.genome, training, columns), training.labels, training.weights, training.n_classes
-    )
-    return refit(VotingRules(training.schema, tuple(rules), sharpness=None if hard else 1.0), tally, objective)
-
-
-def _constant_model(training: Training, label: int, objective: Objective) -> VotingRules:
-    tally = Tally(np.eye(training.n_classes)[[label]], np.bincount(training.labels, training.weights)[None])
-    return refit(VotingRules(training.schema, (Rule((), label),), base_class=label), tally, objective)
-
-
 def learn(data: Dataset, settings: VotingSettings, generator: np.random.Generator) -> Front:
     training = prepare(data, settings.discretizer, settings.exclude or (), settings.class_weight, settings.group)
-    training = training.without_constants()
-    objective, by_rules = OBJECTIVES[settings.objective](training.class_weights), settings.size_objective == "rules"
-    if by_rules and settings.max_rules and settings.max_rules < training.n_classes:
+    if not settings.is_sparse and settings.max_rules and settings.max_rules < training.n_classes:
         raise InputError(f"{data.source}: max_rules must be at least the number of classes, {training.n_classes}")
-    if not training.features or training.n_classes == 1:
-        label = int(training.class_costs.argmax())
-        return Front([_constant_model(training, label, objective)], 0, {"knee": 0, "penalised": 0, "best": 0})
+    is_papers = settings.algorithm != "memetic"
+    training, fill = with_fill(training, keep_telling_gaps=not is_papers)
+    decoder, objective = Decoder(training, fill), OBJECTIVES[settings.objective](training.class_weights)
+    pick = settings.pick if settings.pick != "auto" else "best" if is_papers else "penalised"
+    seconds = seconds_left() / (2 if pick == "validated" else 1)  # the folds together get as long as the search
+    if training.features and training.n_classes > 1:
+        with limited_to(seconds):
+            front, volumes = _search(decoder, settings, objective, 1.0, generator)
+        steps = steps_of(volumes)
+    else:
+        front, steps = [_constant(decoder, objective)], []
 
-    fill, hard = modes(training), settings.algorithm != "memetic"
-    front, volumes = _search(training, fill, settings, 1.0, generator)
-    nats = NATS_PER_RULE_ATTRIBUTE * len(fill) if by_rules else NATS_PER_CONDITION
-    columns, sizes = filled_columns(training, fill), [c.size for c in front]
-    unexplained = [objective.nats(*_by_prediction(c.genome, training, columns)) for c in front]
-    picks = quick_picks(sizes, [c.loss for c in front], unexplained, nats)
-    pick = settings.pick if settings.pick != "auto" else "best" if hard else "penalised"
+    sizes, losses, rule_sets = map(list, zip(*front, strict=True))
+    models, unexplained = [], []
+    for rule_set in rule_sets:
+        tally = decoder.tally(rule_set)
+        models.append(refit(decoder.draft(rule_set, hard=is_papers), tally, objective))
+        unexplained.append(objective.nats(tally.sums, hard_outcomes(tally)))
+    picks = {
+        "knee": knee(sizes, losses),
+        "penalised": shortest_description(rule_sets, models, unexplained, decoder, settings.is_sparse),
+        "best": len(front) - 1,
+    }
 
     def trial(part: Training, test: Training) -> list[tuple[int, Array, Array]]:
-        inner = _search(part, fill, settings, 1 / FOLDS, generator)[0]
-        return [(c.size, *_by_prediction(c.genome, test, filled_columns(test, fill))) for c in inner]
+        with limited_to(seconds / FOLDS):
+            inner, _ = _search(Decoder(part, fill), settings, objective, 1 / FOLDS, generator)
+        held_out = Decoder(test, fill)
+        tallies = [(candidate.size, held_out.tally(candidate.genome)) for candidate in inner]
+        return [(size, tally.sums, hard_outcomes(tally)) for size, tally in tallies]
 
     if pick == "validated":
-        picks[pick] = validated(sizes, training, objective, trial, generator)
-    models: list[Model] = [_model(c, training, fill, columns, objective, hard) for c in front]
-    return Front(models, picks[pick], picks, steps_of(volumes))
+        picks[pick] = validated(sizes, training, objective, trial, generator) if len(front) > 1 else 0
+    return Front(list(models), picks[pick], picks, steps)

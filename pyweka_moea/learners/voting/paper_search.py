@@ -6,6 +6,7 @@ import numpy as np
 
 from pyweka_moea import limits, progress
 from pyweka_moea.compiled.jit import inlined, kernel
+from pyweka_moea.compiled.reference import by_reference
 from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
@@ -24,6 +25,7 @@ from pyweka_moea.learners.voting.paper_scores import (
     reclaim,
     share,
 )
+from pyweka_moea.learners.voting.settings import VotingSettings
 
 CELLS_BETWEEN_RETURNS = 2e9  # about a tenth of a second, so that Ctrl-C and the progress bar are prompt
 
@@ -54,6 +56,8 @@ def _breed(run: Run, genomes: Genomes, ranking: Ranking) -> None:
 @kernel
 def _evolve(run: Run, genomes: Genomes, scores: Scores, rows: Rows, ranking: Ranking, first: int, last: int) -> int:
     """Run generations first to last - 1. Generation 0 only evaluates. Returns the number of real evaluations."""
+    run, genomes, scores = by_reference(run), by_reference(genomes), by_reference(scores)
+    rows, ranking = by_reference(rows), by_reference(ranking)
     size, evaluations = run.population, 0
     for generation in range(first, last):
         n_parents = size if generation else 0
@@ -86,15 +90,9 @@ class PaperResult(NamedTuple):
 
 
 def paper_search(
-    training: Training,
-    columns: Array,
-    algorithm: str,
-    objective: str,
-    max_rules: int,
-    population: int,
-    generations: int,
-    generator: np.random.Generator,
+    training: Training, columns: Array, settings: VotingSettings, max_rules: int, generator: np.random.Generator
 ) -> PaperResult:
+    algorithm, population, generations = settings.algorithm, settings.population_size, settings.generations
     if max_rules * len(columns) > MAX_SCORE:
         raise InputError(
             f"{max_rules} rules over {len(columns)} attributes pass the limit of {MAX_SCORE:,} points; lower max_rules"
@@ -107,11 +105,11 @@ def paper_search(
     nobody = capacity - 1  # has no rules and no points, and is the parent of the initial population
     genomes.n_rules[nobody] = 0
     rows = lay_out(training, columns)
-    scores, ranking = new_scores(rows, capacity), new_ranking(capacity)
+    scores, ranking = new_scores(rows, capacity), new_ranking(capacity, settings.crowding == "printed")
     run = Run(
         population,
         n_slots=population if algorithm == "enora" else 1,
-        objective=CODES[objective],
+        objective=CODES[settings.objective],
         rng=new_rng(generator),
         vacant=np.arange(capacity + 1),
         parent=np.full(capacity, nobody),

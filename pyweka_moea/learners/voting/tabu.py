@@ -12,22 +12,15 @@ from pyweka_moea.compiled.bits import unsigned
 from pyweka_moea.compiled.jit import inlined, inner, kernel
 from pyweka_moea.compiled.rng import random_bits, uniform
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.learners.voting.grid import Grid
 
-VISITED_ENTRIES = 1 << 13
+VISITED_ENTRIES = 1 << 13  # more than most searches' steps, in 64 KB; a collision only forgets a table
+NO_MOVE = -1
 
-
-class Grid(NamedTuple):
-    """Values are numbered through all attributes. Each attribute ends with a blank value that no row has."""
-
-    by_row: Array  # [row, attribute]
-    by_attribute: Array
-    first: Array  # each attribute's first value, and the total
-    choices: Array  # how many values a rule may take: the blank counts only if rules may leave attributes out
-    conditions: Array  # what each value adds to the size, if conditions are the size
-    labels: Array
-    costs: Array
-    keys: Array  # [class, value]; a table's key is the sum of its points' keys
-    guide: Array  # [class, value]: the weights of a linear model, for seeding
+# The work counter, in about a nanosecond each. benchmarks/calibrate_tabu.py fits these to measured time. They decide
+# where a search stops, so changing one changes what a seed gives.
+PER_STEP, PER_ROW, PER_ROW_AND_CLASS, PER_TABLE_CELL = 100, 0.8, 0.2, 5
+PER_CLOSE_ROW, PER_CLOSE_ROW_AND_ATTRIBUTE, PER_CLOSE_ROW_AND_CLASS = 4, 1.2, 1.5
 
 
 class Board(NamedTuple):
@@ -60,7 +53,7 @@ def new_board(grid: Grid, points: Array) -> Board:
 
 
 @inner
-def _score_rows(grid: Grid, board: Board, points: Array) -> None:
+def score_rows(grid: Grid, board: Board, points: Array) -> None:
     for label in range(len(points)):
         scores, table = board.scores[label], points[label]
         for row in range(len(scores)):
@@ -89,7 +82,7 @@ def _class_of(board: Board, score: int) -> np.uint64:
 
 
 @inner
-def _price_moves(grid: Grid, board: Board, gain: Array) -> int:
+def price_moves(grid: Grid, board: Board, gain: Array) -> int:
     """Fill `raised` and `lowered`. Returns the number of rows that a point could change."""
     point, n_close = 1 << board.shift, 0
     _rank_rows(board)
@@ -107,7 +100,7 @@ def _price_moves(grid: Grid, board: Board, gain: Array) -> int:
         for value in values:
             lowered[value] += worth
             raised[value] += worth
-        for label in range(len(gains) if len(gains) > 2 else 0):
+        for label in range(len(gains) if len(gains) > 2 else 0):  # other classes that a point would make win
             if board.top[row] - point < board.scores[label, row] < board.runner_up[row]:
                 worth, raised = grid.costs[row] * (gains[label] - gains[winner]), board.raised[label]
                 for value in values:
@@ -117,8 +110,8 @@ def _price_moves(grid: Grid, board: Board, gain: Array) -> int:
 
 @inlined
 def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float, rng: Array) -> tuple[int, ...]:
-    """The best move to a table not yet visited, as (class, attribute, old value, new value). Class -1 is none."""
-    move, best = (-1, 0, 0, 0), -np.inf
+    """The best move to a table not yet visited, as (class, attribute, old value, new value), or NO_MOVE."""
+    move, best = (NO_MOVE, 0, 0, 0), -np.inf
     for label in range(len(board.points)):
         raised, keys = board.raised[label], grid.keys[label]
         for attribute in range(len(grid.choices)):
@@ -164,20 +157,24 @@ def tabu_search(
     confusion: Array,
     rng: Array,
     halt: Array,
-) -> None:
+) -> tuple[int, int]:
     """Leave the best table seen in `best_points`, and its confusion matrix in `confusion`.
 
-    `room` is how many conditions may be added. The search ends after about `work` nanoseconds' worth of operations.
+    `room` is how many conditions may be added, and `noise` how much chance may add to a move's worth. The search ends
+    when it has counted `work`. Returns what it counted: the steps, and their close rows.
     """
-    _score_rows(grid, board, board.points)
+    score_rows(grid, board, board.points)
     n_classes, n_rows = board.scores.shape
-    step_work = 100 + n_rows * (0.8 + 0.2 * n_classes) + 5 * board.points.size
-    key, ahead, used = random_bits(rng), 0.0, 0
-    while work > 0 and not halt[0]:
+    step_work = PER_STEP + n_rows * (PER_ROW + PER_ROW_AND_CLASS * n_classes) + PER_TABLE_CELL * board.points.size
+    close_work = PER_CLOSE_ROW + PER_CLOSE_ROW_AND_ATTRIBUTE * len(grid.choices) + PER_CLOSE_ROW_AND_CLASS * n_classes
+    key, ahead, used = random_bits(rng), 0.0, 0  # `ahead` is this table's gain over the best so far
+    steps, close_rows = 0, 0
+    while steps * step_work + close_rows * close_work < work and not halt[0]:
         board.visited[key % unsigned(VISITED_ENTRIES)] = key
-        work -= step_work + _price_moves(grid, board, gain) * (4 + 1.2 * len(grid.choices) + 1.5 * n_classes)
+        steps += 1
+        close_rows += price_moves(grid, board, gain)
         label, attribute, old, new = _best_move(grid, board, key, room - used, noise, rng)
-        if label < 0:
+        if label == NO_MOVE:
             break
         ahead += board.lowered[label, old] + board.raised[label, new]
         used += grid.conditions[new] - grid.conditions[old]
@@ -186,7 +183,8 @@ def tabu_search(
         if ahead >= 0:
             _copy(board.points, board.best_points)
             ahead = 0.0
-    _score_rows(grid, board, board.best_points)
+    score_rows(grid, board, board.best_points)
     _rank_rows(board)
     for row in range(n_rows):
         confusion[grid.labels[row], _class_of(board, board.top[row])] += grid.costs[row]
+    return steps, close_rows
