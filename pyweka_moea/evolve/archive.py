@@ -1,11 +1,10 @@
 """The best solution found at each size."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from pyweka_moea.evolve.selection import measure
+EQUAL = 1e-12  # losses this close differ only by rounding
 
 
 class Candidate(NamedTuple):
@@ -16,10 +15,11 @@ class Candidate(NamedTuple):
 
 def non_dominated(candidates: Iterable[Candidate]) -> list[Candidate]:
     """One candidate for each point of the Pareto front, smallest first."""
-    pool = list({(c.size, round(c.loss, 12)): c for c in candidates}.items())
-    sizes, losses = np.array([point for point, _ in pool]).T
-    levels, _ = measure(losses, sizes, 0, 0)
-    return sorted((c for (_, c), level in zip(pool, levels, strict=True) if level == 0), key=lambda c: c.size)
+    front: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda c: (c.size, c.loss)):
+        if not front or candidate.loss < front[-1].loss - EQUAL:
+            front.append(candidate)
+    return front
 
 
 class Archive:
@@ -31,9 +31,9 @@ class Archive:
 
     def offer(self, candidate: Candidate) -> bool:
         """Keep the candidate unless its size has a better one. True if it moves the front."""
-        moves = all(c.size > candidate.size or c.loss > candidate.loss + 1e-12 for c in self.by_size.values())
+        moves = all(c.size > candidate.size or c.loss > candidate.loss + EQUAL for c in self.by_size.values())
         held = self.by_size.get(candidate.size)
-        if held is None or candidate.loss <= held.loss + 1e-12:  # an equal takes over, so the search drifts on plateaus
+        if held is None or candidate.loss <= held.loss + EQUAL:  # an equal takes over, so the search drifts on plateaus
             self.by_size[candidate.size] = candidate
         return moves
 
@@ -41,5 +41,10 @@ class Archive:
         return non_dominated(self.by_size.values())
 
     def hypervolume(self) -> float:
-        sizes, losses = np.array([(c.size, c.loss) for c in self.by_size.values()]).T
-        return measure(losses, sizes, self.least_size, self.most_size)[1]
+        """The dominated share of the box of losses from 0 to 1 and the sizes allowed. NaN if the box is flat."""
+        area, worst = 0.0, 1.0
+        for candidate in self.front():
+            if candidate.loss < worst and candidate.size < self.most_size:
+                area += (worst - candidate.loss) * (self.most_size - candidate.size)
+                worst = candidate.loss
+        return area / (self.most_size - self.least_size) if self.most_size > self.least_size else math.nan
