@@ -43,7 +43,9 @@ def typed(name, lines, labels, points):
 
 
 def risk_in_table(text, total):
-    for span, risk in re.findall(r"((?:[<>]= |-?\d+ to )?-?\d+) +((?:[<>] )?[\d.]+ %)", text[text.index(" risk  rows") :]):
+    for span, risk in re.findall(
+        r"((?:[<>]= |-?\d+ to )?-?\d+) +((?:[<>] )?[\d.]+ %)", text[text.index(" risk  rows") :]
+    ):
         numbers = list(map(int, re.findall(r"-?\d+", span)))
         if (span[0] == "<" or numbers[0] <= total) and (span[0] == ">" or total <= numbers[-1]):
             return risk

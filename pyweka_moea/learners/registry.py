@@ -1,16 +1,19 @@
 """The learners by name. Nothing heavy is imported until one of them learns."""
 
 import shlex
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.evolve.deadline import limited_to
 from pyweka_moea.learners.hider.settings import HiderSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, parameters_of
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
@@ -123,7 +126,9 @@ def learn(data: Dataset, settings: Any) -> Front:
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
     if settings.random_state is None:
         settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
-    front = module.learn(data, settings, np.random.default_rng(settings.random_state % 2**32))
+    with limited_to(getattr(settings, "time_limit", None)):
+        front = module.learn(data, settings, np.random.default_rng(settings.random_state % 2**32))
+    front.source = "" if data.source == Dataset.source else Path(data.source).name
     front.learner = name_of(settings)
     # The number of threads never changes a model, so it must not change a model file.
     front.options = {name: value for name, value in checked_options(settings).items() if name != "n_jobs"}
@@ -147,4 +152,5 @@ def warm_up(text: str) -> None:
     if settings := parse_learner(text):
         attributes, column = (Attribute(name, "nominal", ("a", "b")) for name in "xy"), np.arange(2, dtype=np.int32)
         table = Dataset("", tuple(attributes), (column, column), np.ones(2))
-        learn(table, parse_learner(name_of(settings), generations=1, effort=0.001, n_jobs=1))
+        with warnings.catch_warnings(action="ignore"):  # each learner has use for only one of these two
+            learn(table, parse_learner(name_of(settings), generations=1, effort=0.001, n_jobs=1))

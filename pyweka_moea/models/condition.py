@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute
-from pyweka_moea.data.values import date_text, number_text
+from pyweka_moea.data.units import value_text
 from pyweka_moea.models import json_checks as checks
-from pyweka_moea.models.spelling import spelt
+from pyweka_moea.models.spelling import comparisons, spelt
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,12 @@ class Condition:
             return f"{replace(self, if_missing=False).text(attribute)} or missing"
         if self.values is not None or self.allows_any_value:
             return self._set_text(name, attribute)
-        low, high = (None if bound is None else _bound_text(bound, attribute) for bound in (self.low, self.high))
-        if low is not None and high is not None:
-            return f"{low} <= {name} < {high}"
-        return f"{name} >= {low}" if high is None else f"{name} < {high}"
+        (sign, bound), *upper = [(s, _bound_text(b, attribute)) for s, b in comparisons(self.low, self.high, attribute)]
+        if not upper:
+            return f"{name} {sign} {bound}"
+        if upper[0][1] == bound:
+            return f"{name} = {bound}"
+        return f"{bound} {sign.replace('>', '<')} {name} {' '.join(upper[0])}"
 
     def _set_text(self, name: str, attribute: Attribute) -> str:
         codes, n_values = self.codes(attribute), len(attribute.values)
@@ -132,4 +134,4 @@ class Condition:
 def _bound_text(bound: float, attribute: Attribute) -> str:
     if attribute.is_coded:
         return spelt(attribute.values[int(bound)])
-    return date_text(bound) if attribute.kind == "date" else number_text(bound)
+    return value_text(attribute, bound)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.data.units import check_unit
 from pyweka_moea.models import json_checks as checks
 from pyweka_moea.models.forms import FORMS
 from pyweka_moea.models.json_checks import Json
@@ -38,13 +39,20 @@ def _layout(value: Any, indent: str = "") -> str:
 
 def _attribute_to_json(attribute: Attribute) -> Json:
     return checks.present(
-        name=attribute.name, kind=attribute.kind, values=attribute.values, ordered=attribute.ordered or None
+        name=attribute.name,
+        kind=attribute.kind,
+        values=attribute.values,
+        ordered=attribute.ordered or None,
+        unit=attribute.unit or None,
     )
 
 
 def _attribute_from_json(entry: Json) -> Attribute:
     checks.position(entry["kind"], ("numeric", "nominal", "date"), "kind of attribute")
-    return Attribute(entry["name"], entry["kind"], checks.texts(entry.get("values", [])), bool(entry.get("ordered")))
+    values = checks.texts(entry.get("values", []))
+    attribute = Attribute(entry["name"], entry["kind"], values, bool(entry.get("ordered")), entry.get("unit", ""))
+    check_unit(attribute)
+    return attribute
 
 
 def schema_to_json(schema: Schema) -> Json:

@@ -31,6 +31,7 @@ class Front:
     learner: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     version: str = __version__
+    source: str = ""  # the training file's name, without its folder
     was_unsealed: bool = False  # it came from a version 1 file, which cannot show whether it was edited
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -140,6 +141,7 @@ class Front:
                 "package_version": self.version,
                 **({"was_unsealed": True} if self.was_unsealed else {}),
                 "learner": self.learner,
+                "source": self.source,
                 "options": self.options,
                 **description.schema_to_json(self.model_.schema),
                 "chosen": self.chosen,

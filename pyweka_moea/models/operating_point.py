@@ -38,7 +38,8 @@ class OperatingPoint:
 
     def text(self, class_name: str) -> str:
         reason = "" if self.aim == "probability" else f", for a {self.aim} of {number_text(self.asked)}"
-        lines = [f"Threshold: {class_name} when its probability is at least {self.probability:.6g}{reason}."]
+        least = f"{self.probability:.6g}" if self.aim == "cost" else number_text(self.probability)
+        lines = [f"Threshold: {class_name} when its probability is at least {least}{reason}."]
         if self.recall is not None:
             precision = "undefined" if self.precision is None else f"{self.precision:.3f}"
             lines.append(f"On the training rows, recall is {self.recall:.3f} and precision is {precision}.")

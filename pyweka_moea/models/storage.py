@@ -31,6 +31,7 @@ def _front(document: checks.Json) -> Front:
         str(document["learner"]),
         options,
         str(document["package_version"]),
+        source=str(document.get("source", "")),
         was_unsealed=version == 1 or bool(document.get("was_unsealed")),
     )
 

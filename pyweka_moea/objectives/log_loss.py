@@ -11,7 +11,7 @@ class LogLoss(Objective):
 
     def loss(self, sums: Array, outcomes: Array) -> float:
         costs = sums * self.class_weights
-        return max(0.0, surprise(costs, outcomes) / costs.sum())
+        return max(0.0, surprise(costs, outcomes) / float(costs.sum()))
 
     def nats(self, sums: Array, outcomes: Array) -> float:
         return surprise(sums, tilted(outcomes, 1 / self.class_weights.clip(min=1e-300)))
