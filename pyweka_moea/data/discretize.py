@@ -14,6 +14,14 @@ from pyweka_moea.data.dataset import Array
 
 ONE_R_BUCKET = 6
 FINE_BINS = 128
+FINE_BINS_PER_CLASS = 4
+MIXED = -1
+CLEAR_RUN_ODDS = 1000  # how unlikely chance must be, over the whole column, to give a run that is kept as clear
+CLEAR_RUN_REACH = 3  # a run is compared with this many times its own length on each side
+CLEAR_RUN_LEAST = 4  # a shorter run is never that unlikely
+STRIPED_SHARE = 0.9  # chance makes at least half of the runs short, so with this share of long ones all are clear
+MOST_CLEAR_RUNS = 2_000
+FEW_VALUES = 1_024  # a search can afford a cut at each of so many
 
 
 def class_counts(ranks: Array, labels: Array, weights: Array, n_values: int, n_classes: int) -> Array:
@@ -21,10 +29,19 @@ def class_counts(ranks: Array, labels: Array, weights: Array, n_values: int, n_c
     return np.bincount(cells, weights, n_values * n_classes).reshape(n_values, n_classes)
 
 
+def _pure_in(counts: Array) -> Array:
+    """Each value's only class, or MIXED."""
+    return np.where((counts > 0).sum(axis=1) == 1, counts.argmax(axis=1), MIXED)
+
+
+def _boundaries(pure_in: Array) -> Array:
+    later = pure_in[1:]
+    return ((later != pure_in[:-1]) | (later == MIXED)).nonzero()[0] + 1
+
+
 def boundaries(counts: Array) -> Array:
     """Every position except those between two values that are pure in the same class."""
-    pure_in = np.where((counts > 0).sum(axis=1) == 1, counts.argmax(axis=1), -1)
-    return np.flatnonzero((pure_in[1:] != pure_in[:-1]) | (pure_in[1:] < 0)) + 1
+    return _boundaries(_pure_in(counts))
 
 
 def _information(counts: Array) -> Array:
@@ -113,20 +130,56 @@ def one_r(counts: Array) -> Array:
     return np.array(cuts, dtype=np.int64)[np.diff(majorities) != 0]
 
 
-def fine(counts: Array) -> Array:
-    """Every class boundary, thinned to about `FINE_BINS` where there are more. The search chooses among them."""
-    candidates = boundaries(counts)
-    if len(candidates) < FINE_BINS:
+def _clear_runs(classes: Array, ends: Array) -> Array:
+    """The runs of one class that are far too long for chance, given how common their class is around them.
+
+    Run i is of `classes[i]`, and reaches from `ends[i]` to `ends[i + 1]`.
+    """
+    lengths = ends[1:] - ends[:-1]
+    needed = math.log(CLEAR_RUN_ODDS * len(classes))
+    long = (lengths >= CLEAR_RUN_LEAST).nonzero()[0]
+    long = long[classes[long] != MIXED]
+    length = lengths[long]
+    if len(long) >= STRIPED_SHARE * len(classes):
+        return long[np.argsort(-length, kind="stable")[:MOST_CLEAR_RUNS]]
+    first = np.searchsorted(ends, ends[long] - CLEAR_RUN_REACH * length, side="right").clip(min=1) - 1
+    stop = np.searchsorted(ends, ends[long + 1] + CLEAR_RUN_REACH * length).clip(max=len(classes))
+    around, alike = ends[stop] - ends[first] - length, np.zeros(len(long))
+    for label in np.unique(classes[long]).tolist():
+        mine = classes[long] == label
+        # A mixed value may be all but pure in the run's class, so it is no evidence against it.
+        below = np.append(0, np.cumsum(lengths * ((classes == label) | (classes == MIXED))))
+        alike[mine] = below[stop[mine]] - below[first[mine]] - length[mine]
+    surprise = length * np.log((around + 2) / (alike + 1))
+    clear = (surprise >= needed).nonzero()[0]
+    return long[clear[np.argsort(-surprise[clear], kind="stable")[:MOST_CLEAR_RUNS]]]
+
+
+def fine_cuts(pure_in: Array, running: Array, n_classes: int) -> Array:
+    """`fine`, from each value's only class or MIXED, and the weight of the values up to and including it."""
+    candidates, n_bins = _boundaries(pure_in), max(FINE_BINS, FINE_BINS_PER_CLASS * n_classes)
+    if len(candidates) < n_bins:
         return candidates
+    starts, total = np.concatenate([[0], candidates]), running[-1]
+    ends = np.concatenate([[0.0], running[candidates - 1], [total]])
+    kept = np.zeros(len(ends), bool)
     # Half by weight, for the bulk of the rows; half by position, for long thin tails.
-    shares = np.arange(1, FINE_BINS // 2) / (FINE_BINS // 2)
-    weight_below = np.cumsum(counts.sum(axis=1))[candidates - 1]
-    by_weight = np.searchsorted(weight_below, shares * counts.sum()).clip(max=len(candidates) - 1)
+    shares = np.arange(1, n_bins // 2) / (n_bins // 2)
+    kept[1 + np.minimum(np.searchsorted(ends[1:-1], shares * total), len(candidates) - 1)] = True
+    kept[1 + (shares * len(candidates)).astype(np.int64)] = True
     # Thinning would lose the clean edge between two classes, which has few boundaries around it.
-    margins = np.diff(weight_below, prepend=0, append=counts.sum())
-    long_runs = np.flatnonzero(np.maximum(margins[:-1], margins[1:]) >= counts.sum() / FINE_BINS)
-    by_position = (shares * len(candidates)).astype(np.int64)
-    return candidates[np.unique(np.concatenate([by_weight, by_position, long_runs]))]
+    heavy = (ends[1:] - ends[:-1] >= total / n_bins).nonzero()[0]
+    # Among many values a run is measured in values, or heavy weights would make every one of them clear.
+    clear = _clear_runs(pure_in[starts], ends if len(pure_in) <= FEW_VALUES else np.append(starts, len(pure_in)))
+    for runs in (heavy, clear):
+        kept[runs] = kept[runs + 1] = True
+    return candidates[kept[1:-1]]
+
+
+def fine(counts: Array) -> Array:
+    """Every class boundary, for the search to choose among. Where there are more than `FINE_BINS`, and more than a few
+    for each class, they are thinned to about that many, but both ends of any clear run of one class stay."""
+    return fine_cuts(_pure_in(counts), np.cumsum(counts.sum(axis=1)), counts.shape[1])
 
 
 DISCRETIZERS: dict[str, Callable[[Array], Array]] = {"mdl": mdl, "usd": usd, "1r": one_r, "fine": fine}
