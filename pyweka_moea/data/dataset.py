@@ -1,16 +1,18 @@
 """A table: a schema, and one NumPy column for each attribute."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, suggestion, warn
 
 Array = NDArray[Any]
 Kind = Literal["numeric", "nominal", "string", "date"]
 MISSING = -1
+MOST_WEIGHT = 2.0**53  # past this a float cannot count rows
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,10 @@ class Attribute:
     def is_coded(self) -> bool:
         """Whether the column holds indexes into `values` (-1 is missing) rather than floats (NaN is missing)."""
         return self.kind in ("nominal", "string")
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        return {label: code for code, label in enumerate(self.values)}
 
     @property
     def dtype(self) -> type:
@@ -75,20 +81,44 @@ class Dataset:
         return frame, frame.pop(self.class_attribute.name)
 
 
+def _series(attribute: Attribute, column: Array) -> Any:
+    """The pandas type from which `from_series` gets the same attribute."""
+    import pandas as pd
+
+    if attribute.is_coded:
+        series = pd.Series(pd.Categorical.from_codes(column, list(attribute.values), attribute.ordered))
+        return series.astype(object) if attribute.kind == "string" else series
+    if attribute.kind == "date":
+        stamps = np.where(np.isnan(column), np.iinfo(np.int64).min, np.nan_to_num(column).astype(np.int64))
+        series = pd.Series(stamps.view("datetime64[ms]"))
+        if attribute.unit in ("year", "quarter", "month"):
+            return series.dt.to_period(attribute.unit[0].upper())
+        return series.dt.tz_localize("UTC").dt.tz_convert(attribute.unit) if attribute.unit else series
+    if not attribute.unit:
+        return pd.Series(column, copy=True)
+    spans = pd.Series(pd.to_timedelta(column, unit="s"))
+    is_time_of_day = attribute.unit == "clock" and not np.any(column >= 86_400)
+    return (pd.Timestamp(0) + spans).dt.time if is_time_of_day else spans
+
+
 def to_frame(data: Dataset) -> Any:
     import pandas as pd
 
-    columns = {}
-    for attribute, column in zip(data.attributes, data.columns, strict=True):
-        if attribute.is_coded:
-            series = pd.Series(pd.Categorical.from_codes(column, list(attribute.values)))
-            columns[attribute.name] = series.astype(object) if attribute.kind == "string" else series
-        elif attribute.kind == "date":
-            stamps = np.where(np.isnan(column), np.iinfo(np.int64).min, np.nan_to_num(column).astype(np.int64))
-            columns[attribute.name] = pd.Series(stamps.view("datetime64[ms]"))
-        else:
-            columns[attribute.name] = pd.Series(column, copy=True)
-    return pd.DataFrame(columns)
+    return pd.DataFrame({a.name: _series(a, column) for a, column in zip(data.attributes, data.columns, strict=True)})
+
+
+def checked_weights(data: Dataset, note: bool = True) -> Dataset:
+    """Refuse weights that mean nothing, and scale down those whose sums would overflow."""
+    bad = ~np.isfinite(data.weights) | (data.weights < 0)
+    if bad.any():
+        row = int(bad.argmax())
+        raise InputError(f"{data.source}, row {row + 1}: the weight {data.weights[row]} is negative or not finite")
+    heaviest = float(data.weights.max(initial=0))
+    if heaviest * len(data) <= MOST_WEIGHT:
+        return data
+    if note:
+        warn(f"{data.source}: the weights are too large to count rows, so they were divided by the largest")
+    return replace(data, weights=data.weights / heaviest)
 
 
 def require_nominal_class(data: Dataset) -> None:
@@ -115,3 +145,26 @@ def unused_name(name: str, taken: Any) -> str:
         number += 1
         candidate = f"{name}_{number}"
     return candidate
+
+
+def distinct_names(names: list[str], place: str) -> list[str]:
+    """The names, with each repeat renamed under a note."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return names
+    numbers: dict[str, int] = {}
+    distinct, renamed = [], []
+    for name in names:
+        new_name = name
+        while name in numbers and new_name in taken:
+            numbers[name] += 1
+            new_name = f"{name}_{numbers[name]}"
+        if new_name != name:
+            renamed.append((name, new_name))
+        numbers.setdefault(name, 1)
+        taken.add(new_name)
+        distinct.append(new_name)
+    (name, new_name), others = renamed[0], len(renamed) - 1
+    more = f", and {others} more likewise" if others else ""
+    warn(f"{place}: two columns are named {name!r}; the second is renamed {new_name!r}{more}")
+    return distinct

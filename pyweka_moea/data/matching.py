@@ -2,14 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
+from pyweka_moea.data.units import has_zone, value_of
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, suggestion, warn
+
+_WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d*))(?:\.0*)?", re.ASCII)
+_DECIMAL = re.compile(r"[+-]?\d{1,15}(\.\d*)?", re.ASCII)
 
 
 def name_key(name: str) -> str:
@@ -18,84 +22,154 @@ def name_key(name: str) -> str:
 
 
 def _label_key(label: str) -> Hashable:
-    """Evens out only what a file format or pandas does to a label: 1.0 for 1, True for TRUE, split accents."""
-    if re.fullmatch(r"[+-]?\d{1,15}(\.\d*)?", label):
-        return float(label)
-    return label.lower() if label.lower() in ("true", "false") else unicodedata.normalize("NFC", label)
+    """Evens out only what a file format or pandas does to a label: 1.0 for 1, True for TRUE or 1, split accents."""
+    if whole := _WHOLE.fullmatch(label):
+        return whole[1]
+    return {"true": "1", "false": "0"}.get(label.lower()) or unicodedata.normalize("NFC", label)
 
 
-def _positions(wanted: Sequence[str], among: Sequence[str], key: Callable[[str], Hashable]) -> list[int]:
+def _number_key(label: str) -> Hashable:
+    """For a column that was read as numbers, and so has lost its zeros: 7 was 007, and 250.1 was 250.10."""
+    key = str(_label_key(label))
+    return float(key) if _DECIMAL.fullmatch(key) else key
+
+
+def _positions(wanted: Sequence[str], exact: Mapping[str, int], key: Callable[[str], Hashable]) -> list[int]:
     """Where each wanted text stands: its exact match, or else its only match by `key`, or else MISSING."""
-    exact = {text: index for index, text in enumerate(among)}
     loose: dict[Hashable, int] = {}
     if not all(text in exact for text in wanted):
-        for index, text in enumerate(among):
-            loose[key(text)] = MISSING if key(text) in loose else index
+        for text, index in exact.items():
+            evened = key(text)
+            loose[evened] = MISSING if evened in loose else index
     return [exact[text] if text in exact else loose.get(key(text), MISSING) for text in wanted]
+
+
+def label_codes(labels: Sequence[str], attribute: Attribute) -> list[int]:
+    """Each label's code in the attribute, or MISSING."""
+    return _positions(labels, attribute.codes, _label_key)
+
+
+def find_names(names: Sequence[str], wanted: Sequence[str], claimed: Mapping[str, int] | set[str]) -> list[int]:
+    """Each wanted name's position, or MISSING. A column that has a `claimed` name cannot stand in for another."""
+    found = _positions(wanted, {name: index for index, name in enumerate(names)}, name_key)
+    return [
+        MISSING if index != MISSING and names[index] != name and names[index] in claimed else index
+        for name, index in zip(wanted, found, strict=True)
+    ]
 
 
 def find_columns(data: Dataset, wanted: Sequence[Attribute]) -> list[int]:
     """Each attribute's column in `data`, or MISSING."""
-    names = [attribute.name for attribute in data.attributes]
-    wanted_names = [attribute.name for attribute in wanted]
-    claimed = set(wanted_names)
-    found = _positions(wanted_names, names, name_key)
-    # A column that is one attribute's exact match cannot stand in for another.
-    return [
-        MISSING if index != MISSING and names[index] != name and names[index] in claimed else index
-        for name, index in zip(wanted_names, found, strict=True)
-    ]
+    names = [attribute.name for attribute in wanted]
+    return find_names([attribute.name for attribute in data.attributes], names, set(names))
 
 
-def convert(data: Dataset, index: int, wanted: Attribute) -> Array:
-    """A column in `wanted`'s terms. A label that `wanted` lacks is missing."""
-    found, column = data.attributes[index], data.columns[index]
-    if wanted.is_coded:
-        labels: Sequence[str] = found.values
-        if not found.is_coded:
-            numbers, codes = np.unique(column, return_inverse=True)
-            labels, column = [number_text(n) for n in numbers], np.where(np.isnan(column), MISSING, codes)
-        return np.array([*_positions(labels, wanted.values, _label_key), MISSING], dtype=np.int32)[column]
+def require_names(source: str, names: Sequence[str], wanted: Sequence[str], claimed: Mapping[str, int]) -> list[int]:
+    """`find_names`, where an absent column is an error."""
+    found = find_names(names, wanted, claimed)
+    if MISSING in found:
+        name, spare = wanted[found.index(MISSING)], [name for name in names if name not in claimed]
+        hint = suggestion(name, spare) if spare else ""
+        raise InputError(
+            f"{source}: the model needs the column {name!r}, which is not here"
+            + (f"; {hint}" if hint.endswith("?") else "")
+        )
+    return found
+
+
+def _as_codes(found: Attribute, column: Array, wanted: Attribute) -> tuple[Array, str, int]:
+    """The codes, the first label that `wanted` lacks, and how many rows have such a label."""
+    labels: Sequence[str] = found.values
+    if not found.is_coded:
+        numbers, codes = np.unique(column, return_inverse=True)
+        labels = [number_text(number) for number in numbers.tolist() if number == number]
+        column = np.where(np.isnan(column), MISSING, codes)
+    elif labels is wanted.values:
+        return column, "", 0
+    positions = _positions(labels, wanted.codes, _label_key if found.is_coded else _number_key)
+    codes = np.array([*positions, MISSING], dtype=np.int32)[column]
+    unknown = column[(codes == MISSING) & (column != MISSING)] if MISSING in positions else ()
+    return codes, labels[unknown[0]] if len(unknown) else "", len(unknown)
+
+
+def _as_numbers(source: str, found: Attribute, column: Array, wanted: Attribute) -> Array:
     if not found.is_coded:
         if found.kind != wanted.kind and not np.isnan(column).all():
-            raise InputError(f"{data.source}: {found.name!r} is {found.kind} here, and was {wanted.kind} in training")
+            raise InputError(f"{source}: {found.name!r} is {found.kind} here, and was {wanted.kind} in training")
+        if has_zone(wanted) and wanted.unit != "UTC" and not has_zone(found) and not np.isnan(column).all():
+            warn(f"{source}: {found.name!r} names no time zone, so it is in UTC; in training it was in {wanted.unit}")
         return column
     numbers = np.full(len(found.values) + 1, np.nan)
-    for code in np.unique(column[column != MISSING]):
+    for code in np.unique(column[column != MISSING]).tolist():
         text = found.values[code]
         try:
-            numbers[code] = float(text) if wanted.kind == "numeric" else np.datetime64(text, "ms").astype(np.int64)
+            numbers[code] = value_of(wanted, {"True": "1", "False": "0"}.get(text.title(), text))
         except ValueError:
             raise InputError(
-                f"{data.source}, row {np.argmax(column == code) + 1}: {found.name!r} holds {text!r}, "
+                f"{source}, row {np.argmax(column == code) + 1}: {found.name!r} holds {text!r}, "
                 f"and was {wanted.kind} in training"
             ) from None
     return numbers[column]
 
 
+def converted(source: str, found: Attribute, column: Array, wanted: Attribute) -> Array:
+    """A column in `wanted`'s terms. A label that `wanted` lacks is missing, with a note."""
+    if not wanted.is_coded:
+        return _as_numbers(source, found, column, wanted)
+    codes, label, count = _as_codes(found, column, wanted)
+    if count and wanted.values:  # a model keeps no labels for a column that it left out
+        warn(
+            f"{source}: {wanted.name!r} has values that training lacked, such as {label!r}; "
+            f"they count as missing ({count} of {len(column)} rows)"
+        )
+    return codes
+
+
+def convert(data: Dataset, index: int, wanted: Attribute) -> Array:
+    """`converted`, for a column of a Dataset, with no note on unknown labels."""
+    found, column = data.attributes[index], data.columns[index]
+    return _as_codes(found, column, wanted)[0] if wanted.is_coded else _as_numbers(data.source, found, column, wanted)
+
+
 def matched_columns(data: Dataset, attributes: Sequence[Attribute], needed: Sequence[int]) -> dict[int, Array]:
     """The columns for `attributes[i]`, for each needed i. Other columns may be absent, extra or in any order."""
-    found = find_columns(data, attributes)
-    for index in needed:
-        if found[index] == MISSING:
-            name = attributes[index].name
-            spare = [a.name for position, a in enumerate(data.attributes) if position not in found]
-            hint = suggestion(name, spare) if spare else ""
-            raise InputError(
-                f"{data.source}: the model needs the column {name!r}, which is not here"
-                + (f"; {hint}" if hint.endswith("?") else "")
-            )
-    return {index: convert(data, found[index], attributes[index]) for index in needed}
+    claimed = {attribute.name: index for index, attribute in enumerate(attributes)}
+    names = [attribute.name for attribute in data.attributes]
+    found = require_names(data.source, names, [attributes[index].name for index in needed], claimed)
+    return {
+        index: converted(data.source, data.attributes[theirs], data.columns[theirs], attributes[index])
+        for index, theirs in zip(needed, found, strict=True)
+    }
+
+
+def class_codes(data: Dataset, target: Attribute) -> Array:
+    """The classes of rows that are to be scored, as codes of `target`. Having none to score is an error."""
+    if not len(data):
+        raise InputError(f"{data.source}: there are no rows to test on")
+    (index,), remedy = find_columns(data, [target]), "to label rows, use predict"
+    if index == MISSING:
+        raise InputError(f"{data.source}: no row has a class, since there is no column {target.name!r}; {remedy}")
+    codes, label, count = _as_codes(data.attributes[index], data.columns[index], target)
+    if codes.max() == MISSING:
+        cause = f"that training had; the first is {label!r}" if count else f"in {target.name!r}; {remedy}"
+        raise InputError(f"{data.source}: no row has a class {cause}")
+    if not np.any(data.weights[codes != MISSING] > 0):
+        raise InputError(f"{data.source}: no row has both a class and a weight above zero")
+    if count:
+        warn(f"{data.source}: rows of unknown classes, such as {label!r}, are not scored: {count}")
+    if unlabelled := np.count_nonzero(codes == MISSING) - count:
+        warn(f"{data.source}: rows with no class are not scored: {unlabelled}")
+    return codes
 
 
 def aligned(data: Dataset, template: Dataset) -> Dataset:
     """`data` with the attributes of `template`, as Weka needs a test set to be."""
-    columns = matched_columns(data, template.attributes, range(len(template.attributes)))
-    theirs = find_columns(data, template.attributes)[template.class_index]
-    labels = data.columns[theirs]
-    if data.attributes[theirs].is_coded and template.class_attribute.is_coded:
-        unknown = labels[(labels != MISSING) & (columns[template.class_index] == MISSING)]
-        if len(unknown):
-            label = data.attributes[theirs].values[unknown[0]]
-            warn(f"{data.source}: rows of unknown classes, such as {label!r}, are not scored: {len(unknown)}")
-    return replace(template, columns=tuple(columns.values()), weights=data.weights, source=data.source)
+    target = template.class_attribute
+    needed = [
+        index for index in range(len(template.attributes)) if index != template.class_index or not target.is_coded
+    ]
+    labels = {template.class_index: class_codes(data, target)} if target.is_coded else {}
+    columns = matched_columns(data, template.attributes, needed) | labels
+    return replace(
+        template, columns=tuple(columns[i] for i in sorted(columns)), weights=data.weights, source=data.source
+    )

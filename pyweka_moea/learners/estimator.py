@@ -1,51 +1,24 @@
 """The scikit-learn face that every learner shares."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from pyweka_moea import progress
-from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
-from pyweka_moea.data.values import label_text
-from pyweka_moea.errors import InputError
+from pyweka_moea.data.dataset import MISSING, Array, Dataset, checked_weights
+from pyweka_moea.data.matching import label_codes
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import PathLike
-from pyweka_moea.formats.frames import from_table, has_names
+from pyweka_moea.formats.frames import as_table, from_labels, from_xy, has_names
 from pyweka_moea.learners.registry import learn_and_note
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.storage import loads
-
-
-def _as_table(X: Any) -> Any:
-    if isinstance(X, pd.DataFrame | Dataset) or has_names(X):
-        return X
-    cells = np.array(X, dtype=object) if isinstance(X, list | tuple) else X
-    return check_array(cells, dtype=None, ensure_all_finite=False, input_name="X")
-
-
-def _target(y: Any, taken: list[str]) -> tuple[Attribute, Array, list[Any]]:
-    """The class attribute, its codes, and each code's label as the caller gave it."""
-    name = y.name if isinstance(getattr(y, "name", None), str) else "class"
-    if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype):
-        categorical = pd.Categorical(y)
-        codes, labels = categorical.codes, categorical.categories.tolist()
-    else:
-        values = y if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
-        codes, unique = pd.factorize(values, sort=True)
-        labels = unique.tolist()
-    if not all(isinstance(label, str) for label in labels):
-        if any(isinstance(label, str) for label in labels):
-            raise InputError("y mixes text with other labels")
-        if np.array(labels).dtype.kind not in "biuf" or not np.isfinite(labels).all():
-            raise InputError("Unknown label type: y must hold text, booleans or whole numbers")
-        check_classification_targets(np.array(labels))
-    attribute = Attribute(unused_name(name, taken), "nominal", tuple(map(label_text, labels)))
-    return attribute, codes.astype(np.int32), labels
 
 
 class FrontClassifier(ClassifierMixin, BaseEstimator):
@@ -57,26 +30,29 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
         """Search for the front. A weight of 2 equals a repeated row; rows with no class are left out."""
         if isinstance(X, Dataset):
             raise InputError("fit takes X and y: get them from a Dataset with `X, y = data.to_pandas()`")
-        table = _as_table(X)
-        inputs = from_table(table)
-        validate_data(self, table, y, skip_check_array=True)
-        target, codes, labels = _target(y, [attribute.name for attribute in inputs.attributes])
-        weights = inputs.weights if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
-        for name, column in (("y", codes), ("sample_weight", weights)):
-            if column.shape != (len(inputs),):
-                raise InputError(f"{name} has the shape {column.shape}, and X has {len(inputs)} rows")
-        data = Dataset("table", (*inputs.attributes, target), (*inputs.columns, codes), weights)
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        table = as_table(X)
+        if isinstance(table, np.ndarray):
+            check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
+        # Cuts between a float32's exact values hold whether it is later widened to its decimal or bit for bit.
+        data, labels = from_xy(table, y, sample_weight, widen=False)
         with progress.shown(bool(self.verbose)):
-            front = learn_and_note(data, self)
+            front = learn_and_note(checked_weights(data), self)
         schema = front.model_.schema
         if not isinstance(labels[0], str):
             front = front.with_schema(replace(schema, labels=tuple(labels[code] for code in schema.seen)))
         self._front, self.classes_ = front, front.classes_
+        self.n_features_in_ = len(schema.attributes)
+        self.__dict__.pop("feature_names_in_", None)
+        if has_names(table):
+            self.feature_names_in_ = np.array([attribute.name for attribute in schema.attributes], dtype=object)
         return self
 
     @property
     def _fitted(self) -> Front:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)  # for its error; the call is too slow to make for every prediction
         return self._front
 
     @property
@@ -124,22 +100,45 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         """Named columns are matched by name, in any order. Unnamed ones must be those of training."""
-        check_is_fitted(self)
-        table = _as_table(X)
-        if isinstance(table, Dataset) or (has_names(table) and hasattr(self, "feature_names_in_")):
+        if isinstance(X, Dataset):
+            return X
+        table = as_table(X)
+        if has_names(table) and hasattr(self, "feature_names_in_"):
             return table
         if table.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input"
             )
-        return table.set_axis(range(table.shape[1]), axis=1) if isinstance(table, pd.DataFrame) else table
+        if not has_names(table):
+            return table
+        return (table if isinstance(table, pd.DataFrame) else table.to_pandas()).set_axis(range(table.shape[1]), axis=1)
 
     def predict(self, X: Any) -> Array:
         return self._fitted.predict(self._checked(X))
 
     def predict_proba(self, X: Any) -> Array:
         return self._fitted.predict_proba(self._checked(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a class."""
+        model = self.model_
+        predicted = np.array(model.schema.seen)[model.decide(model.distribution(self._checked(X)))]
+        target, codes, _ = from_labels(y)
+        weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+        for name, column in (("y", codes), ("sample_weight", weights)):
+            if column.shape != predicted.shape:
+                raise InputError(f"{name} has the shape {column.shape}, and X has {len(predicted)} rows")
+        weights = checked_weights(Dataset("table", (target,), (codes,), weights)).weights * (codes != MISSING)
+        if not weights.any():
+            raise InputError("no row has both a class and a weight above zero; to label rows, use predict")
+        if unlabelled := np.count_nonzero(codes == MISSING):
+            warn(f"the table: rows with no class are not scored: {unlabelled}")
+        actual = np.array([*label_codes(target.values, model.schema.target), MISSING])[codes]
+        if len(unknown := codes[(actual == MISSING) & (codes != MISSING)]):
+            label = target.values[unknown[0]]
+            warn(f"the table: rows of classes that training lacked, such as {label!r}, count as wrong: {len(unknown)}")
+        return float(np.average(predicted == actual, weights=weights))
 
     def explain(self, X: Any) -> list[str]:
         """For each row, one line that says which rule or points decided."""
@@ -164,11 +163,14 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def _repr_html_(self) -> str:
-        return self._front._repr_html_() if self.__sklearn_is_fitted__() else super()._repr_html_()
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """A property, as in scikit-learn, so that it is absent under `set_config(display="text")`."""
+        diagram = super()._repr_html_
+        return self._front._repr_html_ if self.__sklearn_is_fitted__() else diagram
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle = super()._repr_mimebundle_(**options)

@@ -1,17 +1,71 @@
-"""What a user should know about a fit's table."""
+"""What a user should know about a table that is learnt from."""
 
-from pyweka_moea.data.dataset import MISSING, Dataset
-from pyweka_moea.errors import warn
-from pyweka_moea.learners.encoding.training import IDENTIFIER_MIN_VALUES
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
+from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, find_identifiers, find_suspects
+from pyweka_moea.errors import InputWarning, warn
+from pyweka_moea.learners.encoding.training import usable_rows
 from pyweka_moea.models.schema import Schema
 
+MOST_NAMES = 5
+_given: set[str] = set()
 
-def note_table(data: Dataset, schema: Schema) -> None:
-    if unlabelled := int((data.columns[data.class_index] == MISSING).sum()):
-        warn(f"{data.source}: rows with no class were left out: {unlabelled}")
-    if schema.identifiers:
-        warn(f"{data.source}: left out as identifiers: {', '.join(map(repr, schema.identifiers))}")
-    if len(schema.seen) == 1:
-        warn(f"{data.source}: every row has the class {schema.class_names[0]!r}; is that right? See --class")
-    if len(schema.seen) > max(IDENTIFIER_MIN_VALUES, len(data) / 2):
-        warn(f"{data.source}: {schema.target.name!r} has {len(schema.seen)} values; is it the class? See --class")
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - MOST_NAMES
+    return ", ".join(map(repr, names[:MOST_NAMES])) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _wants_repeats() -> bool:
+    """Whether the warning filters ask for every InputWarning, as the command line's and test runners' do."""
+    for action, message, category, module, _ in warnings.filters:
+        if issubclass(InputWarning, category) and message is None and module is None:
+            return action in ("always", "error")
+    return False
+
+
+def _notes(data: Dataset, left_out: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Each note, and the ending of it that may differ from fold to fold."""
+    if unlabelled := np.count_nonzero(data.columns[data.class_index] == MISSING):
+        yield "rows with no class were left out", f": {unlabelled}"
+    data = usable_rows(data)
+    target, seen = data.class_attribute, np.flatnonzero(np.bincount(data.columns[data.class_index]))
+    if len(seen) == 1:
+        yield f"every row has the class {target.values[seen[0]]!r}; is that right? See --class", ""
+    if len(seen) > max(IDENTIFIER_MIN_VALUES, len(data) / 2):
+        yield f"{target.name!r} has ", f"{len(seen)} values; is it the class? See --class"
+    if identifiers := find_identifiers(data, left_out):
+        yield f"left out as identifiers: {_listed(identifiers)}", ""
+    subjects, many_valued, all_distinct = find_suspects(data, {*left_out, *identifiers})
+    remedy = "leave it out with the learner's --exclude (exclude= in Python)"
+    if subjects:
+        yield (
+            (
+                f"{_listed(subjects)} may name subjects that have several rows, which would flatter held-out figures; "
+                "if so, name it with --group (group= in Python)"
+            ),
+            "",
+        )
+    if many_valued:
+        yield f"{_listed(many_valued)} has many values with few rows each, which rules may just list; {remedy}", ""
+    if all_distinct:
+        yield f"{_listed(all_distinct)} has another whole number in every row; if it is an identifier, {remedy}", ""
+
+
+def note_table(data: Dataset, left_out: Collection[str | None] | Schema = ()) -> None:
+    """`left_out` are the columns that the user has excluded, or named as the group.
+
+    Python shows a warning once, but forgets that it has whenever the filters change, as they do in each fold of
+    scikit-learn's cross-validation. So we remember.
+    """
+    checked_weights(data)
+    names = set() if isinstance(left_out, Schema) else {name for name in left_out if name is not None}
+    for note, ending in _notes(data, names):
+        note = f"{data.source}: {note}"
+        if _wants_repeats() or note not in _given:
+            _given.add(note)
+            warn(note + ending)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute, Dataset
-from pyweka_moea.data.matching import matched_columns
+from pyweka_moea.data.matching import label_codes, matched_columns
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError, suggestion
 
@@ -51,14 +51,15 @@ class Schema:
     def class_position(self, label: Any, what: str = "positive") -> int:
         """Where a class that the user names stands among those seen."""
         name = label_text(label)
-        if name not in self.class_names:
+        (code,) = label_codes([name], self.target)
+        if code not in self.seen:
             raise InputError(f"{what} names {name!r}, which is not a class; {suggestion(name, self.class_names)}")
-        return self.class_names.index(name)
+        return self.seen.index(code)
 
     def columns(self, table: Any, needed: Sequence[int]) -> tuple[dict[int, Array], int]:
         """The needed columns of a Dataset, DataFrame or array in this schema's terms, and the number of rows."""
-        if not isinstance(table, Dataset):
-            from pyweka_moea.formats.frames import from_table
+        if isinstance(table, Dataset):
+            return matched_columns(table, self.attributes, needed), len(table)
+        from pyweka_moea.formats.frames import needed_columns
 
-            table = from_table(table, [attribute.name for attribute in self.attributes])
-        return matched_columns(table, self.attributes, needed), len(table)
+        return needed_columns(table, self.attributes, self.positions, needed)

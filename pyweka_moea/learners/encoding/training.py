@@ -1,21 +1,19 @@
 """Turns a Dataset into what searches work on: small integer codes, with equal rows merged, in one canonical order."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pyweka_moea import limits
-from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, require_nominal_class
-from pyweka_moea.data.discretize import DISCRETIZERS, class_counts
-from pyweka_moea.data.thresholds import round_date_threshold, round_threshold
+from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, checked_weights, require_nominal_class
+from pyweka_moea.data.discretize import class_counts
+from pyweka_moea.data.identifiers import find_identifiers, row_hashes
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.models.schema import Schema, rarer_class
-
-IDENTIFIER_MIN_VALUES = 20
-IDENTIFIER_SHARE = 0.9
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^id[\W_]|^(index|row|row.?(no|number))$)|[a-z]I[Dd]$")
+from pyweka_moea.learners.encoding.binning import Binner, Bins, edges_of
+from pyweka_moea.learners.encoding.classes import class_weights, seen_classes, with_positive
+from pyweka_moea.learners.encoding.merging import merge_rows
+from pyweka_moea.models.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,91 +73,90 @@ class Training:
         return class_counts(keys, self.labels, self.weights, n_keys, self.n_classes)
 
 
-def merge_rows(columns: Iterable[Array], weights: Array) -> tuple[Array, Array]:
-    """One row of each distinct kind, in lexicographic order, and each kind's weight. Columns hold codes from 0."""
-    key, span = np.zeros(len(weights), np.int64), 1
-    for column in columns:
-        width = int(column.max()) + 1
-        if span * width >= 2**62:
-            kinds, key = np.unique(key, return_inverse=True)
-            span = len(kinds)
-            if span == len(weights):
-                break
-        key, span = key * width + column, span * width
-    order = np.lexsort((weights, key))  # by weight too, since a sum of floats depends on its order
-    starts = np.flatnonzero(np.diff(key[order], prepend=-1))
-    return order[starts], np.add.reduceat(weights[order], starts)
-
-
-def _ranked(attribute: Attribute, column: Array) -> tuple[Attribute, Array, Array]:
-    """The attribute as the model knows it, its values in order, and each row's rank among them (missing is last)."""
-    if attribute.is_coded:
-        if attribute.kind == "string":
-            used = sorted(np.unique(column[column != MISSING]), key=attribute.values.__getitem__)
-            recode = np.full(len(attribute.values) + 1, MISSING, np.int32)
-            recode[used] = np.arange(len(used))
-            attribute = Attribute(attribute.name, "nominal", tuple(attribute.values[code] for code in used))
-            column = recode[column]
-        n_values = len(attribute.values)
-        return attribute, np.arange(n_values), np.where(column == MISSING, n_values, column).astype(np.int32)
-    if np.isinf(column).any():
-        # Stand-ins beyond all the finite values, so that a finite threshold can fall on either side of an infinity.
-        finite = np.abs(column[np.isfinite(column)])
-        beyond = min(3 * float(finite.max(initial=1.0)), np.finfo(float).max)
-        column = column.clip(-beyond, beyond)
-    values, ranks = np.unique(column, return_inverse=True)
-    return attribute, values[~np.isnan(values)] + 0.0, ranks.astype(np.int32)
-
-
-def _is_identifier(attribute: Attribute, values: Array, ranks: Array, weights: Array) -> bool:
-    present = ranks < len(values)
-    n_seen = np.count_nonzero(np.bincount(ranks[present]))
-    if n_seen <= IDENTIFIER_MIN_VALUES or n_seen < IDENTIFIER_SHARE * weights[present].sum():
-        return False
-    named_so = attribute.kind == "numeric" and bool(_IDENTIFIER_NAME.search(attribute.name))
-    return attribute.is_coded or (named_so and bool(np.all(values == np.round(values))))
-
-
-def _class_weights(choice: str | dict[str, float] | None, names: Sequence[str], seen: Array, totals: Array) -> Array:
-    if choice is None:
-        return np.ones(len(seen))
-    if isinstance(choice, dict):
-        for name in choice.keys() - set(names):
-            raise InputError(f"class_weight names {name!r}, which is not a class; {suggestion(name, names)}")
-        factors = np.array([choice.get(names[code], 1.0) for code in seen])
-    else:
-        factors = 1 / totals
-    return factors * totals.sum() / (factors @ totals)
-
-
-def _edges(attribute: Attribute, values: Array, positions: Array) -> Array:
-    choose = round_date_threshold if attribute.kind == "date" else round_threshold
-    cuts = map(choose, values[positions - 1].tolist(), values[positions].tolist())
-    return np.array([values[0], *cuts, values[-1]])
-
-
-def _groups(values: Array, ranks: Array) -> Array:
-    """A row with no group is a group of its own."""
-    return ranks + np.cumsum(ranks == len(values)) * (ranks == len(values))
-
-
-def with_positive(schema: Schema, positive: str | None, totals: Array, source: str) -> Schema:
-    if positive is None:
-        return replace(schema, positive=rarer_class(schema.class_names, totals))
-    if len(totals) > 2:
-        raise InputError(f"{source}: positive names one of two classes, and there are {len(totals)}")
-    position = schema.class_position(positive)
-    return replace(schema, positive=position if len(totals) == 2 else None)
-
-
 def usable_rows(data: Dataset) -> Dataset:
-    bad = ~np.isfinite(data.weights) | (data.weights < 0)
-    if bad.any():
-        row = int(bad.argmax())
-        raise InputError(f"{data.source}, row {row + 1}: the weight {data.weights[row]} is negative or not finite")
+    """The rows that have a class and some weight."""
+    data = checked_weights(data, note=False)
     require_nominal_class(data)
     usable = (data.columns[data.class_index] != MISSING) & (data.weights > 0)
     return data if usable.all() else data.take(usable)
+
+
+def _as_nominal(attribute: Attribute, column: Array) -> tuple[Attribute, Array]:
+    """A string attribute's labels are the texts that occur, in order."""
+    if attribute.kind == "nominal":
+        return attribute, column
+    used = sorted(np.unique(column[column != MISSING]).tolist(), key=attribute.values.__getitem__)
+    recode = np.full(len(attribute.values) + 1, MISSING, np.int32)
+    recode[used] = np.arange(len(used))
+    return Attribute(attribute.name, "nominal", tuple(attribute.values[code] for code in used)), recode[column]
+
+
+def _groups(attribute: Attribute, column: Array) -> Array:
+    """A row with no group is a group of its own."""
+    if attribute.is_coded:
+        attribute, ranks = _as_nominal(attribute, column)
+        absent, n_groups = ranks == MISSING, len(attribute.values)
+    else:
+        values, ranks = np.unique(column, return_inverse=True)
+        absent, n_groups = np.isnan(column), np.count_nonzero(~np.isnan(values))
+    return np.where(absent, n_groups + np.cumsum(absent), ranks)
+
+
+def _counting_weights(data: Dataset, left_out: set[str]) -> Array:
+    """Weights count rows. Shares that sum to one, as boosting gives, would make any table look too small to learn."""
+    if data.weights.min() >= 1:
+        return data.weights
+    n_distinct = len(np.unique(row_hashes(data, left_out)))
+    return data.weights / min(1.0, np.sort(data.weights).sum() / n_distinct)  # sorted, so that row order is nothing
+
+
+def _check_names(source: str, names: list[str], exclude: Sequence[str], group: str | None) -> None:
+    known = set(names)
+    for name in exclude:
+        if name not in known:
+            raise InputError(f"{source}: cannot exclude {name!r}: no such attribute; {suggestion(name, names)}")
+    if group is not None and group not in known:
+        raise InputError(f"{source}: cannot group by {group!r}: no such attribute; {suggestion(group, names)}")
+
+
+def _check_codes(source: str, attribute: Attribute, n_codes: int) -> None:
+    if n_codes > limits.MAX_VALUES:
+        raise InputError(
+            f"{source}: {attribute.name!r} has {n_codes:,} values or intervals, past the limit of "
+            f"{limits.MAX_VALUES:,}; leave it out with --exclude" + ("" if attribute.is_coded else ", or use mdl")
+        )
+
+
+def _encoded(
+    data: Dataset, inputs: list[int], left_out: set[str], binner: Binner
+) -> tuple[list[Attribute], list[Feature], list[Array]]:
+    """The attributes as the model knows them, those that a search may use, and a column of codes for each of these."""
+    attributes, columns = [], {}
+    binned: dict[int, Bins] = {}
+    for index, position in enumerate(inputs):
+        attribute, column = data.attributes[position], data.columns[position]
+        if attribute.name in left_out or (attribute.is_coded and column.max() == MISSING):
+            # The labels of an unused column may be people's names: they stay out of the model.
+            attribute = Attribute(attribute.name, "nominal") if attribute.is_coded else attribute
+        elif not attribute.is_coded:
+            bins, codes = binner.cut(column)
+            _check_codes(data.source, attribute, bins.n_codes)
+            if bins.n_codes > 1 or (bins.n_codes == 1 and codes.any()):
+                binned[index], columns[index] = bins, codes
+        else:
+            attribute, column = _as_nominal(attribute, column)
+            _check_codes(data.source, attribute, len(attribute.values))
+            if len(attribute.values) > 1 or column.min() == MISSING:
+                columns[index] = np.minimum(column.astype(np.uint16), len(attribute.values))  # MISSING wraps to the top
+        attributes.append(attribute)
+    edges = dict(zip(binned, edges_of([attributes[index] for index in binned], list(binned.values())), strict=True))
+    features = []
+    for index in columns:
+        n_codes = binned[index].n_codes if index in binned else len(attributes[index].values)
+        features.append(
+            Feature(index, n_codes, np.arange(n_codes + 1.0) if attributes[index].ordered else edges.get(index))
+        )
+    return attributes, features, list(columns.values())
 
 
 def prepare(
@@ -178,63 +175,21 @@ def prepare(
     data = usable_rows(data)
     inputs = [index for index in range(len(data.attributes)) if index != data.class_index]
     names = [data.attributes[index].name for index in inputs]
-    for name in exclude:
-        if name not in names:
-            raise InputError(f"{data.source}: cannot exclude {name!r}: no such attribute; {suggestion(name, names)}")
-    if group is not None and group not in names:
-        raise InputError(f"{data.source}: cannot group by {group!r}: no such attribute; {suggestion(group, names)}")
-    seen, labels = np.unique(data.columns[data.class_index], return_inverse=True)
-    if len(seen) > limits.MAX_CLASSES:
-        raise InputError(
-            f"{data.source}: the class {data.class_attribute.name!r} has {len(seen):,} values, past the limit of "
-            f"{limits.MAX_CLASSES:,}; name another attribute with --class"
-        )
-    ranked = [_ranked(data.attributes[index], data.columns[index]) for index in inputs]
-    groups = [] if group is None else [_groups(*ranked[names.index(group)][1:])]
-    exclude = exclude if group is None else [*exclude, group]
-    used = (ranks for attribute, _, ranks in ranked if attribute.name not in exclude)
-    rows, weights = merge_rows([labels, *used, *groups, *marks], data.weights)
-    labels, groups = labels[rows], [column[rows] for column in groups]
-    marks = [mark[rows] for mark in marks]
-    # Weights count rows. Shares that sum to one, as boosting gives, would make any table look too small to learn from.
-    weights = weights / min(1.0, weights.mean())
-
-    attributes, features, columns, identifiers = [], [], [], []
-    for index, (attribute, values, ranks) in enumerate(ranked):
-        ranks = ranks[rows]
-        present = ranks < len(values)
-        feature = None
-        if attribute.name in exclude or not present.any():
-            pass
-        elif _is_identifier(attribute, values, ranks, weights):
-            identifiers.append(attribute.name)
-        elif attribute.ordered:
-            feature = Feature(index, len(values), np.arange(len(values) + 1.0))
-        elif attribute.is_coded:
-            feature = Feature(index, len(values))
-        else:
-            positions = np.arange(1, len(values))
-            if discretizer:
-                counts = class_counts(ranks[present], labels[present], weights[present], len(values), len(seen))
-                positions = DISCRETIZERS[discretizer](counts)
-            feature = Feature(index, len(positions) + 1, _edges(attribute, values, positions))
-            ranks = np.searchsorted(np.append(positions, len(values)), np.arange(len(values) + 1), side="right")[ranks]
-        if feature and feature.n_codes > limits.MAX_VALUES:
-            raise InputError(
-                f"{data.source}: {attribute.name!r} has {feature.n_codes:,} values or intervals, past the limit of "
-                f"{limits.MAX_VALUES:,}; leave it out with --exclude" + ("" if attribute.is_coded else ", or use mdl")
-            )
-        if feature and (feature.n_codes > 1 or not present.all()):
-            features.append(feature)
-            columns.append(ranks.astype(np.uint16))
-        # The labels of an unused column may be people's names: they stay out of the model.
-        attributes.append(attribute if feature else replace(attribute, values=()))
+    _check_names(data.source, names, exclude, group)
+    seen, labels = seen_classes(data)
+    grouping = [] if group is None else [inputs[names.index(group)]]
+    groups = [_groups(data.attributes[position], data.columns[position]) for position in grouping]
+    weights = _counting_weights(data, set(exclude) - {group})
+    left_out = {*exclude} if group is None else {*exclude, group}
+    identifiers = find_identifiers(data, left_out)
+    binner = Binner(discretizer, labels, len(seen), weights)
+    attributes, features, columns = _encoded(data, inputs, left_out.union(identifiers), binner)
 
     rows, weights = merge_rows([labels, *columns, *groups, *marks], weights)
     codes = np.empty((len(rows), len(columns)), np.uint16)
     for position, column in enumerate(columns):
         codes[:, position] = column[rows]
-    labels = labels[rows].astype(np.uint16)
+    labels = labels[rows]
     target, totals = data.class_attribute, np.bincount(labels, weights)
     schema = Schema(tuple(attributes), target, tuple(seen.tolist()), identifiers=tuple(identifiers))
     return Training(
@@ -243,7 +198,7 @@ def prepare(
         codes,
         labels,
         weights,
-        _class_weights(class_weight, target.values, seen, totals),
+        class_weights(class_weight, target, seen, totals),
         groups[0][rows] if groups else None,
         tuple(mark[rows] for mark in marks),
     )

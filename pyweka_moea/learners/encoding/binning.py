@@ -1,0 +1,104 @@
+"""Cuts numeric columns into bins, with one sort of each."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array, Attribute
+from pyweka_moea.data.discretize import DISCRETIZERS, MIXED, class_counts, fine_cuts
+from pyweka_moea.data.thresholds import round_threshold, round_time_threshold
+
+
+class Bins(NamedTuple):
+    """The least and the greatest training value in each bin."""
+
+    least: Array
+    greatest: Array
+
+    @property
+    def n_codes(self) -> int:
+        return len(self.least)
+
+
+def _summable(weights: Array) -> Array:
+    """The weights on a binary grid fine enough to keep them, and coarse enough that any order gives the same sums."""
+    step = 2.0 ** (math.frexp(float(weights.max()) * len(weights))[1] - 53)
+    return np.maximum(np.rint(weights / step), 1) * step
+
+
+def _without_infinities(ordered: Array) -> Array:
+    """Stand-ins beyond all the finite values, so that a finite threshold can fall on either side of an infinity."""
+    beyond = min(3 * float(np.abs(ordered[np.isfinite(ordered)]).max(initial=1.0)), np.finfo(float).max)
+    return ordered.clip(-beyond, beyond)
+
+
+class Binner:
+    """Cuts any column of one table. With no discretizer, each distinct number has a bin of its own."""
+
+    def __init__(self, discretizer: str | None, labels: Array, n_classes: int, weights: Array) -> None:
+        self.discretizer, self.n_classes = discretizer, n_classes
+        self.labels = labels.astype(np.int16)
+        self.weights = None if weights.min() == weights.max() == 1 else _summable(weights)
+
+    def cut(self, column: Array) -> tuple[Bins, Array]:
+        """The bins, and each row's. A missing value's code is the number of bins."""
+        column = np.ascontiguousarray(column)
+        if math.isnan(column.min()):  # NumPy sorts several times more slowly where there is a NaN
+            present = (column == column).nonzero()[0]
+            if not len(present):
+                return Bins(column[:0], column[:0]), np.zeros(len(column), np.uint16)
+            order = present[column[present].argsort()]
+        else:
+            order = column.argsort()
+        ordered = column[order]
+        if ordered[0] == -math.inf or ordered[-1] == math.inf:
+            ordered = _without_infinities(ordered)
+        is_first = np.empty(len(order) + 1, bool)
+        is_first[0] = is_first[-1] = True
+        np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:-1])
+        bounds = is_first.nonzero()[0]  # distinct value i fills the sorted rows from bounds[i] to bounds[i + 1]
+        bounds = np.concatenate([bounds[:1], bounds[self._positions(order, bounds)], bounds[-1:]])
+        starts, stops = bounds[:-1], bounds[1:]
+        codes = np.empty(len(column), np.uint16)
+        if len(order) < len(column):
+            codes[:] = min(len(starts), 0xFFFF)
+        codes[order] = np.arange(len(starts), dtype=np.uint16).repeat(stops - starts)
+        return Bins(ordered[starts], ordered[stops - 1]), codes
+
+    def _positions(self, order: Array, bounds: Array) -> Array:
+        n_values = len(bounds) - 1
+        if self.discretizer is None:
+            return np.arange(1, n_values)
+        labels, weights = self.labels[order], None if self.weights is None else self.weights[order]
+        if self.discretizer != "fine":
+            ranks = np.arange(n_values).repeat(bounds[1:] - bounds[:-1])
+            counts = class_counts(
+                ranks, labels, np.ones(len(order)) if weights is None else weights, n_values, self.n_classes
+            )
+            return DISCRETIZERS[self.discretizer](counts)
+        # `fine` needs no table of counts, which would be values times classes in size.
+        if n_values < len(order):
+            changes = np.zeros(len(order), np.int32)
+            np.cumsum(labels[1:] != labels[:-1], out=changes[1:])
+            labels = np.where(changes[bounds[:-1]] == changes[bounds[1:] - 1], labels[bounds[:-1]], MIXED)
+        running = bounds[1:] if weights is None else weights.cumsum()[bounds[1:] - 1]
+        return fine_cuts(labels, running, self.n_classes)
+
+
+def edges_of(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Array]:
+    """For each attribute: its least value, a round threshold between each two bins, and its greatest value."""
+    if not bins:
+        return []
+    # All the columns are rounded in one call, since a wide table has millions of cuts.
+    below, above = np.concatenate([b.greatest[:-1] for b in bins]), np.concatenate([b.least[1:] for b in bins])
+    plain, start, edges = round_threshold(below, above), 0, []
+    for attribute, (least, greatest) in zip(attributes, bins, strict=True):
+        cuts = plain[start : start + len(least) - 1]
+        start += len(cuts)
+        if attribute.kind == "date" or attribute.unit:
+            gaps = zip(greatest[:-1].tolist(), least[1:].tolist(), strict=True)
+            cuts = [round_time_threshold(attribute, *gap) for gap in gaps]
+        edges.append(np.concatenate([least[:1], cuts, greatest[-1:]]) + 0.0)
+    return edges
