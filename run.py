@@ -24,7 +24,8 @@ def install(for_tests: bool) -> None:
         return
     print("Setting up .venv; this happens once.", file=sys.stderr, flush=True)
     venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    command = [str(PYTHON), "-m", "pip", "install", "--editable", ".[test]" if for_tests else "."]
+    # An older wheel serves better than the newest source, which may need a compiler and LLVM.
+    command = [str(PYTHON), "-m", "pip", "install", "--prefer-binary", "--editable", ".[test]" if for_tests else "."]
     pip = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if pip.returncode:
         sys.exit(f"{pip.stdout[-3000:]}\npip could not install the project.")

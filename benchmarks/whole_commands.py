@@ -1,31 +1,62 @@
-"""Wall time of whole commands: start-up, the first compilation, and the first paper's Table 9."""
+"""Wall time of whole commands, with an empty cache and a warm one, beside those of another checkout."""
 
+import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
-import numpy as np
+from tabulate import tabulate
 
-DATA = "arff/breast-cancer.arff"
+from pyweka_moea.learners.registry import BY_NAME
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT / "arff" / "breast-cancer.arff"
+WARM_REPEATS = 5
 
 
-def seconds(*arguments, repeats=1, **environment):
-    times = []
-    for _ in range(repeats):
-        start, command = time.perf_counter(), [sys.executable, "-m", "pyweka_moea", *arguments]
-        output = subprocess.run(command, check=True, capture_output=True, env=os.environ | environment).stdout
-        times.append(time.perf_counter() - start)
-    return np.median(times), output
+def timed(checkout, *arguments, **environment):
+    """Seconds and output, or None for a command that this checkout refuses."""
+    command, began = [sys.executable, "-m", "pyweka_moea", *arguments], time.perf_counter()
+    variables = os.environ | {"PYTHONPATH": str(checkout)} | environment
+    ran = subprocess.run(command, cwd=checkout, capture_output=True, env=variables, check=checkout == ROOT)
+    return None if ran.returncode else (time.perf_counter() - began, ran.stdout)
+
+
+def first_and_warm(checkout, *arguments):
+    with tempfile.TemporaryDirectory() as cache:
+        runs = [timed(checkout, *arguments, NUMBA_CACHE_DIR=cache)]
+        if runs[0] is None:
+            return None, None
+        runs += [
+            timed(checkout, *arguments, NUMBA_CACHE_DIR=cache) for _ in range(WARM_REPEATS if "fit" in arguments else 1)
+        ]
+    return runs[0][0], statistics.median(seconds for seconds, _ in runs[1:])
+
+
+def table_9():
+    timed(ROOT, "fit", DATA, "-l", "enora")
+    (one, table), (two, other) = (timed(ROOT, "reproduce", "--only", "9", "--jobs", jobs) for jobs in "12")
+    print(f"Table 9: {one:.0f} s with one worker, {two:.0f} s with two ({one / two:.2f} x); equal: {table == other}")
 
 
 if __name__ == "__main__":
-    print(f"--help: {seconds('--help', repeats=5)[0]:.2f} s")
-    for learner in ("rulelist", "memetic", "enora", "hider"):
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (seconds("fit", DATA, "-l", learner, repeats=n, NUMBA_CACHE_DIR=cache)[0] for n in (1, 3))
-        print(f"fit -l {learner}: {cold:.1f} s the first time, then {warm:.2f} s", flush=True)
-    seconds("fit", DATA, "-l", "enora")
-    (one, table), (two, other) = (seconds("reproduce", "--only", "9", "--jobs", jobs) for jobs in "12")
-    print(f"Table 9: {one:.0f} s with one worker, {two:.0f} s with two ({one / two:.2f} x); equal: {table == other}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("other", nargs="?", type=Path, help="the folder of another checkout, such as a release's")
+    parser.add_argument("--only", help="run only the commands that hold this text, such as `hider` or `Table 9`")
+    options = parser.parse_args()
+    checkouts = {"": ROOT} | ({"Other, ": options.other.resolve()} if options.other else {})
+    commands = {"--help": ["--help"]} | {f"fit -l {name}": ["fit", DATA, "-l", name] for name in BY_NAME}
+    commands["evaluate"] = ["evaluate", DATA]
+    rows = [
+        [title, *(seconds for checkout in checkouts.values() for seconds in first_and_warm(checkout, *arguments))]
+        for title, arguments in commands.items()
+        if (options.only or "") in title
+    ]
+    headers = ["Seconds", *(f"{prefix}{state}".capitalize() for prefix in checkouts for state in ("first", "warm"))]
+    print(tabulate(rows, headers, "github", floatfmt=".2f", missingval="-"), flush=True)
+    if (options.only or "") in "Table 9":
+        table_9()

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import shutil
+import signal
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ from pyweka_moea.errors import InputError
 
 HEAP_VARIABLE = "PYWEKA_MOEA_HEAP"
 _FLAGS = (
+    "-Xrs",  # signals are Python's: JPype's own answer to SIGTERM crashes the process
+    "-XX:-UsePerfData",  # or each killed worker would leave a file in the temporary folder
     "-Djava.awt.headless=true",
     "-Dfile.encoding=UTF-8",
     "-Duser.timezone=UTC",
@@ -89,6 +92,10 @@ def _trainers() -> Any:
     return _our_class("pywekamoea.Trainers")
 
 
+def _in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
 @cache
 def _start() -> Any:
     wrapper = _import_wrapper()
@@ -106,8 +113,13 @@ def _start() -> Any:
             )
         except (OSError, RuntimeError) as error:
             raise InputError(f"cannot start the Java in {java_home()}: {error}") from None
+        if not _in_main_thread():
+            # At exit Java would wait for ever for the thread that started it. JPype attaches it again, as a daemon.
+            jpype.JClass("java.lang.Thread").detach()
         wrapper.started = wrapper.with_package_support = True
         jpype.JClass("weka.core.WekaPackageManager").loadPackages(False, False, False)
+    elif _in_main_thread() and (handler := signal.getsignal(signal.SIGTERM)) is not None:
+        signal.signal(signal.SIGTERM, handler)  # takes it back from a JVM that was started without -Xrs
     try:
         trainers = _trainers()
     except (jpype.JException, TypeError):

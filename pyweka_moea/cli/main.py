@@ -1,32 +1,34 @@
 """The entry point. It imports a command's module only to run it, so that `--help` is instant."""
 
-import io
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 from pyweka_moea import compiling, progress
 from pyweka_moea.cli.arguments import build_parser
+from pyweka_moea.cli.stopping import Stopping
+from pyweka_moea.cli.streams import OUTPUT_NAME, prepare_streams
 from pyweka_moea.errors import InputError, InputWarning
 
-INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's own rate, collecting takes a tenth of a short command's time
 
 
 def say(message: str) -> None:
     """One line on standard error, whatever characters the user's names hold."""
-    print("pyweka-moea: " + "".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
+    with suppress(OSError):
+        print("pyweka-moea: " + "".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *place: Any) -> None:
     say(f"{'note' if issubclass(category, InputWarning) else 'warning'}: {message}")
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+def _run(argv: Sequence[str] | None) -> int:
     try:
         arguments = build_parser().parse_args(argv)
         if getattr(arguments, "heap", None):
@@ -35,18 +37,30 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(), progress.shown(sys.stderr.isatty()):
             warnings.simplefilter("always", InputWarning)
             warnings.showwarning = _show_warning  # type: ignore[assignment]
-            status = import_module(f"pyweka_moea.cli.{arguments.command.replace('-', '_')}").run(arguments)
+            return import_module(f"pyweka_moea.cli.{arguments.command.replace('-', '_')}").run(arguments) or 0
+    finally:
         sys.stdout.flush()
-        return status or 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Without `argv`, this is the program itself, and the process ends with it."""
+    prepare_streams()
+    stopping = Stopping(owns_process=argv is None)
+    if argv is None:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        with stopping:
+            return _run(argv)
     except InputError as error:
         say(f"error: {error}")
     except KeyboardInterrupt:
-        say("interrupted")
-        return INTERRUPTED
+        return stopping.report()
     except MemoryError:
         say("error: out of memory")
     except OSError as error:
-        if not isinstance(error, BrokenPipeError):
-            say(f"error: {error.filename or 'standard output'}: {error.strerror or error}")
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try to flush again as it exits
+        if (type(error), error.filename) != (BrokenPipeError, OUTPUT_NAME):  # a reader such as `head` has had enough
+            say(f"error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+    finally:
+        if argv is None:
+            gc.freeze()  # or Python would search all of Numba for garbage as it exits
     return 1

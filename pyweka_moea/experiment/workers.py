@@ -6,15 +6,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
 
+from pyweka_moea import compiling, progress
 from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.cores import thread_count
 
 T = TypeVar("T")
 SCHEDULER_TIMEOUT_SECONDS = 10
+PARENT_POLL_SECONDS = 0.2
 _ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or a JVM's growing heap passes for a leak, and its worker restarts
 
@@ -32,17 +34,31 @@ def _attempt(work: Callable[[T], Any], task: T) -> Any:
         return Failure(f"{type(error).__name__}: {error}")
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+def _follow(parent: int, notice: Any) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed. Whoever takes `notice` speaks of compiling."""
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.5)
+            time.sleep(PARENT_POLL_SECONDS)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
+    if notice is not None:
+        compiling.announce(lambda: notice.acquire(False))
+
+
+def _undisturbed(action: Callable[..., Any], *arguments: Any) -> Any:
+    """Act in a thread that Ctrl-C cannot reach, nor the processes that it starts. Half started, they would be noisy."""
+
+    def act() -> Any:
+        if os.name == "posix":
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        return action(*arguments)
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(act).result()
 
 
 def _in_pool(work: Callable[[T], Any], waiting: deque[T], n_workers: int, lost: list[T]) -> Iterator[tuple[T, Any]]:
@@ -50,12 +66,13 @@ def _in_pool(work: Callable[[T], Any], waiting: deque[T], n_workers: int, lost: 
     import loky
 
     # loky starts fresh interpreters, since a JVM does not survive a fork, and needs no `__main__` guard in scripts.
-    pool = loky.ProcessPoolExecutor(n_workers, initializer=_follow, initargs=(os.getpid(),), env=_ENVIRONMENT)
+    notice = loky.backend.get_context().Semaphore() if compiling.is_announced() or progress.is_shown() else None
+    pool = loky.ProcessPoolExecutor(n_workers, initializer=_follow, initargs=(os.getpid(), notice), env=_ENVIRONMENT)
     running: dict[Future[Any], T] = {}
     try:
         while waiting or running:
             while waiting and len(running) < n_workers:
-                future = pool.submit(_attempt, work, waiting[0])
+                future = _undisturbed(pool.submit, _attempt, work, waiting[0])
                 running[future] = waiting.popleft()
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 outcome = future.result()

@@ -1,0 +1,213 @@
+"""Real processes that are signalled, orphaned, or given streams that do not work."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import ROOT, arff
+
+from pyweka_moea.bridge.locations import JAR, java_home, weka_jars
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals")
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+CTRL_C_WORKS = "import signal, sys, time; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(command, **PIPES, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def python(script, *arguments, **options):
+    return running(sys.executable, "-c", CTRL_C_WORKS + script, *arguments, **options)
+
+
+def is_gone(process):
+    deadline = time.monotonic() + 20
+    with suppress(psutil.NoSuchProcess):
+        while process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                process.kill()
+                return False
+            time.sleep(0.02)
+    return True
+
+
+def test_a_killed_comparison_leaves_nothing_behind_and_resumes():
+    ran = subprocess.run([sys.executable, ROOT / "benchmarks" / "kills.py", "1"], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    assert "SIGTERM" in ran.stdout
+
+
+@pytest.mark.parametrize(("blow", "word"), [(signal.SIGTERM, "terminated"), (signal.SIGINT, "interrupted")])
+def test_a_command_stops_even_while_it_waits_for_java(tmp_path, blow, word):
+    script = """
+from pyweka_moea.bridge.jvm import java
+from pyweka_moea.cli import learners, main
+learners.run = lambda _: (thread := java("java.lang.Thread"), print(flush=True), thread.sleep(600_000))
+sys.exit(main.main())
+"""
+    with python(script, "learners", cwd=tmp_path) as process:
+        process.stdout.readline()
+        time.sleep(0.2)
+        process.send_signal(blow)
+        assert (process.communicate(timeout=30)[1], process.returncode) == (f"pyweka-moea: {word}\n", 128 + blow)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("prelude", "status"),
+    [
+        ("", -signal.SIGTERM),
+        ("signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))", 7),
+        ("import weka.core.jvm; weka.core.jvm.start(logging_level=50)", -signal.SIGTERM),
+    ],
+)
+def test_sigterm_stays_the_host_programs(tmp_path, prelude, status):
+    script = f"{prelude}\nfrom pyweka_moea import as_weka\nas_weka('ZeroR'); print(flush=True); time.sleep(600)"
+    with python(script, cwd=tmp_path, env=os.environ | {"JAVA_HOME": str(java_home())}) as process:
+        process.stdout.readline()
+        process.terminate()
+        assert process.wait(30) == status
+    assert not list(tmp_path.iterdir())
+
+
+def test_python_exits_after_another_thread_started_the_jvm():
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+from pyweka_moea import as_weka
+with ThreadPoolExecutor(1) as thread:
+    print(thread.submit(as_weka, "hider").result().classname)
+print(as_weka("J48").classname)
+"""
+    with python(script) as process:
+        assert process.communicate(timeout=60)[0].split() == [
+            "weka.classifiers.rules.Hider",
+            "weka.classifiers.trees.J48",
+        ]
+        assert process.returncode == 0
+
+
+EXPLORER = """
+import weka.classifiers.AbstractClassifier;
+import weka.core.Instances;
+
+public class Explorer {
+  static Instances data;
+
+  static void fit(String generations) {
+    try {
+      var learner = AbstractClassifier.forName("weka.classifiers.rules.VotingRules",
+          new String[] {"-algorithm", "enora", "-generations", generations});
+      learner.buildClassifier(data);
+      System.out.println(learner.toString().contains("The front") ? "fitted" : learner);
+    } catch (Exception error) {
+      System.out.println(error.getMessage());
+    }
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    data = new Instances(new java.io.FileReader(arguments[0]));
+    data.setClassIndex(data.numAttributes() - 1);
+    fit("200");
+    Thread run = new Thread(() -> fit("3000000"));
+    run.start();
+    System.in.read();
+    run.interrupt();
+    run.join();
+    System.in.read();
+    fit("200");
+    fit("3000000");
+  }
+}
+"""
+
+
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs a Java compiler")
+def test_the_explorers_stop_ends_training_and_python_ends_with_weka(tmp_path):
+    (tmp_path / "Explorer.java").write_text(EXPLORER)
+    (tmp_path / "env").symlink_to(sys.prefix)
+    relative = Path("env", Path(sys.executable).relative_to(sys.prefix))
+    class_path = os.pathsep.join(map(str, [*weka_jars(), JAR, tmp_path]))
+    subprocess.run(["javac", "--release", "11", "-cp", class_path, tmp_path / "Explorer.java"], check=True)
+    command = java_home() / "bin" / "java", "-Dweka.packageManager.offline=true", "-cp", class_path, "Explorer"
+    with running(*command, arff("monk2"), cwd=tmp_path, env=os.environ | {"PYWEKA_MOEA_PYTHON": str(relative)}) as weka:
+
+        def trainer_at_work():
+            assert weka.stdout.readline() == "fitted\n"
+            time.sleep(0.5)
+            return psutil.Process(weka.pid).children()[0]
+
+        trainer = trainer_at_work()
+        print(file=weka.stdin, flush=True)
+        assert weka.stdout.readline() == "Training was stopped.\n"
+        assert is_gone(trainer)
+        print(file=weka.stdin, flush=True)
+        trainer = trainer_at_work()
+        weka.kill()
+        assert is_gone(trainer)
+
+
+@pytest.mark.parametrize(
+    ("redirection", "status", "message"),
+    [(">&-", 1, "pyweka-moea: error: standard output: Bad file descriptor\n"), ("<&- 2>&-", 0, "")],
+)
+def test_closed_streams_lose_no_model(tmp_path, redirection, status, message):
+    command = sys.executable, "-m", "pyweka_moea", "fit", arff("iris"), "-l", "hider", "-o", tmp_path / "m.json"
+    ran = subprocess.run(["sh", "-c", f'"$@" {redirection}', "sh", *command], capture_output=True, text=True)
+    said = "".join(line for line in ran.stderr.splitlines(True) if "compiling" not in line)
+    assert (ran.returncode, said) == (status, message)
+    assert (tmp_path / "m.json").read_text().startswith("{")
+
+
+def test_a_reader_that_has_left_is_no_news():
+    with running(sys.executable, "-m", "pyweka_moea", "learners") as process:
+        process.stdout.close()
+        assert process.stderr.read() == ""
+
+
+def test_of_the_workers_that_compile_one_says_so(tmp_path):
+    (tmp_path / "toy.py").write_text("from pyweka_moea.compiled.jit import kernel\ndouble = kernel(lambda x: 2 * x)\n")
+    script = """
+from pyweka_moea import compiling
+from pyweka_moea.experiment.workers import run_tasks
+compiling.announce()
+print(sorted(run_tasks(lambda x: __import__("toy").double(x), [1, 2], 2)))
+"""
+    with python(script, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as process:
+        out, err = process.communicate(timeout=120)
+    assert (out, err.count("compiling the search")) == ("[(1, 2), (2, 4)]\n", 1)
+
+
+def test_compiling_ahead_starts_on_a_miss_and_dies_with_its_parent(tmp_path):
+    script = """
+from pyweka_moea import compiling
+from pyweka_moea.learners.warming import compiling_ahead
+with compiling_ahead(["rulelist", "J48", "hider"], n_jobs=4):
+    input("warm\\n")
+    with compiling.under_way():
+        input("cold\\n")
+"""
+    with python(script, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as process:
+        process.stdout.readline()
+        assert not psutil.Process(process.pid).children()
+        print(file=process.stdin, flush=True)
+        process.stdout.readline()
+        (child,) = psutil.Process(process.pid).children()
+        assert child.cmdline()[-1] == "hider"
+        while not [file for file in tmp_path.glob("kernels/*") if not file.suffix]:
+            assert child.status() != psutil.STATUS_ZOMBIE
+            time.sleep(0.05)
+        process.kill()
+        assert is_gone(child)
