@@ -4,10 +4,21 @@ import random
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.models.condition import Condition
+from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Rule
+from pyweka_moea.models.refit import refit
+from pyweka_moea.models.risk_list import RiskList
+from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.schema import Schema
+from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.models.tally import Tally
+from pyweka_moea.models.voting_rules import VotingRules
+from pyweka_moea.objectives.labels import Accuracy
+from pyweka_moea.objectives.log_loss import LogLoss
 
+FORMS = (RuleList, RiskList, Scorecard, VotingRules)
 PIECES = [
     *["a", "b", "3", "-2", "+1", "0.5", "x", "é漢", "R1:", "class", "true", "each", "risk", "5 %", "points"],
     *["and", "AND", "or", "missing", "is", "not", "in", "THEN", "if", "ELSE", "(covers 3", "(no rows)"],
@@ -41,6 +52,8 @@ def grid(attribute):
     """Values for both rows and bounds, so that rows fall on the thresholds."""
     if attribute.is_coded:
         return list(range(len(attribute.values)))
+    if attribute.unit == "clock":
+        return [0.0, 1.0, 30_600.0, 30_600.5, 43_200.0, 86_399.0]
     if attribute.kind == "date":
         return [1_700_006_400_000.0 + step for step in (-86_400_000, -1, 0, 1, 1000, 30_600_000, 86_400_000)]
     return [-3.0, -1e-7, 0.0, 0.1, 0.1 + 0.2, 2.5, 26.0, 1e22]
@@ -63,3 +76,30 @@ def random_columns(chance, schema, n_rows):
     return tuple(
         np.array(chance.choices([*grid(a), -1 if a.is_coded else np.nan], k=n_rows), a.dtype) for a in schema.attributes
     )
+
+
+def random_table(chance, schema, n_rows):
+    """The class leans on the first attribute, so that points have something to count towards."""
+    columns = random_columns(chance, schema, n_rows)
+    noise = np.array(chance.choices(schema.seen, k=n_rows))
+    labels = np.where((columns[0] > 0) & (np.arange(n_rows) % 2 == 0), 0, noise).astype(np.int32)
+    return Dataset("table", (*schema.attributes, schema.target), (*columns, labels), np.ones(n_rows))
+
+
+def random_model(chance, form, schema, data, class_weights=None):
+    """Random rules, counted on the table. Half of those with two classes have a threshold."""
+    sizes = [chance.randint(1, 2) for _ in range(5)] + [0] * (form is not VotingRules)
+    rules = [
+        Rule(tuple(random_condition(chance, schema) for _ in range(size)), chance.choice(schema.seen), points=points)
+        for size, points in zip(sizes, chance.choices([-3, -1, 1, 2, 5], k=6), strict=False)
+    ]
+    if form is Scorecard:
+        rules.insert(0, Rule((Condition(0, low=0.1),), 0, points=6))
+    draft = form(schema, tuple(rules), **({"sharpness": chance.choice([1.0, None])} if form is VotingRules else {}))
+    tally = Tally.of(draft.keys(*draft.columns(data)), data.columns[-1], data.weights, len(schema.seen))
+    objective = Accuracy if form in (RuleList, VotingRules) else LogLoss
+    front = Front([refit(draft, tally, objective(np.array(class_weights or [1.0] * len(schema.seen))))], 0, {})
+    if len(schema.seen) == 2 and front.model_.has_probabilities and chance.random() < 0.5:
+        aim = chance.choice([{"recall": 0.7}, {"cost": 1.3}, {"probability": 0.45}])
+        front.choose_threshold(**aim, positive=chance.choice(schema.class_names))
+    return front.model_

@@ -3,13 +3,34 @@ from pathlib import Path
 
 from pyweka_moea.cli.inputs import read_front
 from pyweka_moea.cli.main import say
+from pyweka_moea.errors import InputError
+from pyweka_moea.files import check_writable
+from pyweka_moea.models.front import Front
+from pyweka_moea.models.operating_point import AIMS
+
+
+def _text(front: Front, arguments: Namespace) -> str:
+    aims = {aim: getattr(arguments, aim) for aim in AIMS if getattr(arguments, aim) is not None}
+    is_of_a_class = arguments.sql_output in ("probability", "points")
+    if arguments.positive is not None and not (aims or is_of_a_class):
+        raise InputError("--positive needs --probability, --recall, --precision or --cost, or SQL of one class")
+    if aims or arguments.no_threshold:
+        front.choose_threshold(**aims, positive=arguments.positive)
+    if arguments.sql or arguments.sql_output or arguments.dialect:
+        if arguments.pmml:
+            raise InputError("--sql-output and --dialect are for SQL, not for --pmml")
+        of = arguments.positive if is_of_a_class else None
+        return front.model_.to_sql(arguments.sql_output or "class", arguments.dialect, of=of)
+    return front.model_.to_pmml() if arguments.pmml else str(front)
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.output:
+        if Path(arguments.output).suffix.lower() in (".sql", ".pmml", ".xml"):
+            raise InputError(f"-o saves the model as JSON; for SQL or PMML, redirect the output: > {arguments.output}")
+        check_writable(arguments.output)
     front = read_front(arguments)
-    text = str(front)
-    if arguments.sql:
-        text = front.model_.to_sql()
+    text = _text(front, arguments)
     if arguments.plot is not None:
         from pyweka_moea.experiment.report.plots import pareto_fronts, save_figure
 
@@ -19,4 +40,5 @@ def run(arguments: Namespace) -> None:
         say(f"wrote {path}")
     if arguments.output:
         front.save(arguments.output)
-    print(text)
+    if arguments.output != "-":
+        print(text)

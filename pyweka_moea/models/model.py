@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.errors import InputError
 from pyweka_moea.models import json_checks as checks
 from pyweka_moea.models.condition import Condition
+from pyweka_moea.models.export.pmml import pmml_document
+from pyweka_moea.models.export.scoring import Scoring
 from pyweka_moea.models.operating_point import OperatingPoint
 from pyweka_moea.models.schema import Schema
 from pyweka_moea.models.spelling import spelt
@@ -132,8 +133,24 @@ class Model(ABC):
     def to_frame(self) -> Any:
         """The model as a DataFrame."""
 
-    def to_sql(self) -> str:
-        raise InputError(f"{self.FORM} do not export as SQL")
+    def scoring(self) -> Scoring:
+        subject = self.schema.positive if self.threshold is None else self.threshold.positive
+        premises = [rule.conditions for rule in self.rules]
+        return Scoring(self.FORM, self.schema, premises, *self.arithmetic(), self.decide, subject)
+
+    def to_sql(self, output: str = "class", dialect: str | None = None, *, of: Any = None) -> str:
+        """A SQL expression for each row's class, probability, rule or points. NULL is the missing value.
+
+        `dialect` is sqlite, duckdb, postgres or mysql; with none it is plain SQL, which the first three all run.
+        A probability or points are `of` the positive class of two, or the predicted one of more, unless one is named.
+        """
+        from pyweka_moea.models.export.sql import sql_expression
+
+        return sql_expression(self.scoring(), output, dialect, of)
+
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document that gives the class, the probabilities, and the rule or the points."""
+        return pmml_document(self.scoring())
 
     @abstractmethod
     def to_json(self) -> checks.Json:

@@ -10,7 +10,6 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.models import json_checks as checks
 from pyweka_moea.models.model import Arithmetic, Model, Rule, amount_text, rule_from_json
 from pyweka_moea.models.schema import Schema, rarer_class
-from pyweka_moea.models.sql import case_expression
 from pyweka_moea.models.tally import Bands, Tally
 from pyweka_moea.objectives.objective import Objective
 
@@ -89,10 +88,6 @@ class RuleList(Model):
             "wrong": covered - rule.counts[label],
             "probability": rule.probabilities[label],
         }
-
-    def to_sql(self) -> str:
-        """A standard SQL CASE expression that gives the same predictions. NULL is the missing value."""
-        return case_expression(self, self.decisions)
 
     def to_json(self) -> checks.Json:
         return {

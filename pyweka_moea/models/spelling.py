@@ -16,7 +16,7 @@ RESERVED = {
     "OR_MISSING": _ALONE % r"or[ \t]+missing",
     "IS_MISSING": _ALONE % r"is[ \t]+(?:not[ \t]+)?missing",
     "RISK": r"(?<![^ \t])risk[ \t]+[0-9.]+[ \t]*%.*",
-    "COUNTS": r"(?<![^ \t])\((?:covers [0-9]|no rows|[0-9.]+ of [0-9])[^()]*\)?",
+    "COUNTS": r"(?<![^ \t])\((?:covers [0-9]|no rows|[0-9.]+ of [0-9]|[0-9.]+ rows?[,)])[^()]*\)?",
     "COMMENT": r"(?<![^ \t])#.*",
 }
 _AMBIGUOUS = re.compile(

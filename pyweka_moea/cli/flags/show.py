@@ -4,9 +4,24 @@ from pyweka_moea.cli.flags.shared import add_choosing
 
 
 def declare(add: Any) -> None:
-    show = add("show", "print a saved model and its front")
+    show = add("show", "print a saved model and its front, set its threshold, or export it")
     show.add_argument("model", metavar="MODEL.json")
-    show.add_argument("--sql", action="store_true", help="print a rule list as a SQL CASE expression")
     show.add_argument("--plot", nargs="?", const="", metavar="FILE", help="draw the front (default: MODEL.png)")
-    show.add_argument("-o", "--output", metavar="MODEL.json", help="save the front with this model chosen")
+    show.add_argument("-o", "--output", metavar="MODEL.json", help="save the front with this model and threshold")
     add_choosing(show)
+
+    threshold = show.add_argument_group("setting the threshold, by one aim")
+    aims = threshold.add_mutually_exclusive_group()
+    aims.add_argument("--probability", type=float, metavar="P", help="predict the positive class from this probability")
+    aims.add_argument("--recall", type=float, metavar="R", help="catch at least this share of it on training")
+    aims.add_argument("--precision", type=float, metavar="P", help="be right at least this often on training")
+    aims.add_argument("--cost", type=float, metavar="C", help="a miss costs as much as C false alarms")
+    aims.add_argument("--no-threshold", action="store_true", help="predict the likeliest class again")
+    threshold.add_argument("--positive", metavar="LABEL", help="the class meant, here and in SQL (default: the rarer)")
+
+    export = show.add_argument_group("printing the model for another program")
+    formats = export.add_mutually_exclusive_group()
+    formats.add_argument("--sql", action="store_true", help="as a SQL expression")
+    formats.add_argument("--pmml", action="store_true", help="as a PMML 4.4 document")
+    export.add_argument("--sql-output", metavar="WHAT", help="class (the default), probability, rule or points")
+    export.add_argument("--dialect", metavar="NAME", help="sqlite, duckdb, postgres or mysql (default: plain SQL)")

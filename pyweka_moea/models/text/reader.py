@@ -7,19 +7,18 @@ from typing import Any
 from pyweka_moea.errors import InputError
 from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.schema import Schema
+from pyweka_moea.models.scorecard import ALWAYS, MOST_POINTS
 from pyweka_moea.models.text.conditions import class_of, condition_of, label_position
 from pyweka_moea.models.text.grammar import Phrase, parsed
 from pyweka_moea.models.text.notes import Notes
-
-MOST_POINTS = 1_000_000
 
 
 @dataclass(frozen=True)
 class WrittenRule:
     line: int
     form: str  # the form of model that has lines of this shape
-    conditions: tuple[Condition, ...]  # none for ELSE
-    label: int | None = None  # a position in `schema.seen`, where the line names a class
+    conditions: tuple[Condition, ...]  # none for ELSE, or for `always`
+    label: int | None = None  # a position in `schema.seen`, where the line or its heading names a class
     points: int | None = None
 
 
@@ -29,27 +28,36 @@ def _points(text: str) -> int:
     return int(float(text))
 
 
-def _rule(line: str, number: int, schema: Schema) -> WrittenRule:
-    parts: dict[str, Any] = {getattr(part, "data", None) or part.type: part for part in parsed(line).children}  # type: ignore[union-attr]
+def _card_line(
+    number: int, conditions: tuple[Condition, ...], points: str, schema: Schema, notes: Notes
+) -> WrittenRule:
+    if notes.points_for is None and len(schema.seen) > 2:
+        raise InputError("with more than two classes, points need a heading such as `Points for CLASS:`")
+    return WrittenRule(number, "scorecard", conditions, notes.points_for, _points(points) if points else None)
+
+
+def _rule(line: str, number: int, schema: Schema, notes: Notes) -> WrittenRule:
+    children: Any = parsed(line).children
+    parts = {getattr(part, "type", None) or part.data: part for part in children}
     tests = parts["premise"].children if "premise" in parts else []
-    conditions = tuple(condition_of(test, line, schema) for test in tests)
+    is_always = [str(token).lower() for test in tests for token in test.scan_values(bool)] == [ALWAYS]
+    conditions = () if is_always else tuple(condition_of(test, line, schema) for test in tests)
     if "outcome" not in parts:
-        points = _points(parts["POINTS"].strip()) if "POINTS" in parts else None
-        return WrittenRule(number, "scorecard", conditions, points=points)
+        return _card_line(number, conditions, parts.get("POINTS", "").strip(), schema, notes)
     outcome = parts["outcome"].children[0]
     phrase = None if isinstance(outcome, str) else Phrase(line, outcome.children)
     if phrase and label_position(phrase.text, schema.class_names) is None:
         if phrase.source.lower() == "risk":
             phrase = None
         elif conditions and (match := re.fullmatch(r"([+-][\d.]+)( points?)?|([\d.]+) points?", phrase.source, re.I)):
-            return WrittenRule(number, "scorecard", conditions, points=_points(match[1] or match[3]))
+            return _card_line(number, conditions, match[1] or match[3], schema, notes)
     if phrase is None:
         return WrittenRule(number, "risk list", conditions)
     return WrittenRule(number, "rule list", conditions, label=class_of(phrase, schema))
 
 
 def _check_follows(rule: WrittenRule, previous: WrittenRule) -> None:
-    if not previous.conditions:
+    if not previous.conditions and previous.form != "scorecard":
         raise InputError(f"no row can reach this rule, since line {previous.line} is the ELSE")
     if rule.form != previous.form:
         raise InputError(f"this is a line of a {rule.form}, and line {previous.line} is one of a {previous.form}")
@@ -64,7 +72,7 @@ def read_text(text: str, schema: Schema, source: str) -> tuple[list[WrittenRule]
         try:
             if not line or line.startswith(("#", "% ")) or notes.take(line, number, schema):
                 continue
-            rule = _rule(line, number, schema)
+            rule = _rule(line, number, schema, notes)
             if rules:
                 _check_follows(rule, rules[-1])
         except InputError as error:

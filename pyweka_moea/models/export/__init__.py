@@ -1,0 +1,1 @@
+"""Models for other programs to run. docs/deploy.md describes what each export assumes."""
