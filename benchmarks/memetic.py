@@ -21,10 +21,11 @@ from common import (
     timed_fit,
     weka_fold,
 )
+from sklearn.metrics import balanced_accuracy_score
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.filling import filled_columns, modes
+from pyweka_moea.learners.voting.filling import filled_columns, with_fill
 from pyweka_moea.learners.voting.memetic import ROUNDS, MemeticSearch
 from pyweka_moea.learners.voting.settings import VotingSettings
 
@@ -55,7 +56,8 @@ def held_out(folder):
 def _seconds_to_pass(data, volume, seed):
     """CPU time, encoding included, until the default search's hypervolume is above the given one."""
     start, training = time.process_time(), prepare(data, "mdl")
-    columns, generator = filled_columns(training, modes(training)), np.random.default_rng(seed)
+    training, fill = with_fill(training, keep_telling_gaps=True)
+    columns, generator = filled_columns(training, fill), np.random.default_rng(seed)
     search = MemeticSearch(training, columns, VotingSettings(), training.n_classes + 10, generator)
     for number in range(ROUNDS):
         for task in search.propose(number):
@@ -117,5 +119,27 @@ def picks(folder):
     show(pd.DataFrame(rows, columns=["pick", "%", "rules"]).groupby("pick").mean())
 
 
+def _held_out_sizes(task):
+    train, test = weka_fold(*task)
+    front, _ = timed_fit(train, "memetic --class-weight balanced", n_jobs=1)
+    actual = np.array(test.class_attribute.values)[test.columns[test.class_index]]
+
+    def score(model):
+        return 100 * balanced_accuracy_score(actual, model.predict(test))
+
+    picked = {"default pick": score(front.model_), "its rules": front.model_.n_rules}
+    return picked | {f"{n} rules": score(front.choose(max_rules=n).model_) for n in range(2, 13)}
+
+
+def rare_classes(folder):
+    """Held-out balanced accuracy under balanced weights, 10-fold: the default pick against the best fixed size."""
+    rows = {}
+    for path in paths(folder, ["mammography", "seismic-bumps"]):
+        means = pd.DataFrame(in_parallel(_held_out_sizes, folds_of([path], 1))).mean()
+        fixed = means.drop(["default pick", "its rules"])
+        rows[path.stem] = {**means.drop(fixed.index), "best fixed size": fixed.max(), "which is": fixed.idxmax()}
+    show(pd.DataFrame(rows).T)
+
+
 if __name__ == "__main__":
-    run_parts(__doc__, {f.__name__: f for f in (against_enora, cores, scaling, fronts, held_out, picks)})
+    run_parts(__doc__, {f.__name__: f for f in (against_enora, cores, scaling, fronts, held_out, picks, rare_classes)})

@@ -1,4 +1,7 @@
-"""Figures printed by Jimenez et al., Entropy 20(9), 2018. They are only ever shown, labelled, beside ours."""
+"""Figures printed by the two papers. They are only ever shown, labelled, beside ours."""
+
+# Aguilar-Ruiz et al., Section V-B: how much shorter natural individuals are. All that follows is Jimenez et al.'s.
+PERCENT_SHORTER = 63
 
 VARIANTS = {
     f"{title}-{short}": f"{algorithm} --objective {objective}"

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,14 @@ from pyweka_moea.experiment import published
 from pyweka_moea.experiment.experiment import Experiment
 from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table
 from pyweka_moea.experiment.report.statistics import significance_chain
+from pyweka_moea.experiment.reproduce_encodings import errors_and_rules, lengths
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.formats.loading import example_folder, load
 from pyweka_moea.learners.registry import BASELINES, learn, parse_learner, warm_up
 
 MAX_RULES = {"breast-cancer": 2, "monk2": 9}
-HYPERVOLUME_SEEDS = 5
+HYPERVOLUME_SEEDS = 10
+ALSO_AS_PRINTED = ("ENORA-ACC", "NSGA-II-ACC")
 
 
 @cache
@@ -37,9 +40,9 @@ def _timed_search(task: tuple[str, str, int]) -> tuple[float, float]:
     name, learner, seed = task
     data = load(example_folder() / f"{name}.arff")
     warm_up(learner)
-    start = time.perf_counter()
+    start = time.process_time()
     front = learn(data, parse_learner(learner, random_state=seed))
-    return time.perf_counter() - start, 1 - front.hypervolume_[-1]
+    return time.process_time() - start, 1 - front.hypervolume_[-1]
 
 
 def _explorer_run(task: tuple[str, str, str]) -> dict[str, Any]:
@@ -78,16 +81,19 @@ class Reproduction:
 
     def times(self) -> list[Block]:
         learners, seeds = self._learners(), range(1, HYPERVOLUME_SEEDS + 1)
-        tasks = [(data, learners[v], seed) for data in MAX_RULES for v in published.VARIANTS for seed in seeds]
+        variants = {name: learners[name] for name in published.VARIANTS}
+        variants |= {f"{v}, printed crowding": f"{learners[v]} --crowding printed" for v in ALSO_AS_PRINTED}
+        tasks = [(data, learner, seed) for data in MAX_RULES for learner in variants.values() for seed in seeds]
         outcomes, rows = self._run("Table 4", _timed_search, tasks), []
         for data, printed in published.TABLE_4_SECONDS.items():
-            for variant, seconds in zip(published.VARIANTS, printed, strict=True):
-                ours, ratio = np.median([outcomes[data, learners[variant], seed] for seed in seeds], axis=0)
-                rows.append([f"{data}, {variant}", _beside(ours, seconds, "seconds"), f"{ratio:.4f}"])
+            for (variant, learner), seconds in zip_longest(variants.items(), printed):
+                ours, ratios = np.array([outcomes[data, learner, seed] for seed in seeds]).T
+                spread = f"{ratios.mean():.4f}", f"{ratios.std(ddof=1):.4f}"
+                rows.append([f"{data}, {variant}", _beside(ours.mean(), seconds, "seconds"), *spread])
         return [
             Heading("Table 4: run time, and the hypervolume comparison"),
-            Paragraph(f"Medians of {HYPERVOLUME_SEEDS} seeds, on training data. A lower hypervolume ratio is better."),
-            Table(["", "seconds", "hypervolume ratio"], rows),
+            Paragraph(f"Means of {HYPERVOLUME_SEEDS} seeds, on training data. A lower hypervolume ratio is better."),
+            Table(["", "CPU seconds", "hypervolume ratio", "its standard deviation"], rows),
         ]
 
     def training(self, data: str, number: int, shown: str) -> list[Block]:
@@ -103,13 +109,10 @@ class Reproduction:
             Listing(f"The model of {shown}:", outcomes[data, learners[shown], "training"]["model"]),
         ]
 
-    def _experiment(self, tables: Sequence[Any], learners: Sequence[str], on: str, runs: int) -> Any:
-        experiment = Experiment(tables, learners, on=on, runs=runs)
-        return experiment.run(n_jobs=self.n_jobs, verbose=progress.is_shown()).to_pandas()
-
     def held_out(self, data: str, number: int, on: str, runs: int) -> list[Block]:
         learners, printed = self._learners(f" --max-rules {MAX_RULES[data]}"), published.HELD_OUT[data]
-        frame = self._experiment([_table(data)], list(learners.values()), on, runs)
+        experiment = Experiment([_table(data)], learners, on=on, runs=runs)
+        frame = experiment.run(n_jobs=self.n_jobs, verbose=progress.is_shown()).to_pandas()
         scores = {m: frame[m].to_numpy().reshape(len(learners), -1) for m in printed}
         rows = [
             [name, *(_beside(scores[m][index].mean(), printed[m][index], m) for m in printed)]
@@ -137,20 +140,9 @@ class Reproduction:
             rows.append([f"{data}, {name}", *figures])
         return [Heading("Table 15: held out (cv:10)"), Table(["", "rules", "percent correct"], rows)]
 
-    def encodings(self) -> list[Block]:
-        files = sorted((self.encoding_folder or example_folder()).glob("*.arff"))
-        learners = {"natural": "hider", "hybrid": "hider --encoding hybrid", "J48": "J48"}
-        frame = self._experiment(files, list(learners.values()), "cv:10", 1)
-        means = frame.groupby(["Dataset", "Learner"])[["Percent_incorrect", "Rules"]].mean().unstack()
-        means = means[[(measure, text) for measure in ("Percent_incorrect", "Rules") for text in learners.values()]]
-        rows = [[name, *(f"{value:.1f}" for value in row)] for name, row in [*means.iterrows(), ("mean", means.mean())]]
-        return [
-            Heading("Natural against hybrid encoding: held-out error and rules (cv:10)"),
-            Table(["", *(f"{name} {what}" for what in ("error %", "rules") for name in learners)], rows),
-        ]
-
     def blocks(self, parts: Sequence[str]) -> list[Block]:
-        """`parts` are table numbers, or "encodings". Tables 7 and 8 are the models of Tables 5 and 6."""
+        """`parts` are table numbers, "lengths" or "encodings". Tables 7 and 8 are the models of Tables 5 and 6."""
+        files = sorted((self.encoding_folder or example_folder()).glob("*.arff"))
         builders: dict[str, Callable[[], list[Block]]] = {
             "4": self.times,
             "5": lambda: self.training("breast-cancer", 5, "NSGA-II-RMSE"),
@@ -158,7 +150,8 @@ class Reproduction:
             "9": lambda: self.held_out("breast-cancer", 9, "cv:10", 3),
             "10": lambda: self.held_out("monk2", 10, "split:66", 10),
             "15": self.further_sets,
-            "encodings": self.encodings,
+            "lengths": lambda: lengths(files),
+            "encodings": lambda: errors_and_rules(files, self.n_jobs),
         }
         wanted = {{"7": "5", "8": "6"}.get(part, part) for part in parts} or set(builders)
         legend = Paragraph(f"Measured figures, with the published ones in brackets. Generations: {self.generations:,}.")
