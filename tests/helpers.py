@@ -14,6 +14,7 @@ FIXTURES = ROOT / "tests" / "fixtures"
 NASTY = ["it's", 'say "hi"', "a,b", "50%", "{x}", "?", "back\\slash", "two\nlines", "tab\there", "é漢", " pad ", "=1+1"]
 QUICK = {
     "rulelist": lambda **options: RuleListClassifier(**{"effort": 0.15} | options),
+    "risklist": lambda **options: RuleListClassifier(**{"effort": 0.15, "objective": "log_loss"} | options),
     "hider": lambda **options: HiderClassifier(**{"generations": 20} | options),
     "hybrid": lambda **options: HiderClassifier(**{"generations": 20, "encoding": "hybrid"} | options),
     "memetic": lambda **options: VotingRulesClassifier(**{"effort": 0.1} | options),

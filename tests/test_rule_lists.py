@@ -1,43 +1,12 @@
-import itertools
 import sqlite3
 from dataclasses import replace
 
-import numba
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import NASTY, QUICK, arff, mixed_table
 
 from pyweka_moea import RuleListClassifier, load
-from pyweka_moea.learners.encoding.training import Feature
-from pyweka_moea.learners.hider.decoding import decode_gene
-from pyweka_moea.learners.hider.genes import new_genes
-from pyweka_moea.learners.rulelist.best_gene import best_interval, best_set
-
-interval = numba.njit(lambda worth, price, room, keep: best_interval(worth, price, room, keep))
-subset = numba.njit(
-    lambda genes, worth, price, room, keep, form, out: best_set(genes, worth, price, room, keep, 0, form, out)
-)
-
-
-def test_the_best_gene_is_the_best_of_all():
-    generator, genes, out = np.random.default_rng(0), new_genes([Feature(0, 7)]), np.zeros(1, np.int64)
-    runs = {tuple(range(a, b + 1)): (a > 0) + (b < 6) for a in range(7) for b in range(a, 7)}
-    sets = {values: min(n, 7 - n) for n in range(1, 7) for values in itertools.combinations(range(7), n)}
-    for _ in range(200):
-        worth, price, room, keep = generator.normal(size=7), generator.random(), *generator.integers([1, -1], [4, 7])
-
-        def values_of(options, worth=worth, price=price, room=room, keep=keep):
-            allowed = {codes: size for codes, size in options.items() if 0 < size <= room and keep in (-1, *codes)}
-            return {codes: worth[list(codes)].sum() - price * size for codes, size in allowed.items()}
-
-        value, gene = interval(worth, price, room, keep)
-        first, last = divmod(gene - 1, 7)
-        assert value == pytest.approx(max(values_of(runs).values()))
-        assert value == pytest.approx(values_of(runs)[tuple(range(first, last + 1))])
-        value, word = max((subset(genes, worth, price, room, keep, form, out), out[0]) for form in (False, True))
-        assert value == pytest.approx(max(values_of(sets).values()))
-        assert value == pytest.approx(values_of(sets)[decode_gene(Feature(0, 7), [word]).values])
 
 
 def simpler_lists(model):

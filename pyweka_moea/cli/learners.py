@@ -8,7 +8,7 @@ from pyweka_moea.learners.registry import LEARNERS
 def run(arguments: Namespace) -> None:
     for learner in LEARNERS:
         print(f"{', '.join(learner.aliases)}\n  {learner.settings.__doc__}")
-        fixed = {name for options in learner.aliases.values() for name in options}
+        fixed = set.intersection(*map(set, learner.aliases.values()))
         for parameter in parameters_of(learner.settings):
             if parameter.name not in fixed:
                 text = f"{parameter.full_help} Default: {parameter.spell(parameter.default) or 'none'}."

@@ -16,6 +16,7 @@ from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.evolve.deadline import limited_to
 from pyweka_moea.learners.hider.settings import HiderSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, parameters_of
+from pyweka_moea.learners.parameters.unused import note_unused
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.models.front import Front
@@ -35,7 +36,7 @@ class Learner:
 
 
 LEARNERS = (
-    Learner(RuleListSettings, "ParetoRuleList", {"rulelist": {}}),
+    Learner(RuleListSettings, "ParetoRuleList", {"rulelist": {}, "risklist": {"objective": "log_loss"}}),
     Learner(HiderSettings, "Hider", {"hider": {}}),
     Learner(VotingSettings, "VotingRules", {name: {"algorithm": name} for name in ("memetic", "enora", "nsga2")}),
 )
@@ -54,7 +55,8 @@ def learner_of(settings: Any) -> Learner:
 
 def name_of(settings: Any) -> str:
     aliases = learner_of(settings).aliases
-    return next(name for name, fixed in aliases.items() if all(getattr(settings, k) == v for k, v in fixed.items()))
+    fitting = [name for name, fixed in aliases.items() if all(getattr(settings, k) == v for k, v in fixed.items())]
+    return max(fitting, key=lambda name: len(aliases[name]))
 
 
 def words_of(text: str) -> list[str]:
@@ -140,6 +142,7 @@ def learn_and_note(data: Dataset, settings: Any) -> Front:
     from pyweka_moea.learners.advice import note_ignored_class
     from pyweka_moea.learners.notes import note_table
 
+    note_unused(settings)
     front = learn(data, settings)
     note_table(data, front.model_.schema)
     note_ignored_class(data, front)

@@ -49,6 +49,8 @@ def validated(
         if not held.any() or not kept.any():
             continue
         inner = trial(training.reweighted(kept), training.reweighted(held))
+        if not inner:
+            continue
         no_larger = np.searchsorted([size for size, _, _ in inner], sizes, side="right") - 1
         for results, index in zip(tests, no_larger.clip(0), strict=True):
             results.append(inner[index][1:])

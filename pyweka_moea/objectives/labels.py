@@ -22,6 +22,8 @@ def regrets(gain: Array) -> Array:
 
 
 class LabelObjective(Objective):
+    IS_LINEAR = True  # so that `gain` is exact, and the same at every confusion matrix
+
     @staticmethod
     @abstractmethod
     def of_confusion(confusion: Array) -> float:
@@ -145,6 +147,7 @@ class RocArea(LabelObjective):
 
 class Mcc(LabelObjective):
     NAME, TITLE = "mcc", "MCC"
+    IS_LINEAR = False
 
     @staticmethod
     def of_confusion(confusion: Array) -> float:

@@ -3,13 +3,13 @@
 from typing import Any
 
 from pyweka_moea.learners.parameters.declaration import parameter
+from pyweka_moea.objectives.registry import LABEL_OBJECTIVES
 
-OBJECTIVES = ("accuracy", "balanced_accuracy", "mcc", "roc_area", "rmse")
 PICKS = ("auto", "best", "knee", "penalised", "validated")
 
 
-def objective() -> Any:
-    return parameter("accuracy", "choice", "What to trade against size.", choices=OBJECTIVES)
+def objective(*others: str) -> Any:
+    return parameter("accuracy", "choice", "What to trade against size.", choices=(*LABEL_OBJECTIVES, *others))
 
 
 def pick(auto: str) -> Any:

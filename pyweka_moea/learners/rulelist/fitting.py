@@ -1,29 +1,35 @@
-"""Fits one rule to its place in a list, by changing whichever gene gains most.
+"""Fits the trial rule to its place in a list, by changing whichever clause gains most.
 
-One pass over the rows prices every gene of every attribute: a row that meets all conditions speaks to all attributes,
-and a row that fails exactly one speaks to that attribute alone.
+One pass over the rows prices every clause on every feature: a row that satisfies the rule speaks to all features, and
+a row that fails exactly one clause speaks to that clause's feature alone.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from pyweka_moea.compiled.bits import lowest_bit, signed, unsigned
+from pyweka_moea.compiled.bits import signed, unsigned
 from pyweka_moea.compiled.jit import inlined, inner
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.hider.coverage import gene_cover
-from pyweka_moea.learners.hider.genes import copy_gene, copy_words, gene_size, is_open
-from pyweka_moea.learners.rulelist.best_gene import best_interval, best_set
-from pyweka_moea.learners.rulelist.state import TRIAL, WORK, State, Table, stake
+from pyweka_moea.learners.rulelist.best_clause import ANY, Terms, best_clause, most_worth
+from pyweka_moea.learners.rulelist.conditions import MOST_CONDITIONS, clause_end, feature_of
+from pyweka_moea.learners.rulelist.constraints import is_owed
+from pyweka_moea.learners.rulelist.placing import reward
+from pyweka_moea.learners.rulelist.rows import copy_words, list_rows
+from pyweka_moea.learners.rulelist.stakes import set_stakes
+from pyweka_moea.learners.rulelist.state import NOWHERE, TRIAL, State, refresh_cover
+from pyweka_moea.learners.rulelist.work import CELLS, CODES, ROWS, WORDS
 
-MOST_EDITS = 12
-SAMPLED_ROWS = 1500
+SAMPLED_ROWS = 1500  # of each sign, enough to steer a growing rule
+LEAST_GAIN = 1e-7
+CODES_PER_FEATURE = 8  # the work of starting on a feature
 
 
 class Bench(NamedTuple):
-    worth: Array  # for each attribute's codes, laid out like the bitsets
-    rows: Array
-    stakes: Array
+    stakes: Array  # [slot, class]
+    row_stakes: Array  # of the rows in `state.listed`
+    worth: Array  # of each feature's codes
+    clause_size: Array  # by feature, in the trial rule
     proposal: Array
     winner: Array
 
@@ -32,141 +38,159 @@ class Aim(NamedTuple):
     place: int
     price: float  # of one condition
     room: int  # the most conditions
-    seed: int  # a row that the rule must cover, or -1
-    greed: float  # above zero, the rule is being grown towards purity; at zero, it is fitted to the objective itself
+    most_edits: int
+    seed: int  # a row that the rule must cover, or NOWHERE
+    greed: float  # above zero, the rule only gains clauses, towards purity; at zero, it is fitted to the objective
 
 
-def new_bench(table: Table) -> Bench:
-    n_rows, rule = len(table.labels), table.genes.open_rule
+def new_bench(state: State) -> Bench:
     return Bench(
-        np.empty(len(table.bitsets.sets)),
-        np.empty(n_rows + 1, np.uint32),
-        np.empty(n_rows + 1),
-        rule.copy(),
-        rule.copy(),
+        np.empty_like(state.sums),
+        np.empty(len(state.owner)),
+        np.empty(state.rows.first_code[-1]),
+        np.zeros_like(state.uses),
+        np.empty(3 * MOST_CONDITIONS, np.int64),
+        np.empty(MOST_CONDITIONS, np.int64),
     )
 
 
-@inlined
-def _find_near_rows(table: Table, state: State) -> int:
-    """Set the trial rule's cover, and put the rows that fail at most one gene in `buffers[1]`. Returns its size."""
-    rule, covered, allowed, near = state.rules[TRIAL], state.cover[TRIAL], state.buffers[0], state.buffers[1]
-    copy_words(table.bitsets.everyone, covered)
-    copy_words(table.bitsets.everyone, near)
-    size = 0
-    for attribute in range(len(table.genes.n_codes)):
-        if not is_open(table.genes, rule, attribute):
-            size += gene_size(table.genes, rule, attribute)
-            gene_cover(table.genes, table.bitsets, rule, attribute, allowed)
-            for word in range(len(near)):
-                near[word] = (near[word] & allowed[word]) | covered[word]
-                covered[word] &= allowed[word]
-    return size
-
-
 @inner
-def _gather(table: Table, state: State, bench: Bench, among: Array, place: int) -> tuple[int, float, float]:
-    """List the rows that reach the place and care about the rule's class. Returns how many, and their gain and loss."""
-    count, won, lost, work, label = 0, 0.0, 0.0, 0, state.label[TRIAL]
-    for word in range(len(among)):
-        bits = among[word]
-        while bits:
-            row = unsigned(word * 64 + lowest_bit(bits))
-            value = stake(table, state, row, label) * (state.place[state.owner[row]] >= place)
-            bench.rows[unsigned(count)], bench.stakes[unsigned(count)] = row, value
-            count += value != 0
-            won += max(value, 0.0)
-            lost -= min(value, 0.0)
-            bits &= bits - 1
-            work += 4
-    state.totals[WORK] += work + 4 * len(among)
+def _gather(state: State, bench: Bench, among: Array) -> tuple[int, float, float]:
+    """List the rows that have a stake. Returns how many they are, and their gains and losses."""
+    count, won, lost, n_listed = 0, 0.0, 0.0, list_rows(among, state.listed)
+    for index in range(n_listed):
+        row = state.listed[index]
+        stake = state.rows.weights[row] * bench.stakes[state.owner[row], state.rows.labels[row]]
+        state.listed[unsigned(count)], bench.row_stakes[unsigned(count)] = row, stake
+        count += stake != 0
+        won += (abs(stake) + stake) / 2
+        lost += (abs(stake) - stake) / 2
+    state.work[ROWS] += n_listed
+    state.work[WORDS] += len(among)
     return count, won, lost
 
 
 @inlined
-def _price_covered(table: Table, bench: Bench, count: int, loss_weight: float, stride: int) -> tuple[float, int]:
-    """Only every stride-th losing row is read, and stands for those skipped. Returns the total and the rows read."""
-    total, n_read, wait, first, worth = 0.0, 0, 0, table.bitsets.first, bench.worth
+def _price_covered(state: State, bench: Bench, count: int, loss_weight: float, growing: bool) -> float:
+    """A growing rule reads a sample of its gaining rows and of its losing ones. Returns the total worth."""
+    first, worth, n_losing = state.rows.first_code, bench.worth, 0
+    for code in range(len(worth)):
+        worth[code] = 0.0
+    for index in range(count if growing else 0):
+        n_losing += bench.row_stakes[index] < 0
+    gaining_stride = 1 + growing * ((count - n_losing) // SAMPLED_ROWS)
+    losing_stride = 1 + n_losing // SAMPLED_ROWS
+    total, n_read, gaining_wait, losing_wait = 0.0, 0, 0, 0
     for index in range(count):
-        value = bench.stakes[index]
-        if value < 0:
-            wait -= 1
-            if wait > 0:
+        stake = bench.row_stakes[index]
+        if stake < 0:
+            losing_wait -= 1
+            if losing_wait > 0:
                 continue
-            value, wait = value * loss_weight * stride, stride
-        codes = table.codes[bench.rows[index]]
-        for attribute in range(len(codes)):
-            worth[unsigned(first[attribute] + codes[attribute])] += value
-        total += value
+            stake, losing_wait = stake * loss_weight * losing_stride, losing_stride
+        else:
+            gaining_wait -= 1
+            if gaining_wait > 0:
+                continue
+            stake, gaining_wait = stake * gaining_stride, gaining_stride
+        codes = state.rows.codes[state.listed[index]]
+        for feature in range(len(codes)):
+            worth[unsigned(first[feature] + codes[feature])] += stake
+        total += stake
         n_read += 1
-    return total, n_read
+    state.work[CELLS] += n_read * len(state.uses)
+    return total
 
 
 @inlined
-def _price_near_misses(table: Table, state: State, bench: Bench, place: int) -> None:
-    rule, failing = state.rules[TRIAL], state.buffers[0]
-    for attribute in range(len(table.genes.n_codes)):
-        if not is_open(table.genes, rule, attribute):
-            gene_cover(table.genes, table.bitsets, rule, attribute, failing)
-            for word in range(len(failing)):
-                failing[word] = state.buffers[1, word] & ~failing[word]
-            worth = bench.worth[table.bitsets.first[attribute] :]
-            for index in range(_gather(table, state, bench, failing, place)[0]):
-                worth[table.codes[bench.rows[index], attribute]] += bench.stakes[index]
+def _price_near_misses(state: State, bench: Bench) -> None:
+    rule = state.rules[TRIAL, : state.size[TRIAL]]
+    covered, near, failing = state.buffers[0], state.buffers[1], state.buffers[2]
+    copy_words(state.rows.everyone, covered)
+    copy_words(state.rows.everyone, near)
+    start = signed(0)
+    while start < len(rule):
+        for word in range(len(near)):
+            near[word] = (near[word] & state.allowed[start, word]) | covered[word]
+            covered[word] &= state.allowed[start, word]
+        start = clause_end(rule, start)
+    start = signed(0)
+    while start < len(rule):
+        feature = feature_of(rule[start])
+        for word in range(len(near)):
+            failing[word] = near[word] & ~state.allowed[start, word]
+        worth, count = bench.worth[state.rows.first_code[feature] :], _gather(state, bench, failing)[0]
+        for index in range(count):
+            worth[state.rows.codes[state.listed[index], feature]] += bench.row_stakes[index]
+        state.work[ROWS] += count
+        start = clause_end(rule, start)
 
 
 @inlined
-def _best_edit(table: Table, state: State, bench: Bench, aim: Aim, total: float) -> int:
-    """The attribute whose gene should become `bench.winner`'s, or -1."""
-    genes, rule = table.genes, state.rules[TRIAL]
-    chosen, best = -1, 1e-7
-    for attribute in range(len(genes.n_codes)):
-        first, n_codes = table.bitsets.first[attribute], genes.n_codes[attribute]
-        worth, size = bench.worth[first : first + n_codes], gene_size(genes, rule, attribute)
-        present, room = total - aim.price * size, aim.room - state.size[TRIAL] + size
-        keep = signed(table.codes[aim.seed, attribute]) if aim.seed >= 0 else -1
+def _best_edit(state: State, bench: Bench, aim: Aim, total: float) -> tuple[int, int]:
+    """The feature whose clause should become the first so many conditions of `bench.winner`, or NOWHERE."""
+    rows, chosen, chosen_length, best = state.rows, NOWHERE, 0, LEAST_GAIN
+    leaning = 1 if state.label[TRIAL] == state.limits.positive else -1
+    for feature in range(len(rows.n_codes)):
+        size, worth = bench.clause_size[feature], bench.worth[rows.first_code[feature] : rows.first_code[feature + 1]]
         if aim.greed > 0 and size > 0:
-            continue  # growing only adds genes, so it need not price the rows outside them
-        for form in range(3):
-            value = -np.inf
-            if form == 0:
-                if size > 0:
-                    value = bench.worth[first + n_codes]
-                    for code in range(n_codes):
-                        value += worth[code]
-                    copy_gene(genes, genes.open_rule, bench.proposal, attribute)
-            elif room < 1 or keep == n_codes:
-                break
-            elif not genes.is_numeric[attribute]:
-                value = best_set(genes, worth, aim.price, room, keep, attribute, form == 2, bench.proposal)
-            elif form == 1:
-                value, bench.proposal[genes.start[attribute]] = best_interval(worth, aim.price, room, keep)
-            if value - present > best:
-                chosen, best = attribute, value - present
-                copy_gene(genes, bench.proposal, bench.winner, attribute)
-    return chosen
+            continue
+        now, room = total - aim.price * size, aim.room - state.size[TRIAL] + size
+        is_needed = aim.greed == 0 and is_owed(state, feature)
+        if is_needed and size == 0:
+            now -= reward(state)
+        if size > 0 and not is_needed:
+            without = 0.0
+            for code in range(len(worth)):
+                without += worth[code]
+            if without - now > best:
+                chosen, chosen_length, best = feature, 0, without - now
+        if room > 0 and most_worth(worth, rows.is_numeric[feature]) - aim.price - now > best:
+            keep = ANY if aim.seed == NOWHERE else signed(rows.codes[aim.seed, feature])
+            terms = Terms(feature, aim.price, room, keep, leaning * state.limits.directions[feature])
+            value, length = best_clause(rows, worth, terms, bench.proposal)
+            state.work[CODES] += 2 * (len(worth) + CODES_PER_FEATURE)
+            if value - now > best:
+                chosen, chosen_length, best = feature, length, value - now
+                copy_words(bench.proposal[:length], bench.winner)
+    state.work[CODES] += len(bench.worth) + CODES_PER_FEATURE * len(rows.n_codes)
+    return chosen, chosen_length
+
+
+@inlined
+def _replace_clause(state: State, feature: int, clause: Array) -> None:
+    rule, size = state.rules[TRIAL], 0
+    for index in range(state.size[TRIAL]):
+        if feature_of(rule[index]) != feature:
+            rule[size] = rule[index]
+            size += 1
+    copy_words(clause, rule[size:])
+    state.size[TRIAL] = size + len(clause)
 
 
 @inner
-def fit_rule(table: Table, state: State, bench: Bench, aim: Aim) -> float:
-    """Edit the trial rule until no edit gains, keeping its slot current. Returns the gain of the rows it wins."""
-    n_attributes, worth, won = len(table.genes.n_codes), bench.worth, 0.0
-    for edits in range(MOST_EDITS + 1):
-        state.size[TRIAL] = _find_near_rows(table, state)
-        count, won, lost = _gather(table, state, bench, state.cover[TRIAL], aim.place)
-        growing = aim.greed > 0
-        if edits == MOST_EDITS or won == 0 or (growing and lost == 0):
+def fit_rule(state: State, bench: Bench, aim: Aim) -> float:
+    """Edit the trial rule until no edit gains, keeping its cover current. Returns the stakes of the rows it wins."""
+    growing, won = aim.greed > 0, 0.0
+    for feature in range(len(bench.clause_size)):
+        bench.clause_size[feature] = 0
+    for index in range(state.size[TRIAL]):
+        bench.clause_size[feature_of(state.rules[TRIAL, index])] += 1
+    for edits in range(aim.most_edits + 1):
+        refresh_cover(state, signed(TRIAL))
+        if edits == 0 or (state.scoring.by_likelihood and not growing):
+            set_stakes(state, aim.place, growing, bench.stakes)
+        count, won, lost = _gather(state, bench, state.cover[TRIAL])
+        if edits == aim.most_edits or won == 0 or (growing and lost == 0):
             break
         # While growing, losses are scaled to about the gains, so that a step towards purity counts before it pays.
-        loss_weight = min(aim.greed * won / lost, aim.greed) if growing else 1.0
-        for code in range(len(worth)):
-            worth[code] = 0.0
-        total, n_read = _price_covered(table, bench, count, loss_weight, 1 + growing * (count // SAMPLED_ROWS))
+        loss_weight = aim.greed * (won / lost if won < lost or state.scoring.by_likelihood else 1.0) if growing else 1.0
+        total = _price_covered(state, bench, count, loss_weight, growing)
         if not growing:
-            _price_near_misses(table, state, bench, aim.place)
-        state.totals[WORK] += 200 + n_read * (3 + 1.1 * n_attributes) + 50 * n_attributes + 2.5 * len(bench.worth)
-        attribute = _best_edit(table, state, bench, aim, total)
-        if attribute < 0:
+            _price_near_misses(state, bench)
+        feature, length = _best_edit(state, bench, aim, total)
+        if feature == NOWHERE:
             break
-        copy_gene(table.genes, bench.winner, state.rules[TRIAL], attribute)
+        _replace_clause(state, signed(feature), bench.winner[:length])
+        bench.clause_size[feature] = length
     return won

@@ -1,166 +1,133 @@
 """The search for a front of rule lists: subproblems that price a condition, or cap their number, share one archive."""
 
-import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from pyweka_moea import limits
 from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.discretize import class_counts
-from pyweka_moea.evolve.archive import Archive, Candidate, non_dominated
-from pyweka_moea.evolve.cores import thread_count
+from pyweka_moea.evolve.archive import Archive, Candidate
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
-from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.learners.hider.coverage import deciding_rules, new_bitsets
-from pyweka_moea.learners.hider.genes import list_size, new_genes
-from pyweka_moea.learners.rulelist.annealing import OVERSHOOT, Genome, Schedule, anneal
+from pyweka_moea.learners.rulelist.annealing import OVERSHOOT, Schedule, anneal
 from pyweka_moea.learners.rulelist.fitting import new_bench
+from pyweka_moea.learners.rulelist.problem import Problem
+from pyweka_moea.learners.rulelist.scoring import Scoring
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
-from pyweka_moea.learners.rulelist.state import Limits, Table, new_state
-from pyweka_moea.learners.rulelist.tidying import Cuts, new_cuts, tidy
-from pyweka_moea.objectives.picks import penalised
-from pyweka_moea.objectives.registry import LABEL_OBJECTIVES
+from pyweka_moea.learners.rulelist.state import NOWHERE, Genome, first_rules, new_genome, new_state
 
-ROUNDS, PATIENCE = 16, 8
-WORK = 0.45e9  # for a small table, in nanoseconds' worth of counted operations
-FRESH_SHARE, CUT_SHARE = 0.3, 0.2  # of tasks: those that start from no rules, and from a list's first rules
-UNLIMITED = 10**9
-MOST_RULES_UNASKED = 2000
+ROUNDS, PATIENCE = 12, 3
+WORTHWHILE = 0.2
+STEPS_PER_RULE, SPARE_RULES = 60, 2
+ROUND_NANOSECONDS = 15e6
+SMALL_TABLE, ROW_POWER, SIZE_POWER, USUAL_SIZE = 2000, 0.4, 0.6, 8
+PRICED = ((1.0, 0.3), (0.7, 0.3), (0.4, 0.15))
+N_CAPPED, CAPPED_SHARE, CAPPED_PRICE = 3, 0.08, 0.4
+FRESH_SHARE, CUT_SHARE = 0.3, 0.2
+SEEDING_SHARE, CAUTION = 0.4, (1, 6)
+MOST_HEAT = 1.0
+GOLDEN = 0.6180339887
 HYPERVOLUME_CONDITIONS = 100
-# Subproblems near the default pick: multiples of a condition's undiscounted price, and shares of a round's work.
-PRICED = ((1.0, 0.25), (0.7, 0.25), (0.4, 0.1), (2.0, 0.1))
-N_CAPPED, CAPPED_SHARE, CAPPED_PRICE = 6, 0.05, 0.4
-SEEDING_SHARE = 0.4
 
 
-class Solution(NamedTuple):
-    rule_list: Genome
-    confusion: Array
+class _WatchedArchive(Archive):
+    """It reports a move only when the list of shortest description gets shorter: the rest of the front is soon fair."""
 
+    def __init__(self, most_size: int, nats_per_condition: float) -> None:
+        super().__init__(0, most_size)
+        self.nats_per_condition, self.reported = nats_per_condition, np.inf
 
-def condition_nats(training: Training) -> float:
-    """The length of a message that names one of the conditions on offer, and says where it goes."""
-    on_offer = sum(f.n_codes * (1 if f.edges is None and f.n_codes == 2 else 2) for f in training.features)
-    return 1 + math.log(max(on_offer, 1))
+    def length(self, candidate: Candidate) -> float:
+        return candidate.genome.unexplained + self.nats_per_condition * candidate.size
+
+    def offer(self, candidate: Candidate) -> bool:
+        if candidate.genome is None:
+            return False
+        super().offer(candidate)
+        if self.length(candidate) > self.reported - WORTHWHILE * self.nats_per_condition:
+            return False
+        self.reported = self.length(candidate)
+        return True
 
 
 class RuleListSearch:
-    def __init__(self, training: Training, settings: RuleListSettings, generator: np.random.Generator) -> None:
-        self.training, self.settings, self.generator = training, settings, generator
-        genes, n_rows = new_genes(training.features), len(training.labels)
-        bitsets = new_bitsets(training, genes)
-        self.table = Table(genes, bitsets, training.codes, training.labels, training.weights, training.costs)
-        self.limits = Limits(settings.max_conditions_per_rule or UNLIMITED, settings.min_coverage)
-        self.cap = UNLIMITED if settings.max_conditions is None else settings.max_conditions
-        self.capacity = min((settings.max_rules or MOST_RULES_UNASKED) - 1, n_rows, self.cap + OVERSHOOT)
-        needed = thread_count(settings.n_jobs) * self.capacity * (n_rows / 8 + 16 * len(genes.open_rule))
-        limits.check_memory(needed, "the search", "lower max_rules or n_jobs")
-        self.objective = LABEL_OBJECTIVES[settings.objective](training.class_weights)
-        self.actual, self.nats = training.class_costs, condition_nats(training)
-        self.archive = Archive(0, HYPERVOLUME_CONDITIONS if settings.max_conditions is None else self.cap)
-        no_rules = np.zeros((0, len(genes.open_rule)), np.int64)
-        self.archive.offer(self._scored(Genome(no_rules, np.array([self.actual.argmax()]))))
-        self.work = WORK * max(n_rows * np.clip(training.n_classes, 4, 16) / 8000, 1) ** 0.5
+    def __init__(self, problem: Problem, settings: RuleListSettings, generator: np.random.Generator) -> None:
+        self.problem, self.pricing, self.settings, self.generator = problem, problem.pricing, settings, generator
+        most_size = HYPERVOLUME_CONDITIONS if settings.max_conditions is None else problem.cap
+        self.archive = _WatchedArchive(most_size, self.pricing.nats)
+        if not len(problem.limits.required):
+            self.archive.offer(problem.blank)
+        self.task_effort, self.cap_phase = 1.0, generator.random()
 
     def run(self, share: float = 1.0) -> Array:
         """Search with a share of the budget. Returns the hypervolume after each round."""
-        if not self.training.features or len(self.actual) == 1 or self.capacity == 0 or self.cap == 0:
+        if self.problem.is_trivial:
             return np.array([self.archive.hypervolume()])
-        stop = StopRule.scaled(ROUNDS, PATIENCE, self.settings.effort, self.settings.time_limit, share)
+        # Effort goes half to more rounds and half to longer ones, so that it acts at every value.
+        self.task_effort = (self.settings.effort * share) ** 0.5
+        time_limit = self.settings.time_limit and self.settings.time_limit * share
+        stop = StopRule.scaled(ROUNDS, PATIENCE, self.task_effort, time_limit, 1.0)
         return run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
 
-    def front(self) -> list[Candidate]:
-        cuts = new_cuts(self.training)
-        return non_dominated(self._tidied(candidate, cuts) for candidate in self.archive.front())
-
-    def unexplained(self, front: list[Candidate]) -> list[float]:
-        weights = self.training.class_weights
-        return [self.objective.nats(c.genome.confusion.T / weights, np.eye(len(weights))) for c in front]
-
-    def deciding(self, genome: Genome) -> Array:
-        return deciding_rules(self.table.genes, self.table.bitsets, genome.rules, len(self.table.labels))
+    def favourite(self) -> Candidate:
+        return min(self.archive.front() or [self.problem.blank], key=self.archive.length)
 
     def propose(self, round_number: int) -> list[Task]:
-        front = self.archive.front()
-        favourite = front[penalised([c.size for c in front], self.unexplained(front), self.nats)]
-        price, work = self._fair_price(favourite), self.work / ROUNDS
-        tasks = [self._task(front, price * factor, self.cap, work * share) for factor, share in PRICED]
-        # The rest of the front: caps spread evenly on a log scale.
-        largest = max(min(front[-1].size, self.cap), 2)
-        for position in (np.arange(N_CAPPED) + self.generator.random()) / N_CAPPED:
-            cap = min(int((largest + 1) ** (1 - position)), self.cap)
-            tasks.append(self._task(front, price * CAPPED_PRICE, cap, work * CAPPED_SHARE))
+        front, favourite = self.archive.front() or [self.problem.blank], self.favourite()
+        price, cap = self.pricing.price(favourite.loss), self.problem.cap
+        work = ROUND_NANOSECONDS * self.task_effort * max(1, len(self.problem.rows.labels) / SMALL_TABLE) ** ROW_POWER
+        work *= max(1, favourite.size / USUAL_SIZE) ** SIZE_POWER
+        tasks = [self._task(front, price * factor, cap, work * share) for factor, share in PRICED]
+        # The rest of the front: caps spread evenly on a log scale, each falling in a gap that the earlier ones left.
+        largest = max(min(front[-1].size, cap), 2)
+        for _ in range(N_CAPPED):
+            self.cap_phase = (self.cap_phase + GOLDEN) % 1
+            size = min(max(int((largest + 1) ** self.cap_phase), len(self.problem.limits.required)), cap)
+            tasks.append(self._task(front, price * CAPPED_PRICE, size, work * CAPPED_SHARE))
         return tasks
-
-    def _error_rate(self, candidate: Candidate) -> float:
-        return candidate.loss**2 * len(self.actual) / 2 if self.settings.objective == "rmse" else candidate.loss
-
-    def _fair_price(self, candidate: Candidate) -> float:
-        """The price of a condition, in mistakes, that description length sets at this error rate."""
-        rate = min(max(self._error_rate(candidate), 1 / self.actual.sum()), 0.1)
-        return self.nats / math.log((len(self.actual) - 1) * (1 - rate) / rate)
-
-    def _gain(self, solution: Solution) -> Array:
-        confusion = solution.confusion if len(solution.rule_list.rules) else None
-        return self.objective.gain(self.actual, confusion)
 
     def _task(self, front: list[Candidate], price: float, cap: int, work: float) -> Task:
         """Go on from the archive's best list for this subproblem, or from its first rules with a new default class."""
-        generator, rows = self.generator, self.actual.sum()
-        near = (c for c in front if c.size < cap + OVERSHOOT)
-        parent = min(near, key=lambda c: self._error_rate(c) * rows + price * c.size).genome
-        start, gain, choice = parent.rule_list, self._gain(parent), generator.random()
-        schedule = Schedule(price, cap, generator.random(), work, 2000 + len(self.table.labels))
-        stages = [(gain, schedule)]
+        generator = self.generator
+        near = [c for c in front if c.size < cap + OVERSHOOT] or [self.problem.blank]
+        parent = min(near, key=lambda c: self.pricing.cost(c.loss) + price * c.size).genome
+        start, scoring, choice = parent.genome, self.pricing.scoring(parent.sums, parent.labels), generator.random()
+        steps = STEPS_PER_RULE * self.task_effort * (len(start.rules) + SPARE_RULES)
+        schedule = Schedule(price, cap, MOST_HEAT * generator.random(), 2 + int(steps), work)
+        stages = [(scoring, schedule)]
         if choice < FRESH_SHARE + CUT_SHARE or not len(start.rules):
-            kept = 0 if choice < FRESH_SHARE else generator.integers(len(start.rules) + 1)
-            default = generator.choice(len(self.actual), p=self.actual / rows)
-            start = Genome(start.rules[:kept], np.append(start.labels[:kept], default))
-            # Seed with nearly pure rules: one broad rule with many exceptions is a trap that annealing rarely leaves.
-            wrongly_covered = (1 - np.eye(len(gain))) * (np.arange(len(gain)) != default)
-            cautious = gain - generator.uniform(1, 6) * wrongly_covered
-            stages = [
-                (cautious, schedule._replace(work=work * SEEDING_SHARE)),
-                (gain, schedule._replace(work=work * (1 - SEEDING_SHARE))),
-            ]
+            start = first_rules(start, 0 if choice < FRESH_SHARE else int(generator.integers(len(start.rules) + 1)))
+            if not scoring.by_likelihood:
+                costs = (self.pricing.totals * self.pricing.class_weights).cumsum()
+                start.labels[-1] = np.searchsorted(costs, generator.random() * costs[-1])
+                stages = [
+                    (self._cautious(scoring, start.labels[-1]), _part(schedule, SEEDING_SHARE)),
+                    (scoring, _part(schedule, 1 - SEEDING_SHARE)),
+                ]
         return partial(self._improve, start, stages, new_rng(generator))
 
-    def _improve(self, genome: Genome, stages: list[tuple[Array, Schedule]], rng: Array, halt: Array) -> Candidate:
-        bench = new_bench(self.table)
-        for gain, schedule in stages:
-            state = new_state(self.table, gain, self.capacity)
-            best = Genome(np.empty_like(state.rules), np.empty(len(state.rules), np.int64))
-            count = anneal(self.table, state, bench, self.limits, schedule, genome, best, rng, halt)
-            genome = Genome(best.rules[:count].copy(), best.labels[: count + 1].copy())
-        return self._scored(genome, gain)
+    def _cautious(self, scoring: Scoring, default: int) -> Scoring:
+        """Seed with nearly pure rules: one broad rule with many exceptions is a trap that annealing rarely leaves."""
+        wrongly_covered = (1 - np.eye(len(scoring.gain))) * self.pricing.class_weights
+        wrongly_covered[default] = 0
+        return scoring._replace(gain=scoring.gain - self.generator.uniform(*CAUTION) * wrongly_covered)
 
-    def _scored(self, genome: Genome, gain: Array | None = None) -> Candidate:
-        """With a gain matrix, each rule first takes the class that suits its rows best."""
-        n_classes = len(self.actual)
-        counts = class_counts(self.deciding(genome), self.table.labels, self.table.costs, len(genome.labels), n_classes)
-        if gain is not None:
-            worth = counts @ gain + 1e-9 * (genome.labels[:, None] == np.arange(n_classes))
+    def _improve(self, genome: Genome, stages: list[tuple[Scoring, Schedule]], rng: Array, halt: Array) -> Candidate:
+        problem = self.problem
+        for scoring, schedule in stages:
+            capacity = min(problem.capacity, len(genome.rules) + schedule.most_steps)
+            state = new_state(problem.rows, scoring, problem.limits, capacity)
+            best = new_genome(state)
+            count = anneal(state, new_bench(state), schedule, genome, best, rng, halt)
+            if count == NOWHERE:
+                return Candidate(0, np.inf, None)
+            genome = first_rules(best, count)
+        if not scoring.by_likelihood and problem.limits.positive == NOWHERE:
+            # The kernels keep each rule's class. Now each takes the one that suits its rows, or of equals its own.
+            worth = genome.sums @ scoring.gain.T + 1e-9 * self.pricing.outcomes(genome.sums, genome.labels)
             genome = genome._replace(labels=worth.argmax(axis=1))
-        confusion = np.zeros((n_classes, n_classes))
-        np.add.at(confusion.T, genome.labels, counts)
-        loss = self.objective.of_confusion(confusion)
-        return Candidate(list_size(self.table.genes, genome.rules), loss, Solution(genome, confusion))
+        return problem.scored(genome)
 
-    def _tidied(self, candidate: Candidate, cuts: Cuts) -> Candidate:
-        """A pass that gains nothing still moves thresholds, which could leave a condition idle: one more checks."""
-        settled = False
-        while True:
-            tidier = self._tidied_once(candidate, cuts)
-            gained = tidier.size < candidate.size or tidier.loss < candidate.loss - 1e-12
-            if settled and not gained:
-                return candidate
-            candidate, settled = tidier, not gained
 
-    def _tidied_once(self, candidate: Candidate, cuts: Cuts) -> Candidate:
-        if not len(candidate.genome.rule_list.rules):
-            return candidate
-        gain = self._gain(candidate.genome)
-        return self._scored(tidy(self.table, cuts, candidate.genome.rule_list, gain, self.limits.min_coverage), gain)
+def _part(schedule: Schedule, share: float) -> Schedule:
+    steps, nanoseconds = 1 + int(share * schedule.most_steps), share * schedule.most_nanoseconds
+    return schedule._replace(most_steps=steps, most_nanoseconds=nanoseconds)

@@ -8,9 +8,9 @@ from pyweka_moea.learners.parameters.declaration import parameter
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class RuleListSettings:
-    """The Pareto front of ordered IF-THEN rule lists, trading error against the number of conditions."""
+    """The Pareto front of ordered IF-THEN rules: error (rulelist) or log-loss (risklist) against conditions."""
 
-    objective: str = shared.objective()
+    objective: str = shared.objective("log_loss")
     max_conditions: int | None = parameter(None, "whole", "The most conditions in the whole list.", low=0, high=10**6)
     max_rules: int | None = parameter(
         None, "whole", "The most rules, the default rule included.", low=1, high=limits.MAX_RULES
@@ -19,6 +19,10 @@ class RuleListSettings:
         None, "whole", "The most conditions in one rule.", low=1, high=10**6
     )
     min_coverage: float = parameter(0.0, "real", "The fewest training rows that a rule must decide.", low=0)
+    positive: Any = shared.positive()
+    monotone: Any = shared.monotone()
+    require: Any = shared.require()
+    start: str | None = shared.start()
     pick: str = shared.pick("penalised")
     effort: float = shared.effort()
     time_limit: float | None = shared.time_limit()

@@ -1,0 +1,87 @@
+"""The training rows as the kernels see them: codes, and bitsets of 64 rows a word."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea import limits
+from pyweka_moea.compiled.bits import lowest_bit, unsigned
+from pyweka_moea.compiled.jit import inner, kernel
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.learners.encoding.training import Training
+
+MOST_SETS = 512  # a feature with more codes would fill memory with bitsets, so its rows are found by a scan
+
+
+class Rows(NamedTuple):
+    codes: Array  # [row, feature]; a missing value's code is the feature's `n_codes`
+    labels: Array
+    weights: Array
+    n_codes: Array
+    is_numeric: Array
+    has_gaps: Array
+    first_code: Array  # where each feature starts in an array over all codes, the missing ones included
+    first_set: Array
+    sets: Array  # for each feature: the rows that have a value; then those with each value, or below each bin
+    everyone: Array
+
+
+@kernel
+def _fill_sets(rows: Rows) -> None:
+    for row in range(len(rows.labels)):
+        word, bit = row >> 6, np.int64(1) << (row & 63)
+        rows.everyone[word] |= bit
+        for feature in range(len(rows.n_codes)):
+            code, first, n_codes = rows.codes[row, feature], rows.first_set[feature], rows.n_codes[feature]
+            if code == n_codes:
+                rows.has_gaps[feature] = True
+                continue
+            rows.sets[first, word] |= bit
+            index = first + 1 + code + rows.is_numeric[feature]
+            if index < rows.first_set[feature + 1]:
+                rows.sets[index, word] |= bit
+    for feature in range(len(rows.n_codes)):
+        if rows.is_numeric[feature]:
+            for index in range(rows.first_set[feature] + 2, rows.first_set[feature + 1]):
+                for word in range(len(rows.everyone)):
+                    rows.sets[index, word] |= rows.sets[index - 1, word]
+
+
+def new_rows(training: Training) -> Rows:
+    n_codes = np.array([feature.n_codes for feature in training.features], np.int64)
+    first_set = np.cumsum([0, *(1 + n_codes * (n_codes <= MOST_SETS))])
+    n_words = -(-len(training.labels) // 64)
+    limits.check_memory(8.0 * first_set[-1] * n_words, "the row bitsets", "use the mdl discretizer, or fewer rows")
+    rows = Rows(
+        np.ascontiguousarray(training.codes),
+        training.labels,
+        training.weights,
+        n_codes,
+        np.array([feature.edges is not None for feature in training.features], bool),
+        np.zeros(len(n_codes), bool),
+        np.cumsum([0, *(n_codes + 1)]),
+        first_set,
+        np.zeros((first_set[-1], n_words), np.int64),
+        np.zeros(n_words, np.int64),
+    )
+    _fill_sets(rows)
+    return rows
+
+
+@inner
+def list_rows(bitset: Array, out: Array) -> int:
+    """Write the numbers of a bitset's rows, and return how many they are."""
+    count = 0
+    for word in range(len(bitset)):
+        bits = bitset[word]
+        while bits:
+            out[unsigned(count)] = word * 64 + lowest_bit(bits)
+            count += 1
+            bits &= bits - 1
+    return count
+
+
+@inner
+def copy_words(source: Array, target: Array) -> None:
+    for word in range(len(source)):
+        target[word] = source[word]

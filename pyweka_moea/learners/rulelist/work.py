@@ -1,0 +1,17 @@
+"""Searches stop by counting work, never time, so that a seed gives one result on any machine."""
+
+from pyweka_moea.compiled.jit import inlined
+from pyweka_moea.data.dataset import Array
+
+COUNTERS = ("steps", "rows visited", "cells priced", "codes scanned", "words combined", "sums touched")
+STEPS, ROWS, CELLS, CODES, WORDS, SUMS = range(len(COUNTERS))
+# What one of each takes, as benchmarks/calibrate_rule_lists.py measures it. A change here changes results.
+NANOSECONDS = (1500.0, 3.0, 0.7, 1.5, 0.5, 2.0)
+
+
+@inlined
+def nanoseconds(work: Array) -> float:
+    total = 0.0
+    for counter in range(len(work)):
+        total += NANOSECONDS[counter] * work[counter]
+    return total

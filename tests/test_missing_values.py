@@ -1,0 +1,73 @@
+"""Gaps can carry the signal, and rule lists say so in print."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, dataset
+
+from pyweka_moea import as_weka, load_model
+from pyweka_moea.bridge.instances import to_instances
+
+lists = pytest.mark.parametrize("learner", ["rulelist", "risklist"])
+
+
+def gappy(n_rows=400):
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": generator.random(n_rows).round(2), "soil": generator.choice(list("abcde"), n_rows)})
+    return X.mask(generator.random(X.shape) < 0.3)
+
+
+@lists
+@pytest.mark.parametrize(
+    ("truth", "texts", "size"),
+    [
+        (lambda X: X["dose"].isna(), ["dose is missing", "dose is not missing"], 1),
+        (lambda X: X["soil"].notna() & X["dose"].isna(), ["soil is not missing", "soil is missing"], 2),
+        (lambda X: ~(X["dose"] < 0.7) & (X["soil"] == "a"), ["dose >= 0.7 or missing", "dose < 0.7"], 3),
+    ],
+)
+def test_a_class_that_hangs_on_a_gap_is_learnt_stored_and_predicted_in_java(learner, truth, texts, size, tmp_path):
+    X = gappy()
+    y = truth(X).map({True: "yes", False: "no"}).rename("y")
+    fitted = QUICK[learner](effort=1).fit(X, y)
+    assert fitted.score(X, y) == 1
+    assert fitted.model_.n_conditions <= size
+    assert any(text in str(fitted.model_) for text in texts)
+    fitted.save(tmp_path / "m.json")
+    assert load_model(tmp_path / "m.json").front_ == fitted.front_
+    classifier, instances = as_weka(fitted).jobject, to_instances(dataset(X, y))
+    classifier.buildClassifier(instances)
+    assert all(classifier.classifyInstance(row) == row.classValue() for row in instances)
+
+
+def test_a_ticked_column_prints_as_its_tick():
+    X = pd.DataFrame({"tea": ["t", None] * 12, "jam": ["t", "t", None] * 8})
+    for seed in range(6):
+        assert "IF tea = t THEN class = high" in str(
+            QUICK["rulelist"](random_state=seed).fit(X, ["high", "low"] * 12).model_
+        )
+
+
+def test_a_bound_that_only_means_measured_says_so():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"T3": np.where(np.arange(600) % 2, generator.random(600) + 1, np.nan), "age": generator.random(600)}
+    )
+    y = X["T3"].notna() & (X["age"] > 0.5)
+    y[X["T3"][y].idxmin()] = False  # so that a bound just above this row gains one over the plain test
+    assert "T3 is" in str(QUICK["rulelist"](effort=1).fit(X, y).model_)
+
+
+@lists
+@pytest.mark.parametrize("pair", [(1, np.inf), (-np.inf, 1), (-np.inf, np.inf), (1e308, np.inf)])
+def test_an_infinity_is_a_value_beyond_every_threshold(learner, pair):
+    X = pd.DataFrame({"x": pair * 20})
+    assert QUICK[learner]().fit(X, ["a", "b"] * 20).score(X, ["a", "b"] * 20) == 1
+
+
+@lists
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_with_gaps_earns_nothing(learner, seed):
+    generator = np.random.default_rng(seed)
+    X = np.where(generator.random((400, 8)) < 0.3, np.nan, generator.random((400, 8)))
+    assert QUICK[learner](effort=1).fit(X, generator.integers(2, size=400)).model_.n_conditions == 0

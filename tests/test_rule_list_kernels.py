@@ -1,0 +1,218 @@
+"""Each kernel of the rule-list search beside a slow, obvious twin. A twin's rule is a list of (feature, kind, code)."""
+
+import itertools
+
+import numpy as np
+import pytest
+from helpers import dataset, mixed_table
+
+from pyweka_moea.learners.encoding.training import prepare
+from pyweka_moea.learners.rulelist import rows as rows_module
+from pyweka_moea.learners.rulelist.best_clause import ANY, Terms, best_clause, most_worth
+from pyweka_moea.learners.rulelist.conditions import AT_LEAST, BELOW, IS, IS_NOT, MISSING, PRESENT, packed, unpacked
+from pyweka_moea.learners.rulelist.fitting import Aim, fit_rule, new_bench
+from pyweka_moea.learners.rulelist.placing import best_place
+from pyweka_moea.learners.rulelist.pricing import new_pricing
+from pyweka_moea.learners.rulelist.state import (
+    NOWHERE,
+    OLD,
+    TRIAL,
+    Genome,
+    Limits,
+    load,
+    new_state,
+    put_in,
+    refresh_cover,
+    take_out,
+)
+from pyweka_moea.objectives.registry import LABEL_OBJECTIVES
+
+every_case = pytest.mark.parametrize(("objective", "seed"), [("accuracy", 0), ("mcc", 1), ("log_loss", 2)])
+
+
+def allows(clause, codes, n_codes):
+    named = {kind: [code for _, k, code in clause if k == kind] for kind in range(6)}
+    inside = (codes >= min(named[AT_LEAST], default=0)) & (codes < min(named[BELOW], default=n_codes))
+    inside &= ~np.isin(codes, named[IS_NOT]) & (np.isin(codes, named[IS]) | (not named[IS]))
+    if named[MISSING]:
+        return (codes == n_codes) | (inside & (len(clause) > 1))
+    return inside
+
+
+def all_clauses(feature, n_codes, is_numeric):
+    if is_numeric:
+        lows, highs = ([[]] + [[(feature, kind, c)] for c in range(1, n_codes)] for kind in (AT_LEAST, BELOW))
+        tests = [low + high for low in lows for high in highs if not (low and high and low[0][2] >= high[0][2])][1:]
+    else:
+        sets = [s for n in range(1, n_codes // 2 + 1) for s in itertools.combinations(range(n_codes), n)]
+        tests = [[(feature, kind, code) for code in codes] for codes in sets for kind in (IS, IS_NOT)]
+    gap = [(feature, MISSING, 0)]
+    return [*tests, *(test + gap for test in tests), gap, [(feature, PRESENT, 0)]]
+
+
+class Twin:
+    """A list that works everything out afresh, and the kernels' state that should agree with it."""
+
+    def __init__(self, objective, seed, min_coverage=0.0):
+        self.generator = np.random.default_rng(seed)
+        X, y = mixed_table(seed, 130)
+        X["height"], X["planted"] = X["height"].round(), X["planted"].dt.year
+        self.training = prepare(dataset(X, y, self.generator.random(130) + 1), "fine", (), {"keep": 2.0})
+        self.rows, self.pricing = rows_module.new_rows(self.training), new_pricing(objective, self.training)
+        self.scoring = self.pricing.scoring(self.generator.random((3, 3)) * 20, np.arange(3))
+        self.clauses = [all_clauses(f, n, self.rows.is_numeric[f]) for f, n in enumerate(self.rows.n_codes)]
+        limits = Limits(64, min_coverage, np.zeros(0, np.int64), np.zeros(5, np.int64), NOWHERE, 0.0, 1.0)
+        self.state, self.rules = new_state(self.rows, self.scoring, limits, 40), [([], 0)]
+        load(
+            self.state,
+            Genome(np.zeros((0, 64), np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64), np.zeros((1, 3))),
+        )
+
+    def covers(self, rule):
+        met = np.ones(len(self.rows.labels), bool)
+        for feature, clause in itertools.groupby(rule, lambda condition: condition[0]):
+            met &= allows(list(clause), self.rows.codes[:, feature], self.rows.n_codes[feature])
+        return met
+
+    def deciding(self, rules):
+        return np.argmax([self.covers(rule) for rule, _ in rules], axis=0)
+
+    def sums(self, rules):
+        return self.training.sums(self.deciding(rules), len(rules))
+
+    def values(self, rules):
+        """[rule, class]: the worth of a unit of weight."""
+        if self.scoring.by_likelihood:
+            return np.log(self.pricing.objective.outcomes(self.sums(rules), None)) * self.training.class_weights
+        return self.scoring.gain[[label for _, label in rules]]
+
+    def worth(self, rules):
+        return (self.sums(rules) * self.values(rules)).sum()
+
+    def random_trial(self):
+        features = self.generator.choice(5, self.generator.integers(1, 3), replace=False)
+        rule = [c for f in features for c in self.clauses[f][self.generator.integers(len(self.clauses[f]))]]
+        self.state.rules[TRIAL, : len(rule)] = [packed(*map(int, condition)) for condition in rule]
+        self.state.size[TRIAL], self.state.label[TRIAL] = len(rule), self.generator.integers(3)
+        refresh_cover(self.state, TRIAL)
+        return rule, self.state.label[TRIAL]
+
+    def written(self, slot):
+        return [unpacked(c) for c in self.state.rules[slot, : self.state.size[slot]].tolist()], self.state.label[slot]
+
+    def insert_any(self):
+        place = int(self.generator.integers(len(self.rules)))
+        self.rules.insert(place, self.random_trial())
+        put_in(self.state, TRIAL, place)
+
+    def with_rule(self, rule, place):
+        return [*self.rules[:place], rule, *self.rules[place:]]
+
+
+@every_case
+def test_putting_in_and_taking_out_keep_every_rows_rule_and_every_sum(objective, seed):
+    twin = Twin(objective, seed)
+    for _ in range(80):
+        if len(twin.rules) > twin.generator.integers(2, 12):
+            place = int(twin.generator.integers(len(twin.rules) - 1))
+            take_out(twin.state, place, OLD)
+            assert twin.written(OLD) == twin.rules.pop(place)
+        else:
+            twin.insert_any()
+        state, slots = twin.state, twin.state.order[: len(twin.rules)]
+        assert [twin.written(slot) for slot in slots] == twin.rules
+        np.testing.assert_array_equal(state.place[state.owner], twin.deciding(twin.rules))
+        np.testing.assert_allclose(state.sums[slots], twin.sums(twin.rules), atol=1e-9)
+        np.testing.assert_allclose(state.decided[slots], twin.sums(twin.rules).sum(axis=1), atol=1e-9)
+        assert state.uses.tolist() == [sum(c[0] == f for rule, _ in twin.rules for c in rule) for f in range(5)]
+
+
+@every_case
+@pytest.mark.parametrize("min_coverage", [0.0, 15.0])
+def test_the_best_place_is_the_best_of_all(objective, seed, min_coverage):
+    twin, n_placed = Twin(objective, seed, min_coverage), 0
+    for _ in range(8):
+        twin.insert_any()
+        for early in (True, False, True):
+            trial, gains = twin.random_trial(), {}
+            for place in range(len(twin.rules)):
+                if twin.sums(twin.with_rule(trial, place))[place].sum() >= max(min_coverage, 1e-9):
+                    gains[place] = twin.worth(twin.with_rule(trial, place)) - twin.worth(twin.rules)
+            gained, place = best_place(twin.state, TRIAL, 0, len(twin.rules) - 1, early)
+            assert gained == pytest.approx(max(gains.values(), default=-np.inf), abs=1e-7)
+            if gains:
+                assert place == (min if early else max)(p for p, gain in gains.items() if gain > gained - 1e-7)
+                n_placed += 1
+    assert n_placed > 10
+
+
+@every_case
+def test_no_change_of_one_clause_improves_a_fitted_rule(objective, seed):
+    """By likelihood, that is with each rule's probabilities held where the fit leaves them."""
+    twin, price, n_checked = Twin(objective, seed), 0.5, 0
+    for _ in range(12):
+        twin.insert_any()
+        place, start = int(twin.generator.integers(len(twin.rules))), twin.random_trial()
+        won = fit_rule(twin.state, new_bench(twin.state), Aim(place, price, 64, 99, NOWHERE, 0.0))
+        rule, label = twin.written(TRIAL)
+        values, now = twin.values(twin.with_rule((rule, label), place)), twin.deciding(twin.rules)
+        stakes = (
+            twin.rows.weights * (values[place] - values[now + (now >= place)])[np.arange(len(now)), twin.rows.labels]
+        )
+        stakes *= now >= place
+        assert won == pytest.approx(stakes[twin.covers(rule)].clip(min=0).sum())
+        if won == 0:
+            continue
+        n_checked += rule != start[0]
+        reached = stakes[twin.covers(rule)].sum() - price * len(rule)
+        for feature, clauses in enumerate(twin.clauses):
+            others = [condition for condition in rule if condition[0] != feature]
+            for rival in (others + clause for clause in [[], *clauses]):
+                assert stakes[twin.covers(rival)].sum() - price * len(rival) <= reached + 1e-6
+    assert n_checked > 2
+
+
+def test_a_growing_rule_keeps_its_seed_row_and_its_room():
+    twin = Twin("accuracy", 3)
+    for seed in np.flatnonzero(twin.rows.labels > 0)[::3]:
+        twin.state.size[TRIAL], twin.state.label[TRIAL] = 0, twin.rows.labels[seed]
+        fit_rule(twin.state, new_bench(twin.state), Aim(0, 0.1, 3, 12, int(seed), 2.0))
+        assert 0 < len(twin.written(TRIAL)[0]) <= 3
+        assert twin.covers(twin.written(TRIAL)[0])[seed]
+
+
+@pytest.mark.parametrize("is_numeric", [True, False])
+def test_the_best_clause_is_the_best_of_all(is_numeric):
+    generator, out = np.random.default_rng(0), np.zeros(192, np.int64)
+    rows = Twin("accuracy", 0).rows._replace(is_numeric=np.array([is_numeric]), has_gaps=np.array([True]))
+    options = [(clause, allows(clause, np.arange(8), 7)) for clause in all_clauses(0, 7, is_numeric)]
+    for _ in range(300):
+        worth, price = generator.normal(size=8), generator.random()
+        room, keep, side = map(int, generator.integers([1, ANY, -1], [5, 8, 2]))
+        if room in (2, 3):  # with little room, "or missing" is taken whenever it pays, though a rival may pay more
+            worth[7] = -abs(worth[7])
+        barred = {1: BELOW, -1: AT_LEAST}.get(side)
+        values = {
+            frozenset(clause): worth[allowed].sum() - price * len(clause)
+            for clause, allowed in options
+            if len(clause) <= room and (keep == ANY or allowed[keep]) and all(c[1] != barred for c in clause)
+        }
+        value, length = best_clause(rows, worth, Terms(0, price, room, keep, side), out)
+        assert value == pytest.approx(max(values.values()))
+        assert value == pytest.approx(values[frozenset(map(unpacked, out[:length].tolist()))])
+        assert value + price <= most_worth(worth, is_numeric) + 1e-9
+
+
+@pytest.mark.parametrize("name", LABEL_OBJECTIVES)
+def test_the_gain_matrix_is_the_slope_of_the_objective(name):
+    objective, generator = LABEL_OBJECTIVES[name], np.random.default_rng(0)
+    for n_classes in (2, 3, 5):
+        confusion = generator.random((n_classes, n_classes)) * 50 + 30 * np.eye(n_classes)
+        gain, slopes = objective.gain(confusion.sum(axis=1), confusion), np.zeros((n_classes, n_classes))
+        for actual, predicted in np.ndindex(slopes.shape):
+            moved = confusion.copy()
+            moved[actual, actual] -= 1e-4
+            moved[actual, predicted] += 1e-4
+            slopes[actual, predicted] = objective.of_confusion(moved) - objective.of_confusion(confusion)
+        mean_mistake = confusion.sum(axis=1) @ slopes.sum(axis=1) / confusion.sum() / (n_classes - 1)
+        np.testing.assert_allclose(gain.diagonal()[:, None] - gain, slopes / mean_mistake, atol=1e-4)
