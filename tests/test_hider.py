@@ -12,8 +12,7 @@ from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.experiment.report.document import render
 from pyweka_moea.experiment.reproduce import Reproduction
 from pyweka_moea.learners.encoding.training import Feature, prepare
-from pyweka_moea.learners.hider import finishing
-from pyweka_moea.learners.hider.coverage import unpack
+from pyweka_moea.learners.hider import coverage, finishing
 from pyweka_moea.learners.hider.evolution import Rates, fitness_of
 from pyweka_moea.learners.hider.genes import interval_bins, interval_gene, new_genes
 from pyweka_moea.learners.hider.learn import new_population, new_problem
@@ -100,8 +99,13 @@ def share_of_space(conditions, data, schema):
     return share
 
 
-@pytest.mark.parametrize(("weighting", "relaxing"), [("whole", 0.0), ("fractional", 0.0), ("whole", 0.6)])
-def test_operators_give_valid_genes_whose_fitness_is_that_of_the_decoded_rule(weighting, relaxing):
+@pytest.mark.parametrize(
+    ("weighting", "relaxing", "most_sets"), [("whole", 0.0, 1000), ("fractional", 0.0, 1000), ("whole", 0.6, 4)]
+)
+def test_operators_give_valid_genes_whose_fitness_is_that_of_the_decoded_rule(
+    weighting, relaxing, most_sets, monkeypatch
+):
+    monkeypatch.setattr(coverage, "MOST_VALUE_SETS", most_sets)
     generator = np.random.default_rng(0)
     X, y = mixed_table(4, 400)
     X["town"] = generator.integers(0, 150, 400).astype(str)
@@ -131,7 +135,7 @@ def test_operators_give_valid_genes_whose_fitness_is_that_of_the_decoded_rule(we
         by_rows = 1000 - 2 * max(0, wrong - relaxing * (right + wrong)) + right
         volume = fitness_of(problem, rule, 0, 1000.0, Rates(False, 2.0, relaxing, 0.5, 0.05, 20)) - by_rows
         assert volume == pytest.approx(share_of_space(conditions, data, training.schema), abs=1e-9)
-        encoded = unpack(problem.buffers[0], len(training.labels))
+        encoded = np.unpackbits(problem.buffers[0].view(np.uint8), count=len(training.labels), bitorder="little") == 1
         assert training.weights[encoded].sum() == pytest.approx(right + wrong)
         loosened, rows = finishing.generalised(training, tests, np.arange(len(encoded)))
         np.testing.assert_array_equal(rows, np.flatnonzero(encoded))

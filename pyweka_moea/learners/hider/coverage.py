@@ -1,29 +1,32 @@
 """Which rows a rule covers, as a bitset of 64 rows a word."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pyweka_moea import limits
-from pyweka_moea.compiled.bits import lowest_bit, popcount
+from pyweka_moea.compiled.bits import lowest_bit, popcount, signed
 from pyweka_moea.compiled.jit import inlined, inner, kernel
-from pyweka_moea.compiled.reference import by_reference
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.deadline import haltable
 from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.hider.genes import Genes, copy_words, count_values, has_value, interval_bins, is_open
 
-MOST_PLANES = 24
+MOST_PLANES = 24  # bits of a whole weight; beyond them, adding up row by row is no slower
+MOST_VALUE_SETS = 1000  # a nominal attribute with more values is quicker looked up row by row, and needs no memory
 
 
 class Bitsets(NamedTuple):
     """For attribute a, `sets[first[a] + i]` holds the rows with value i or, if numeric, with a bin below i.
 
-    Either way, i = n_codes gives the rows where the attribute is not missing.
+    Either way, i = n_codes gives the rows where the attribute is not missing. An attribute may have no sets.
     """
 
     sets: Array
     first: Array
     everyone: Array
+    codes: Array  # [row, attribute]
 
 
 class RowWeights(NamedTuple):
@@ -37,31 +40,35 @@ def pack(mask: Array) -> Array:
     return np.packbits(padded, axis=-1, bitorder="little").view("<i8")
 
 
-def unpack(bitset: Array, n_rows: int) -> Array:
-    return np.unpackbits(bitset.view(np.uint8), count=n_rows, bitorder="little").view(bool)
+@inlined
+def has_sets(bitsets: Bitsets, attribute: int) -> bool:
+    return bitsets.first[attribute + 1] > bitsets.first[attribute]
 
 
 @kernel
-def _fill(genes: Genes, bitsets: Bitsets, codes: Array) -> None:
-    for row in range(len(codes)):
-        for attribute in range(codes.shape[1]):
-            code, first, n_codes = codes[row, attribute], bitsets.first[attribute], genes.n_codes[attribute]
-            if code < n_codes:
-                bitsets.sets[first + code + genes.is_numeric[attribute], row >> 6] |= 1 << (row & 63)
-                bitsets.sets[first + n_codes, row >> 6] |= 1 << (row & 63)
-    for attribute in range(codes.shape[1]):
-        if genes.is_numeric[attribute]:
-            for index in range(bitsets.first[attribute] + 1, bitsets.first[attribute + 1]):
+def _fill(genes: Genes, bitsets: Bitsets, halt: Array) -> None:
+    for row in range(len(bitsets.codes)):
+        if halt[0]:
+            return
+        for attribute in range(len(genes.n_codes)):
+            code, first, n_codes = bitsets.codes[row, attribute], bitsets.first[attribute], genes.n_codes[attribute]
+            if code < n_codes and has_sets(bitsets, attribute):
+                bitsets.sets[first + code + genes.is_numeric[attribute], row >> 6] |= signed(1) << (row & 63)
+                bitsets.sets[first + n_codes, row >> 6] |= signed(1) << (row & 63)
+    for attribute in range(len(genes.n_codes)):
+        for index in range(bitsets.first[attribute] + 1, bitsets.first[attribute + 1]):
+            if genes.is_numeric[attribute] and not halt[0]:
                 for word in range(bitsets.sets.shape[1]):
                     bitsets.sets[index, word] |= bitsets.sets[index - 1, word]
 
 
 def new_bitsets(training: Training, genes: Genes) -> Bitsets:
-    first, everyone = np.cumsum([0, *(genes.n_codes + 1)]), pack(np.ones(len(training.labels), bool))
-    remedy = "use the mdl discretizer, or exclude attributes that have very many values"
-    limits.check_memory(8.0 * first[-1] * len(everyone), "the row bitsets", remedy)
-    bitsets = Bitsets(np.zeros((first[-1], len(everyone)), np.int64), first, everyone)
-    _fill(genes, bitsets, training.codes)
+    n_sets = (genes.n_codes + 1) * (genes.is_numeric | (genes.n_codes <= MOST_VALUE_SETS))
+    first, everyone = np.cumsum([0, *n_sets]), pack(np.ones(len(training.labels), bool))
+    remedy = "use the natural encoding with the mdl discretizer, or exclude attributes that have very many values"
+    limits.check_memory(float(first[-1]) * everyone.nbytes, "the row bitsets", remedy)
+    bitsets = Bitsets(np.zeros((first[-1], len(everyone)), np.int64), first, everyone, training.codes)
+    haltable(partial(_fill, genes, bitsets))
     return bitsets
 
 
@@ -92,14 +99,30 @@ def gene_cover(genes: Genes, bitsets: Bitsets, rule: Array, attribute: int, out:
                 out[word] ^= rows[word]
 
 
+@inlined
+def _keep_allowed(genes: Genes, bitsets: Bitsets, rule: Array, attribute: int, rows: Array) -> None:
+    """Take out of `rows` those that a nominal gene does not allow, one by one."""
+    for word in range(len(rows)):
+        bits = rows[word]
+        while bits:
+            code = signed(bitsets.codes[word * 64 + lowest_bit(bits), attribute])
+            allowed = code < genes.n_codes[attribute] and has_value(genes, rule, attribute, code)
+            rows[word] ^= (bits & -bits) * (not allowed)
+            bits &= bits - 1
+
+
 @inner
 def rule_cover(genes: Genes, bitsets: Bitsets, rule: Array, among: Array, out: Array, scratch: Array) -> None:
     copy_words(among, out)
     for attribute in range(len(genes.n_codes)):
-        if not is_open(genes, rule, attribute):
+        if is_open(genes, rule, attribute):
+            continue
+        if has_sets(bitsets, attribute):
             gene_cover(genes, bitsets, rule, attribute, scratch)
             for word in range(len(out)):
                 out[word] &= scratch[word]
+        else:
+            _keep_allowed(genes, bitsets, rule, attribute, out)
 
 
 @inlined
@@ -117,25 +140,3 @@ def weight_of(weights: RowWeights, rows: Array, among: Array) -> float:
                 fractional += weights.weights[word * 64 + lowest_bit(bits)]
                 bits &= bits - 1
     return whole + fractional
-
-
-@kernel
-def _route(genes: Genes, bitsets: Bitsets, rules: Array, buffers: Array, deciding: Array) -> None:
-    genes, bitsets = by_reference(genes), by_reference(bitsets)
-    waiting, covered = buffers[0], buffers[1]
-    copy_words(bitsets.everyone, waiting)
-    for number in range(len(rules)):
-        rule_cover(genes, bitsets, rules[number], waiting, covered, buffers[2])
-        for word in range(len(covered)):
-            bits = covered[word]
-            waiting[word] ^= bits
-            while bits:
-                deciding[word * 64 + lowest_bit(bits)] = number
-                bits &= bits - 1
-
-
-def deciding_rules(genes: Genes, bitsets: Bitsets, rules: Array, n_rows: int) -> Array:
-    """For each row, the first rule that covers it, or len(rules) for the default."""
-    deciding = np.full(n_rows, len(rules))
-    _route(genes, bitsets, rules, np.empty((3, len(bitsets.everyone)), np.int64), deciding)
-    return deciding

@@ -173,15 +173,17 @@ def _next_individual(
 
 @kernel
 def evolve(
-    problem: Problem, rates: Rates, population: Population, examples: Array, first: int, last: int, rng: Array
+    problem: Problem, rates: Rates, population: Population, examples: Array, generations: int, rng: Array, halt: Array
 ) -> int:
-    """Run generations first to last - 1, generation 0 being made from the examples. Returns the best individual."""
+    """Generation 0 is made from the examples. Returns the best individual of the last."""
     problem, population = by_reference(problem), by_reference(population)
     size, total = len(population.on_wheel), weight_of(problem.weights, problem.remaining, problem.remaining)
-    best = _build_wheel(population, (first + 1) % 2 * size)
-    for generation in range(first, last):
+    best = 0
+    for generation in range(generations + 1):
         base = generation % 2 * size
         for child in range(base, base + size):
+            if halt[0]:
+                return best
             if generation == 0:
                 _from_example(problem.genes, problem.axes, rates.hybrid, population, child, examples[child], rng)
             elif not _next_individual(problem.genes, problem.axes, rates, population, best, child, rng):

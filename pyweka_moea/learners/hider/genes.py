@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.compiled.bits import popcount, signed
-from pyweka_moea.compiled.jit import inlined, inner, kernel
-from pyweka_moea.compiled.reference import by_reference
+from pyweka_moea.compiled.jit import inlined
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.encoding.training import Feature
 
@@ -93,50 +92,3 @@ def count_values(genes: Genes, rule: Array, attribute: int) -> int:
     for word in range(genes.start[attribute], genes.start[attribute + 1]):
         count += popcount(rule[word])
     return count
-
-
-@inner
-def gene_size(genes: Genes, rule: Array, attribute: int) -> int:
-    """The gene's number of conditions."""
-    n_codes = genes.n_codes[attribute]
-    if genes.is_numeric[attribute]:
-        first, last = interval_bins(rule[genes.start[attribute]], n_codes)
-        return signed(first > 0) + (last < n_codes - 1)
-    count = count_values(genes, rule, attribute)
-    return min(count, n_codes - count)
-
-
-@kernel
-def list_size(genes: Genes, rules: Array) -> int:
-    genes, size = by_reference(genes), 0
-    for number in range(len(rules)):
-        for attribute in range(len(genes.n_codes)):
-            size += gene_size(genes, rules[number], attribute)
-    return size
-
-
-@inner
-def allows(genes: Genes, rule: Array, attribute: int, code: int) -> bool:
-    """Section V-A: whether a gene covers an encoded value."""
-    if code == genes.n_codes[attribute]:
-        return is_open(genes, rule, attribute)
-    if genes.is_numeric[attribute]:
-        first, last = interval_bins(rule[genes.start[attribute]], genes.n_codes[attribute])
-        return first <= code <= last
-    return has_value(genes, rule, attribute, code)
-
-
-@inner
-def loosen(genes: Genes, rule: Array, attribute: int, way: int) -> bool:
-    """Drop a gene (way 0), its lower bound (1) or its upper bound (2). False if that changes nothing new."""
-    if is_open(genes, rule, attribute) or (way > 0 and not genes.is_numeric[attribute]):
-        return False
-    if way == 0:
-        copy_gene(genes, genes.open_rule, rule, attribute)
-        return True
-    word, n_bins = genes.start[attribute], genes.n_codes[attribute]
-    first, last = interval_bins(rule[word], n_bins)
-    if first == 0 or last == n_bins - 1:
-        return False
-    rule[word] = interval_gene(0 if way == 1 else first, n_bins - 1 if way == 2 else last, n_bins)
-    return True

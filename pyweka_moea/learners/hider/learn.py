@@ -1,10 +1,13 @@
 """Sequential covering (Aguilar-Ruiz et al., Figure 5)."""
 
+from functools import partial
+
 import numpy as np
 
 from pyweka_moea import limits, progress
 from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.evolve.deadline import haltable
 from pyweka_moea.learners.encoding.training import Training, prepare
 from pyweka_moea.learners.hider.coverage import new_bitsets, pack, row_weights
 from pyweka_moea.learners.hider.evolution import FIRST_COPY, Population, Problem, Rates, evolve
@@ -19,8 +22,6 @@ from pyweka_moea.models.refit import refit
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.objectives.labels import Accuracy
-
-WORDS_BETWEEN_RETURNS = 1e8
 
 
 def new_problem(training: Training) -> Problem:
@@ -55,7 +56,7 @@ def new_population(training: Training, n_words: int, size: int) -> Population:
 def _next_rule(
     training: Training, problem: Problem, left: Array, settings: HiderSettings, generator: np.random.Generator
 ) -> tuple[Array, int]:
-    size, end = settings.population_size, settings.generations + 1
+    size = settings.population_size
     rates = Rates(
         hybrid=settings.encoding == "hybrid",
         error_penalty=settings.error_penalty,
@@ -67,10 +68,8 @@ def _next_rule(
     population = new_population(training, len(problem.genes.open_rule), size)
     examples = generator.choice(len(left), size, p=left / left.sum())
     population.labels[:size] = training.labels[examples]
-    stride = max(1, int(WORDS_BETWEEN_RETURNS / size / (len(problem.remaining) + 50) / (len(training.features) + 2)))
-    codes, rng = training.codes[examples], new_rng(generator)
-    for first in range(0, end, stride):
-        best = evolve(problem, rates, population, codes, first, min(first + stride, end), rng)
+    run = partial(evolve, problem, rates, population, training.codes[examples], settings.generations)
+    best = haltable(partial(run, new_rng(generator)))
     return population.rules[best], int(population.labels[best])
 
 
