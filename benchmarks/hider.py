@@ -20,6 +20,13 @@ from common import (
     weka_fold,
 )
 
+from pyweka_moea.experiment.reproduce_encodings import LEARNERS
+
+SEVENTEEN = [
+    *("anneal", "autos", "balance-scale", "cmc", "credit-a", "dermatology", "ecoli", "glass", "haberman"),
+    *("heart-statlog", "hypothyroid", "ionosphere", "labor", "lymph", "page-blocks", "spambase", "splice"),
+]
+
 
 def _c50(files):
     """On Weka's folds. C5.0 is fussy about names, so columns and labels are numbered."""
@@ -38,14 +45,22 @@ def _c50(files):
     return frame.assign(Dataset=[path.stem for path, _, _ in tasks], Learner="C5.0")
 
 
+def _show_errors_and_rules(frame):
+    tables = {"error": by_dataset(frame, "Percent_incorrect"), "rules": by_dataset(frame, "Rules")}
+    both = pd.concat([table.add_suffix(f" {name}") for name, table in tables.items()], axis=1)
+    both.loc["mean"], both.loc["median"] = both.mean(), both.median()
+    show(both, 1)
+
+
 def encodings(folder):
     """Held-out error and mean rules (the default rule included), 10-fold."""
     files = paths(folder, [*STANDARD_TWENTY, "bupa"])
-    frame = pd.concat([cross_validate(files, ["hider", "hider --encoding hybrid", "J48"], 1), _c50(files)])
-    frame["Learner"] = frame["Learner"].replace({"hider": "natural", "hider --encoding hybrid": "hybrid"})
-    both = by_dataset(frame, "Percent_incorrect").join(by_dataset(frame, "Rules"), lsuffix=" error", rsuffix=" rules")
-    both.loc["mean"], both.loc["median"] = both.mean(), both.median()
-    show(both, 1)
+    _show_errors_and_rules(pd.concat([cross_validate(files, LEARNERS, 1), _c50(files)]))
+
+
+def further_sets(folder):
+    """The same on seventeen sets that chose no setting, without C5.0."""
+    _show_errors_and_rules(cross_validate(paths(folder, SEVENTEEN), LEARNERS, 1))
 
 
 def speed(folder):
@@ -57,4 +72,4 @@ def speed(folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {"speed": speed, "encodings": encodings})
+    run_parts(__doc__, {"speed": speed, "encodings": encodings, "further_sets": further_sets})

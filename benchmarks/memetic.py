@@ -109,13 +109,13 @@ def scaling(folder):
 
 def _score_picks(task):
     train, test = weka_fold(*task)
-    front, _ = timed_fit(train, "memetic --pick validated", n_jobs=1)
+    front, _ = timed_fit(train, "memetic", n_jobs=1)
     return [(pick, accuracy(front.choose(pick), test), front.model_.n_rules) for pick in front.picks]
 
 
 def picks(folder):
-    """Each pick's mean held-out accuracy on the standard twenty, 2 x 10-fold, from the same fronts."""
-    rows = [row for rows in in_parallel(_score_picks, folds_of(paths(folder, STANDARD_TWENTY), 2)) for row in rows]
+    """Each pick's mean held-out accuracy on the standard twenty, 10-fold, from the same fronts."""
+    rows = [row for rows in in_parallel(_score_picks, folds_of(paths(folder, STANDARD_TWENTY), 1)) for row in rows]
     show(pd.DataFrame(rows, columns=["pick", "%", "rules"]).groupby("pick").mean())
 
 

@@ -35,10 +35,10 @@ def _beats_chance(rule_sets: list[Array], unexplained: list[float], decoder: Dec
 def shortest_description(
     rule_sets: list[Array], models: list[VotingRules], unexplained: list[float], decoder: Decoder, is_sparse: bool
 ) -> int:
-    """The prices are too low to tell signal from noise, so a constant model stays until something beats chance."""
-    if models[0].base_class is not None and not _beats_chance(rule_sets, unexplained, decoder, is_sparse):
+    """The prices rank models that have rules, but cannot tell signal from noise: a test of its own does that."""
+    first = int(models[0].base_class is not None)
+    if first and (len(models) == 1 or not _beats_chance(rule_sets, unexplained, decoder, is_sparse)):
         return 0
-    if is_sparse:
-        return penalised([model.n_conditions for model in models], unexplained, NATS_PER_CONDITION)
-    sizes = [model.n_rules if model.base_class is None else 0 for model in models]
-    return penalised(sizes, unexplained, NATS_PER_RULE_ATTRIBUTE * len(decoder.columns))
+    sizes = [model.n_conditions if is_sparse else model.n_rules for model in models[first:]]
+    price = NATS_PER_CONDITION if is_sparse else NATS_PER_RULE_ATTRIBUTE * len(decoder.columns)
+    return first + penalised(sizes, unexplained[first:], price)
