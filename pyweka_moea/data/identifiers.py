@@ -12,6 +12,7 @@ IDENTIFIER_MIN_VALUES = 20
 IDENTIFIER_SHARE = 0.9
 MANY_VALUES_SHARE = 0.1
 SUBJECT_MIN_VALUES = 10
+SERIAL_LEAST = 100  # distinct numbers that all stay below this are more often a depth or an age
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])id$|^id[\W_]|^(index|row|row.?(no|number))$)|[a-z]I[Dd]$")
 _SUBJECT_NAME = re.compile(r"(?i)(patient|subject|participant|customer|client|user)[\W_]?(id|no|nbr|number|#)?")
 _FIRST_ROWS = 64  # enough to see that most numeric columns are not whole, or not all distinct
@@ -110,6 +111,6 @@ def find_suspects(data: Dataset, left_out: Collection[str]) -> Suspects:
             pass
         elif attribute.is_coded and n_values > MANY_VALUES_SHARE * len(values):
             suspects.many_valued.append(attribute.name)
-        elif n_values == len(values):
+        elif n_values == len(values) and values.max() >= SERIAL_LEAST:
             suspects.all_distinct.append(attribute.name)
     return suspects

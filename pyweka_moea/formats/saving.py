@@ -1,38 +1,17 @@
 """Writes a Dataset in the format that a file's name asks for."""
 
-import csv
 import gzip
-import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TextIO
 
-from pyweka_moea.data.dataset import Array, Attribute, Dataset
-from pyweka_moea.data.values import date_text, number_text
+from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import PathLike, replacing
 from pyweka_moea.formats.arff.writer import arff_lines
+from pyweka_moea.formats.sheets.cells import literal
+from pyweka_moea.formats.sheets.writer import cell_texts, csv_lines
 
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
-FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=@＝＠]|\s*[+\-＋－](?![\d.]*$))")
-
-
-def inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, and shows one behind an apostrophe as text."""
-    return "'" + text if FORMULA.match(text) else text
-
-
-def _csv_cells(attribute: Attribute, column: Array) -> list[str]:
-    if attribute.is_coded:
-        labels = [*map(inert, attribute.values), ""]
-        return [labels[code] for code in column.tolist()]
-    spell = date_text if attribute.kind == "date" else number_text
-    return ["" if value != value else spell(value) for value in column.tolist()]
-
-
-def _write_csv(data: Dataset, stream: TextIO, separator: str) -> None:
-    writer = csv.writer(stream, delimiter=separator)
-    writer.writerow(inert(attribute.name) for attribute in data.attributes)
-    writer.writerows(zip(*map(_csv_cells, data.attributes, data.columns), strict=True))
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 
 def format_of(path: PathLike) -> str:
@@ -42,11 +21,15 @@ def format_of(path: PathLike) -> str:
     return suffix
 
 
-def save_table(data: Dataset, path: PathLike) -> None:
-    separator = _SEPARATORS.get(format_of(path))
+def save_lines(lines: Iterable[str], path: PathLike) -> None:
     opener = gzip.open if str(path).lower().endswith(".gz") else open
     with replacing(path) as scratch, opener(scratch, "wt", encoding="utf-8", newline="") as stream:
-        if separator:
-            _write_csv(data, stream, separator)  # type: ignore[arg-type]
-        else:
-            stream.writelines(arff_lines(data))
+        stream.writelines(lines)
+
+
+def save_table(data: Dataset, path: PathLike) -> None:
+    if separator := SEPARATORS.get(format_of(path)):
+        columns = list(map(cell_texts, data.attributes, data.columns))
+        save_lines(csv_lines([literal(attribute.name) for attribute in data.attributes], columns, separator), path)
+    else:
+        save_lines(arff_lines(data), path)

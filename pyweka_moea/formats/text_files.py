@@ -3,19 +3,21 @@
 import codecs
 import gzip
 import io
-from collections.abc import Callable
+import math
+from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, TextIO, TypeVar, cast
+from typing import Any, BinaryIO, TextIO, cast
 
-T = TypeVar("T")
-_SAMPLE_BYTES = 1 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_NON_LATIN_CODE_PAGES = ["cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
+import charset_normalizer
+
+from pyweka_moea import limits
+from pyweka_moea.errors import InputError, warn
+
+UNICODE = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+CODE_PAGES = ["cp1252", "latin_1", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
+# Tables are not prose: `°C`, `µg` or a column of `ação` look messy even when they are read rightly.
+HEAD_STARTS = {"utf_8": 3.0, "cp1252": 1.3}
+_BLOCK_BYTES = 1024
 
 
 def open_binary(path: Path) -> BinaryIO:
@@ -24,48 +26,40 @@ def open_binary(path: Path) -> BinaryIO:
     return cast(BinaryIO, gzip.open(path)) if compressed else open(path, "rb")
 
 
-def _unicode_encoding(start: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding
-    for offset, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if start[offset:200:2].count(0) > len(start[:200]) / 4:
-            return encoding
-    return "utf-8-sig"
+def _mess(match: Any) -> float:
+    return match.chaos - max(HEAD_STARTS.get(name, 0) for name in match.could_be_from_charset)
 
 
-def _legacy_encoding(sample: bytes) -> str:
-    """Western text has lone accented letters. Only runs of high bytes are worth a statistical guess."""
-    high = [byte > 127 for byte in sample]
-    in_runs = sum(a and b and c for a, b, c in zip(high, high[1:], high[2:], strict=False))
-    if in_runs > sum(high) / 4:
-        from charset_normalizer import from_bytes
-
-        unusual = b"\n".join(line for line in sample.splitlines()[:-1] if not line.isascii())
-        if guess := from_bytes(unusual, cp_isolation=_NON_LATIN_CODE_PAGES).best():
-            return guess.encoding
-    return "cp1252"
-
-
-def read_text(path: Path, encoding: str | None, read: Callable[[TextIO], T]) -> tuple[T, str | None]:
-    """Run `read` on the decoded file. Also returns the encoding if it was a guess that may well be wrong."""
-
-    def attempt(name: str) -> T:
-        with io.TextIOWrapper(open_binary(path), encoding=name) as stream:
-            return read(stream)
-
-    if encoding:
-        return attempt("utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding), None
+def encoding_of(path: Path, source: str) -> str:
     with open_binary(path) as stream:
-        sample = stream.read(_SAMPLE_BYTES)
-    first = _unicode_encoding(sample)
-    try:
-        return attempt(first), None
-    except UnicodeDecodeError:
-        if first != "utf-8-sig":
-            raise
-    guess = _legacy_encoding(sample)
-    try:
-        return attempt(guess), None if guess == "cp1252" else guess
-    except UnicodeDecodeError:
-        return attempt("latin-1"), None
+        # Plain ASCII tells encodings apart no better for there being more of it.
+        blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
+        evidence = next(blocks, b"") + b"".join(block for block in blocks if not block.isascii())
+    matches = charset_normalizer.from_bytes(
+        evidence, cp_isolation=UNICODE + CODE_PAGES, threshold=math.inf, preemptive_behaviour=False
+    )
+    best = min(matches, key=_mess)  # Latin-1 decodes anything, so there is one
+    encoding = next(name for name in UNICODE + CODE_PAGES if name in best.could_be_from_charset)
+    if encoding not in UNICODE:
+        warn(f"{source}: the text is not Unicode, and was read as {encoding}; if letters look wrong, give --encoding")
+    return encoding
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii")
+
+
+def open_text(path: Path, encoding: str) -> TextIO:
+    is_plain = codecs.lookup(encoding).name == "utf-8"
+    return io.TextIOWrapper(open_binary(path), encoding="utf-8-sig" if is_plain else encoding)
+
+
+def next_line(stream: TextIO, source: str) -> str:
+    line = stream.readline(limits.MAX_LINE_CHARACTERS)
+    if len(line) >= limits.MAX_LINE_CHARACTERS:
+        raise InputError(f"{source}: a line passes the limit of {limits.MAX_LINE_CHARACTERS:,} characters")
+    return line
+
+
+def lines_of(stream: TextIO, source: str) -> Iterator[str]:
+    return iter(lambda: next_line(stream, source), "")

@@ -22,7 +22,7 @@ def _as_written(field: Field, cell: str) -> float:
 def _unquoted(field: Field, cell: str) -> float:
     """A cell that Arrow may have taken out of quotes. Some texts would mean another thing if it has not."""
     marks = "\\'\"{}" if field.kind == "nominal" else "\\'\"{}%"
-    if not cell or cell != cell.strip() or any(mark in cell for mark in marks):
+    if not cell or cell in field.missing - {"?"} or cell != cell.strip() or any(mark in cell for mark in marks):
         raise ValueError(cell)
     return field.read(f"'{cell}'")
 

@@ -3,11 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Attribute, Kind
 from pyweka_moea.formats.arff import tokens as arff_tokens
 from pyweka_moea.formats.arff.java_dates import DEFAULT_PATTERN, DateFormat
+
+
+class Roles(NamedTuple):
+    """The names on KEEL's @inputs and @outputs lines."""
+
+    inputs: list[str]
+    outputs: list[str]
 
 
 class Field:
@@ -16,13 +24,14 @@ class Field:
     def __init__(self, name: str, kind: Kind, labels: tuple[str, ...] = (), pattern: str = DEFAULT_PATTERN) -> None:
         self.name, self.kind = name, kind
         self.codes = {label: code for code, label in enumerate(labels)}
+        self.missing = {"?"}
         self._dates = DateFormat(pattern) if kind == "date" else None
 
     def attribute(self) -> Attribute:
-        return Attribute(self.name, self.kind, tuple(self.codes))
+        return Attribute(self.name, self.kind, tuple(self.codes), unit=self._dates.zone if self._dates else "")
 
     def read(self, token: str) -> float:
-        if token == "?":
+        if token in self.missing:
             return MISSING if self.kind in ("nominal", "string") else math.nan
         if token in ("{", "}"):
             raise ValueError(f"expected a value for {self.name!r}, found {token!r}")
@@ -61,7 +70,7 @@ def _field(tokens: list[str], lines: Iterator[list[str]]) -> Field:
     name, kind = arff_tokens.text_of(tokens[1]), arff_tokens.text_of(tokens[2]).lower()
     if tokens[2] == "{":
         return Field(name, "nominal", _labels(name, tokens[2:]))
-    if kind in ("numeric", "real", "integer"):
+    if kind.partition("[")[0] in ("numeric", "real", "integer"):  # KEEL adds a range
         return Field(name, "numeric")
     if kind == "date":
         has_pattern = len(tokens) > 3 and tokens[3] != "{"
@@ -73,8 +82,16 @@ def _field(tokens: list[str], lines: Iterator[list[str]]) -> Field:
     return Field(name, "string")
 
 
-def read_header(lines: Iterator[list[str]]) -> tuple[str, list[Field], list[str]]:
-    """The relation's name, its fields, and any tokens after @data. `lines` gives each non-empty line's tokens."""
+def _declared(tokens: list[str], fields: list[Field]) -> list[str]:
+    names, known = [arff_tokens.text_of(token) for token in tokens], {field.name for field in fields}
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{name!r} is not declared as an attribute")
+    return names
+
+
+def read_header(lines: Iterator[list[str]]) -> tuple[str, list[Field], Roles, list[str]]:
+    """The relation's name, its fields and roles, and any tokens after @data. `lines` gives each line's tokens."""
     first = next(lines, None)
     if first is None:
         raise ValueError("the file is empty: an ARFF file starts with @relation")
@@ -82,18 +99,22 @@ def read_header(lines: Iterator[list[str]]) -> tuple[str, list[Field], list[str]
         raise ValueError(f"expected @relation, found {first[0][:40]!r}")
     if len(first) < 2:
         raise ValueError("@relation needs a name")
-    fields: dict[str, Field] = {}
+    fields: list[Field] = []
+    roles = Roles([], [])
     for tokens in lines:
         keyword = tokens[0].lower()
         if keyword == "@data":
             if not fields:
                 raise ValueError("no attribute is declared before @data")
-            return " ".join(map(arff_tokens.text_of, first[1:])), list(fields.values()), tokens[1:]
-        if keyword != "@attribute":
+            for field in fields if roles.inputs or roles.outputs else ():
+                field.missing.add("<null>")
+            return " ".join(map(arff_tokens.text_of, first[1:])), fields, roles, tokens[1:]
+        if keyword in ("@inputs", "@input", "@outputs", "@output"):
+            (roles.inputs if keyword.startswith("@input") else roles.outputs).extend(_declared(tokens[1:], fields))
+        elif keyword == "@attribute":
+            fields.append(_field(tokens, lines))
+        else:
             raise ValueError(f"expected @attribute or @data, found {tokens[0][:40]!r}")
-        field = _field(tokens, lines)
-        if fields.setdefault(field.name, field) is not field:
-            raise ValueError(f"two attributes are named {field.name!r}")
         if len(fields) > limits.MAX_ATTRIBUTES:
             raise ValueError(f"the table has more than the limit of {limits.MAX_ATTRIBUTES:,} attributes")
     raise ValueError("the file ends before @data")

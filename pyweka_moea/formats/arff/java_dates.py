@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from pyweka_moea.data.units import offset_name
+
 DEFAULT_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
@@ -31,6 +33,7 @@ class DateFormat:
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
         self._fields: list[str] = []
+        self._offsets: set[timedelta] = set()
         pieces = list(_PIECE.finditer(pattern))
         expression = ""
         for index, match in enumerate(pieces):
@@ -49,6 +52,13 @@ class DateFormat:
             else:
                 raise ValueError(f"the date format {pattern!r} has the letter {piece[0]!r}, which is not supported")
         self._expression = re.compile(expression)
+
+    @property
+    def zone(self) -> str:
+        """The zone of the dates read so far. Dates all in UTC need none, and mixed ones are shown in UTC."""
+        if not any(self._offsets):
+            return ""
+        return offset_name(next(iter(self._offsets))) if len(self._offsets) == 1 else "UTC"
 
     def milliseconds(self, text: str) -> float:
         match = self._expression.match(text)
@@ -75,6 +85,7 @@ class DateFormat:
                 afternoon = text.upper() == "PM"
             elif letter in "zZX":
                 offset = _zone_offset(text)
+                self._offsets.add(offset)
         if "h" in number or "K" in number:
             number["H"] = number.get("h", number.get("K", 0)) % 12 + 12 * afternoon
         elif "k" in number:

@@ -6,11 +6,12 @@ from typing import TextIO
 import numpy as np
 
 from pyweka_moea import limits
-from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.data.dataset import Array, Dataset, distinct_names
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.formats.arff import tokens as arff_tokens
-from pyweka_moea.formats.arff.header import Field, read_header
+from pyweka_moea.formats.arff.header import Field, Roles, read_header
 from pyweka_moea.formats.arff.rows import read_row
+from pyweka_moea.formats.text_files import next_line
 
 BLOCK_CHARACTERS = 1 << 20
 SMALL_FILE_CHARACTERS = 1 << 18
@@ -23,14 +24,8 @@ class _Reader:
         self.n_rows = 0
         self.surplus: list[tuple[int, str]] = []
 
-    def next_line(self) -> str:
-        line = self.stream.readline(limits.MAX_LINE_CHARACTERS)
-        if len(line) >= limits.MAX_LINE_CHARACTERS:
-            raise InputError(f"{self.source}: a line passes the limit of {limits.MAX_LINE_CHARACTERS:,} characters")
-        return line
-
     def header_lines(self) -> Iterator[list[str]]:
-        while line := self.next_line():
+        while line := next_line(self.stream, self.source):
             self.line += 1
             if tokens := arff_tokens.split(line):
                 yield tokens
@@ -40,7 +35,7 @@ class _Reader:
             self.line -= 1
             yield self.tokenized(" ".join(first_row), fields)
         while block := self.stream.read(BLOCK_CHARACTERS):
-            block, columns = block + self.next_line(), None
+            block, columns = block + next_line(self.stream, self.source), None
             # A small file is read before Arrow would have been imported.
             if self.n_rows or len(block) >= SMALL_FILE_CHARACTERS:
                 from pyweka_moea.formats.arff.blocks import read_plain_block
@@ -68,8 +63,10 @@ class _Reader:
                     self.surplus.append((self.line, surplus))
         return list(table.T), np.array(weights, dtype=float)
 
-    def dataset(self) -> Dataset:
-        name, fields, first_row = read_header(self.header_lines())
+    def dataset(self) -> tuple[Dataset, Roles]:
+        name, fields, roles, first_row = read_header(self.header_lines())
+        for field, distinct in zip(fields, distinct_names([f.name for f in fields], self.source), strict=True):
+            field.name = distinct
         dtypes = [field.attribute().dtype for field in fields] + [np.float64]
         # A bytearray grows in place, where joining blocks at the end would hold the table twice.
         buffers = [bytearray() for _ in dtypes]
@@ -82,13 +79,14 @@ class _Reader:
         for field, column in zip(fields, columns, strict=True):
             if field.kind in ("nominal", "string") and not field.codes:
                 column[:] = -1  # a sparse row's omitted value is the first one, and there is none
-        return Dataset(name, tuple(field.attribute() for field in fields), tuple(columns), weights, source=self.source)
+        attributes = tuple(field.attribute() for field in fields)
+        return Dataset(name, attributes, tuple(columns), weights, source=self.source), roles
 
 
-def read_arff(stream: TextIO, source: str) -> Dataset:
+def read_arff(stream: TextIO, source: str) -> tuple[Dataset, Roles]:
     reader = _Reader(stream, source)
     try:
-        data = reader.dataset()
+        data, roles = reader.dataset()
     except (InputError, UnicodeError):
         raise
     except ValueError as error:
@@ -99,4 +97,4 @@ def read_arff(stream: TextIO, source: str) -> Dataset:
             f"{source}, line {line}: the row has one value too many; {token!r} is dropped, as in Weka "
             f"({len(reader.surplus)} such rows)"
         )
-    return data
+    return data, roles

@@ -21,6 +21,10 @@ def split(line: str) -> list[str]:
     return tokens
 
 
+def has_comment(line: str) -> bool:
+    return any(token[0] == "%" for token in _TOKEN.findall(line))
+
+
 def is_whole_value(field: str) -> bool:
     """Whether a field between two separators is exactly one value, with its quote closed."""
     tokens = _TOKEN.findall(field)

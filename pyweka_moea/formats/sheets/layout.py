@@ -8,22 +8,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyweka_moea import limits
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, distinct_names
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.formats.sheets import cells
-from pyweka_moea.formats.sheets.rows import Row
+from pyweka_moea.formats.sheets.delimited import Row
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 30
-ROWS_AT_ONCE = 20_000
+CELLS_AT_ONCE = 200_000
 _TOTALS = {"total", "totals", "grand total", "sum", "total:"}
 
 
 @dataclass
 class Sheet:
     names: list[str]
+    headings: list[str]  # the names as they were typed
     columns: list[Array]
     lines: Array
+    left_out: list[int]  # the lines that hold something, and are no part of the table
 
 
 def _is_number(text: str) -> bool:
@@ -75,57 +77,109 @@ def _is_units_row(row: list[str], below: list[list[str]]) -> bool:
     return not repeated and any(not cells.is_missing_number(row[i]) and not _is_number(row[i]) for i in numeric)
 
 
-def _body(rows: Iterator[Row], header: list[str], source: str, ragged: bool) -> Iterator[Row]:
-    width, held = len(header), None
-    least = max(_filled(header), default=width - 1) + 1
-    for line, row in rows:
-        is_note = len(row) < width and row[0].startswith(("#", "```"))
-        if is_note or row == header:
-            continue
-        if held:
+def _has_row_names(header: list[str], below: list[list[str]]) -> bool:
+    """R's write.table starts each row with its name, and gives that column no heading."""
+    if len(below) < 3 or not all(len(row) == len(header) + 1 and row[-1] for row in below):
+        return False
+    firsts = [row[0] for row in below]
+    is_counted = firsts == [str(number + 1) for number in range(len(below))]
+    return is_counted or (len(set(firsts)) == len(firsts) and not any(map(_is_number, firsts)))
+
+
+class _Finder:
+    """`ragged` rows may stop at their last filled cell, as a workbook's do. A given header ends all guessing."""
+
+    def __init__(self, source: str, ragged: bool, header_line: int | None) -> None:
+        self.source, self.ragged, self.header_line = source, ragged, header_line
+        self.left_out: list[int] = []
+
+    def note(self, line: int, text: str) -> None:
+        warn(f"{self.source}, line {line}: {text}; --header names the header's line, and keeps every row below it")
+
+    def opening(self, sample: list[Row]) -> tuple[list[str] | None, int]:
+        """The header as typed, if there is one, and where in the sample the data starts."""
+        if self.header_line is not None:
+            if self.header_line and sample[0][0] != self.header_line:
+                raise InputError(f"{self.source}, line {self.header_line}: there is no header on this line")
+            return (sample[0][1], 1) if self.header_line else (None, 0)
+        texts = [[cells.clean(text) for text in row] for _, row in sample]
+        start, has_header = _find_header(texts)
+        self.left_out += [line for line, _ in sample[:start]]
+        line, header = sample[start]
+        if not has_header:
+            self.note(line, "the first row looks like data, so the columns are named x0, x1 and so on")
+            return None, start
+        above, below = texts[:start], texts[start + 1 :]
+        has_numbers = any(_is_number(text) for row in below[:5] for text in row)
+        if any(len(_filled(row)) > 1 and (not has_numbers or any(map(_is_number, row))) for row in above):
+            self.note(line, "this looks like the header, so the rows above it were left out")
+        if not self.ragged and _has_row_names(header, below):
+            warn(f"{self.source}, line {line}: each row has a value more than the header, which is read as 'index'")
+            header = ["", *header]
+        if below and _is_units_row(below[0], below[1:]):
+            self.note(sample[start + 1][0], "the row looks like units, and was left out")
+            self.left_out.append(sample[start + 1][0])
+            return header, start + 2
+        return header, start + 1
+
+    def body(self, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
+        width, held, guessing = len(header), None, self.header_line is None
+        least = max(_filled(header), default=width - 1) + 1
+        for line, row in rows:
+            if (len(row) < width and row[0].startswith(("#", "```"))) or (guessing and row == header):
+                self.left_out.append(line)
+                continue
+            if held:
+                yield held
+            if (len(row) < least and not self.ragged) or any(text.strip() for text in row[width:]):
+                raise InputError(
+                    f"{self.source}, line {line}: the row has {len(row)} values, and the header has {least}"
+                )
+            held = line, row if len(row) == width else (row + [""] * width)[:width]
+        if held and guessing and next(text for text in held[1] if text.strip()).strip().lower() in _TOTALS:
+            self.note(held[0], "the last row looks like totals, and was left out")
+            self.left_out.append(held[0])
+        elif held:
             yield held
-        if (len(row) < least and not ragged) or any(text.strip() for text in row[width:]):
-            cause = "a quote is left open" if "\n" in row[-1] else f"the header has {least}"
-            raise InputError(f"{source}, line {line}: the row has {len(row)} values, and {cause}")
-        held = line, row if len(row) == width else (row + [""] * width)[:width]
-    if held and next(text for text in held[1] if text.strip()).strip().lower() in _TOTALS:
-        warn(f"{source}, line {held[0]}: the last row looks like totals, and was left out")
-    elif held:
-        yield held
+
+    def from_header(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """The rows that hold something, from the header's line if that is given."""
+        for line, row in rows:
+            if "".join(row).strip():
+                if line < (self.header_line or 0):
+                    self.left_out.append(line)
+                else:
+                    yield line, row
 
 
-def _names(header: list[str], source: str, line: int) -> list[str]:
-    names = [name or ("index" if index == 0 else f"column {index + 1}") for index, name in enumerate(header)]
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{source}, line {line}: two columns are named {name!r}")
-    return names
-
-
-def find_table(rows: Iterator[Row], source: str, ragged: bool) -> Sheet:
-    """`ragged` rows may stop at their last filled cell, as a workbook's do."""
-    rows = (row for row in rows if "".join(row[1]).strip())
-    sample = list(itertools.islice(rows, SAMPLE_ROWS))
-    if not sample:
-        raise InputError(f"{source}: the file is empty")
-    texts = [[cells.clean(text) for text in row] for _, row in sample]
-    start, has_header = _find_header(texts)
-    line, width = sample[start][0], max(len(row) for row in (texts[start:] if ragged else [texts[start]]))
-    header = (texts[start] + [""] * width)[:width]
-    if not has_header:
-        warn(f"{source}, line {line}: the first row looks like data, so the columns are named x0, x1 and so on")
-        header = [f"x{index}" for index in range(width)]
-    start += has_header
-    if start < len(texts) and _is_units_row(texts[start], texts[start + 1 :]):
-        warn(f"{source}, line {sample[start][0]}: the row looks like units, and was left out")
-        start += 1
-
-    body, blocks, lines = _body(itertools.chain(sample[start:], rows), header, source, ragged), [], []
-    while block := list(itertools.islice(body, max(1, ROWS_AT_ONCE * 10 // width))):
+def text_columns(rows: Iterator[Row], width: int, source: str) -> tuple[Array, list[int]]:
+    """Rows of one width as an array of text, and their lines."""
+    blocks, lines = [np.empty((0, width), np.dtypes.StringDType())], []
+    while block := list(itertools.islice(rows, max(1, CELLS_AT_ONCE // width))):
         lines += [line for line, _ in block]
         limits.check_table(source, len(lines), width)
         blocks.append(np.array([row for _, row in block], dtype=np.dtypes.StringDType()))
-    table = np.concatenate(blocks) if blocks else np.empty((0, width), np.dtypes.StringDType())
-    kept = [index for index, name in enumerate(header) if name or np.any(np.strings.strip(table[:, index]) != "")]
-    names = _names(header, source, line)
-    return Sheet([names[index] for index in kept], [table[:, index] for index in kept], np.array(lines))
+    return np.concatenate(blocks), lines
+
+
+def find_table(rows: Iterator[Row], source: str, ragged: bool, header_line: int | None) -> Sheet:
+    finder = _Finder(source, ragged, header_line)
+    rows = finder.from_header(rows)
+    sample = list(itertools.islice(rows, SAMPLE_ROWS))
+    if not sample:
+        raise InputError(f"{source}: the file is empty" + (f" from line {header_line} on" if header_line else ""))
+    limits.check_table(source, 0, max(len(row) for _, row in sample))
+    typed, start = finder.opening(sample)
+    first_rows = [row for _, row in sample[start:]]
+    width = len(first_rows[0] if typed is None else typed)
+    if ragged:
+        width = max([width, *map(len, first_rows)])
+    header = [f"x{index}" for index in range(width)] if typed is None else (typed + [""] * width)[:width]
+    table, lines = text_columns(finder.body(itertools.chain(sample[start:], rows), header), width, source)
+    names = [cells.clean(heading) for heading in header]
+    kept = [index for index, name in enumerate(names) if name or np.any(np.strings.strip(table[:, index]) != "")]
+    if not kept:
+        raise InputError(f"{source}: the file is empty")
+    names = [names[index] or ("index" if index == 0 else f"column {index + 1}") for index in kept]
+    headings, columns = [header[index] for index in kept], [table[:, index] for index in kept]
+    return Sheet(distinct_names(names, source), headings, columns, np.array(lines), finder.left_out)

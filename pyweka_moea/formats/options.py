@@ -1,0 +1,56 @@
+"""What the user, or a model, says about how to read a table."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.data.matching import name_key
+from pyweka_moea.errors import InputError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The arguments of `load`, and what a model knows of a file that declares no types."""
+
+    class_name: str | None = None
+    nominal: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    missing: Sequence[str] | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    known: Sequence[Attribute] = ()
+    needed: Collection[str] | None = None  # if given, other columns earn no note and no refusal
+
+    def __post_init__(self) -> None:
+        for option in ("nominal", "numeric", "missing"):
+            if isinstance(texts := getattr(self, option), str):
+                object.__setattr__(self, option, [texts])
+        if self.missing is not None:
+            object.__setattr__(self, "missing", [str(text).strip() for text in self.missing])
+        for name in set(self.nominal) & set(self.numeric):
+            raise InputError(f"{name!r} cannot be both nominal and numeric")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"the decimal mark must be '.' or ',', not {self.decimal!r}")
+        if self.header is not None and (type(self.header) is not int or self.header < 0):
+            raise InputError(f"the header must be a line's number, or 0 for none, not {self.header!r}")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(f"there is no text encoding {self.encoding!r}") from None
+
+    @cached_property
+    def _by_name(self) -> tuple[dict[str, Attribute], dict[str, Attribute]]:
+        exact = {attribute.name: attribute for attribute in self.known}
+        exact |= {name: Attribute(name, "nominal") for name in self.nominal}
+        exact |= {name: Attribute(name, "numeric") for name in self.numeric}
+        return exact, {name_key(name): attribute for name, attribute in exact.items()}
+
+    def attribute_named(self, name: str) -> Attribute | None:
+        exact, loose = self._by_name
+        return exact.get(name) or loose.get(name_key(name))
+
+    def matters(self, known: Attribute | None) -> bool:
+        return self.needed is None or (known is not None and known.name in self.needed)
