@@ -98,7 +98,7 @@ def test_every_form_fits_and_predicts(cli, tmp_path, form):
         (["fit", arff("iris"), "-l", "enora --generations many"], ["whole number", "many"]),
         (["fit", arff("iris"), "-l", "enora --algorithm memetic"], ["always means"]),
         (["fit", arff("iris"), "-l", "rulelist --exclude petal"], ["cannot exclude 'petal'"]),
-        (["fit", arff("iris"), "-l", "JRip"], ["evaluate"]),
+        (["fit", arff("iris"), "-l", "JRip", "-o", "m.json"], ["end the name with .model"]),
         (["fit", arff("iris"), "-o", "no/folder/m.json"], ["no folder"]),
         (["fit", arff("iris"), "--bogus"], ["--bogus"]),
         (["show", arff("iris")], ["iris.arff", "not a model file"]),

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from helpers import QUICK, arff, assert_refused
 
-from pyweka_moea import Experiment, InputError, InputWarning, load_results
+from pyweka_moea import Experiment, InputError, InputWarning, as_weka, load, load_results
 from pyweka_moea.bridge.instances import from_instances
 from pyweka_moea.bridge.jvm import java
 from pyweka_moea.data.dataset import to_frame
@@ -49,8 +49,6 @@ def test_every_fold_equals_wekas_own_experiment(tmp_path, on):
     java("weka.core.Instances")
     from weka.experiments import SimpleCrossValidationExperiment, SimpleRandomSplitExperiment
 
-    from pyweka_moea import as_weka
-
     files, output = [str(arff("iris")), str(arff("breast-cancer"))], str(tmp_path / "weka.arff")
     shared = {"datasets": files, "classifiers": list(map(as_weka, LEARNERS)), "runs": 2, "result": output}
     wekas = (
@@ -86,6 +84,7 @@ def test_wekas_tester_opens_the_results_and_agrees(tmp_path):
     assert len(to_frame(from_instances(table, "r"))) == 120
 
 
+@pytest.mark.filterwarnings("ignore:.*folds that this run lacks")
 def test_only_what_is_new_or_changed_runs_again(tmp_path):
     data, output = shutil.copy(arff("iris"), tmp_path), tmp_path / "r.csv"
 
@@ -157,6 +156,24 @@ def test_a_dask_cluster_survives_the_loss_of_a_worker(tmp_path, unbroken):
         killer.join()
     assert killed[0] < 60
     pd.testing.assert_frame_equal(figures(results), unbroken)
+
+
+def test_every_kind_of_learner_and_table_travels_to_a_cluster_and_resumes(tmp_path):
+    from distributed import LocalCluster
+    from sklearn.model_selection import KFold
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
+    from sklearn.tree import DecisionTreeClassifier
+
+    def run(**where):
+        learners = [make_pipeline(FunctionTransformer(lambda X: -X), DecisionTreeClassifier()), as_weka("OneR")]
+        experiment = Experiment({"iris": load(arff("iris")).to_pandas()}, learners, on=KFold(2, shuffle=True))
+        return experiment.run(tmp_path / "r.arff", **where)
+
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        remote = run(scheduler=cluster.scheduler_address)
+    assert len(remote.predictions()) == 300
+    pd.testing.assert_frame_equal(run().to_pandas(), remote.to_pandas())  # the times too, so nothing ran again
 
 
 def test_a_task_that_kills_its_worker_fails_alone():

@@ -81,7 +81,7 @@ def test_a_subject_in_both_tables_is_noted():
         ({"datasets": 5}, "a data set must be"),
         ({"datasets": None}, "a data set must be"),
         ({"datasets": {"a": (np.eye(3), [1, 2])}}, "y has the shape"),
-        ({"datasets": {"a": (np.eye(2), [0.5, 2])}}, "fractions"),
+        ({"datasets": {"a": (np.eye(2), [0.5, 2])}}, "continuous"),
         ({"learners": [None]}, "a learner must be"),
         ({"learners": [""]}, "empty string"),
         ({"on": 10}, "not on 10"),

@@ -80,6 +80,7 @@ def test_users_text_stays_text(tmp_path):
     assert "<script" not in page
     assert name in html.unescape(page)
     assert not any(b"<script" in base64.b64decode(image) for image in re.findall(r'base64,([^"]*)', page))
+    latex = re.sub(r"\\allowbreak\{\}", "", latex)
     assert r"\$\textbackslash{}bad\$ 5\%\textbar{}a\_b \& \textbackslash{}input\{x\}" in latex
     assert r"\input" not in latex
     assert r"\<script\>x\</script\> \$\\bad\$ 5%\|a\_b" in markdown

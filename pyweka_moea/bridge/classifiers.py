@@ -8,11 +8,11 @@ import jpype
 import numpy as np
 
 from pyweka_moea.bridge.jvm import java, java_errors
+from pyweka_moea.bridge.names import LEARNER_FAMILIES, is_ours
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.learners.parameters.declaration import parameters_of
-from pyweka_moea.learners.registry import BASELINES, BY_NAME, LEARNERS, checked, learner_of, parse_learner
+from pyweka_moea.learners.registry import BASELINES, BY_NAME, checked, learner_of, parse_learner
 
-LEARNER_FAMILIES = ("rules", "trees", "functions", "bayes", "lazy", "meta", "misc")
 _PACKAGES = {
     "learner": [f"classifiers.{name}." for name in LEARNER_FAMILIES],
     "filter": [f"filters.{a}supervised.{b}." for a in ("un", "") for b in ("attribute", "instance")],
@@ -21,12 +21,6 @@ _BASES = {"learner": "weka.classifiers.Classifier", "filter": "weka.filters.Filt
 # The options of Weka's wrappers whose value is a class with its own options, as in Vote -B "J48 -U".
 _NESTING_OPTIONS = {"-B": "learner", "-M": "learner", "-W": "learner", "-F": "filter"}
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|(?<!\S)'([^']*)'(?!\S)""")
-
-
-def is_ours(text: str) -> bool:
-    """Whether a learner string names one of this package's learners."""
-    name = next(iter(text.split()), "")
-    return name.lower() in BY_NAME or any(name in (learner.java_name, learner.java_class) for learner in LEARNERS)
 
 
 def _joined(words: Any) -> str:

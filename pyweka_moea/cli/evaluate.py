@@ -1,103 +1,80 @@
 import json
-import signal
+import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from pyweka_moea import progress
-from pyweka_moea.bridge.classifiers import java_classifier
-from pyweka_moea.bridge.evaluation import RATES, evaluate
-from pyweka_moea.bridge.instances import filtered, to_instances
+from pyweka_moea.bridge.costs import cost_matrix
 from pyweka_moea.bridge.jvm import java_errors
 from pyweka_moea.bridge.splits import Protocol
+from pyweka_moea.cli.compare import reader
+from pyweka_moea.cli.evaluation_text import FIGURES, evaluation_text
 from pyweka_moea.cli.main import say
-from pyweka_moea.cli.tables import read_table
-from pyweka_moea.data.dataset import require_nominal_class
-from pyweka_moea.data.matching import aligned
-from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table, render
-from pyweka_moea.learners.registry import USUAL_LEARNERS, warm_up
-
-_RATE_TITLES = ("TP", "FP", "Prec", "Recall", "F", "MCC", "ROC", "PRC")
-_COLUMNS = {
-    "percent_correct": ("Correct %", ".2f"),
-    "rules": ("Rules", "d"),
-    "conditions": ("Conds", "d"),
-    **{name: (title, ".3f") for name, title in zip(RATES, _RATE_TITLES, strict=True)},
-    "rmse": ("RMSE", ".3f"),
-    "serialized_size": ("Bytes", "d"),
-    "train_seconds": ("Secs", ".2f"),
-}
+from pyweka_moea.errors import InputError, warn
+from pyweka_moea.experiment.entrants.base import Entrant
+from pyweka_moea.experiment.entrants.naming import entrants_of, note_tables, our_learners
+from pyweka_moea.experiment.explorer import Evaluated, evaluate
+from pyweka_moea.experiment.notes import caught_notes
+from pyweka_moea.experiment.outcome import prediction_table
+from pyweka_moea.experiment.partitions import explorer_partitions
+from pyweka_moea.experiment.record import check_labels, labels_of
+from pyweka_moea.experiment.subject import Preparation, Subject, label_of
+from pyweka_moea.files import check_writable, is_standard_stream
+from pyweka_moea.formats.saving import format_of, save_table
+from pyweka_moea.learners.registry import USUAL_LEARNERS
+from pyweka_moea.learners.warming import compiling_ahead
 
 
-def _cells(figures: dict[str, Any], names: Any) -> list[str]:
-    return ["-" if figures.get(name) is None else format(figures[name], _COLUMNS[name][1]) for name in names]
-
-
-def _details(row: dict[str, Any]) -> list[Block]:
-    labels = list(row["per_class"])
-    confusion = zip(labels, row["confusion_matrix"], strict=True)
-    return [
-        Heading(row["learner"]),
-        Listing("The model fitted on all the rows:", row["model"].strip()),
-        Table(["Class", *_RATE_TITLES], [[label, *_cells(rates, RATES)] for label, rates in row["per_class"].items()]),
-        Table(["Actual \\ predicted", *labels], [[label, *(f"{n:g}" for n in counts)] for label, counts in confusion]),
-    ]
-
-
-@contextmanager
-def _abrupt_ctrl_c() -> Iterator[None]:
-    """Python cannot raise KeyboardInterrupt inside Weka's learners, and this command has no output file to lose."""
-    previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
-
-
-def _tables(arguments: Namespace, protocol: Protocol) -> list[Any]:
-    tables = [read_table(arguments, arguments.data)]
-    if protocol.kind == "file":
-        test = aligned(read_table(arguments, protocol.path, tables[0].attributes), tables[0])
-        if not len(test):
-            raise InputError(f"{test.source}: there are no rows to test on")
-        tables.append(test)
-    if arguments.filter:
-        tables = filtered(arguments.filter, *tables)
-    require_nominal_class(tables[0])
-    protocol.check_rows(arguments.data, len(tables[0]))
+def _evaluate_each(
+    arguments: Namespace, entrants: list[Entrant], subject: Subject, protocol: Protocol
+) -> dict[str, Evaluated | str]:
+    """Each learner's outcome, or why it failed."""
+    costs = cost_matrix(arguments.cost_matrix, len(subject.classes)) if arguments.cost_matrix else None
     with java_errors(arguments.data):
-        return [*map(to_instances, tables), None]
+        partitions = explorer_partitions(subject, protocol, arguments.seed)
+    for entrant in entrants:
+        entrant.key(subject)  # a mistyped learner is refused before any other has run
+    outcomes: dict[str, Evaluated | str] = {}
+    with compiling_ahead(our_learners(entrants)), progress.bar("evaluating", len(entrants)) as report:
+        for entrant in entrants:
+            try:
+                with java_errors(arguments.data), caught_notes() as notes:
+                    outcomes[entrant.name] = evaluate(entrant, subject, partitions, arguments.positive, costs)
+            except InputError as error:
+                reason = str(error).removeprefix(f"{arguments.data}: ")
+                outcomes[entrant.name] = message = f"{entrant.name} failed on {arguments.data}: {reason}"
+                if len(entrants) == 1:
+                    raise InputError(message) from None
+                say(f"error: {message}")
+            for note in notes:
+                warn(f"{entrant.name}: {note}")
+            report(len(outcomes))
+    return outcomes
+
+
+def _row(name: str, outcome: Evaluated | str, with_summary: bool) -> dict[str, Any]:
+    if isinstance(outcome, str):
+        return {"learner": name, **dict.fromkeys(FIGURES), "error": outcome}
+    return {"learner": name} | outcome.figures | ({"summary": outcome.summary} if with_summary else {})
 
 
 def run(arguments: Namespace) -> int:
-    protocol, learners, rows = Protocol.parse(arguments.on), arguments.learners or USUAL_LEARNERS, []
-    data, test, *_ = _tables(arguments, protocol)
-    templates = [java_classifier(learner, random_state=arguments.seed) for learner in learners]
-    with _abrupt_ctrl_c(), progress.bar("evaluating", len(learners)) as report:
-        for learner, template in zip(learners, templates, strict=True):
-            try:
-                warm_up(learner)
-                with java_errors(f"{learner} failed on {arguments.data}"):
-                    rows.append({"learner": learner} | evaluate(template, data, protocol, test, arguments.seed))
-            except InputError as error:
-                if len(learners) == 1:
-                    raise
-                say(f"error: {error}")
-                rows.append({"learner": learner, **dict.fromkeys(_COLUMNS), "error": str(error)})
-            report(len(rows))
-    scored = [row for row in rows if "error" not in row]
-    if arguments.json:
-        print(json.dumps(rows, indent=1))
-    else:
-        kind = "training figures" if protocol.kind == "training" else f"held-out figures ({protocol})"
-        blocks: list[Block] = [
-            Paragraph(f"{arguments.data}: {kind}. Size and time are of a fit on all {data.size()} rows."),
-            Table(
-                ["Learner", *(t for t, _ in _COLUMNS.values())], [[r["learner"], *_cells(r, _COLUMNS)] for r in rows]
-            ),
-        ]
-        print(render(blocks + [b for row in scored if arguments.details for b in _details(row)], "text"), end="")
+    protocol = Protocol.parse(arguments.on)
+    if arguments.predictions:
+        format_of(arguments.predictions)
+        check_writable(arguments.predictions, filter(None, [arguments.data, protocol.path, arguments.cost_matrix]))
+    entrants = entrants_of(arguments.learners or USUAL_LEARNERS, arguments.seed)
+    preparation = Preparation(arguments.class_name, arguments.filter, arguments.group, reader(arguments))
+    subject = preparation.subject(label_of(arguments.data), arguments.data, protocol.path or None)
+    check_labels(labels_of(arguments.positive), list(subject.classes))
+    note_tables([subject], entrants)
+    outcomes = _evaluate_each(arguments, entrants, subject, protocol)
+    scored = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Evaluated)}
+    if arguments.predictions and scored:
+        folds = [(subject.label, name, 1, *fold) for name in scored for fold in enumerate(scored[name].folds, 1)]
+        save_table(prediction_table(folds), arguments.predictions)
+    rows = [_row(name, outcome, arguments.summary) for name, outcome in outcomes.items()]
+    text = json.dumps(rows, indent=1) + "\n" if arguments.json else evaluation_text(arguments, subject, protocol, rows)
+    print(text, end="", file=sys.stderr if is_standard_stream(arguments.predictions) else sys.stdout)
     # A baseline that we added ourselves may fail on a table that is fine.
     return int(not scored or (len(scored) < len(rows) and bool(arguments.learners)))

@@ -1,31 +1,66 @@
+import sys
 from argparse import Namespace
 from contextlib import ExitStack
+from typing import Any
 
+from pyweka_moea.bridge.names import import_path, is_ours
 from pyweka_moea.cli.tables import read_table
-from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.files import check_writable, replacing
-from pyweka_moea.learners.registry import BY_NAME, DEFAULT_LEARNER, learn_and_note, parse_learner, words_of
+from pyweka_moea.data.dataset import require_nominal_class
+from pyweka_moea.errors import InputError
+from pyweka_moea.files import check_writable, is_standard_stream, replacing
+from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, parse_learner
 from pyweka_moea.models.storage import dumps
+
+Learnt = tuple[str, dict[str, bytes]]  # what to print, and each output's content
+
+
+def _fit_ours(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> Learnt:
+    settings: Any = parse_learner(learner, random_state=arguments.seed, group=arguments.group)
+    if arguments.group not in (None, settings.group):
+        raise InputError(f"--group is {arguments.group!r}, and the learner's own is {settings.group!r}")
+    data = read_table(arguments, arguments.data)
+    front, contents = learn_and_note(data, settings), {}
+    for path, is_weka in for_weka.items():
+        if is_weka:
+            from pyweka_moea.bridge.model_file import weka_model_bytes
+
+        contents[path] = weka_model_bytes(front.model_, settings, data) if is_weka else dumps(front).encode()
+    return str(front), contents
+
+
+def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> Learnt:
+    from pyweka_moea.bridge.classifiers import java_classifier, weka_words
+    from pyweka_moea.bridge.instances import to_instances
+    from pyweka_moea.bridge.jvm import java_errors
+    from pyweka_moea.bridge.model_file import model_bytes
+    from pyweka_moea.experiment.subject import check_group, without
+
+    if import_path(learner):
+        raise InputError("fit takes our learners and Weka's; scikit-learn's run in evaluate and compare")
+    classifier = java_classifier(learner)
+    for path, is_weka in for_weka.items():
+        if not is_weka and not is_standard_stream(path):
+            raise InputError(f"{path}: one of Weka's learners is saved as Weka saves it; end the name with .model")
+    if hasattr(classifier, "setSeed") and arguments.seed != 1 and "-S" not in weka_words(learner):
+        classifier.setSeed(arguments.seed)
+    data = read_table(arguments, arguments.data)
+    require_nominal_class(data)
+    if arguments.group is not None:
+        check_group(data, arguments.group)
+        data = without(data, arguments.group)
+    with java_errors(f"{learner} failed on {arguments.data}"):
+        classifier.buildClassifier(to_instances(data))
+        return str(classifier.toString()).strip(), {path: model_bytes(classifier, data) for path in for_weka}
 
 
 def run(arguments: Namespace) -> None:
-    settings = parse_learner(arguments.learner or DEFAULT_LEARNER, random_state=arguments.seed)
-    if settings is None:
-        name = words_of(arguments.learner)[0]
-        raise InputError(
-            f"fit has no learner {name!r} (Weka's run in evaluate and compare); {suggestion(name, BY_NAME)}"
-        )
+    learner = arguments.learner or DEFAULT_LEARNER
     outputs = {arguments.output: str(arguments.output).endswith(".model"), arguments.weka_model: True}
     for_weka = {path: flag for path, flag in outputs.items() if path}
     for path in for_weka:
         check_writable(path, [arguments.data])
-    data = read_table(arguments, arguments.data)
-    front = learn_and_note(data, settings)
+    text, contents = (_fit_ours if is_ours(learner) else _fit_wekas)(arguments, learner, for_weka)
     with ExitStack() as pending:
-        for path, is_weka in for_weka.items():
-            if is_weka:
-                from pyweka_moea.bridge.model_file import weka_model_bytes
-
-            content = weka_model_bytes(front.model_, settings, data) if is_weka else dumps(front).encode()
+        for path, content in contents.items():
             pending.enter_context(replacing(path)).write_bytes(content)
-    print(front)
+    print(text, file=sys.stderr if any(map(is_standard_stream, contents)) else sys.stdout)

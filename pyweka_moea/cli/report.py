@@ -1,25 +1,24 @@
 from argparse import Namespace
 
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.report.contents import metric_column, report_blocks, size_column
-from pyweka_moea.experiment.report.document import render
 from pyweka_moea.experiment.results import load_results
 from pyweka_moea.experiment.store import store_path
-from pyweka_moea.files import check_writable
+from pyweka_moea.files import check_writable, is_standard_stream
 
 
 def run(arguments: Namespace) -> None:
-    for path in filter(None, (arguments.output, arguments.plot)):
-        check_writable(path, [arguments.results, store_path(arguments.results)])
-    results = load_results(arguments.results)
+    outputs = [path for path in (arguments.output, arguments.plot, arguments.predictions) if path]
+    for path in outputs:
+        check_writable(path, [*arguments.results, *map(store_path, arguments.results)])
+        if outputs.count(path) > 1:
+            raise InputError(f"{path}: each output needs its own file")
+    results = load_results(*arguments.results)
+    measure = {"metric": arguments.metric, "baseline": arguments.baseline, "positive": arguments.positive}
     if arguments.plot:
-        from pyweka_moea.experiment.report.plots import accuracy_against_size, save_figure
-
-        frame = results.to_pandas()
-        if not (size := size_column(frame)):
-            raise InputError(f"{arguments.results}: there are no model sizes to plot")
-        save_figure(accuracy_against_size(frame, metric_column(frame, arguments.metric), size), arguments.plot)
-    if arguments.output:
-        results.report(arguments.output, metric=arguments.metric, baseline=arguments.baseline)
-    else:
-        print(render(report_blocks(results, arguments.metric, arguments.baseline, illustrated=False), "text"), end="")
+        results.plot(arguments.plot, **measure)
+    if arguments.figures:
+        results.save_figures(arguments.figures, alpha=arguments.alpha, **measure)
+    if arguments.predictions:
+        results.save_predictions(arguments.predictions)
+    if arguments.output or not is_standard_stream(arguments.predictions):
+        results.report(arguments.output or "-", alpha=arguments.alpha, table=arguments.table, **measure)

@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -14,9 +13,10 @@ from pyweka_moea import progress
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.design import DEFAULT_ON, designs_of
 from pyweka_moea.experiment.entrants.base import Entrant
-from pyweka_moea.experiment.entrants.naming import entrants_of
+from pyweka_moea.experiment.entrants.naming import entrants_of, note_tables
 from pyweka_moea.experiment.fold import Fold, run_fold
 from pyweka_moea.experiment.metrics import as_columns, positive_figures
+from pyweka_moea.experiment.notes import kind_of
 from pyweka_moea.experiment.partitions import DEFAULT_SEED
 from pyweka_moea.experiment.plan_file import read_plan
 from pyweka_moea.experiment.record import check_labels, labels_of
@@ -102,6 +102,7 @@ class Experiment:
         check_labels(self._positive, [label for subject in subjects for label in subject.classes])
         partitions = [design.partitions(subject) for design, subject in zip(self._designs, subjects, strict=True)]
         self._check_size(sum(map(len, partitions)))
+        note_tables(subjects, self._entrants)
         schemes, relations = self._schemes(subjects[0]), Counter(subject.data.name for subject in subjects)
         has_folds = any(design.protocol.kind not in ("split", "file") for design in self._designs)
         for subject, parts in zip(subjects, partitions, strict=True):
@@ -166,6 +167,8 @@ def _fill(store: Store, place: PathLike, plan: Plan, n_jobs: int | None, schedul
     if n_damaged:
         warn(f"{place}: damaged folds, which run again: {n_damaged}")
     pending = list({fold.id: fold for fold, _ in plan if fold.id not in finished}.values())
+    firsts = {fold.entrant.name: fold.id for fold in reversed(pending)}
+    pending.sort(key=lambda fold: fold.id != firsts[fold.entrant.name])  # so that workers compile different learners
     store.forget_failures()
     notes: dict[tuple[str, str], str] = {}
     outcomes: Any = run_tasks(run_fold, pending, n_jobs, scheduler if pending else None)
@@ -176,8 +179,7 @@ def _fill(store: Store, place: PathLike, plan: Plan, n_jobs: int | None, schedul
             else:
                 store.add(fold.id, outcome)
                 for note in outcome.notes:
-                    # Once for each data set, though its counts differ from fold to fold.
-                    kind = fold.subject.label, re.sub(r"[\d.,]+", "", note)
+                    kind = fold.subject.label, kind_of(note)
                     notes.setdefault(kind, f"{fold.entrant.name}, in a fold of {fold.subject.label}: {note}")
             report(done)
     for note in notes.values():

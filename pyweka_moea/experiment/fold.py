@@ -1,7 +1,6 @@
 """The unit of an experiment: one learner on one fold."""
 
 import time
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +11,7 @@ from pyweka_moea.bridge.scoring import Judgement, Predictions, Trial, experiment
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, declared_order
 from pyweka_moea.experiment.metrics import POSITIVE_RATES, as_columns
+from pyweka_moea.experiment.notes import caught_notes
 from pyweka_moea.experiment.outcome import HeldOut, Outcome
 from pyweka_moea.experiment.partitions import Partition
 from pyweka_moea.experiment.subject import Subject
@@ -34,7 +34,7 @@ def rows_for(entrant: Entrant, subject: Subject, partition: Partition) -> tuple[
 
 
 def judgement_of(subject: Subject, costs: Any = None) -> Judgement:
-    return Judgement(subject.instances(np.arange(0)), np.count_nonzero(subject.class_weights), costs)
+    return Judgement(subject.instances(np.arange(0)), int(np.count_nonzero(subject.class_weights)), costs)
 
 
 def held_out(subject: Subject, rows: Array, predictions: Predictions) -> HeldOut:
@@ -73,14 +73,13 @@ def _model_measures(fitted: Fitted, model: Description, testing: float, testing_
         "Serialized_Model_Size": model.serialized_size,
         **{name: None if np.isnan(value) else value for name, value in model.measures.items()},
         "Rules": model.rules,
-        "Conditions": None if model.conditions is None else float(model.conditions),
+        "Conditions": model.conditions,
     }
 
 
 def run_fold(fold: Fold) -> Outcome:
     subject, partition = fold.subject, fold.partition
-    with java_errors(f"run {partition.run}, fold {partition.number}"), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+    with java_errors(f"run {partition.run}, fold {partition.number}"), caught_notes() as notes:
         train_rows, test_rows = rows_for(fold.entrant, subject, partition)
         fitted = fold.entrant.fit(subject, train_rows, single_thread=True)
         started, cpu_started = time.perf_counter(), time.thread_time()
@@ -101,5 +100,5 @@ def run_fold(fold: Fold) -> Outcome:
         dumps(fitted.front) if fitted.front else None,
         held_out(subject, test_rows, predictions),
         figures,
-        [" ".join(str(warning.message).split()) for warning in caught],
+        notes,
     )

@@ -46,6 +46,11 @@ def positive_figures(per_class: dict[str, dict[str, Any]], label: str) -> dict[s
     return {f"positive_{rate}": per_class[label][rate] for rate in POSITIVE_RATES}
 
 
+def is_unbalanced(class_weights: Any) -> bool:
+    """Whether the rarest class has under half the rows of the commonest."""
+    return bool(2 * class_weights[class_weights > 0].min() < class_weights.max())
+
+
 def metric_column(frame: Any, metric: str) -> str:
     """The column for a metric's name, or for a column's own name in any case."""
     known = {name.lower(): name for name in frame.select_dtypes("number").dropna(axis=1, how="all")}

@@ -51,5 +51,5 @@ def prediction_table(folds: Iterable[tuple[str, str, int, int, HeldOut]]) -> Dat
         probabilities[end - len(part.rows) : end, recode[:-1]] = part.probabilities
     for label, column in zip(classes, probabilities.T, strict=True):
         table[Attribute(f"probability_{label}", "numeric")] = column
-    columns = tuple(column.astype(attribute.dtype) for attribute, column in table.items())
+    columns: tuple[Array, ...] = tuple(column.astype(attribute.dtype) for attribute, column in table.items())
     return Dataset("predictions", tuple(table), columns, np.ones(sum(sizes)))

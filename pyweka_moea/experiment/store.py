@@ -32,6 +32,7 @@ _MIGRATIONS = (
 )
 VERSION = len(_MIGRATIONS)
 _ARRAYS = {"rows": "<i4", "actual": "<i4", "predicted": "<i4", "probabilities": "<f8"}
+_MODEL = "SELECT CAST(model AS TEXT), CAST(front AS BLOB) FROM folds WHERE id = ?"
 _FOLD = "SELECT id, checksum, CAST(measures AS BLOB), figures, predictions FROM folds JOIN held_out USING (id)"
 
 
@@ -91,7 +92,7 @@ class Store:
 
     def model(self, fold_id: str) -> tuple[str, str | None] | None:
         """The model as it prints and, for our learners, the text of its model file."""
-        row = self._connection.execute("SELECT model, front FROM folds WHERE id = ?", [fold_id]).fetchone()
+        row = self._connection.execute(_MODEL, [fold_id]).fetchone()
         return row and (row[0], row[1] and zlib.decompress(row[1]).decode())
 
     def add_failure(self, dataset: str, learner: str, message: str) -> None:

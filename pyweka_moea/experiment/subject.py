@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, require_nominal_class, unused_name
+from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, require_nominal_class
 from pyweka_moea.data.matching import aligned
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.files import PathLike
@@ -71,7 +71,7 @@ class Subject:
 
 def without(data: Dataset, name: str | None) -> Dataset:
     kept = [index for index, attribute in enumerate(data.attributes) if attribute.name != name]
-    attributes, columns = (tuple(items[index] for index in kept) for items in (data.attributes, data.columns))
+    attributes, columns = tuple(data.attributes[i] for i in kept), tuple(data.columns[i] for i in kept)
     return replace(data, attributes=attributes, columns=columns, class_index=kept.index(data.class_index))
 
 
@@ -98,7 +98,7 @@ def is_table(item: Any) -> bool:
 def _from_memory(item: Any, label: str, class_name: str | None) -> tuple[Dataset, tuple[Any, Any]]:
     import pandas as pd
 
-    from pyweka_moea.formats.frames import from_series, from_table
+    from pyweka_moea.formats.frames import from_table, from_xy
 
     if is_frame(item):
         whole = replace(from_table(item), source=label)
@@ -106,16 +106,12 @@ def _from_memory(item: Any, label: str, class_name: str | None) -> tuple[Dataset
         frame = item if isinstance(item, pd.DataFrame) else pd.DataFrame({c: list(item[c]) for c in item.columns})
         item = frame.drop(columns=frame.columns[place]), frame.iloc[:, place]
     X, y = item
-    inputs = from_table(X)
-    if np.ndim(y) != 1 or len(y) != len(inputs):
-        raise InputError(f"{label}: y has the shape {np.shape(y)}, and X has {len(inputs)} rows")
-    y = pd.Series(y)
-    if y.dtype.kind == "f" and (y.dropna() % 1).any():
-        raise InputError(f"{label}: the class holds fractions, and must hold text, booleans or whole numbers")
-    name = unused_name(y.name if isinstance(y.name, str) else "class", [a.name for a in inputs.attributes])
-    target, codes = from_series(name, y.astype("category"))
-    data = Dataset(label, (*inputs.attributes, target), (*inputs.columns, codes), inputs.weights, source=label)
-    return data, (X if isinstance(X, pd.DataFrame) else data.to_pandas()[0], y)
+    try:
+        data, labels = from_xy(X, y)
+    except (InputError, TypeError) as error:
+        raise InputError(f"{label}: {error}") from None
+    y = pd.Series(np.array([*labels, None], dtype=object)[data.columns[-1]])
+    return replace(data, name=label, source=label), (X if isinstance(X, pd.DataFrame) else data.to_pandas()[0], y)
 
 
 def _with_texts_of(test: Dataset, train: Dataset) -> Dataset:

@@ -1,35 +1,30 @@
 """From what the user wrote to entrants: display names, sweeps, and which kind each learner is."""
 
-import importlib.util
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pyweka_moea.bridge.classifiers import LEARNER_FAMILIES, is_ours, learner_string
+from pyweka_moea.bridge.classifiers import learner_string
+from pyweka_moea.bridge.names import import_path, is_ours
 from pyweka_moea.data.dataset import unused_name
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.entrants.weka import WekaEntrant
+from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.learners.notes import note_table
+from pyweka_moea.learners.parameters.unused import note_unused
 from pyweka_moea.learners.registry import LEARNERS, learner_text, parse_learner
 
 MOST_LEARNERS = 1000
 # Quoted text is matched only to be passed over.
 _SWEEP = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<=[\s=])\{([^{}:,'"]+(?:,[^{}:,'"]+)+)\}""")
-_IMPORT_PATH = re.compile(r"\s*((\w+)[.:][\w.:]+)(.*)", re.DOTALL)
-
-
-def _import_path(text: str) -> re.Match[str] | None:
-    found = _IMPORT_PATH.fullmatch(text)
-    if not found or found[2] in ("weka", *LEARNER_FAMILIES):
-        return None
-    return found if found[2] == "__main__" or importlib.util.find_spec(found[2]) else None
 
 
 def _split_name(text: str) -> tuple[str | None, str]:
     """The name in RIPPER=JRip. An equals sign among a learner's options gives none."""
     found = re.fullmatch(r"([^=]*[^=\s])\s*=\s*([A-Za-z_].*)", text, re.DOTALL)
-    if not found or re.search(r"\s--?[A-Za-z]", found[1]) or _import_path(found[1]):
+    if not found or re.search(r"\s--?[A-Za-z]", found[1]) or import_path(found[1]):
         return None, text
     return found[1].strip(), found[2]
 
@@ -45,14 +40,15 @@ def _swept(name: str | None, text: str) -> Iterator[tuple[str | None, str]]:
 
 
 def _from_text(name: str | None, text: str, seed: int) -> Entrant:
-    if found := _import_path(text):
+    if found := import_path(text):
         from pyweka_moea.experiment.entrants.scikit_options import imported_estimator
 
-        short = re.split("[.:]", found[1])[-1] + found[3]
-        return _from_object(name or short, imported_estimator(found[1], found[3]), seed)
+        short = re.split("[.:]", found[0])[-1] + found[1]
+        return _from_object(name or short, imported_estimator(*found), seed)
     if not is_ours(text):
         return WekaEntrant(name or text, text)
     settings: Any = parse_learner(text, random_state=seed)
+    note_unused(settings)
     settings.random_state = seed if settings.random_state is None else settings.random_state
     return WekaEntrant(name or text, learner_text(settings))
 
@@ -87,3 +83,14 @@ def entrants_of(learners: Any, seed: int) -> list[Entrant]:
             if len(entrants) > MOST_LEARNERS:
                 raise InputError(f"there are more learners than the limit of {MOST_LEARNERS:,}")
     return list(entrants.values())
+
+
+def our_learners(entrants: Sequence[Entrant]) -> list[str]:
+    return [entrant.text for entrant in entrants if isinstance(entrant, WekaEntrant) and is_ours(entrant.text)]
+
+
+def note_tables(subjects: Sequence[Subject], entrants: Sequence[Entrant]) -> None:
+    """Fits on folds are silent, so each table gets its notes here, but for columns that the user has dealt with."""
+    excluded = [name for text in our_learners(entrants) for name in getattr(parse_learner(text), "exclude", None) or ()]
+    for subject in subjects:
+        note_table(subject.data.take(slice(subject.n_training)), [subject.group, *excluded])

@@ -54,7 +54,8 @@ def _describe(fitted: Any, names: list[str] | None) -> Description:
     if hasattr(ours := getattr(model, "model_", None), "n_conditions"):
         return Description(str(ours), model.model_.n_rules, model.model_.n_conditions, size)
     # `complexity_` is how the imodels package gives a model's size.
-    return Description(str(fitted), None, getattr(model, "complexity_", None), size)
+    complexity = getattr(model, "complexity_", None)
+    return Description(str(fitted), None, None if complexity is None else int(complexity), size)
 
 
 def _predictions(fitted: Any, X: Any, subject: Subject) -> Predictions:

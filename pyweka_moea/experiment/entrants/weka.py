@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.bridge import serve
-from pyweka_moea.bridge.classifiers import is_ours, java_classifier
+from pyweka_moea.bridge.classifiers import java_classifier
 from pyweka_moea.bridge.folds import scheme_key
 from pyweka_moea.bridge.jvm import java
+from pyweka_moea.bridge.names import is_ours
 from pyweka_moea.bridge.scoring import Predictions
 from pyweka_moea.bridge.sizes import additional_measures, model_size
 from pyweka_moea.data.dataset import Array

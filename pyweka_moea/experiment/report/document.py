@@ -1,51 +1,18 @@
-"""A report as a list of blocks, and its four renderings. Users' text is escaped here, and nowhere else."""
+"""A report's blocks as text, Markdown, HTML or LaTeX. Users' text is escaped here and in latex.py, and nowhere else."""
 
 import re
 import textwrap
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 from tabulate import tabulate
 
 from pyweka_moea.data.values import printable
+from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Figure, Heading, Listing, Paragraph, Table
+from pyweka_moea.experiment.report.latex import render_latex
 from pyweka_moea.files import PathLike
 
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
-
-
-@dataclass(frozen=True)
-class Paragraph:
-    text: str
-
-
-@dataclass(frozen=True)
-class Table:
-    headers: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-
-@dataclass(frozen=True)
-class Listing:
-    title: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Figure:
-    """Shown in HTML only."""
-
-    caption: str
-    data_uri: str
-
-
-Block = Heading | Paragraph | Table | Listing | Figure
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "-": "-{}"}
-_LATEX |= {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"{{{c}}}" for c in "[]*"}
+__all__ = ["Block", "Figure", "Heading", "Listing", "Paragraph", "Table", "render", "style_of"]
 
 
 def style_of(path: PathLike) -> str:
@@ -53,41 +20,42 @@ def style_of(path: PathLike) -> str:
     return styles.get(Path(path).suffix.lower(), "text")
 
 
-def _latex(text: str) -> str:
-    return re.sub(r"[\\~^|<>&%$#_{}\[\]*]|-(?=-)", lambda match: _LATEX[match[0]], text)
+def _escaped(text: str, style: str) -> str:
+    text = text and printable(text)
+    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", text) if style == "markdown" else text
 
 
-def _markdown(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", text)
+def _cell(cell: Cell, style: str) -> str:
+    if not isinstance(cell, Estimate):
+        return _escaped(cell, style)
+    best = f"**{cell.mean}**" if style == "markdown" else f"*{cell.mean}"
+    return (best if cell.is_best else cell.mean) + cell.remarks
 
 
-def _table(block: Table, layout: str, escape: Callable[[str], str]) -> str:
-    cells = [[escape(cell and printable(cell)) for cell in row] for row in (block.headers, *block.rows)]
+def _table(block: Table, style: str) -> str:
+    cells = [[_cell(cell, style) for cell in row] for row in (block.headers, *block.rows)]
     align = ["left"] + ["right"] * (len(block.headers) - 1)
+    layout = "pipe" if style == "markdown" else "simple"
     return tabulate(cells[1:], cells[0], layout, colalign=align if block.rows else None, disable_numparse=True)
 
 
 def _plain(block: Block, style: str) -> str:
-    escape = {"markdown": _markdown, "latex": _latex}.get(style, str)
     if isinstance(block, Figure):
         return ""
     if isinstance(block, Table):
-        return _table(block, {"text": "simple", "markdown": "pipe", "latex": "latex_raw"}[style], escape)
+        return _table(block, style)
     if isinstance(block, Listing):
-        lines = [line and printable(line) for line in block.text.expandtabs().split("\n")]
-        body = (
-            "\\\\\n".join(f"\\texttt{{{_latex(x)}}}" for x in lines)
-            if style == "latex"
-            else "\n    ".join(["", *lines])
-        )
-        return f"{escape(printable(block.title))}\n\n{body.removeprefix(chr(10))}"
-    text = escape(printable(block.text))
+        lines = [f"    {line and printable(line)}" for line in block.text.expandtabs().split("\n")]
+        return "\n".join([_escaped(block.title, style), "", *lines])
+    text = _escaped(block.text, style)
     if isinstance(block, Heading):
-        return {"text": f"{text}\n{'=' * len(text)}", "markdown": f"## {text}", "latex": f"\\section*{{{text}}}"}[style]
+        return f"## {text}" if style == "markdown" else f"{text}\n{'=' * len(text)}"
     return textwrap.fill(text, 110, break_on_hyphens=False, break_long_words=False) if style == "text" else text
 
 
 def render(blocks: Sequence[Block], style: str) -> str:
+    if style == "latex":
+        return render_latex(blocks)
     if style != "html":
         return "\n\n".join(text for block in blocks if (text := _plain(block, style))) + "\n"
     import jinja2

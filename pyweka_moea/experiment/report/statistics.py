@@ -10,22 +10,33 @@ from typing import Any
 
 import numpy as np
 
-LEVEL = 0.05
+LEVEL = 0.05  # the default, and always the level at which a test's assumptions are checked
+FEW_FIGURES = 10
 
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def corrected_comparison(scores: Any, baseline: str, learner: str, test_to_train: float) -> int:
-    """1 if the learner is significantly higher than the baseline's, -1 if lower, by Weka's corrected t-test."""
+def corrected_p(base: Any, other: Any, test_to_train: float) -> float:
+    """The p-value of Weka's corrected t-test on the folds that both have, or NaN if they are fewer than two."""
     from pyweka_moea.bridge.folds import corrected_t_test
 
-    pairs = scores[[baseline, learner]].dropna()
-    if len(pairs) < 2:
-        return 0
-    p = corrected_t_test(pairs[baseline].tolist(), pairs[learner].tolist(), test_to_train)
-    return int(np.sign((pairs[learner] - pairs[baseline]).mean())) if p <= LEVEL else 0
+    shared = ~np.isnan(base - other)
+    return (
+        corrected_t_test(base[shared].tolist(), other[shared].tolist(), test_to_train) if shared.sum() > 1 else np.nan
+    )
+
+
+def without_noise(scores: Any) -> Any:
+    """Equal figures that were summed in different orders must rank as ties."""
+    return scores.round(10)
+
+
+def _differences(one: Any, other: Any) -> Any:
+    """Rounded, or equal differences of unequal figures would rank apart. Weka's own files keep six decimals."""
+    scale = max(one.abs().max(), other.abs().max())
+    return ((one - other) / scale).round(8).round(6)  # twice, so that noise cannot part a tie that ends in 5
 
 
 @dataclass(frozen=True)
@@ -75,16 +86,23 @@ def _tests(scores: Any, parametric: bool) -> tuple[str, float, str, list[float]]
         adjusted = list(pingouin.multicomp(raw, method="holm")[1])
         return "Repeated-measures ANOVA", float(anova["p_unc"].iloc[0]), "Holm-adjusted paired t-tests", adjusted
     if len(columns) == 2:
-        p = float(stats.wilcoxon(*columns).pvalue)
+        p = float(stats.wilcoxon(_differences(*columns)).pvalue)
         return "Wilcoxon's signed-rank test", p, "the same test", [p]
     table = nemenyi(scores)
     p = float(stats.friedmanchisquare(*columns).pvalue)
     return "Friedman's test", p, "Nemenyi's test", [table.loc[pair] for pair in pairs]
 
 
-def significance_chain(scores: Any) -> Chain:
+def _caveat(test: str, count: int) -> list[str]:
+    if count > FEW_FIGURES or test.endswith("ANOVA"):
+        return []
+    rough = "gives only an approximate p-value, and " if test.startswith("Friedman") else ""
+    return [f"Caution: with as few as {count} figures a learner, {test} {rough}can miss even a large difference."]
+
+
+def significance_chain(scores: Any, alpha: float = LEVEL) -> Chain:
     """The procedure of Jimenez et al., Section 4.6."""
-    scores = scores.dropna(axis=1, how="all").dropna()
+    n_rows, scores = len(scores), without_noise(scores.dropna(axis=1, how="all").dropna())
     if len(scores) < 3 or scores.shape[1] < 2:
         return Chain("", np.nan, ["These tests need at least two learners and three shared figures."])
     if (scores.nunique(axis=1) == 1).all():
@@ -93,13 +111,16 @@ def significance_chain(scores: Any) -> Chain:
         warnings.simplefilter("ignore")  # near-constant samples make the libraries chatter; their NaNs are handled
         parametric, sentences = _assumptions(scores)
         test, p, post_hoc, pair_ps = _tests(scores, parametric)
-    if not p < LEVEL:
-        return Chain(test, p, [*sentences, f"{test} finds no difference between the learners ({p_text(p)})."])
+    if len(scores) < n_rows:
+        sentences.insert(0, f"Of {n_rows} figures, the {len(scores)} that every learner has are compared.")
+    caveat = _caveat(test, len(scores))
+    if not p < alpha:
+        return Chain(test, p, [*sentences, f"{test} finds no difference between the learners ({p_text(p)}).", *caveat])
     sentences.append(f"{test} finds that the learners differ ({p_text(p)}).")
     standing, above = (scores if parametric else scores.rank(axis=1)).mean(), {name: list[str]() for name in scores}
     for pair, pair_p in zip(itertools.combinations(scores, 2), pair_ps, strict=True):
-        if pair_p < LEVEL:
+        if pair_p < alpha:
             lower, higher = sorted(pair, key=standing.get)
             above[higher].append(f"{lower} ({p_text(pair_p)})")
     found = [f"By {post_hoc}, {name} is higher than {', '.join(rest)}." for name, rest in above.items() if rest]
-    return Chain(test, p, sentences + (found or [f"By {post_hoc}, no single pair differs."]))
+    return Chain(test, p, sentences + (found or [f"By {post_hoc}, no single pair differs."]) + caveat)
