@@ -10,6 +10,7 @@ from helpers import FIXTURES, arff, assert_refused, read_by_weka, rows_of
 
 from pyweka_moea import load, load_model
 from pyweka_moea.formats.saving import save_table
+from pyweka_moea.learners.registry import BY_NAME
 
 FORMS = FIXTURES / "arff-forms"
 FAST = ("-l", "rulelist --effort 0.15")
@@ -18,7 +19,7 @@ FAST = ("-l", "rulelist --effort 0.15")
 def test_table_5s_baselines(cli):
     options = ("--on", "training", "--filter", "ReplaceMissingValues", "--json")
     rows = {row["learner"]: row for row in json.loads(cli("evaluate", arff("breast-cancer"), *options).out)}
-    assert list(rows) == ["rulelist", "hider", "memetic", "enora", "nsga2", "PART", "JRip", "OneR", "ZeroR"]
+    assert list(rows) == [*BY_NAME, "PART", "JRip", "OneR", "ZeroR"]
     expected = {
         "PART": (78.32, 0.442, 0.777, 0.793),
         "JRip": (76.92, 0.389, 0.650, 0.680),

@@ -100,6 +100,15 @@ def test_our_model_file_predicts_as_its_json_does(cli, tmp_path, name, data):
     assert one.out.split("@data")[1] == other.out.split("@data")[1]
 
 
+def test_a_model_of_text_reads_new_texts(cli, tmp_path):
+    header = "@relation r\n@attribute note string\n@attribute y {a,b}\n@data\n"
+    for name, rows in {"t": "'good day',a\n'bad day',b\n" * 5, "u": "'so good',?\n", "v": "'so bad',?\n"}.items():
+        (tmp_path / f"{name}.arff").write_text(header + rows)
+    cli("fit", tmp_path / "t.arff", "-l", "FilteredClassifier -F StringToWordVector -W J48", "-o", tmp_path / "m.model")
+    out = cli("predict", tmp_path / "m.model", tmp_path / "u.arff", tmp_path / "v.arff").out
+    assert [line[-1] for line in out.split("@data\n")[1].splitlines()] == ["a", "b"]
+
+
 def test_a_damaged_model_file_is_refused(cli, tmp_path):
     (tmp_path / "cut.model").write_bytes((FIXTURES / "formats" / "voting-1.model").read_bytes()[:200])
     assert_refused(cli("show", tmp_path / "cut.model"), "cut.model", "cannot open it as a Weka model")
@@ -129,6 +138,7 @@ def test_a_dash_is_a_standard_stream(cli, tmp_path, monkeypatch):
         (["--cost-matrix", CANCER], ["not a cost matrix"]),
         (["--predictions", CANCER], ["also an input"]),
         (["--on", "split:99.9"], ["none to test"]),
+        (["-l", "Bagging -W J49"], ["did you mean 'J48'"]),
         (["-l", 'J48 -C "0.1'], ["cannot read"]),
     ],
 )

@@ -8,7 +8,7 @@ from in_process import in_process  # noqa: F401
 from sklearn.model_selection import GroupKFold, KFold, RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
-from pyweka_moea import Experiment, InputError, InputWarning, load
+from pyweka_moea import Experiment, InputError, InputWarning, RuleListClassifier, load
 from pyweka_moea.formats.saving import save_table
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -112,3 +112,10 @@ def test_a_deeply_nested_plan_is_refused(tmp_path, depth):
     (tmp_path / "plan.toml").write_text("datasets = " + "[" * depth + "]" * depth)
     with pytest.raises(InputError, match="plan.toml: "):
         Experiment.from_toml(tmp_path / "plan.toml")
+
+
+def test_our_learners_see_ordered_labels_as_they_do_in_a_plain_fit():
+    grades = pd.Categorical.from_codes(np.arange(120) % 6, list("abcdef"), ordered=True)
+    X, y, learner = pd.DataFrame({"grade": grades}), grades > "c", RuleListClassifier(effort=0.05)
+    (model,) = Experiment([(X, y)], learner, on=(X, y)).run().models.values()
+    assert model.strip() == str(learner.fit(X, y).model_)

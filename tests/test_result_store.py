@@ -14,7 +14,7 @@ from in_process import in_process  # noqa: F401
 from sklearn import metrics
 
 from pyweka_moea import Experiment, InputError, InputWarning, load, load_results
-from pyweka_moea.bridge import serve
+from pyweka_moea.experiment.entrants import weka
 
 pytestmark = pytest.mark.usefixtures("in_process")
 STORED = FIXTURES / "formats"
@@ -73,12 +73,12 @@ def test_cpu_time_counts_the_threads_of_a_search(monkeypatch):
         while time.thread_time() < 0.2:
             pass
 
-    def learn(*arguments, learn=serve.learn):
+    def learn(*arguments, learn=weka.learn):
         (thread := threading.Thread(target=burn)).start()
         thread.join()
         return learn(*arguments)
 
-    monkeypatch.setattr(serve, "learn", learn)
+    monkeypatch.setattr(weka, "learn", learn)
     assert small("hider --generations 2", on="split:66").to_pandas()["UserCPU_Time_training"][0] >= 0.2
 
 

@@ -80,11 +80,9 @@ def _in_full(kind: str, words: list[str]) -> list[str]:
     for place in range(2, len(own)):
         flag, name = own[place - 1], next(iter(own[place].split()), "")
         inner_kind = _NESTING_OPTIONS.get(flag)
-        if not inner_kind or not (is_ours(name) or _classes_named(inner_kind, name)):
-            continue
-        if flag == "-W" and kind == "learner":
-            own[place], *passed_on = _in_full(inner_kind, [*weka_words(own[place]), *passed_on])
-        else:
+        if flag == "-W" and kind == "learner" and name[:1].isalpha():  # IBk's -W, for one, is a number
+            own[place], *passed_on = _in_full(kind, [*weka_words(own[place]), *passed_on])
+        elif inner_kind and (is_ours(name) or _classes_named(inner_kind, name)):
             own[place] = _joined(_in_full(inner_kind, weka_words(own[place])))
     return [*own, "--", *passed_on] if passed_on else own
 

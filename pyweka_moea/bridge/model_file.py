@@ -11,7 +11,8 @@ from pyweka_moea.bridge.instances import from_instances, to_instances
 from pyweka_moea.bridge.jvm import java, java_errors
 from pyweka_moea.bridge.messages import model_reply
 from pyweka_moea.bridge.sizes import model_size
-from pyweka_moea.data.dataset import MISSING, Array, Dataset
+from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
+from pyweka_moea.data.matching import name_key
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
@@ -48,6 +49,7 @@ class WekaModel(Model):
     class_index: int
     source: str
     is_stale: bool = True
+    _texts: dict[str, None] = field(default_factory=dict, compare=False)
 
     @property
     def n_rules(self) -> Any:
@@ -65,15 +67,20 @@ class WekaModel(Model):
         columns = {int(_field(condition, "Condition", "attribute")) for rule in rules for condition in rule}
         return sorted(column - (column > self.class_index) for column in columns)
 
-    def distribution(self, X: Any) -> Array:
-        """A saved header knows no texts, so its string attributes take those of the table."""
-        texts = {attribute.name: attribute.values for attribute in getattr(X, "attributes", ())}
-        known = [replace(a, values=texts.get(a.name, ())) if a.kind == "string" else a for a in self.schema.attributes]
-        model = replace(self, schema=replace(self.schema, attributes=tuple(known)))
-        return model.keys(*model.columns(X))
+    def _attributes(self) -> list[Attribute]:
+        return [replace(a, values=tuple(self._texts)) if a.kind == "string" else a for a in self.schema.attributes]
+
+    def columns(self, X: Any) -> tuple[dict[int, Array], int]:
+        """A saved header knows no texts, so each new one gets a code when it is met, and keeps it."""
+        if getattr(X, "attributes", None) is self.schema.attributes:  # made of what this method gave
+            return {index: X.columns[index] for index in self.used_attributes}, len(X)
+        textual = {name_key(attribute.name) for attribute in self.schema.attributes if attribute.kind == "string"}
+        for attribute in getattr(X, "attributes", ()):
+            self._texts.update(dict.fromkeys(attribute.values if name_key(attribute.name) in textual else ()))
+        return replace(self.schema, attributes=tuple(self._attributes())).columns(X, self.used_attributes)
 
     def keys(self, columns: dict[int, Array], n_rows: int) -> Array:
-        attributes: list[Any] = list(self.schema.attributes)
+        attributes = self._attributes()
         cells = [columns.get(i, np.full(n_rows, MISSING if a.is_coded else np.nan)) for i, a in enumerate(attributes)]
         attributes.insert(self.class_index, self.schema.target)
         cells.insert(self.class_index, np.full(n_rows, MISSING))

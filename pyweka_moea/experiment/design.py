@@ -1,7 +1,7 @@
 """Which tables an experiment uses, and how each is divided: its `datasets`, `on` and `runs`, checked."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from pyweka_moea.experiment.partitions import (
     is_splitter,
     splitter_protocol,
 )
-from pyweka_moea.experiment.subject import Subject, is_table, label_of
+from pyweka_moea.experiment.subject import Subject, is_table, is_xy, label_of
 
 DEFAULT_ON, DEFAULT_RUNS = "cv:10", 3
 
@@ -46,14 +46,14 @@ class Design:
 
 
 def _is_pair(item: Any) -> bool:
-    return isinstance(item, tuple | list) and len(item) == 2 and all(map(is_table, item))
+    return isinstance(item, tuple | list) and len(item) == 2 and all(map(is_table, item)) and not is_xy(item)
 
 
 def _labelled(datasets: Any) -> dict[str, Any]:
     if isinstance(datasets, Mapping):
         return {str(name): item for name, item in datasets.items()}
     items: dict[str, Any] = {}
-    for item in datasets if isinstance(datasets, list | tuple) and not is_table(datasets) else [datasets]:
+    for item in datasets if isinstance(datasets, list | tuple | Iterator) and not is_table(datasets) else [datasets]:
         items[unused_name(label_of(item[0] if _is_pair(item) else item), items)] = item
     return items
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.bridge.splits import Protocol
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import MISSING, Array
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.subject import Subject
 
@@ -121,6 +121,7 @@ def _unshuffled(subject: Subject, protocol: Protocol) -> list[Partition]:
         return [Partition(protocol, 1, 1, None, test)]
     order = np.argsort(groups, kind="stable")
     tests = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+    tests = [test for test in tests if (subject.actual[test] != MISSING).any()]
     if len(tests) < 2:
         raise InputError(f"{source}: leaving one out needs at least 2 {'groups' if subject.group else 'rows'}")
     return [Partition(protocol, 1, number, None, test) for number, test in enumerate(tests, 1)]

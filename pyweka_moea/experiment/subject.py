@@ -88,7 +88,9 @@ def is_frame(item: Any) -> bool:
 
 
 def is_xy(item: Any) -> bool:
-    return isinstance(item, tuple | list) and len(item) == 2 and hasattr(item[0], "shape") and not is_table(item[1])
+    if not isinstance(item, tuple | list) or len(item) != 2 or not hasattr(item[0], "shape"):
+        return False
+    return not is_table(item[1]) or (is_frame(item[1]) and len(item[1].columns) == 1)
 
 
 def is_table(item: Any) -> bool:

@@ -14,6 +14,8 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.models.front import Front
 
+LONGEST_NAME = 60
+
 
 @dataclass(frozen=True)
 class Description:
@@ -47,6 +49,10 @@ class Entrant(ABC):
     @abstractmethod
     def fit(self, subject: Subject, rows: Array, single_thread: bool = False) -> Fitted:
         """Train on some of the subject's rows."""
+
+
+def default_name(with_options: str, class_name: str) -> str:
+    return with_options if len(with_options) <= LONGEST_NAME else class_name
 
 
 def class_codes(subject: Subject, labels: Iterable[Any]) -> Array:

@@ -9,7 +9,7 @@ from pyweka_moea.bridge.classifiers import learner_string
 from pyweka_moea.bridge.names import import_path, is_ours
 from pyweka_moea.data.dataset import unused_name
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.entrants.base import Entrant
+from pyweka_moea.experiment.entrants.base import Entrant, default_name
 from pyweka_moea.experiment.entrants.weka import WekaEntrant
 from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.learners.notes import note_table
@@ -58,7 +58,8 @@ def _from_object(name: str | None, learner: Any, seed: int) -> Entrant:
         return _from_text(name, learner_text(learner), seed)
     if hasattr(learner, "jobject") and hasattr(learner, "build_classifier"):
         text = learner_string(learner.jobject)
-        return _from_text(name or re.sub(r"weka\.(?:[a-z]+\.)+", "", text), text, seed)
+        short = re.sub(r"weka\.(?:[a-z]+\.)+", "", text)
+        return _from_text(name or default_name(short, short.split()[0]), text, seed)
     if isinstance(learner, type) or not (hasattr(learner, "fit") and hasattr(learner, "get_params")):
         given = f"the class {learner.__name__}" if isinstance(learner, type) else type(learner).__name__
         raise InputError(f"a learner must be a string, or a classifier of scikit-learn's or Weka's, not {given}")

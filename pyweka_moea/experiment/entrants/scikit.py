@@ -18,12 +18,10 @@ from sklearn.utils.validation import has_fit_parameter
 from pyweka_moea.bridge.scoring import Predictions
 from pyweka_moea.data.dataset import MISSING, Array
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, class_codes, declared_order
+from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, class_codes, declared_order, default_name
 from pyweka_moea.experiment.entrants.scikit_input import encoder, table_for
 from pyweka_moea.experiment.entrants.scikit_options import resolved_text
 from pyweka_moea.experiment.subject import Subject
-
-LONGEST_NAME = 60
 
 
 def scikit_entrant(name: str | None, estimator: Any, seed: int) -> "ScikitEntrant":
@@ -34,7 +32,7 @@ def scikit_entrant(name: str | None, estimator: Any, seed: int) -> "ScikitEntran
     for key, value in estimator.get_params().items():
         if key.rpartition("__")[2] == "random_state" and value is None:
             estimator.set_params(**{key: seed % 2**32})
-    return ScikitEntrant(name or (shown if len(shown) <= LONGEST_NAME else type(estimator).__name__), estimator)
+    return ScikitEntrant(name or default_name(shown, type(estimator).__name__), estimator)
 
 
 def _innermost(fitted: Any) -> Any:
@@ -109,7 +107,7 @@ class ScikitEntrant(Entrant):
             if has_fit_parameter(learner, "sample_weight"):
                 options[f"{prefix}sample_weight"] = weights
             else:
-                warn(f"{self.name} takes no row weights, and was trained without them")
+                warn("it takes no row weights, and was trained without them")
         return options
 
     def fit(self, subject: Subject, rows: Array, single_thread: bool = False) -> Fitted:

@@ -1,10 +1,9 @@
 """Weka's learners and ours, which are Weka classifiers too."""
 
 import re
-import shlex
 import time
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,14 +11,22 @@ from pyweka_moea.bridge import serve
 from pyweka_moea.bridge.classifiers import java_classifier
 from pyweka_moea.bridge.folds import scheme_key
 from pyweka_moea.bridge.jvm import java
+from pyweka_moea.bridge.messages import model_reply
 from pyweka_moea.bridge.names import is_ours
 from pyweka_moea.bridge.scoring import Predictions
 from pyweka_moea.bridge.sizes import additional_measures, model_size
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted
 from pyweka_moea.experiment.subject import Subject
-from pyweka_moea.learners.registry import warm_up
+from pyweka_moea.learners.registry import learn, parse_learner, warm_up
 from pyweka_moea.models.front import Front
+
+
+class _Training(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    front: Front | None = None
 
 
 def _describe(classifier: Any) -> Description:
@@ -31,37 +38,51 @@ def _describe(classifier: Any) -> Description:
 class WekaEntrant(Entrant):
     text: str  # a learner string, in which ours have their seed
 
-    def untrained(self, subject: Subject) -> Any:
+    def _settings(self, subject: Subject) -> Any:
         """Ours are told of the group, and keep it out of their rules. The others never see it."""
-        told = subject.group is not None and is_ours(self.text)
-        return java_classifier(f"{self.text} --group={shlex.quote(str(subject.group))}" if told else self.text)
+        settings: Any = parse_learner(self.text, group=subject.group)
+        if subject.group not in (None, settings.group):
+            raise InputError(f"the group is {subject.group!r}, and that of {self.name} is {settings.group!r}")
+        return settings
+
+    def _untrained(self, subject: Subject) -> Any:
+        return java_classifier(self._settings(subject) if is_ours(self.text) else self.text)
 
     def key(self, subject: Subject) -> tuple[str, str, str]:
-        return scheme_key(self.untrained(subject))
+        return scheme_key(self._untrained(subject))
 
-    def _warm_up(self) -> None:
-        """Load the kernels of our learners, inside a wrapper too, so that a fit's time is its own."""
-        for text in [self.text] if is_ours(self.text) else filter(is_ours, re.findall(r"[\w.]+", self.text)):
-            warm_up(text)
+    def _train_ours(self, classifier: Any, subject: Subject, rows: Array, single_thread: bool) -> _Training:
+        """Straight from the table, since Weka's has no place for ordered labels or units."""
+        settings, train = self._settings(subject), subject.data.take(rows)
+        settings.n_jobs = 1 if single_thread else settings.n_jobs
+        warm_up(self.text)
+        started, cpu_started = time.perf_counter(), time.process_time()
+        front = learn(train, settings)
+        classifier.install(model_reply(front.model_, train.class_index))
+        return _Training(time.perf_counter() - started, time.process_time() - cpu_started, front)
 
-    def fit(self, subject: Subject, rows: Array, single_thread: bool = False) -> Fitted:
-        ours, fronts = is_ours(self.text), list[Front]()
-        # Copied, as in Weka's own experiments, since that changes a model's serialized size.
-        classifier = java("weka.classifiers.AbstractClassifier").makeCopy(self.untrained(subject))
-        train = subject.instances(rows, with_group=ours)
-        self._warm_up()
-        serve.context.single_thread, serve.context.fronts = single_thread, fronts
-        started, thread_started, process_started = time.perf_counter(), time.thread_time(), time.process_time()
+    def _train_wekas(self, classifier: Any, subject: Subject, rows: Array, single_thread: bool) -> _Training:
+        wrapped, train = list(filter(is_ours, re.findall(r"[\w.]+", self.text))), subject.instances(rows)
+        for name in wrapped:
+            warm_up(name)
+        # Our searches run on threads of their own. Weka's learners are spared the time of the JVM's compiler.
+        cpu_time = time.process_time if wrapped else time.thread_time
+        started, cpu_started = time.perf_counter(), cpu_time()
+        serve.context.single_thread = single_thread
         try:
             classifier.buildClassifier(train)
         finally:
-            serve.context.single_thread, serve.context.fronts = False, None
-        # Our searches run on threads of their own. Weka's learners are spared the time of the JVM's compiler.
-        cpu_seconds = time.process_time() - process_started if fronts else time.thread_time() - thread_started
-        seconds = time.perf_counter() - started
+            serve.context.single_thread = False
+        return _Training(time.perf_counter() - started, cpu_time() - cpu_started)
+
+    def fit(self, subject: Subject, rows: Array, single_thread: bool = False) -> Fitted:
+        # Copied, as in Weka's own experiments, since that changes a model's serialized size.
+        classifier = java("weka.classifiers.AbstractClassifier").makeCopy(self._untrained(subject))
+        ours = is_ours(self.text)
+        training = (self._train_ours if ours else self._train_wekas)(classifier, subject, rows, single_thread)
 
         def predict(test: Array) -> Predictions:
             recorded = java("pywekamoea.Replay").record(classifier, subject.instances(test, with_group=ours))
             return Predictions.likeliest(np.array(recorded).reshape(len(test), -1))
 
-        return Fitted(predict, lambda: _describe(classifier), seconds, cpu_seconds, fronts[0] if ours else None)
+        return Fitted(predict, lambda: _describe(classifier), *training)
