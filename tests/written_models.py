@@ -21,7 +21,22 @@ from pyweka_moea.objectives.log_loss import LogLoss
 FORMS = (RuleList, RiskList, Scorecard, VotingRules)
 PIECES = [
     *["a", "b", "3", "-2", "+1", "0.5", "x", "é漢", "R1:", "class", "true", "each", "risk", "5 %", "points"],
-    *["and", "AND", "or", "missing", "is", "not", "in", "THEN", "if", "ELSE", "(covers 3", "(no rows)"],
+    *[
+        "and",
+        "AND",
+        "or",
+        "missing",
+        "is",
+        "not",
+        "in",
+        "THEN",
+        "if",
+        "ELSE",
+        "(covers 3",
+        "(no rows)",
+        "3 rows",
+        "missing)",
+    ],
     *["<", "<=", "=", "!=", ">=", "≤", "!", "{", "}", ",", "(", ")", "#", "%", "'", '"', "\\", "\\n", ".", ";", "--"],
     *[" ", " ", " ", " ", " ", " ", " ", " ", "\t", "\n", "\r", "\xa0", "\u2028", "</script>", "&amp;", "`"],
     *[" when its probability is at least 1", " for a cost of 2", "Threshold: ", "Class weights: "],

@@ -172,7 +172,9 @@ class Model(ABC):
         return condition.text(self.schema.attributes[condition.attribute])
 
     def premise(self, rule: Rule) -> str:
-        return " AND ".join(map(self.condition_text, rule.conditions))
+        """Beside an AND, `or missing` stands in brackets."""
+        texts = list(map(self.condition_text, rule.conditions))
+        return " AND ".join(f"({text})" if len(texts) > 1 and text.endswith(" or missing") else text for text in texts)
 
     def class_text(self, label: int) -> str:
         return f"{spelt(self.schema.target.name)} = {spelt(self.schema.class_names[label])}"

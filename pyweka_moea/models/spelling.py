@@ -7,16 +7,17 @@ from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.thresholds import significant_digits
 
 SIGN = r"<=|>=|!=|<>|==|[<>=≤≥≠]"
+_COUNTS = r"covers [0-9.]+,|no rows\)|[0-9.]+ of [0-9.]+ = [0-9.]+ %,|[0-9.]+ rows?[,)]"
 _ALONE = r"(?<![^ \t}])(?:%s)(?![^ \t])"
 
 # What the grammar of rule text gives a meaning to, in any case. A name that holds any of it is printed in quotes.
 RESERVED = {
     "AND": _ALONE % "and",
     "THEN": _ALONE % "then",
-    "OR_MISSING": _ALONE % r"or[ \t]+missing",
+    "OR_MISSING": _ALONE % r"or[ \t]+missing\)?",
     "IS_MISSING": _ALONE % r"is[ \t]+(?:not[ \t]+)?missing",
     "RISK": r"(?<![^ \t])risk[ \t]+[0-9.]+[ \t]*%.*",
-    "COUNTS": r"(?<![^ \t])\((?:covers [0-9]|no rows|[0-9.]+ of [0-9]|[0-9.]+ rows?[,)])[^()]*\)?",
+    "COUNTS": rf"(?<![^ \t])\((?:{_COUNTS})(?:(?<=\))|[^()]*\)?)",
     "COMMENT": r"(?<![^ \t])#.*",
 }
 _AMBIGUOUS = re.compile(
@@ -25,7 +26,9 @@ _AMBIGUOUS = re.compile(
             *RESERVED.values(),
             _ALONE % SIGN,
             r"[,{}]|^ | $|^$|  ",
-            r"(?:^|[ <>=≤≥≠])['\"]",  # would open a quotation
+            r"(?:^\(?|[ <>=≤≥≠])['\"]",  # would open a quotation
+            rf"^\((?: |$)|^(?:{_COUNTS})",  # would be misread at a bracket
+            r"\(covers|\([0-9.]+ rows?$",  # would be taken for counts before a comma
             r"(?:^| )not$",  # would negate a following `in`
             r"^(?:if|else|[a-z][0-9]+:)(?: |$)",  # would open a line
         ]

@@ -61,13 +61,17 @@ class Scoring:
         """The log-odds of one class against another at equal totals."""
         return float(self.sharpness * (self.start[label] - self.start[other]))
 
+    def shares_at(self, label: int, lead: int) -> Array:
+        """Of two classes: the probabilities when this one leads by so many points."""
+        scores = (self.sharpness or 1.0) * (lead * (np.arange(2) == label) + self.start)
+        odds = np.exp(scores - scores.max())
+        return odds / odds.sum() if self.sharpness else np.eye(2)[scores.argmax()]
+
     def least_winning_lead(self, label: int) -> int:
         """Of two classes: the lead from which this one is predicted. It is whole, so no rounding can move a row."""
 
         def wins(lead: int) -> bool:
-            scores = (self.sharpness or 1.0) * (lead * (np.arange(2) == label) + self.start)
-            odds = np.exp(scores - scores.max())
-            return bool(self.decide((odds / odds.sum())[None])[0] == label)
+            return bool(self.decide(self.shares_at(label, lead)[None])[0] == label)
 
         reach = sum(map(abs, self.lead(label, 1 - label).values()))
         return bisect_left(range(-reach, reach + 1), True, key=wins) - reach

@@ -53,8 +53,8 @@ class _Writer:
 
     def odds(self, label: int, against: int) -> str:
         scoring, literal = self.scoring, self.dialect.literal
-        lead, head_start = scoring.lead(label, against), scoring.head_start(label, against)
-        log_odds = f"{literal(head_start)} + {self.dialect.real.format(literal(scoring.sharpness))} * {self.sum(lead)}"
+        lead, head_start = scoring.lead(against, label), scoring.head_start(label, against)
+        log_odds = f"{literal(head_start)} - {self.dialect.real.format(literal(scoring.sharpness))} * {self.sum(lead)}"
         if abs(head_start) + scoring.sharpness * sum(map(abs, lead.values())) > _MOST_LOG_ODDS:
             ends = (
                 f"WHEN {log_odds} {sign} {end} THEN {end}"

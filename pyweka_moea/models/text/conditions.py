@@ -67,7 +67,9 @@ def _bound(phrase: Phrase, attribute: Attribute) -> float:
 
 def _among(index: int, attribute: Attribute, labels: list[Phrase], is_negated: bool) -> Condition:
     if not attribute.is_coded:
-        raise InputError(f"{attribute.name!r} is {attribute.kind}; test it with <, <=, =, >= or >")
+        raise InputError(
+            f"{attribute.name!r} is {attribute.kind}: test it with < or >=, or read it as labels (--nominal)"
+        )
     codes = {_code(label, attribute) for label in labels}
     if is_negated:
         codes = set(range(len(attribute.values))) - codes
@@ -130,9 +132,11 @@ def _comparison(phrase: Phrase, schema: Schema) -> Condition:
 
 
 def condition_of(test: Any, line: str, schema: Schema) -> Condition:
-    body, *or_missing = test.children
+    opening = [part for part in test.children if part == "("]
+    body, *or_missing = test.children[len(opening) :]
     subject, *rest = body.children
-    phrase = Phrase(line, subject.children)
+    is_bracketed = bool(or_missing) and or_missing[0].endswith(")")
+    phrase = Phrase(line, subject.children if is_bracketed else opening + subject.children)  # a name may begin with one
     if body.data == "comparison":
         condition = _comparison(phrase, schema)
     else:

@@ -13,7 +13,7 @@ from pyweka_moea.models.spelling import RESERVED, SIGN, unquoted
 _GRAMMAR = rf"""
 line: _NUMBERING? (_IF premise _THEN outcome | _ELSE outcome | POINTS? premise)
 premise: test (_AND test)*
-test: (comparison | membership | absence) OR_MISSING?
+test: OPEN? (comparison | membership | absence) OR_MISSING?
 comparison: phrase
 membership: phrase IN phrase ("," phrase)* "}}"
 absence: phrase IS_MISSING
@@ -31,6 +31,7 @@ OR_MISSING.2: /{RESERVED["OR_MISSING"]}/i
 IS_MISSING.2: /{RESERVED["IS_MISSING"]}/i
 IN.2: /(?<![^ \t])(not[ \t]+)?in[ \t]*\{{/i
 RISK.2: /{RESERVED["RISK"]}/i
+OPEN.1: "("
 SIGN.1: /{SIGN}/
 QUOTED.1: /'([^'\\]|\\.)*'|"([^"\\]|\\.)*"/
 WORD: /(?!['"])([^ \t,{{}}<>=!≤≥≠]|!(?!=))+/
