@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from pyweka_moea.version import __version__
 
 if TYPE_CHECKING:
+    from pyweka_moea.audit.refitting import refit
+    from pyweka_moea.audit.report import check
     from pyweka_moea.bridge.classifiers import as_weka
     from pyweka_moea.data.dataset import Dataset
     from pyweka_moea.errors import InputError, InputWarning
@@ -27,9 +29,11 @@ __all__ = [
     "VotingRulesClassifier",
     "__version__",
     "as_weka",
+    "check",
     "load",
     "load_model",
     "load_results",
+    "refit",
 ]
 
 # Each name is imported on first use, so that the command line starts without scikit-learn, Numba or JPype.
@@ -42,9 +46,11 @@ _HOMES = {
     "RuleListClassifier": "learners.rulelist.estimator",
     "VotingRulesClassifier": "learners.voting.estimator",
     "as_weka": "bridge.classifiers",
+    "check": "audit.report",
     "load": "formats.loading",
     "load_model": "models.storage",
     "load_results": "experiment.results",
+    "refit": "audit.refitting",
 }
 
 
