@@ -163,3 +163,11 @@ def test_an_unfitted_estimator_shows_in_a_notebook():
     with sklearn.config_context(display="text"):
         assert not hasattr(learner(), "_repr_html_")
         assert set(learner()._repr_mimebundle_()) == {"text/plain"}
+
+
+def test_a_date_with_no_zone_is_in_utc_with_a_note():
+    fitted = learner().fit(pd.DataFrame({"at": ORDERED["an offset"][0]}), LATE)  # cut at 12 March, 15:00 UTC
+    texts = pd.Series(["2024-03-12 14:00", "2024-03-12 16:00"])
+    for cells in (texts, pd.to_datetime(texts)):
+        with pytest.warns(InputWarning, match="names no time zone, so it is in UTC; in training it was in \\+09:00"):
+            assert fitted.predict(pd.DataFrame({"at": cells})).tolist() == ["early", "late"]

@@ -49,7 +49,7 @@ def test_keel_roles_choose_the_inputs_and_the_class(tmp_path):
         "@relation r\n@attribute y integer[0,1]\n@attribute a{p,q}\n@attribute b real [0.0, 9.0]\n@attribute c real\n"
     )
     (path := tmp_path / "r.dat").write_text(
-        header + "@inputs a, b\n@output y\n@data\n0, p, <null>, 1\n1, <null>, 2, 1\n"
+        header + "@inputs a, b\n@output Y\n@data\n0, p, <null>, 1\n1, <null>, 2, 1\n"
     )
     with pytest.warns(InputWarning, match="not among the inputs: 'c'"):
         data = load(path)

@@ -13,6 +13,7 @@ from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, suggestion, warn
 
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d*))(?:\.0*)?", re.ASCII)
+_BOOLEANS = {"true": "1", "false": "0"}
 _DECIMAL = re.compile(r"[+-]?\d{1,15}(\.\d*)?", re.ASCII)
 
 
@@ -25,7 +26,7 @@ def _label_key(label: str) -> Hashable:
     """Evens out only what a file format or pandas does to a label: 1.0 for 1, True for TRUE or 1, split accents."""
     if whole := _WHOLE.fullmatch(label):
         return whole[1]
-    return {"true": "1", "false": "0"}.get(label.lower()) or unicodedata.normalize("NFC", label)
+    return _BOOLEANS.get(label.lower()) or unicodedata.normalize("NFC", label)
 
 
 def _number_key(label: str) -> Hashable:
@@ -92,23 +93,32 @@ def _as_codes(found: Attribute, column: Array, wanted: Attribute) -> tuple[Array
     return codes, labels[unknown[0]] if len(unknown) else "", len(unknown)
 
 
+def _note_no_zone(source: str, wanted: Attribute) -> None:
+    if wanted.unit != "UTC":
+        warn(f"{source}: {wanted.name!r} names no time zone, so it is in UTC; in training it was in {wanted.unit}")
+
+
 def _as_numbers(source: str, found: Attribute, column: Array, wanted: Attribute) -> Array:
     if not found.is_coded:
         if found.kind != wanted.kind and not np.isnan(column).all():
             raise InputError(f"{source}: {found.name!r} is {found.kind} here, and was {wanted.kind} in training")
-        if has_zone(wanted) and wanted.unit != "UTC" and not has_zone(found) and not np.isnan(column).all():
-            warn(f"{source}: {found.name!r} names no time zone, so it is in UTC; in training it was in {wanted.unit}")
+        if has_zone(wanted) and not has_zone(found) and not np.isnan(column).all():
+            _note_no_zone(source, wanted)
         return column
-    numbers = np.full(len(found.values) + 1, np.nan)
+    numbers, plain = np.full(len(found.values) + 1, np.nan), replace(wanted, unit="") if has_zone(wanted) else wanted
+    is_local = False
     for code in np.unique(column[column != MISSING]).tolist():
         text = found.values[code]
         try:
-            numbers[code] = value_of(wanted, {"True": "1", "False": "0"}.get(text.title(), text))
+            numbers[code] = value_of(plain, _BOOLEANS.get(text.lower(), text))
+            is_local |= has_zone(wanted) and numbers[code] != value_of(wanted, text)
         except ValueError:
             raise InputError(
                 f"{source}, row {np.argmax(column == code) + 1}: {found.name!r} holds {text!r}, "
                 f"and was {wanted.kind} in training"
             ) from None
+    if is_local:
+        _note_no_zone(source, wanted)
     return numbers[column]
 
 

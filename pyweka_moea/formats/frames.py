@@ -17,6 +17,8 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.formats.series import from_series
 
 SOURCE = "the table"
+FEW_ROWS = 8  # so few are quickest to look up one by one
+MANY_CATEGORIES = 500  # more than this take longer to match than to drop
 
 
 def as_table(table: Any) -> Any:
@@ -49,14 +51,19 @@ def has_names(table: Any) -> bool:
     return isinstance(table, narwhals.DataFrame)
 
 
-def _column(table: Any, position: int, name: str, widen: bool) -> tuple[Attribute, Array]:
+def _cells(table: Any, position: int) -> Any:
+    """A column as a pandas Series or a NumPy array."""
     if isinstance(table, pd.DataFrame):
-        cells = table[table.columns[position]] if table.columns.is_unique else table.iloc[:, position]
-    elif isinstance(table, narwhals.DataFrame):
+        return table.iloc[:, position]
+    if isinstance(table, narwhals.DataFrame):
         cells = table[:, position]
-        cells = cells.to_numpy() if cells.dtype.is_float() and not cells.null_count() else cells.to_pandas()
-    else:
-        cells = table[:, position] if isinstance(table, np.ndarray) else table[:, [position]].toarray()[:, 0]
+        kind = cells.dtype
+        is_plain = kind.is_float() or kind.is_integer() or (kind == narwhals.String and len(cells) <= FEW_ROWS)
+        return cells.to_numpy() if is_plain and not cells.null_count() else cells.to_pandas()
+    return table[:, position] if isinstance(table, np.ndarray) else table[:, [position]].toarray()[:, 0]
+
+
+def _column(cells: Any, name: str, widen: bool) -> tuple[Attribute, Array]:
     narrow = getattr(cells.dtype, "numpy_dtype", getattr(cells.dtype, "subtype", cells.dtype))
     attribute, column = from_series(name, cells)
     if widen and narrow in (np.float32, np.float16):
@@ -98,31 +105,38 @@ def from_table(table: Any, names: Sequence[str] | None = None, widen: bool = Tru
     if (numbers := _all_numbers(table, widen)) is not None:
         attributes, columns = tuple(Attribute(name, "numeric") for name in names), tuple(numbers.T)
     else:
-        pairs = [_column(table, position, name, widen) for position, name in enumerate(names)]
+        pairs = [_column(_cells(table, position), name, widen) for position, name in enumerate(names)]
         attributes, columns = tuple(a for a, _ in pairs), tuple(c for _, c in pairs)
     return Dataset("table", attributes, columns, np.ones(table.shape[0]))
 
 
-def _positions(table: Any, wanted: list[str], claimed: Mapping[str, int]) -> list[int]:
+def _needed_cells(table: Any, wanted: list[str], claimed: Mapping[str, int]) -> list[Any]:
+    if not has_names(table):
+        _check_width(table, len(claimed))
+        return [_cells(table, claimed[name]) for name in wanted]
     if isinstance(table, pd.DataFrame) and table.columns.is_unique and all(name in table.columns for name in wanted):
-        return [table.columns.get_loc(name) for name in wanted]
-    return require_names(SOURCE, distinct_names(list(table.columns), SOURCE), wanted, claimed)
+        return [table[name] for name in wanted]
+    names = distinct_names(list(table.columns), SOURCE)
+    return [_cells(table, position) for position in require_names(SOURCE, names, wanted, claimed)]
+
+
+def _in_terms_of(wanted: Attribute, cells: Any) -> Array:
+    if wanted.is_coded and len(cells) <= FEW_ROWS and cells.dtype.kind in "OU":
+        codes = [wanted.codes.get(label) if type(label) is str else None for label in getattr(cells, "array", cells)]
+        if None not in codes:
+            return np.array(codes, np.int32)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and len(cells.dtype.categories) > MANY_CATEGORIES + len(cells):
+        cells = cells.cat.remove_unused_categories()
+    return converted(SOURCE, *_column(cells, wanted.name, widen=True), wanted)
 
 
 def needed_columns(
     table: Any, attributes: Sequence[Attribute], positions: Mapping[str, int], needed: Sequence[int]
 ) -> tuple[dict[int, Array], int]:
     """The columns for `attributes[i]`, for each needed i, and the number of rows. No other column is looked at."""
-    table, found = as_table(table), needed
-    if has_names(table):
-        found = _positions(table, [attributes[index].name for index in needed], positions)
-    else:
-        _check_width(table, len(attributes))
-    columns = {}
-    for index, position in zip(needed, found, strict=True):
-        wanted = attributes[index]
-        columns[index] = converted(SOURCE, *_column(table, position, wanted.name, widen=True), wanted)
-    return columns, table.shape[0]
+    table = as_table(table)
+    found = _needed_cells(table, [attributes[index].name for index in needed], positions)
+    return {i: _in_terms_of(attributes[i], cells) for i, cells in zip(needed, found, strict=True)}, table.shape[0]
 
 
 def _as_series(y: Any) -> Any:

@@ -14,7 +14,6 @@ from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
 
 Typed = tuple[Attribute, Array]
-_FEW_ROWS = 32  # up to here, Python objects are quicker than Arrow
 
 
 def _coded(name: str, codes: Array, values: Sequence[Any], keep_order: bool = False, ordered: bool = False) -> Typed:
@@ -108,5 +107,4 @@ def from_series(name: str, series: Any) -> Typed:
         return Attribute(name, "numeric", unit=DURATION), pd.TimedeltaIndex(series).total_seconds().to_numpy()
     if dtype.kind in "iuf":
         return Attribute(name, "numeric"), series.to_numpy(dtype=np.float64, na_value=np.nan)
-    cells = getattr(series, "array", series)
-    return _objects(name, np.asarray(cells, dtype=object) if len(cells) <= _FEW_ROWS else cells)
+    return _objects(name, getattr(series, "array", series))

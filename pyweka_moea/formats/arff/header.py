@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Attribute, Kind
+from pyweka_moea.data.matching import find_names
 from pyweka_moea.formats.arff import tokens as arff_tokens
 from pyweka_moea.formats.arff.java_dates import DEFAULT_PATTERN, DateFormat
 
@@ -83,11 +84,11 @@ def _field(tokens: list[str], lines: Iterator[list[str]]) -> Field:
 
 
 def _declared(tokens: list[str], fields: list[Field]) -> list[str]:
-    names, known = [arff_tokens.text_of(token) for token in tokens], {field.name for field in fields}
-    for name in names:
-        if name not in known:
-            raise ValueError(f"{name!r} is not declared as an attribute")
-    return names
+    declared, wanted = [field.name for field in fields], [arff_tokens.text_of(token) for token in tokens]
+    found = find_names(declared, wanted, set(wanted))
+    if MISSING in found:
+        raise ValueError(f"{wanted[found.index(MISSING)]!r} is not declared as an attribute")
+    return [declared[index] for index in found]
 
 
 def read_header(lines: Iterator[list[str]]) -> tuple[str, list[Field], Roles, list[str]]:

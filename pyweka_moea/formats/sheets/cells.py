@@ -114,7 +114,9 @@ def time_readings(texts: Sequence[str], known: Attribute | None) -> list[Times]:
     if not all(len(text) <= 40 for text in texts):
         return []
     for unit, read in ((units.CLOCK, units.clock_seconds), (units.DURATION, units.written_duration)):
-        if (known is None or known.unit in (units.CLOCK, units.DURATION)) and all(read(text) is not None for text in texts):
+        if (known is None or known.unit in (units.CLOCK, units.DURATION)) and all(
+            read(text) is not None for text in texts
+        ):
             return [Times(Attribute("", "numeric", unit=unit), [read(text) or 0.0 for text in texts])]
     if known and known.kind != "date":
         return []

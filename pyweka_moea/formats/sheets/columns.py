@@ -18,6 +18,7 @@ Typed = tuple[Attribute, Array]
 Numbers = list[float | None]
 FEW_VALUES = 10
 _DATE_NAME = re.compile(r"(?<![a-z])date|(?<![A-Z])Date|DATE")
+_BOOLEANS = {"true", "false"}
 _TO_KEEP = "--nominal keeps the column as labels"
 
 
@@ -109,7 +110,7 @@ class TextColumn:
                 self._note("looks like date serials, and is read as numbers")
             return Attribute(self.name, "numeric"), self.plain
         known, values = self.known, [self.texts[index] for index in self.present]
-        if known and known.is_coded:
+        if known and (known.is_coded or (values and {text.lower() for text in values} <= _BOOLEANS)):
             return self.labels()
         if not values:
             is_empty = known or set(self.texts) <= cells.BLANKS | cells.MISSING_WORDS | set(self.reading.missing or ())
@@ -167,9 +168,10 @@ class TextColumn:
             return None
         numbers = self.readings[self._mark(marks)]
         stripped = [position for position, index in enumerate(self.present) if self.bare[position] != self.texts[index]]
-        for position in (signed or stripped)[:1] if not self.known else ():
+        for position in (signed or stripped)[:1] if self.name not in self.reading.numeric else ():
             value = number_text(numbers[position] or 0)
-            self.notes.append(f"{self._place(self.present[position])} is read as {value}; {_TO_KEEP}")
+            place = self._place(self.present[position])
+            self.notes.append(f"{place} is read as {value}; say so with --numeric, or {_TO_KEEP}")
         spellings = set(self.bare)
         for text in self.bare if not self.known else ():
             if re.fullmatch(r"\d+\.\d*[1-9]0+", text) and text.rstrip("0") in spellings:
@@ -208,7 +210,7 @@ class TextColumn:
             self._index()
         texts = [None if gap else text for text, gap in zip(self.texts, self._missing_labels(), strict=True)]
         labels = sorted({text for text in texts if text is not None})
-        if {label.lower() for label in labels} <= {"true", "false"} and len({t.lower() for t in labels}) < len(labels):
+        if {label.lower() for label in labels} <= _BOOLEANS and len({t.lower() for t in labels}) < len(labels):
             self._note(f"has {_listed(labels)}, which are read as true and false")
             texts, labels = [text and text.lower() for text in texts], sorted({label.lower() for label in labels})
         if len(labels) < len(self.codes) / 2:
