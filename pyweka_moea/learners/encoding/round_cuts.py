@@ -1,0 +1,54 @@
+"""The `round` discretizer: the roundest number in each of some windows of rows."""
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.discretize import class_counts
+
+WINDOWS = 32
+MOST_COUNTS = 2**22  # values times classes, past which no class gets a cut of its own
+LARGEST_EXPONENT = 22  # of the powers of ten that a float holds exactly
+
+
+def roundest(below: Array, above: Array) -> Array:
+    """The number with the fewest digits that has `below < number <= above`; NaN where floats are too coarse to tell."""
+    with np.errstate(all="ignore"):
+        exponents = np.floor(np.log10(above - below) + 1e-9)
+        up, down = 10.0 ** exponents.clip(min=0), 10.0 ** (-exponents).clip(min=0)
+        units = np.array([[10], [5], [1]])
+        numbers = np.floor((below / 2 + above / 2) * down / up / units + 0.5) * units * up / down
+    fits = (below < numbers) & (numbers <= above) & (np.abs(exponents) <= LARGEST_EXPONENT)
+    return np.where(fits.any(axis=0), numbers[fits.argmax(axis=0), np.arange(len(below))], np.nan)
+
+
+def _class_edges(bounds: Array, labels: Array, weights: Array, n_classes: int) -> Array:
+    """For each class, the position that best sets it apart from the others. On clean data no round one would do."""
+    n_values = len(bounds) - 1
+    if n_values * n_classes > MOST_COUNTS:
+        return np.zeros(0, np.int64)
+    ranks = np.arange(n_values).repeat(bounds[1:] - bounds[:-1])
+    running = np.ascontiguousarray(class_counts(ranks, labels, weights, n_values, n_classes).T).cumsum(axis=1)
+    everyone = running.sum(axis=0)
+    return 1 + np.abs(running * everyone[-1] - running[:, -1:] * everyone)[:, :-1].argmax(axis=1)
+
+
+def round_cuts(ordered: Array, bounds: Array, labels: Array, weights: Array, n_classes: int) -> tuple[Array, Array]:
+    """Positions among the distinct values, and the cut at each: NaN where any round number in the gap will do.
+
+    The rows are sorted, and distinct value i fills them from `bounds[i]` to `bounds[i + 1]`.
+    """
+    values = ordered[bounds[:-1]]
+    cuts, is_cut = np.full(len(values), np.nan), np.full(len(values), len(values) <= WINDOWS)
+    if len(values) > WINDOWS:
+        running = weights.cumsum()[bounds[1:] - 1]
+        shares = (1 - np.cos(np.linspace(0, np.pi, WINDOWS + 1))) / 2  # narrower in the tails, where risk is extreme
+        ends = np.searchsorted(running, shares * running[-1]).clip(max=len(values) - 1)
+        first, last = ends[:-1][ends[:-1] < ends[1:]], ends[1:][ends[:-1] < ends[1:]]
+        numbers = np.where(last - first > 1, roundest(values[first], values[last]), np.nan)
+        positions = np.where(np.isnan(numbers), (first + last + 1) // 2, np.searchsorted(values, numbers))
+        cuts[positions], is_cut[positions] = numbers, True
+        # A value that fills a window, as zero often does, is worth telling from the next.
+        is_cut[1:][np.diff(running, prepend=0)[:-1] >= running[-1] / WINDOWS] = True
+        is_cut[_class_edges(bounds, labels, weights, n_classes)] = True
+    positions = 1 + np.flatnonzero(is_cut[1:])
+    return positions, cuts[positions]
