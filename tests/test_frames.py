@@ -142,7 +142,7 @@ def test_copies_do_not_hide_an_identifier_and_a_well_filled_label_is_none():
 def test_a_note_does_not_repeat_for_each_fold():
     X = pd.DataFrame({"patient_id": np.arange(96) % 24, "x": np.arange(96) / 2})
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
+        warnings.simplefilter("always")
         cross_val_score(learner(), X.rename(columns={"patient_id": "ward_id"}), X["x"] > 20, cv=3)
     assert [str(note.message)[:40] for note in caught] == ["the table: 'ward_id' may name subjects t"]
     with pytest.warns(InputWarning, match="'patient_id' may name subjects.*--group.*group="):

@@ -82,14 +82,14 @@ def _as_codes(found: Attribute, column: Array, wanted: Attribute) -> tuple[Array
     """The codes, the first label that `wanted` lacks, and how many rows have such a label."""
     labels: Sequence[str] = found.values
     if not found.is_coded:
-        numbers, codes = np.unique(column, return_inverse=True)
+        numbers, ranks = np.unique(column, return_inverse=True)
         labels = [number_text(number) for number in numbers.tolist() if number == number]
-        column = np.where(np.isnan(column), MISSING, codes)
+        column = np.where(np.isnan(column), MISSING, ranks)
     elif labels is wanted.values:
         return column, "", 0
     positions = _positions(labels, wanted.codes, _label_key if found.is_coded else _number_key)
     codes = np.array([*positions, MISSING], dtype=np.int32)[column]
-    unknown = column[(codes == MISSING) & (column != MISSING)] if MISSING in positions else ()
+    unknown = column[(codes == MISSING) & (column != MISSING)] if MISSING in positions else column[:0]
     return codes, labels[unknown[0]] if len(unknown) else "", len(unknown)
 
 

@@ -33,7 +33,8 @@ def as_table(table: Any) -> Any:
             return frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
         table = np.asarray(table, dtype=object if isinstance(table, list | tuple) else None)
     elif isinstance(table, np.ma.MaskedArray):
-        table = np.where(np.ma.getmaskarray(table), np.nan if table.dtype.kind in "iuf" else None, table.data)
+        gap = np.array(np.nan if table.dtype.kind in "iuf" else None)
+        table = np.where(np.ma.getmaskarray(table), gap, table.data)
     else:
         table = np.asarray(table)  # a matrix's column would have two dimensions
     if table.ndim != 2:

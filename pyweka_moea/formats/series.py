@@ -3,6 +3,7 @@
 import datetime
 import numbers
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,10 @@ def _periods(name: str, periods: Any) -> Typed:
     return _dates(name, periods.to_timestamp(), unit)
 
 
+def _number(value: Any) -> float:
+    return float(Decimal(value) if isinstance(value, int) else value)  # a vast whole number is an infinity
+
+
 def _seconds(value: Any) -> float:
     return (value.hour * 3600 + value.minute * 60 + value.second) + value.microsecond / 1e6
 
@@ -71,7 +76,7 @@ def _objects(name: str, cells: Any) -> Typed:
     if all_are(numbers.Number) and not kinds & {bool, np.bool_}:
         if any(issubclass(kind, complex) for kind in kinds):
             raise InputError(f"column {name!r}: Complex data not supported")
-        attribute, column = Attribute(name, "numeric"), np.array(values, dtype=np.float64)
+        attribute, column = Attribute(name, "numeric"), np.array([*map(_number, values)])
     elif all_are(datetime.date, np.datetime64):
         zones = {_zone_name(getattr(value, "tzinfo", None), value) for value in values}
         attribute, column = _dates(name, pd.to_datetime(values, utc=True), zones.pop() if len(zones) == 1 else "UTC")

@@ -1,18 +1,18 @@
 """What a user should know about a table that is learnt from."""
 
-import warnings
+import traceback
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, find_identifiers, find_suspects
-from pyweka_moea.errors import InputWarning, warn
+from pyweka_moea.errors import warn
 from pyweka_moea.learners.encoding.training import usable_rows
 from pyweka_moea.models.schema import Schema
 
 MOST_NAMES = 5
-_given: set[str] = set()
+_given_in_folds: set[str] = set()
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -20,12 +20,10 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:MOST_NAMES])) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _wants_repeats() -> bool:
-    """Whether the warning filters ask for every InputWarning, as the command line's and test runners' do."""
-    for action, message, category, module, _ in warnings.filters:
-        if issubclass(InputWarning, category) and message is None and module is None:
-            return action in ("always", "error")
-    return False
+def _is_in_a_fold() -> bool:
+    """Whether scikit-learn's cross-validation is the caller. It gives an estimator no other sign."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("sklearn.model_selection") for module in modules)
 
 
 def _notes(data: Dataset, left_out: Collection[str]) -> Iterator[tuple[str, str]]:
@@ -66,6 +64,8 @@ def note_table(data: Dataset, left_out: Collection[str | None] | Schema = ()) ->
     names = set() if isinstance(left_out, Schema) else {name for name in left_out if name is not None}
     for note, ending in _notes(data, names):
         note = f"{data.source}: {note}"
-        if _wants_repeats() or note not in _given:
-            _given.add(note)
-            warn(note + ending)
+        if _is_in_a_fold():
+            if note in _given_in_folds:
+                continue
+            _given_in_folds.add(note)
+        warn(note + ending)

@@ -154,7 +154,8 @@ class _Finder:
 
 def text_columns(rows: Iterator[Row], width: int, source: str) -> tuple[Array, list[int]]:
     """Rows of one width as an array of text, and their lines."""
-    blocks, lines = [np.empty((0, width), np.dtypes.StringDType())], []
+    blocks: list[Array] = [np.empty((0, width), np.dtypes.StringDType())]
+    lines: list[int] = []
     while block := list(itertools.islice(rows, max(1, CELLS_AT_ONCE // width))):
         lines += [line for line, _ in block]
         limits.check_table(source, len(lines), width)

@@ -54,7 +54,8 @@ def _data_sheet(workbook: Any, source: str, name: str | None) -> Any:
 
 
 def _rows(stream: BinaryIO, source: str, name: str | None) -> Iterator[Row]:
-    sheet, blanks = _data_sheet(_opened(stream, values=True), source, name), set()
+    sheet = _data_sheet(_opened(stream, values=True), source, name)
+    blanks: set[str] = set()
     for line, row in enumerate(sheet.iter_rows(), 1):
         # Cells that the file lists with no value: they have a style, or a formula that was never worked out.
         blanks.update(c.coordinate for c in row if c.value is None and c.data_type == "n" and hasattr(c, "coordinate"))

@@ -57,8 +57,8 @@ class Training:
     def reweighted(self, weights: Array) -> "Training":
         kept = weights > 0
         groups = None if self.groups is None else self.groups[kept]
-        rows = {"codes": self.codes[kept], "labels": self.labels[kept], "weights": weights[kept]}
-        return replace(self, **rows, groups=groups, marks=tuple(mark[kept] for mark in self.marks))
+        codes, labels, marks = self.codes[kept], self.labels[kept], tuple(mark[kept] for mark in self.marks)
+        return replace(self, codes=codes, labels=labels, weights=weights[kept], groups=groups, marks=marks)
 
     def without_constants(self) -> "Training":
         """Without the features of one value, for searches that cannot speak of their gaps."""
@@ -98,7 +98,7 @@ def _groups(attribute: Attribute, column: Array) -> Array:
         absent, n_groups = ranks == MISSING, len(attribute.values)
     else:
         values, ranks = np.unique(column, return_inverse=True)
-        absent, n_groups = np.isnan(column), np.count_nonzero(~np.isnan(values))
+        absent, n_groups = np.isnan(column), int(np.count_nonzero(~np.isnan(values)))
     return np.where(absent, n_groups + np.cumsum(absent), ranks)
 
 
