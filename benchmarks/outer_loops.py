@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from common import PAPER_SIX, in_parallel, parser, paths, show, table
 
-from pyweka_moea.compiled.jit import kernel
 from pyweka_moea.evolve.selection import enter, new_ranking, survive
 from pyweka_moea.learners.encoding.training import prepare
 from pyweka_moea.learners.voting.filling import filled_columns, modes
@@ -17,22 +16,16 @@ from pyweka_moea.learners.voting.settings import VotingSettings
 POPULATION = 24
 
 
-@kernel
-def select(ranking, count, keep, n_slots):
-    for member in range(count):
-        enter(ranking, member, member)
-    survive(ranking, count, keep, n_slots)
-
-
 class PopulationSearch(MemeticSearch):
     """Parents come from tournaments in a population. The archive still keeps every size's best, for the result."""
 
     population, n_slots = (), 1
 
     def _survivors(self):
-        ranking, count = new_ranking(2 * POPULATION + 1), len(self.population)
+        ranking, count = new_ranking(2 * POPULATION + 1, self.max_rules, self.n_slots), len(self.population)
         ranking.loss[:count], ranking.size[:count] = np.array([(c.loss, c.size) for c in self.population]).T
-        select(ranking, count, min(count, POPULATION), self.n_slots)
+        enter(ranking, 0, np.arange(count, dtype=np.uint32))
+        survive(ranking, count, min(count, POPULATION))
         alive = sorted(np.flatnonzero(ranking.alive), key=lambda i: (ranking.level[i], -ranking.crowding[i]))
         return [self.population[member] for member in alive]
 

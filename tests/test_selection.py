@@ -4,22 +4,23 @@ import moocore
 import numpy as np
 import pytest
 
-from pyweka_moea.evolve.selection import enter, measure, new_ranking, rank, survive
+from pyweka_moea.evolve.selection import enter, hypervolume, new_ranking, rank, survive
 
 
-def ranked(ranking, count, keep, n_slots):
-    for member in range(count):
-        enter(ranking, member, member)
+def ranked(ranking, count, keep):
+    enter(ranking, 0, np.arange(count // 2, dtype=np.uint32))
+    enter(ranking, count // 2, np.arange(count // 2, count, dtype=np.uint32))
+    assert ranking.by_loss[:count].tolist() == np.lexsort((ranking.size[:count], ranking.loss[:count])).tolist()
     if keep:
-        survive(ranking, count, keep, n_slots)
+        survive(ranking, count, keep)
     else:
-        rank(ranking, count, n_slots)
+        rank(ranking, count)
 
 
 def ranking_of(points, n_slots, keep=0, printed_crowding=False):
-    ranking = new_ranking(len(points) + 1, printed_crowding)
+    ranking = new_ranking(len(points) + 1, 99, n_slots, printed_crowding)
     ranking.loss[:-1], ranking.size[:-1] = points.T
-    ranked(ranking, len(points), keep, n_slots)
+    ranked(ranking, len(points), keep)
     return ranking
 
 
@@ -36,8 +37,9 @@ def levels_of(points):
 @pytest.mark.parametrize("seed", range(20))
 def test_levels_and_hypervolume_equal_moocores(seed):
     points = random_points(seed)
-    levels, volume = measure(*points.T, 2, 12)
-    np.testing.assert_array_equal(levels, levels_of(points))
+    ranking = ranking_of(points, 1)
+    volume = hypervolume(ranking, len(points), 2, 12)
+    np.testing.assert_array_equal(ranking.level[:-1], levels_of(points))
     assert volume == pytest.approx(moocore.hypervolume(points, ref=[1, 12]) / 10)
 
 
@@ -45,15 +47,16 @@ def test_levels_and_hypervolume_equal_moocores(seed):
 def test_enora_ranks_within_slots_that_fan_out_from_the_worst_corner(seed):
     points = random_points(seed)
     h = (points.max(axis=0) - points) / np.ptp(points, axis=0)
-    slots = np.array([min(int(30 * (math.atan(y / x) if x else math.pi / 2) / (math.pi / 2)), 29) for x, y in h])
-    ranking = ranking_of(points, 30)
+    slots = np.array([min(int(31 * (math.atan(y / x) if x else math.pi / 2) / (math.pi / 2)), 30) for x, y in h])
+    ranking = ranking_of(points, 31)  # odd, so that no border lies on the diagonal, where rounding would decide
     np.testing.assert_array_equal(ranking.slot[:-1], slots)
     for slot in set(slots):
         np.testing.assert_array_equal(ranking.level[:-1][slots == slot], levels_of(points[slots == slot]))
 
 
 def test_crowding_is_algorithm_4():
-    points = np.random.default_rng(0).random((30, 2))
+    generator = np.random.default_rng(0)
+    points = np.column_stack([generator.random(30), generator.choice(100, 30, replace=False)])
     expected = np.zeros(30)
     for values in points.T:
         for member, value in enumerate(values):

@@ -9,83 +9,71 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.compiled.bits import unsigned
-from pyweka_moea.compiled.jit import inlined, inner, kernel
+from pyweka_moea.compiled.jit import inlined, inner
 from pyweka_moea.compiled.rng import below
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.evolve.ordering import Lineup, counting_sort, merge, new_lineup
 
 
 class Ranking(NamedTuple):
-    """Everything but the orders is indexed by individual. The orders list the individuals being ranked."""
+    """The orders list the individuals being ranked. The arrays before them are indexed by individual."""
 
     loss: Array
-    size: Array
-    slot: Array
-    level: Array
+    size: Array  # a whole number
     crowding: Array
     novelty: Array
+    slot: Array
+    level: Array
+    alive: Array
     by_loss: Array
     by_size: Array
     by_merit: Array
     slot_start: Array
     slot_levels: Array
     level_last: Array
-    alive: Array
+    size_start: Array
+    borders: Array  # between the slots, as slopes
+    lineup: Lineup
     printed_crowding: bool
 
 
-def new_ranking(capacity: int, printed_crowding: bool = False) -> Ranking:
-    real = ("loss", "size", "crowding", "novelty")
-    arrays = (np.zeros(capacity, float if name in real else np.uint32) for name in Ranking._fields[:-1])
-    return Ranking._make((*arrays, printed_crowding))
+def new_ranking(capacity: int, most_size: int, n_slots: int, printed_crowding: bool = False) -> Ranking:
+    """`capacity` must be more than the individuals, and than the slots."""
+    reals, wholes = np.zeros((4, capacity)), np.zeros((9, capacity), np.uint32)
+    borders = np.tan(np.arange(1, n_slots) / n_slots * (math.pi / 2))
+    size_start = np.zeros(most_size + 2, np.uint32)
+    return Ranking._make((*reals, *wholes, size_start, borders, new_lineup(capacity), printed_crowding))
 
 
 @inlined
-def insert_sorted(order: Array, count: int, member: int, first: Array, second: Array) -> None:
-    """Insert into order[:count], which ascends by (first, second), behind its equals."""
-    major, minor = first[member], second[member]
-    low, span = 0, count
-    while span > 0:
-        half = span >> 1
-        other = order[unsigned(low + half)]
-        behind = (first[other] < major) | ((first[other] == major) & (second[other] <= minor))
-        low = low + span - half if behind else low
-        span = half
-    for position in range(count, low, -1):
-        order[unsigned(position)] = order[unsigned(position - 1)]
-    order[low] = member
+def enter(ranking: Ranking, count: int, newcomers: Array) -> None:
+    """Add evaluated individuals to the `count` that are being ranked."""
+    merge(ranking.by_loss, count, newcomers, ranking.loss, ranking.size, ranking.lineup)
+    counting_sort(ranking.by_loss[: count + len(newcomers)], ranking.size, ranking.size_start, ranking.by_size)
 
 
 @inlined
-def enter(ranking: Ranking, count: int, member: int) -> None:
-    """Add an evaluated individual to the `count` that are being ranked."""
-    insert_sorted(ranking.by_loss, count, member, ranking.loss, ranking.size)
-    insert_sorted(ranking.by_size, count, member, ranking.size, ranking.loss)
-
-
-@inlined
-def assign_slots(ranking: Ranking, count: int, n_slots: int) -> None:
+def assign_slots(ranking: Ranking, count: int) -> None:
     """ENORA's radial slots: equal angles seen from the worst corner of the population's box of objectives."""
     most_loss, most_size = ranking.loss[ranking.by_loss[count - 1]], ranking.size[ranking.by_size[count - 1]]
     loss_span = most_loss - ranking.loss[ranking.by_loss[0]]
-    size_span = most_size - ranking.size[ranking.by_size[0]]
-    slot, loss, size = 0, math.nan, math.nan
-    for position in range(count):
-        member = ranking.by_loss[position]
-        if n_slots > 1 and (ranking.loss[member] != loss or ranking.size[member] != size):  # copies are neighbours
-            slot, loss, size = n_slots - 1, ranking.loss[member], ranking.size[member]
-            if loss < most_loss:
-                height = (most_size - size) / size_span if size_span > 0 else 0.0
-                angle = math.atan(height / ((most_loss - loss) / loss_span))
-                slot = min(int(n_slots * angle / (math.pi / 2)), n_slots - 1)
+    size_span = max(most_size - ranking.size[ranking.by_size[0]], 1.0)
+    for member in ranking.by_loss[:count]:
+        slope, slot = math.inf, 0
+        if ranking.loss[member] < most_loss:
+            slope = (most_size - ranking.size[member]) / size_span / ((most_loss - ranking.loss[member]) / loss_span)
+        for border in range(len(ranking.borders)):
+            slot += slope >= ranking.borders[border]
         ranking.slot[member] = slot
 
 
 @inlined
-def assign_levels(ranking: Ranking, count: int, n_slots: int) -> None:
+def assign_levels(ranking: Ranking, count: int) -> None:
     """Non-domination levels within each slot.
 
     In order of loss, a level dominates a newcomer exactly when the level's latest member does.
     """
+    n_slots = len(ranking.borders) + 1
     for slot in range(n_slots + 1):
         ranking.slot_start[slot] = 0
         ranking.slot_levels[slot] = 0
@@ -127,9 +115,10 @@ def add_crowding(crowding: Array, order: Array, count: int, objective: Array, pr
 
 
 @inner
-def rank(ranking: Ranking, count: int, n_slots: int) -> None:
-    assign_slots(ranking, count, n_slots)
-    assign_levels(ranking, count, n_slots)
+def rank(ranking: Ranking, count: int) -> None:
+    if len(ranking.borders):
+        assign_slots(ranking, count)
+    assign_levels(ranking, count)
     for position in range(count):
         ranking.crowding[ranking.by_loss[position]] = 0.0
     add_crowding(ranking.crowding, ranking.by_loss, count, ranking.loss, ranking.printed_crowding)
@@ -160,13 +149,13 @@ def _keep_alive(order: Array, count: int, alive: Array) -> None:
 
 
 @inner
-def survive(ranking: Ranking, count: int, keep: int, n_slots: int) -> None:
+def survive(ranking: Ranking, count: int, keep: int) -> None:
     """Keep the best `keep` of `count`, mark them in `alive`, and rank them among themselves.
 
     The paper leaves ties open. We share the places evenly among the tied points, newest individual first: left to
     chance, copies of one point drive out all the others within a few hundred generations.
     """
-    rank(ranking, count, n_slots)
+    rank(ranking, count)
     in_level = ranking.level_last
     for level in range(count):
         in_level[level] = 0
@@ -185,13 +174,14 @@ def survive(ranking: Ranking, count: int, keep: int, n_slots: int) -> None:
             same = (ranking.loss[member] == ranking.loss[previous]) & (ranking.size[member] == ranking.size[previous])
             copies, previous = (copies + 1) * same * (tied > 0), member
             ranking.novelty[member] = -copies
-            insert_sorted(contenders, tied, member, ranking.crowding, ranking.novelty)
+            contenders[tied] = member
             tied += 1
+    merge(contenders, 0, contenders[:tied], ranking.crowding, ranking.novelty, ranking.lineup)
     for position in range(tied - room, tied):
         ranking.alive[contenders[position]] = 1
     _keep_alive(ranking.by_loss, count, ranking.alive)
     _keep_alive(ranking.by_size, count, ranking.alive)
-    rank(ranking, keep, n_slots)
+    rank(ranking, keep)
 
 
 @inlined
@@ -204,19 +194,3 @@ def hypervolume(ranking: Ranking, count: int, least_size: float, most_size: floa
             area += (best - ranking.loss[member]) * (most_size - ranking.size[member])
             best = ranking.loss[member]
     return area / (most_size - least_size) if most_size > least_size else math.nan
-
-
-@kernel
-def _measure(ranking: Ranking, count: int, least_size: float, most_size: float) -> float:
-    for member in range(count):
-        enter(ranking, member, member)
-    assign_levels(ranking, count, 1)
-    return hypervolume(ranking, count, least_size, most_size)
-
-
-def measure(loss: Array, size: Array, least_size: float, most_size: float) -> tuple[Array, float]:
-    """The non-domination levels and the hypervolume of a set of points."""
-    ranking = new_ranking(len(loss) + 1)
-    ranking.loss[:-1], ranking.size[:-1] = loss, size
-    volume = _measure(ranking, len(loss), float(least_size), float(most_size))
-    return ranking.level[:-1], volume

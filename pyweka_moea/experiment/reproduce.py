@@ -15,10 +15,14 @@ from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment import published
+from pyweka_moea.experiment.entrants.naming import entrants_of
 from pyweka_moea.experiment.experiment import Experiment
+from pyweka_moea.experiment.explorer import evaluate
+from pyweka_moea.experiment.partitions import explorer_partitions
 from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table
 from pyweka_moea.experiment.report.statistics import significance_chain
 from pyweka_moea.experiment.reproduce_encodings import errors_and_rules, lengths
+from pyweka_moea.experiment.subject import Preparation
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.formats.loading import example_folder, load
 from pyweka_moea.learners.registry import BASELINES, learn, parse_learner, warm_up
@@ -46,12 +50,9 @@ def _timed_search(task: tuple[str, str, int]) -> tuple[float, float]:
 
 
 def _explorer_run(task: tuple[str, str, str]) -> dict[str, Any]:
-    from pyweka_moea.bridge.classifiers import java_classifier
-    from pyweka_moea.bridge.evaluation import evaluate
-    from pyweka_moea.bridge.instances import to_instances
-
     name, learner, on = task
-    return evaluate(java_classifier(learner), to_instances(_table(name)), Protocol.parse(on))
+    subject, (entrant,) = Preparation().subject(name, _table(name)), entrants_of(learner, seed=1)
+    return evaluate(entrant, subject, explorer_partitions(subject, Protocol.parse(on), seed=1)).figures
 
 
 def _beside(measured: float | None, printed: float | None, measure: str) -> str:

@@ -19,7 +19,8 @@ class Genomes(NamedTuple):
     n_rules: Array
     crossover: Array  # the operator that each individual carries; 0 is none
     mutation: Array
-    touched: Array  # whether an operator has acted since the individual was cloned
+    edited: Array  # [individual, edit]: the rules that operators have changed or added since it was cloned
+    n_edited: Array
     domain: Array  # how many values each gene has
 
 
@@ -32,7 +33,16 @@ def initial_genomes(domain: Array, max_rules: int, population: int, generator: n
     every_size = np.arange(n_classes, max_rules + 1)[:population]
     n_rules[: len(every_size)] = every_size
     crossover, mutation = generator.integers(0, N_OPERATOR_CHOICES, (2, capacity))
-    return Genomes(rules, n_rules, crossover, mutation, np.ones(capacity, bool), domain)
+    every_rule = np.tile(np.arange(max_rules), (capacity, 1))
+    return Genomes(rules, n_rules, crossover, mutation, every_rule, n_rules.copy(), domain)
+
+
+@inlined
+def note_edit(genomes: Genomes, child: int, position: int) -> None:
+    """A child is crossed once and mutated once, so only its first edit can be of the same rule."""
+    if genomes.n_edited[child] == 0 or genomes.edited[child, 0] != position:
+        genomes.edited[child, genomes.n_edited[child]] = position
+        genomes.n_edited[child] += 1
 
 
 @inlined
@@ -43,17 +53,18 @@ def clone(genomes: Genomes, child: int, parent: int) -> None:
     genomes.n_rules[child] = genomes.n_rules[parent]
     genomes.crossover[child] = genomes.crossover[parent]
     genomes.mutation[child] = genomes.mutation[parent]
-    genomes.touched[child] = False
+    genomes.n_edited[child] = 0
 
 
 @inlined
 def _exchange_rules(genomes: Genomes, one: int, other: int, rng: Array) -> None:
     """Algorithm 9."""
-    first = genomes.rules[one, below(rng, genomes.n_rules[one])]
-    second = genomes.rules[other, below(rng, genomes.n_rules[other])]
+    position, other_position = below(rng, genomes.n_rules[one]), below(rng, genomes.n_rules[other])
+    first, second = genomes.rules[one, position], genomes.rules[other, other_position]
     for gene in range(len(first)):
         first[gene], second[gene] = second[gene], first[gene]
-    genomes.touched[one] = genomes.touched[other] = True
+    note_edit(genomes, one, position)
+    note_edit(genomes, other, other_position)
 
 
 @inlined
@@ -64,8 +75,8 @@ def _borrow_rule(genomes: Genomes, taker: int, giver: int, rng: Array) -> None:
         target = genomes.rules[taker, genomes.n_rules[taker]]
         for gene in range(len(source)):
             target[gene] = source[gene]
+        note_edit(genomes, taker, genomes.n_rules[taker])
         genomes.n_rules[taker] += 1
-        genomes.touched[taker] = True
 
 
 @inlined
@@ -90,9 +101,9 @@ def mutate(genomes: Genomes, child: int, rng: Array) -> None:
     if genomes.mutation[child] == INCREMENTAL_MUTATION and n_rules < genomes.rules.shape[1]:
         for gene in range(len(genomes.domain)):
             genomes.rules[child, n_rules, gene] = below(rng, genomes.domain[gene])
+        note_edit(genomes, child, n_rules)
         genomes.n_rules[child] += 1
-        genomes.touched[child] = True
     elif genomes.mutation[child] == INTEGER_MUTATION:
         rule, gene = below(rng, n_rules), below(rng, len(genomes.domain) - 1)
         genomes.rules[child, rule, gene] = below(rng, genomes.domain[gene])
-        genomes.touched[child] = True
+        note_edit(genomes, child, rule)

@@ -4,7 +4,7 @@ An individual owns no scores. It points, for each class, at a vector in a shared
 vectors that it changes. Every loop over rows runs on contiguous 8- or 16-bit values, so that it vectorises.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pyweka_moea.learners.voting.paper_operators import Genomes
 
 MAX_SCORE = 2**15 - 1
 EDITS_IN_A_BYTE = 127
-LANES = 32
+LANES = 64  # bytes in the widest vector
 BLOCK = 2048  # rows whose running maxima stay in the first-level cache
 
 
@@ -65,18 +65,20 @@ def lay_out(training: Training, columns: Array) -> Rows:
     )
 
 
-def new_scores(rows: Rows, n_individuals: int) -> Scores:
+def new_scores(rows: Rows, n_individuals: int, max_rules: int) -> Scores:
+    """On large tables the time goes in reading the pool, so scores are bytes where those will do."""
     n_classes = len(rows.actual)
+    narrowest = np.uint8 if max(max_rules * len(rows.columns), n_classes) < 256 else np.int16
     n_vectors = n_individuals * n_classes + 1
     return Scores(
-        np.zeros((n_vectors, len(rows.weights)), np.int16),
+        np.zeros((n_vectors, len(rows.weights)), narrowest),
         np.zeros((n_individuals, n_classes), np.uint32),
         np.concatenate([[n_vectors - 1], np.arange(1, n_vectors)]),
         np.zeros(n_vectors, np.uint8),
         np.zeros((EDITS_IN_A_BYTE, 3), np.int64),
         np.zeros(BLOCK, np.int8),
-        np.zeros(BLOCK, np.int16),
-        np.zeros(BLOCK, np.int16),
+        np.zeros(BLOCK, narrowest),
+        np.zeros(BLOCK, narrowest),
         np.zeros(n_classes),
         np.zeros(n_classes),
     )
@@ -104,11 +106,30 @@ def share(scores: Scores, child: int, parent: int) -> None:
 
 
 @inlined
-def _add_matches(change: Array, column: Array, old: int, new: int) -> None:
-    """Move one point from the rows with the old value to those with the new. No row has the value -1."""
-    old_code, new_code = column.dtype.type(old), column.dtype.type(new)
-    for row in range(len(column)):
-        change[row] += np.int8(column[row] == new_code) - np.int8(column[row] == old_code)
+def as_codes(columns: Array, edit: Array, start: int) -> tuple[Array, Any, Any]:
+    """An edit's block of its column, and its old and new value in that column's type. No row has the value -1."""
+    return columns[edit[0], start : start + BLOCK], columns.dtype.type(edit[1]), columns.dtype.type(edit[2])
+
+
+@inlined
+def moved(edit: tuple[Array, Any, Any], row: int) -> np.int8:
+    column, old, new = edit
+    return np.int8(np.int8(column[row] == new) - np.int8(column[row] == old))
+
+
+@inlined
+def _add_changes(change: Array, columns: Array, edits: Array, start: int) -> None:
+    """Four edits to a pass while there are as many, since writing `change` costs more than comparing does."""
+    in_fours = len(edits) - len(edits) % 4
+    for edit in range(0, in_fours, 4):
+        a, b = as_codes(columns, edits[edit], start), as_codes(columns, edits[edit + 1], start)
+        c, d = as_codes(columns, edits[edit + 2], start), as_codes(columns, edits[edit + 3], start)
+        for row in range(len(a[0])):
+            change[row] += moved(a, row) + moved(b, row) + moved(c, row) + moved(d, row)
+    for edit in range(in_fours, len(edits)):
+        a = as_codes(columns, edits[edit], start)
+        for row in range(len(a[0])):
+            change[row] += moved(a, row)
 
 
 @inner
@@ -120,8 +141,7 @@ def _apply(scores: Scores, columns: Array, child: int, parent: int, label: int, 
         scores.free[0] -= 1
     target = scores.pool[scores.vector[child, label]]
     for start in range(0, len(target), BLOCK):
-        for edit in range(len(edits)):
-            _add_matches(change, columns[edits[edit, 0], start : start + BLOCK], edits[edit, 1], edits[edit, 2])
+        _add_changes(change, columns, edits, start)
         before, after = source[start : start + BLOCK], target[start : start + BLOCK]
         if source.ctypes.data == target.ctypes.data:  # spelt apart, or the compiler's overlap check picks scalar code
             for row in range(len(after)):
@@ -134,17 +154,12 @@ def _apply(scores: Scores, columns: Array, child: int, parent: int, label: int, 
 
 
 @inner
-def inherit(scores: Scores, columns: Array, genomes: Genomes, child: int, parent: int) -> bool:
-    """Update the scores that a child shares with its parent, from the genes that differ. False if none does."""
-    last, edits, changed = len(columns), scores.edits, False
-    for position in range(genomes.n_rules[child]):
+def inherit(scores: Scores, columns: Array, genomes: Genomes, child: int, parent: int) -> None:
+    """Update the scores that a child shares with its parent, from the genes that differ."""
+    last, edits = len(columns), scores.edits
+    for position in genomes.edited[child, : genomes.n_edited[child]]:
         rule, before = genomes.rules[child, position], genomes.rules[parent, position]
         is_new = position >= genomes.n_rules[parent]
-        difference = np.uint16(is_new)
-        for gene in range(last + 1):
-            difference = np.uint16(difference | (rule[gene] ^ before[gene]))
-        if difference == 0:
-            continue
         same_class = not is_new and rule[last] == before[last]
         # A rule that changed class is first added to its new class, then taken from its old one.
         for leaving in range(1 if is_new or same_class else 2):
@@ -157,8 +172,6 @@ def inherit(scores: Scores, columns: Array, genomes: Genomes, child: int, parent
                 if count == len(edits) or (count and gene == last - 1):
                     _apply(scores, columns, child, parent, label, edits[:count])
                     count = 0
-        changed = True
-    return changed
 
 
 @inlined
@@ -171,15 +184,15 @@ def _elect(scores: Scores, member: int, start: int, stop: int) -> None:
         best[row] = max(first[row], second[row])
         winner[row] = second[row] > first[row]
     for label in range(2, scores.vector.shape[1]):
-        votes, code = scores.pool[scores.vector[member, label], start:stop], np.int16(label)
+        votes, code = scores.pool[scores.vector[member, label], start:stop], winner.dtype.type(label)
         for row in range(len(votes)):
-            winner[row] = max(winner[row], np.int16(code * (votes[row] > best[row])))
+            winner[row] = max(winner[row], winner.dtype.type(code * (votes[row] > best[row])))
             best[row] = max(best[row], votes[row])
 
 
 @inlined
 def _whole_weight_won(winner: Array, weights: Array, label: int) -> int:
-    total, code = np.int32(0), np.int16(label)
+    total, code = np.int32(0), winner.dtype.type(label)
     for row in range(len(weights)):
         total = np.int32(total + np.int16(weights[row] * (winner[row] == code)))
     return total  # type: ignore[return-value]

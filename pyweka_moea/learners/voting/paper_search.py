@@ -13,8 +13,10 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.selection import Ranking, enter, hypervolume, new_ranking, survive, tournament
 from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.voting.losses import CODES
+from pyweka_moea.learners.voting.paper_memory import Memory, child_key, entry_of, new_memory
 from pyweka_moea.learners.voting.paper_operators import Genomes, clone, cross, initial_genomes, mutate
 from pyweka_moea.learners.voting.paper_scores import (
+    LANES,
     MAX_SCORE,
     Rows,
     Scores,
@@ -32,11 +34,11 @@ CELLS_BETWEEN_RETURNS = 2e9  # about a tenth of a second, so that Ctrl-C and the
 
 class Run(NamedTuple):
     population: int
-    n_slots: int
     objective: int
     rng: Array
     vacant: Array
     parent: Array
+    lacks_scores: Array  # a child whose loss was remembered gets its scores only if it survives
     hypervolumes: Array  # entry 0 is the initial population's
 
 
@@ -53,26 +55,48 @@ def _breed(run: Run, genomes: Genomes, ranking: Ranking) -> None:
             mutate(genomes, child, run.rng)
 
 
+@inlined
+def _find_loss(
+    run: Run, genomes: Genomes, scores: Scores, rows: Rows, memory: Memory, ranking: Ranking, child: int
+) -> bool:
+    """Take the child's loss from its parent, or from memory, or else evaluate it. True if it was evaluated."""
+    parent = run.parent[child]
+    key = memory.key[child] = child_key(memory, genomes, child, parent)
+    entry = entry_of(key)
+    share(scores, child, parent)
+    run.lacks_scores[child] = False
+    if key == memory.key[parent]:
+        ranking.loss[child] = ranking.loss[parent]
+    elif key == memory.known_keys[entry]:
+        ranking.loss[child], run.lacks_scores[child] = memory.known_losses[entry], True
+    else:
+        inherit(scores, rows.columns, genomes, child, parent)
+        ranking.loss[child] = evaluate(scores, rows, child, run.objective)
+        memory.known_keys[entry], memory.known_losses[entry] = key, ranking.loss[child]
+        return True
+    return False
+
+
 @kernel
-def _evolve(run: Run, genomes: Genomes, scores: Scores, rows: Rows, ranking: Ranking, first: int, last: int) -> int:
+def _evolve(
+    run: Run, genomes: Genomes, scores: Scores, rows: Rows, memory: Memory, ranking: Ranking, first: int, last: int
+) -> int:
     """Run generations first to last - 1. Generation 0 only evaluates. Returns the number of real evaluations."""
     run, genomes, scores = by_reference(run), by_reference(genomes), by_reference(scores)
-    rows, ranking = by_reference(rows), by_reference(ranking)
+    rows, memory, ranking = by_reference(rows), by_reference(memory), by_reference(ranking)
     size, evaluations = run.population, 0
     for generation in range(first, last):
         n_parents = size if generation else 0
         if generation:
             _breed(run, genomes, ranking)
-        for index in range(size):
-            child = run.vacant[index]
-            parent = run.parent[child]
-            share(scores, child, parent)
-            ranking.loss[child], ranking.size[child] = ranking.loss[parent], genomes.n_rules[child]
-            if genomes.touched[child] and inherit(scores, rows.columns, genomes, child, parent):
-                ranking.loss[child] = evaluate(scores, rows, child, run.objective)
-                evaluations += 1
-            enter(ranking, n_parents + index, child)
-        survive(ranking, n_parents + size, size, run.n_slots)
+        for child in run.vacant[:size]:
+            evaluations += _find_loss(run, genomes, scores, rows, memory, ranking, child)
+            ranking.size[child] = genomes.n_rules[child]
+        enter(ranking, n_parents, run.vacant[:size])
+        survive(ranking, n_parents + size, size)
+        for child in run.vacant[:size]:
+            if run.lacks_scores[child] and ranking.alive[child]:
+                inherit(scores, rows.columns, genomes, child, run.parent[child])
         reclaim(scores, ranking.by_loss[:size])
         n_vacant = 0
         for member in range(len(genomes.n_rules)):
@@ -97,22 +121,23 @@ def paper_search(
         raise InputError(
             f"{max_rules} rules over {len(columns)} attributes pass the limit of {MAX_SCORE:,} points; lower max_rules"
         )
-    cells = population * training.n_classes * (len(training.labels) + 32 * training.n_classes)
+    cells = population * training.n_classes * (len(training.labels) + LANES * training.n_classes)
     limits.check_memory(4 * (cells + population * max_rules * len(columns)), "the population", "lower population_size")
     domain = np.array([*(feature.n_codes for feature in training.features), training.n_classes])
     genomes = initial_genomes(domain, max_rules, population + 1, generator)
     capacity = len(genomes.n_rules)
     nobody = capacity - 1  # has no rules and no points, and is the parent of the initial population
     genomes.n_rules[nobody] = 0
-    rows = lay_out(training, columns)
-    scores, ranking = new_scores(rows, capacity), new_ranking(capacity, settings.crowding == "printed")
+    rows, memory = lay_out(training, columns), new_memory(genomes)
+    scores, n_slots = new_scores(rows, capacity, max_rules), population if algorithm == "enora" else 1
+    ranking = new_ranking(capacity, max_rules, n_slots, printed_crowding=settings.crowding == "printed")
     run = Run(
         population,
-        n_slots=population if algorithm == "enora" else 1,
         objective=CODES[settings.objective],
         rng=new_rng(generator),
-        vacant=np.arange(capacity + 1),
-        parent=np.full(capacity, nobody),
+        vacant=np.arange(capacity + 1, dtype=np.uint32),
+        parent=np.full(capacity, nobody, np.uint32),
+        lacks_scores=np.zeros(capacity, bool),
         hypervolumes=np.zeros(generations + 1),
     )
 
@@ -121,7 +146,7 @@ def paper_search(
     with progress.bar(algorithm, generations + 1) as report:
         for first in range(0, generations + 1, stride):
             last = min(first + stride, generations + 1)
-            evaluations += _evolve(run, genomes, scores, rows, ranking, first, last)
+            evaluations += _evolve(run, genomes, scores, rows, memory, ranking, first, last)
             report(last)
     living = ranking.by_size[:population]
     rule_sets = [genomes.rules[member, : genomes.n_rules[member]] for member in living]
