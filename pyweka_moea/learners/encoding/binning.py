@@ -9,6 +9,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.discretize import DISCRETIZERS, MIXED, class_counts, fine_cuts
 from pyweka_moea.data.thresholds import round_threshold, round_time_threshold
+from pyweka_moea.learners.encoding.round_cuts import round_cuts
 
 
 class Bins(NamedTuple):
@@ -16,6 +17,7 @@ class Bins(NamedTuple):
 
     least: Array
     greatest: Array
+    cuts: Array | None = None  # between the bins, where the discretizer chose the very number; NaN elsewhere
 
     @property
     def n_codes(self) -> int:
@@ -59,13 +61,18 @@ class Binner:
         is_first[0] = is_first[-1] = True
         np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:-1])
         bounds = is_first.nonzero()[0]  # distinct value i fills the sorted rows from bounds[i] to bounds[i + 1]
-        bounds = np.concatenate([bounds[:1], bounds[self._positions(order, bounds)], bounds[-1:]])
+        if self.discretizer == "round":
+            weights = np.ones(len(order)) if self.weights is None else self.weights[order]
+            positions, cuts = round_cuts(ordered, bounds, self.labels[order], weights, self.n_classes)
+        else:
+            positions, cuts = self._positions(order, bounds), None
+        bounds = np.concatenate([bounds[:1], bounds[positions], bounds[-1:]])
         starts, stops = bounds[:-1], bounds[1:]
         codes = np.empty(len(column), np.uint16)
         if len(order) < len(column):
             codes[:] = min(len(starts), 0xFFFF)
         codes[order] = np.arange(len(starts), dtype=np.uint16).repeat(stops - starts)
-        return Bins(ordered[starts], ordered[stops - 1]), codes
+        return Bins(ordered[starts], ordered[stops - 1], cuts), codes
 
     def _positions(self, order: Array, bounds: Array) -> Array:
         n_values = len(bounds) - 1
@@ -94,11 +101,13 @@ def edges_of(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Arra
     # All the columns are rounded in one call, since a wide table has millions of cuts.
     below, above = np.concatenate([b.greatest[:-1] for b in bins]), np.concatenate([b.least[1:] for b in bins])
     plain, start, edges = round_threshold(below, above), 0, []
-    for attribute, (least, greatest) in zip(attributes, bins, strict=True):
+    for attribute, (least, greatest, chosen) in zip(attributes, bins, strict=True):
         cuts = plain[start : start + len(least) - 1]
         start += len(cuts)
         if attribute.kind == "date" or attribute.unit:
             gaps = zip(greatest[:-1].tolist(), least[1:].tolist(), strict=True)
             cuts = [round_time_threshold(attribute, *gap) for gap in gaps]
+        elif chosen is not None:
+            cuts = np.where(np.isnan(chosen), cuts, chosen)
         edges.append(np.concatenate([least[:1], cuts, greatest[-1:]]) + 0.0)
     return edges
