@@ -157,6 +157,7 @@ def slow_fine(counts):
                 alike += other[length] * (other["class"] in (run["class"], None))
             around += reached
         chance = ((alike + 1) / (around + 2)) ** run[length]
+        chance = max(chance, (6 * int(run[length]) + 2.0) ** -int(run[length]))
         is_clear = is_long[index] and (chance * len(runs) <= 1 / 1000 or np.mean(is_long) >= 0.9)
         if is_clear or run["weight"] >= total / n_bins:
             kept.update(cuts[max(0, index - 1) : index + 1])

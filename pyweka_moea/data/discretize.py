@@ -5,6 +5,7 @@ the positions of its cuts: position i falls between values i - 1 and i.
 """
 
 import heapq
+import itertools
 import math
 from collections.abc import Callable
 
@@ -18,7 +19,7 @@ FINE_BINS_PER_CLASS = 4
 MIXED = -1
 CLEAR_RUN_ODDS = 1000  # how unlikely chance must be, over the whole column, to give a run that is kept as clear
 CLEAR_RUN_REACH = 3  # a run is compared with this many times its own length on each side
-CLEAR_RUN_LEAST = 4  # a shorter run is never that unlikely
+LONG_RUN = 4  # chance often makes a shorter one
 STRIPED_SHARE = 0.9  # chance makes at least half of the runs short, so with this share of long ones all are clear
 MOST_CLEAR_RUNS = 2_000
 FEW_VALUES = 1_024  # a search can afford a cut at each of so many
@@ -34,14 +35,17 @@ def _pure_in(counts: Array) -> Array:
     return np.where((counts > 0).sum(axis=1) == 1, counts.argmax(axis=1), MIXED)
 
 
-def _boundaries(pure_in: Array) -> Array:
-    later = pure_in[1:]
-    return ((later != pure_in[:-1]) | (later == MIXED)).nonzero()[0] + 1
+def _run_bounds(pure_in: Array) -> Array:
+    """The boundaries, with both ends of the column: run i holds the values from bounds[i] up to bounds[i + 1]."""
+    is_bound, later = np.empty(len(pure_in) + 1, bool), pure_in[1:]
+    is_bound[0] = is_bound[-1] = True
+    np.logical_or(later != pure_in[:-1], later == MIXED, out=is_bound[1:-1])
+    return is_bound.nonzero()[0]
 
 
 def boundaries(counts: Array) -> Array:
     """Every position except those between two values that are pure in the same class."""
-    return _boundaries(_pure_in(counts))
+    return _run_bounds(_pure_in(counts))[1:-1]
 
 
 def _information(counts: Array) -> Array:
@@ -130,56 +134,63 @@ def one_r(counts: Array) -> Array:
     return np.array(cuts, dtype=np.int64)[np.diff(majorities) != 0]
 
 
-def _clear_runs(classes: Array, ends: Array) -> Array:
+def _clear_runs(classes: Array, ends: Array, lengths: Array) -> Array:
     """The runs of one class that are far too long for chance, given how common their class is around them.
 
     Run i is of `classes[i]`, and reaches from `ends[i]` to `ends[i + 1]`.
     """
-    lengths = ends[1:] - ends[:-1]
-    needed = math.log(CLEAR_RUN_ODDS * len(classes))
-    long = (lengths >= CLEAR_RUN_LEAST).nonzero()[0]
-    long = long[classes[long] != MIXED]
-    length = lengths[long]
-    if len(long) >= STRIPED_SHARE * len(classes):
-        return long[np.argsort(-length, kind="stable")[:MOST_CLEAR_RUNS]]
-    first = np.searchsorted(ends, ends[long] - CLEAR_RUN_REACH * length, side="right").clip(min=1) - 1
-    stop = np.searchsorted(ends, ends[long + 1] + CLEAR_RUN_REACH * length).clip(max=len(classes))
-    around, alike = ends[stop] - ends[first] - length, np.zeros(len(long))
-    for label in np.unique(classes[long]).tolist():
-        mine = classes[long] == label
+    is_mixed, needed = classes == MIXED, math.log(CLEAR_RUN_ODDS * len(classes))
+    is_long = (lengths >= LONG_RUN) & ~is_mixed
+    if np.count_nonzero(is_long) >= STRIPED_SHARE * len(classes):
+        long = is_long.nonzero()[0]
+        return long[np.argsort(-lengths[long], kind="stable")[:MOST_CLEAR_RUNS]]
+    # Most runs are too short to be clear even if nothing within reach is of their class.
+    least = next(n for n in itertools.count(LONG_RUN) if n * math.log(2 * CLEAR_RUN_REACH * n + 2) >= needed)
+    long = (is_long & (lengths >= least)).nonzero()[0]
+    if not len(long):
+        return long
+    length, labels = lengths[long], classes[long]
+    first = np.maximum(ends.searchsorted(ends[long] - CLEAR_RUN_REACH * length, side="right"), 1) - 1
+    stop = np.minimum(ends.searchsorted(ends[long + 1] + CLEAR_RUN_REACH * length), len(classes))
+    around, alike, below = ends[stop] - ends[first] - length, np.zeros(len(long)), np.zeros_like(ends)
+    for label in np.bincount(labels).nonzero()[0].tolist():
         # A mixed value may be all but pure in the run's class, so it is no evidence against it.
-        below = np.append(0, np.cumsum(lengths * ((classes == label) | (classes == MIXED))))
+        np.multiply(lengths, (classes == label) | is_mixed, out=below[1:])
+        below.cumsum(out=below)
+        mine = (labels == label).nonzero()[0]
         alike[mine] = below[stop[mine]] - below[first[mine]] - length[mine]
     surprise = length * np.log((around + 2) / (alike + 1))
     clear = (surprise >= needed).nonzero()[0]
     return long[clear[np.argsort(-surprise[clear], kind="stable")[:MOST_CLEAR_RUNS]]]
 
 
-def fine_cuts(pure_in: Array, running: Array, n_classes: int) -> Array:
-    """`fine`, from each value's only class or MIXED, and the weight of the values up to and including it."""
-    candidates, n_bins = _boundaries(pure_in), max(FINE_BINS, FINE_BINS_PER_CLASS * n_classes)
-    if len(candidates) < n_bins:
-        return candidates
-    starts, total = np.concatenate([[0], candidates]), running[-1]
-    ends = np.concatenate([[0.0], running[candidates - 1], [total]])
-    kept = np.zeros(len(ends), bool)
+def fine_cuts(pure_in: Array, weight_below: Array | None, n_classes: int) -> Array:
+    """`fine`, from each value's only class or MIXED, and the weight below each position, if any value's is not one."""
+    bounds, n_bins = _run_bounds(pure_in), max(FINE_BINS, FINE_BINS_PER_CLASS * n_classes)
+    n_cuts = len(bounds) - 2
+    if n_cuts < n_bins:
+        return bounds[1:-1]
+    ends = bounds if weight_below is None else weight_below[bounds]
+    weights, kept = ends[1:] - ends[:-1], np.zeros(len(ends), bool)
     # Half by weight, for the bulk of the rows; half by position, for long thin tails.
     shares = np.arange(1, n_bins // 2) / (n_bins // 2)
-    kept[1 + np.minimum(np.searchsorted(ends[1:-1], shares * total), len(candidates) - 1)] = True
-    kept[1 + (shares * len(candidates)).astype(np.int64)] = True
+    marks = shares * ends[-1] if ends.dtype.kind == "f" else np.ceil(shares * ends[-1]).astype(ends.dtype)
+    kept[1 + np.minimum(ends[1:-1].searchsorted(marks), n_cuts - 1)] = True
+    kept[1 + (shares * n_cuts).astype(np.int64)] = True
     # Thinning would lose the clean edge between two classes, which has few boundaries around it.
-    heavy = (ends[1:] - ends[:-1] >= total / n_bins).nonzero()[0]
-    # Among many values a run is measured in values, or heavy weights would make every one of them clear.
-    clear = _clear_runs(pure_in[starts], ends if len(pure_in) <= FEW_VALUES else np.append(starts, len(pure_in)))
-    for runs in (heavy, clear):
+    heavy = (weights >= ends[-1] / n_bins).nonzero()[0]
+    if len(pure_in) > FEW_VALUES and ends is not bounds:
+        # Among many values a run is measured in values, or heavy weights would make every one of them clear.
+        ends, weights = bounds, bounds[1:] - bounds[:-1]
+    for runs in (heavy, _clear_runs(pure_in[bounds[:-1]], ends, weights)):
         kept[runs] = kept[runs + 1] = True
-    return candidates[kept[1:-1]]
+    return bounds[1:-1][kept[1:-1]]
 
 
 def fine(counts: Array) -> Array:
     """Every class boundary, for the search to choose among. Where there are more than `FINE_BINS`, and more than a few
     for each class, they are thinned to about that many, but both ends of any clear run of one class stay."""
-    return fine_cuts(_pure_in(counts), np.cumsum(counts.sum(axis=1)), counts.shape[1])
+    return fine_cuts(_pure_in(counts), np.append(0, np.cumsum(counts.sum(axis=1))), counts.shape[1])
 
 
 DISCRETIZERS: dict[str, Callable[[Array], Array]] = {"mdl": mdl, "usd": usd, "1r": one_r, "fine": fine}

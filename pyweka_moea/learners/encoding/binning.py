@@ -11,6 +11,8 @@ from pyweka_moea.data.discretize import DISCRETIZERS, MIXED, class_counts, fine_
 from pyweka_moea.data.thresholds import round_threshold, round_time_threshold
 from pyweka_moea.learners.encoding.round_cuts import round_cuts
 
+COLUMNS_AT_ONCE = 200
+
 
 class Bins(NamedTuple):
     """The least and the greatest training value in each bin."""
@@ -42,6 +44,7 @@ class Binner:
     def __init__(self, discretizer: str | None, labels: Array, n_classes: int, weights: Array) -> None:
         self.discretizer, self.n_classes = discretizer, n_classes
         self.labels = labels.astype(np.int16)
+        self._every_row = np.arange(len(labels) + 1)
         self.weights = None if weights.min() == weights.max() == 1 else _summable(weights)
 
     def cut(self, column: Array) -> tuple[Bins, Array]:
@@ -54,13 +57,14 @@ class Binner:
             order = present[column[present].argsort()]
         else:
             order = column.argsort()
-        ordered = column[order]
+        ordered = column.take(order)
         if ordered[0] == -math.inf or ordered[-1] == math.inf:
             ordered = _without_infinities(ordered)
         is_first = np.empty(len(order) + 1, bool)
         is_first[0] = is_first[-1] = True
         np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:-1])
-        bounds = is_first.nonzero()[0]  # distinct value i fills the sorted rows from bounds[i] to bounds[i + 1]
+        # Distinct value i fills the sorted rows from bounds[i] up to bounds[i + 1].
+        bounds = self._every_row[: len(is_first)] if is_first.all() else is_first.nonzero()[0]
         if self.discretizer == "round":
             weights = np.ones(len(order)) if self.weights is None else self.weights[order]
             positions, cuts = round_cuts(ordered, bounds, self.labels[order], weights, self.n_classes)
@@ -78,7 +82,7 @@ class Binner:
         n_values = len(bounds) - 1
         if self.discretizer is None:
             return np.arange(1, n_values)
-        labels, weights = self.labels[order], None if self.weights is None else self.weights[order]
+        labels, weights = self.labels.take(order), None if self.weights is None else self.weights[order]
         if self.discretizer != "fine":
             ranks = np.arange(n_values).repeat(bounds[1:] - bounds[:-1])
             counts = class_counts(
@@ -90,15 +94,19 @@ class Binner:
             changes = np.zeros(len(order), np.int32)
             np.cumsum(labels[1:] != labels[:-1], out=changes[1:])
             labels = np.where(changes[bounds[:-1]] == changes[bounds[1:] - 1], labels[bounds[:-1]], MIXED)
-        running = bounds[1:] if weights is None else weights.cumsum()[bounds[1:] - 1]
-        return fine_cuts(labels, running, self.n_classes)
+        if weights is not None:
+            return fine_cuts(labels, np.append(0, weights.cumsum())[bounds], self.n_classes)
+        return fine_cuts(labels, bounds if n_values < len(order) else None, self.n_classes)
 
 
 def edges_of(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Array]:
     """For each attribute: its least value, a round threshold between each two bins, and its greatest value."""
-    if not bins:
-        return []
-    # All the columns are rounded in one call, since a wide table has millions of cuts.
+    batches = (slice(start, start + COLUMNS_AT_ONCE) for start in range(0, len(bins), COLUMNS_AT_ONCE))
+    return [edges for batch in batches for edges in _batch_edges(attributes[batch], bins[batch])]
+
+
+def _batch_edges(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Array]:
+    """Many columns are rounded in one call, since a wide table has millions of cuts."""
     below, above = np.concatenate([b.greatest[:-1] for b in bins]), np.concatenate([b.least[1:] for b in bins])
     plain, start, edges = round_threshold(below, above), 0, []
     for attribute, (least, greatest, chosen) in zip(attributes, bins, strict=True):

@@ -188,7 +188,7 @@ def prepare(
     rows, weights = merge_rows([labels, *columns, *groups, *marks], weights)
     codes = np.empty((len(rows), len(columns)), np.uint16)
     for position, column in enumerate(columns):
-        codes[:, position] = column[rows]
+        codes[:, position] = column.take(rows)
     labels = labels[rows]
     target, totals = data.class_attribute, np.bincount(labels, weights)
     schema = Schema(tuple(attributes), target, tuple(seen.tolist()), identifiers=tuple(identifiers))
