@@ -87,6 +87,10 @@ def test_wekas_learner_is_saved_shown_and_used(cli, tmp_path):
     in_weka = java("weka.core.SerializationHelper").read(str(model))
     expected = [y.cat.categories[int(in_weka.classifyInstance(row))] for row in to_instances(load(CANCER))]
     assert [row[-1] for row in read_by_weka(tmp_path / "out.arff")[1]] == expected
+    (trained,) = figures(cli, CANCER, "-l", "JRip", "--on", "training")
+    checked = json.loads(cli("check", model, CANCER, "--json").out)["figures"]
+    for name in ("percent_correct", "roc_area", "log_loss", "brier"):
+        assert checked[name] == pytest.approx(trained[name])
     for more in (["--sql"], ["--pick", "knee"], ["-o", tmp_path / "m.json"], ["--plot"]):
         assert_refused(cli("show", model, *more), "m.model", "JSON")
 

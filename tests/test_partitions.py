@@ -36,6 +36,11 @@ def test_a_splitter_that_parts_a_group_is_refused():
         Experiment([visits()], "J48", on=KFold(5), group="patient id").run()
 
 
+def test_a_group_that_only_a_learner_knows_is_noted():
+    with pytest.warns(InputWarning, match="but the folds do not"):
+        Experiment([visits()], "hider --generations 2 --group 'patient id'", on="split:66", runs=1).run()
+
+
 def test_leaving_one_out_tests_each_row_once():
     results = Experiment([load(arff("iris")).take(slice(45, 55))], "ZeroR", on="loo").run()
     assert results.predictions()["Row"].tolist() == list(range(10))

@@ -8,7 +8,7 @@ from typing import Any
 from pyweka_moea.bridge.classifiers import learner_string
 from pyweka_moea.bridge.names import import_path, is_ours
 from pyweka_moea.data.dataset import unused_name
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.entrants.base import Entrant, default_name
 from pyweka_moea.experiment.entrants.weka import WekaEntrant
 from pyweka_moea.experiment.subject import Subject
@@ -92,6 +92,9 @@ def our_learners(entrants: Sequence[Entrant]) -> list[str]:
 
 def note_tables(subjects: Sequence[Subject], entrants: Sequence[Entrant]) -> None:
     """Fits on folds are silent, so each table gets its notes here, but for columns that the user has dealt with."""
-    excluded = [name for text in our_learners(entrants) for name in getattr(parse_learner(text), "exclude", None) or ()]
+    ours: list[Any] = [parse_learner(text) for text in our_learners(entrants)]
+    excluded = [name for settings in ours for name in (*(settings.exclude or ()), settings.group)]
+    if subjects[0].group is None and (group := next((settings.group for settings in ours if settings.group), None)):
+        warn(f"a learner groups by {group!r}, but the folds do not; give --group (group=) to the comparison itself")
     for subject in subjects:
         note_table(subject.data.take(slice(subject.n_training)), [subject.group, *excluded])
