@@ -66,7 +66,7 @@ def random_arff(generator):
     pattern, tidy = one_of(*DATES), generator.random() < 0.6
     kinds = {
         one_of("numeric", "REAL", "Integer"): lambda: one_of(
-            "1", "-.5", "+2.", "1e-3", "0.1", "7d", "NaN", "-Infinity"
+            "1", "-.5", "+2.", "1e-3", "0.1", "7d", "NaN", "-Infinity", "0x1.8p1", "-0x1p9999"
         ),
         "real": lambda: repr(generator.normal()),
         "{" + one_of(",", " , ", " ").join(map(spelt, labels)) + "}": lambda: spelt(one_of(*labels)),

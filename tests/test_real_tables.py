@@ -92,6 +92,12 @@ def test_predict_gives_back_every_cell_as_typed(cli, model, tmp_path):
     assert read_by_weka(tmp_path / "out.arff")[1][0] == ["007", "red", "NA", "1,5", "about 2", "01/02/2024", "yes"]
 
 
+def test_predict_guards_formulas_with_a_note_and_leaves_negative_numbers(cli, model, tmp_path):
+    (path := tmp_path / "a.csv").write_text("colour,n\nred,-inf\nred,-$5\nred,-1e-5\nred,=1+1\nred,'=2\n")
+    assert "such as '=1+1', get an apostrophe" in cli("predict", model, path, "-o", tmp_path / "o.csv").err
+    assert [row[1] for row in cells_of(tmp_path / "o.csv")[1:]] == ["-inf", "-$5", "-1e-5", "'=1+1", "'=2"]
+
+
 def test_predict_keeps_an_arff_files_numbers_and_weights(cli, model, tmp_path):
     header = "@relation r\n@attribute id numeric\n@attribute colour {blue,red}\n@data\n"
     (path := tmp_path / "new.arff").write_text(header + "9007199254740993,red,{2}\n1.10,blue\n?,red\n{1 red}\n")

@@ -51,6 +51,8 @@ def _locate(path: Path) -> Path:
 @contextmanager
 def _seekable(path: PathLike) -> Iterator[Path]:
     """A file is read more than once, so standard input or a pipe is copied first."""
+    if Path(path).is_char_device():
+        raise InputError(f"{path}: cannot read: it is a device; for standard input, give -")
     if not is_standard_stream(path) and not Path(path).is_fifo():
         yield _locate(Path(path))
         return

@@ -52,7 +52,7 @@ class Original:
 
     def csv_lines(self, separator: str) -> Iterator[str]:
         for column in self.columns:
-            if column.numbers is None and (live := next(filter(is_live, column.texts.tolist()), None)):
+            if live := next(filter(is_live, [column.heading, *column.texts.tolist()]), None):
                 warn(f"{self.source}: formula-like cells, such as {cells.clean(live)!r}, get an apostrophe")
                 break
         return csv_lines([column.heading for column in self.columns], [c.texts for c in self.columns], separator)

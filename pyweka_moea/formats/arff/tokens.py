@@ -4,6 +4,7 @@ Commas are white space, a quote ends a bare word, and an unclosed quote runs to 
 their quotes, so that a quoted '?' or '{' stays apart from a bare one.
 """
 
+import math
 import re
 
 _TOKEN = re.compile(r"""[^\x00-\x20,%'"{}]+|'(?:[^'\\\n]|\\.)*'?|"(?:[^"\\\n]|\\.)*"?|[{}]|%.*""")
@@ -53,5 +54,8 @@ def number_of(text: str) -> float:
         if _DECIMAL.fullmatch(text.strip()):
             return float(text.strip()[:-1])
         if match := _HEXADECIMAL.fullmatch(text.strip()):
-            return float.fromhex(match[1])
+            try:
+                return float.fromhex(match[1])
+            except OverflowError:
+                return -math.inf if match[1][0] == "-" else math.inf
     raise ValueError(f"{text!r} is not a number")

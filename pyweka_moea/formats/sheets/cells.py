@@ -11,7 +11,7 @@ from pyweka_moea.data.dataset import Attribute
 
 # Stands before a cell whose quotes say that it is a label, exactly as it is. Unicode keeps it for such inner use.
 LITERAL = "\ufdd0"
-FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=@＝＠]|\s*[+\-＋－](?![\d.,]*(?:[eE][+-]?\d+)?%?$))")
+FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=@＝＠]|\s*[+\-＋－](?!(?:[\d.,$€£% ]*(?:[eE][+-]?\d+)?|[iI]nf(?:inity)?)$))")
 
 BLANKS = {"", "?"}
 _USUAL_GAPS = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "<NA>", "\\N", "#N/A"}
