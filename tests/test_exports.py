@@ -199,6 +199,7 @@ def test_what_cannot_be_exported_is_refused():
         (lambda: card.to_sql("rule"), "no one rule"),
         (lambda: listed.to_sql("probabilty"), "did you mean 'probability'"),
         (lambda: listed.to_sql(dialect="postgress"), "did you mean 'postgres'"),
+        (typed_model(RuleList, Attribute("x", "date"), Condition(0, high=1e301)).to_sql, "years 1 to 9999"),
         (three.to_sql, "name a dialect"),
         (control.to_pmml, "control characters"),
     ]:

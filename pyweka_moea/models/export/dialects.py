@@ -14,6 +14,7 @@ from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.export.scoring import is_boolean
 from pyweka_moea.models.spelling import comparisons
 
+_DATE_RANGE = (-62_135_596_800_000, 253_402_300_800_000)
 _EXACT_DIGITS = 15  # a decimal literal with more may become another double than Python's
 
 
@@ -65,6 +66,8 @@ class Dialect:
         return f"({self.column(attribute)} IS NULL OR {self._among(attribute, others, True)})" if others else "1 = 1"
 
     def _date_sides(self, attribute: Attribute, bound: float) -> tuple[str, str]:
+        if not _DATE_RANGE[0] <= bound < _DATE_RANGE[1]:
+            raise InputError(f"SQL's dates are of the years 1 to 9999, and a bound on {attribute.name!r} is not")
         column, text = self.column(attribute), date_text(bound)
         if has_zone(attribute) and self.zoned_instant:
             return self.zoned_instant.format(column), self.zoned_instant.format(f"'{iso_text(attribute, bound)}'")

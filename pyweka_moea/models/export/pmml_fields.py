@@ -71,6 +71,11 @@ def _weighted_sum(*terms: tuple[float, Element]) -> Element:
     return apply("sum", *(term if factor == 1 else apply("*", factor, term) for factor, term in terms))
 
 
+def _if_known(name: str, expression: Element) -> Element:
+    """Missing where the field is. A strict scorer refuses a missing argument to most functions."""
+    return apply("if", apply("isNotMissing", field(name)), expression)
+
+
 class Fields:
     """Dates and times come as ISO text and are turned into numbers here, since PMML4S cannot compare PMML's own."""
 
@@ -118,11 +123,11 @@ class Fields:
         if attribute.kind == "date":
             given = field(self._derive(f"{name} (as a number)", field(name)))
             either = apply("if", apply("matches", field(name), _DATE), self._milliseconds(name), given)
-            return self._derive(f"{name} (ms since 1970)", either)
+            return self._derive(f"{name} (ms since 1970)", _if_known(name, either))
         if attribute.unit == CLOCK:
             part = self._parts(name, f"^{_TIME}$", _CLOCK_PARTS)
             seconds = _weighted_sum((3600, part["hour"]), (60, part["minute"]), (1, part["second"]))
-            return self._derive(f"{name} (seconds)", apply("if", apply("isNotMissing", field(name)), seconds))
+            return self._derive(f"{name} (seconds)", _if_known(name, seconds))
         if attribute.unit == DURATION:
             warn(f"the PMML takes {name!r} to be a number of seconds")
         return name
