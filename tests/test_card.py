@@ -118,7 +118,7 @@ def test_the_keyboard_moves_along_the_front_and_moves_the_threshold(opened, cred
         called = fitted.predict_proba(X)[:, 0] >= least
         assert caught_and_alarms(page) == (sum(called & (y == "bad")), sum(called & (y == "good")))
         assert caught_and_alarms(page) != tuple(report.confusion["bad"]) and not page.is_visible("#signatures")
-        tab_to("size")
+        tab_to("size-again")
         page.keyboard.press("ArrowRight")
         assert f"{report.front['roc_area'][chosen + 1]:.3f}" in page.inner_text("#glance")
         assert page.locator(".lines tbody tr").count() == fitted.front_[chosen + 1].n_rules

@@ -1,5 +1,6 @@
 """What the rows show of each model of a front."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -61,6 +62,11 @@ class Findings:
     @property
     def counts(self) -> Array:
         return self.chosen.confusion.sum(axis=1)
+
+    @property
+    def fingerprint(self) -> str:
+        """Ties a signed card to a model file."""
+        return hashlib.sha256(str(self.chosen.model).encode(errors="replace")).hexdigest()[:12]
 
     @cached_property
     def cautions(self) -> list[str]:

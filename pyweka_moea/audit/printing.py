@@ -52,9 +52,9 @@ def _figures(findings: Findings) -> list[str]:
     ]
     subject = "means over the classes" if findings.positive is None else f"of {model.class_text(findings.positive)}"
     where = f" of {printable(findings.source)}" if findings.source else ""
-    heading = f"Model {findings.front.chosen} on {amount_text(figures['rows'])} rows{where}."
+    heading = f"Model {findings.front.chosen} ({findings.fingerprint}) on {amount_text(figures['rows'])} rows{where}."
     return [
-        f"{heading} Areas, recall and precision are {subject}.",
+        f"{heading}\nAreas, recall and precision are {subject}.",
         "",
         *("  " + f"{a:12} {b:8} {c}".rstrip() for a, b, c in rows),
     ]

@@ -77,8 +77,8 @@ def from_text(text: str, source: str, data: Dataset, positive: Any = None, label
     model = Drafting(source, schema, written, notes.threshold, data, classes, weights).model()
     if notes.verdict and notes.verdict[1] not in str(model):
         warn(
-            f"{source}, line {notes.verdict[0]}: the card now predicts from another total; to fix it, write a line "
-            "such as `Threshold: CLASS from a total of 8`"
+            f"{source}, line {notes.verdict[0]}: the card now predicts from another total; to set the total, write a "
+            "line such as `Threshold: CLASS from a total of 8`"
         )
     return _alone(model, data)
 

@@ -62,6 +62,7 @@ class Report:
 
     def json_text(self) -> str:
         document = {
+            "fingerprint": self._findings.fingerprint,
             "positive": self.positive,
             "figures": self.figures,
             "cautions": self._findings.cautions,

@@ -22,7 +22,16 @@ function fill(id, ...children) {
   withParts(byId(id), {}, children);
 }
 
-const headings = (...titles) => html("thead", {}, html("tr", {}, titles.map((title) => html("th", { scope: "col" }, title))));
+const headings = (...titles) =>
+  html(
+    "thead",
+    {},
+    html(
+      "tr",
+      {},
+      titles.map((title) => html("th", { scope: "col" }, title)),
+    ),
+  );
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const ratio = (part, whole) => (whole > 0 ? part / whole : null);
 const decimal = (number) => (number === null ? "–" : number.toFixed(3));

@@ -27,14 +27,22 @@ function showFront({ model: shown }) {
       "tr",
       { "aria-current": model === shown && "true" },
       html("th", { scope: "row" }, index, index === CARD.chosen && html("small", {}, "\u00a0saved")),
-      [model.conditions, ...["roc_area", "prc_area", "log_loss", "brier"].map((name) => decimal(model.figures[name]))].map((cell) => html("td", {}, cell)),
+      [
+        model.conditions,
+        ...["roc_area", "prc_area", "log_loss", "brier"].map((name) => decimal(model.figures[name])),
+      ].map((cell) => html("td", {}, cell)),
     );
   const head = headings("Model", "Conditions", "ROC area", "PRC area", "Log-loss", "Brier score");
   fill("front-plot", frontPlot(shown));
   fill("front-table", html("table", {}, head, html("tbody", {}, CARD.models.map(row))));
-  byId("front-table").scrollTop = document.querySelector("[aria-current]").offsetTop - byId("front-table").clientHeight / 2;
-  byId("size").value = choice.model;
-  byId("size").setAttribute("aria-valuetext", `Model ${choice.model}: ${counted(shown.conditions, "condition")}`);
+  byId("front-table").scrollTop =
+    document.querySelector("[aria-current]").offsetTop - byId("front-table").clientHeight / 2;
+  const words = `Model ${choice.model}: ${counted(shown.conditions, "condition")}, ROC area ${decimal(shown.figures.roc_area)}`;
+  for (const text of document.querySelectorAll(".size-text")) text.textContent = words;
+  for (const slider of document.querySelectorAll(".size")) {
+    slider.value = choice.model;
+    slider.setAttribute("aria-valuetext", words);
+  }
 }
 
 // Only the saved model can be signed, since it is the one that will run.
@@ -44,9 +52,15 @@ function showVariation(view) {
   const what = [isOther && `model ${choice.model}`, isMoved && "another threshold"].filter(Boolean).join(" with ");
   const quoted = `"${FOCUS.replace(/["\\$`]/g, "\\$&")}"`;
   const cut = isMoved && `--probability ${Math.min(1, view.threshold.probability)} --positive ${quoted}`;
-  const command = ["pyweka-moea show MODEL.json", isOther && `--pick ${choice.model}`, cut, "-o CHOSEN.json"].filter(Boolean).join(" ");
+  const command = ["pyweka-moea show MODEL.json", isOther && `--pick ${choice.model}`, cut, "-o CHOSEN.json"]
+    .filter(Boolean)
+    .join(" ");
   fill("variation-text", isVaried && `You are looking at ${what}, not at what was saved.`);
-  fill("unsigned", `This page shows ${what}, which is not saved. To adopt it, have this run, and a new card made: `, html("code", {}, command));
+  fill(
+    "unsigned",
+    `This page shows ${what}, which is not saved. To adopt it, have this run, and a new card made: `,
+    html("code", {}, command),
+  );
   byId("variation").classList.toggle("shown", isVaried);
   byId("reset").hidden = byId("unsigned").hidden = !isVaried;
   byId("signatures").hidden = isVaried;
@@ -77,7 +91,7 @@ function onInput(id, change) {
   });
 }
 
-onInput("size", (model) => Object.assign(choice, { model, levelsCalled: null }));
+for (const id of ["size", "size-again"]) onInput(id, (model) => Object.assign(choice, { model, levelsCalled: null }));
 onInput("threshold", (position) => {
   const model = CARD.models[choice.model];
   const called = model.levels.length - position;

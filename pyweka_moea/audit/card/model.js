@@ -20,29 +20,42 @@ function outcomeCell(line, view) {
 }
 
 function rateCell(kind, when, { rows, rate }, line) {
-  const whose = CARD.positive === null && rows ? ` ${CARD.classes[line.label]}` : "";
+  const whose =
+    rows > 0 && html("span", { class: CARD.positive !== null && "implied" }, ` ${CARD.classes[line.label]}`);
   const extent = rows === null ? "unknown" : rows ? `of ${counted(rows, "row")}` : "no rows";
-  return html("td", { class: `rate ${kind}`, "data-when": when }, percent(rate) + whose, html("small", {}, extent));
+  return html("td", { class: `rate ${kind}`, "data-when": when }, percent(rate), whose, html("small", {}, extent));
 }
 
 function linesTable(view) {
   const { model } = view;
   const high = ticksOver(0, Math.max(...model.lines.flatMap(({ training, now }) => [training.high, now.high]))).at(-1);
-  const rate = CARD.positive === null ? "Rate" : `Rate of ${FOCUS}`;
+  const rate = CARD.positive === null ? "Rate" : `Rate of\u00a0${FOCUS}`;
   const rows = model.lines.map((line, index) =>
     html(
       "tr",
       { class: line.flagged && "flagged" },
       html("td", {}, index + 1),
-      html("th", { scope: "row" }, premiseWords(line, model), line.flagged && html("span", { class: "warning" }, "No longer holds")),
+      html(
+        "th",
+        { scope: "row" },
+        premiseWords(line, model),
+        line.flagged && html("span", { class: "warning" }, "No longer holds"),
+      ),
       html("td", { class: "outcome" }, outcomeCell(line, view)),
-      rateCell("training", "Training", line.training, line),
-      rateCell("checked", "Checked", line.now, line),
+      rateCell("training", "Training:", line.training, line),
+      rateCell("checked", "Checked:", line.now, line),
       html("td", { class: "intervals" }, intervalsPicture(line, high)),
     ),
   );
   const outcome = model.arithmetic.isList ? "Then" : "Points";
-  const head = headings("#", "When", outcome, `${rate}, training`, `${rate}, checked`, `Intervals, 0\u00a0to\u00a0${percent(high)}`);
+  const head = headings(
+    "#",
+    "When",
+    outcome,
+    `${rate}, training`,
+    `${rate}, checked`,
+    `Intervals, 0\u00a0to\u00a0${percent(high)}`,
+  );
   head.querySelectorAll("th")[1].className = "left";
   return html("table", { class: "lines" }, head, html("tbody", {}, rows));
 }
@@ -51,17 +64,30 @@ function totalsStrip(view) {
   const { arithmetic } = view.model;
   const name = CARD.classes[arithmetic.towards];
   const cells = arithmetic.totals.map((total) => {
-    const shares = sharesOfTotals(arithmetic, [0, 1].map((label) => (label === arithmetic.towards ? total : 0)));
+    const shares = sharesOfTotals(
+      arithmetic,
+      [0, 1].map((label) => (label === arithmetic.towards ? total : 0)),
+    );
     const isCalled = decide(view, shares) === arithmetic.towards;
     const risk = riskText(risksOf(view.model, shares)[arithmetic.towards]);
     return { total, isCalled, element: html("li", { class: isCalled && "called" }, html("b", {}, whole(total)), risk) };
   });
   const first = cells.find((cell) => cell.isCalled);
-  const verdict = first ? `From a total of ${whole(first.total)}, a case is called ${name}.` : `No total is called ${name}.`;
+  const verdict = first
+    ? `From a total of ${whole(first.total)}, a case is called ${name}.`
+    : `No total is called ${name}.`;
   return [
     html("h3", {}, `From the total to the risk of ${name}`),
-    html("ul", { class: "totals" }, cells.map((cell) => cell.element)),
-    html("p", {}, arithmetic.hasEveryTotal ? verdict : `A selection of the totals. Underlined ones are called ${name}.`),
+    html(
+      "ul",
+      { class: "totals" },
+      cells.map((cell) => cell.element),
+    ),
+    html(
+      "p",
+      {},
+      arithmetic.hasEveryTotal ? verdict : `A selection of the totals. Underlined ones are called ${name}.`,
+    ),
   ];
 }
 

@@ -40,11 +40,12 @@ def _rows_text(names: tuple[str, ...], counts: Array | None) -> str:
 
 
 def _options(front: Front) -> list[str]:
-    """Those that were not left at their defaults."""
+    """The seed, and those that were not left at their defaults."""
     if front.learner not in BY_NAME:
         return [printable(f"{name}: {value}") for name, value in front.options.items()]
     learner = BY_NAME[front.learner]
     usual = {p.name: p.default for p in parameters_of(learner.settings)} | learner.aliases[front.learner]
+    usual.pop("random_state", None)
     return [printable(f"{name}: {value}") for name, value in front.options.items() if value != usual.get(name)]
 
 
@@ -65,7 +66,6 @@ def card_html(findings: Findings) -> str:
         trained=_rows_text(names, training_counts(model)),
         checked=_rows_text(names, findings.counts),
         options=_options(front),
-        fingerprint=hashlib.sha256(str(model).encode()).hexdigest()[:12],
         plain_text=f"{model}\n\n{report_text(findings)}",
         sample_percent=round(100 * SAMPLE_SHARE),
         most_attributes=MOST_ATTRIBUTES,
