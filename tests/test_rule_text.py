@@ -93,8 +93,12 @@ def test_each_shape_of_line():
         (1, "risk list", 1, None, None),
         (2, "risk list", 1, None, None),
     ]
-    text = "+3 age < 9\nage < 20\nIF age < 30 THEN -1 point\n0  age < 40"
-    assert [shape[-1] for shape in shapes(text)] == [3, None, -1, 0]
+    text = "+3 age < 9\nage < 20\nIF age < 30 THEN -1 point\n0  age < 40\n2 age < 50\nage < -1: -4 points"
+    assert [shape[-1] for shape in shapes(text)] == [3, None, -1, 0, 2, -4]
+    assert read_text("Threshold: bad for a recall of 0.9  # policy", SCHEMA, "rules")[1].threshold.aim == (
+        "recall",
+        0.9,
+    )
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,7 @@ class RuleList(Model):
             rule, is_last = rule_from_json(stored, schema), number == len(entry["rules"])
             checks.require(bool(rule.conditions) != is_last, "the last rule, and only it, must have no conditions")
             counts, shares = (checks.amounts(stored[key], len(schema.seen)) for key in ("counts", "probabilities"))
+            checks.require(0 < max(shares) <= 1, f"the probabilities of rule {number} are not between 0 and 1")
             likeliest = shares.index(max(shares))
             checks.require(likeliest == rule.label, f"the class of rule {number} is not its most probable; use refit")
             rules.append(Rule(rule.conditions, rule.label, counts, shares))

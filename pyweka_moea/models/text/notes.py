@@ -22,6 +22,7 @@ _THRESHOLD = re.compile(
     r"(?:,? for a (?P<aim>recall|precision|cost) of (?P<asked>[^ ]+?))?\.?",
     re.IGNORECASE,
 )
+_COMMENT = re.compile(r"(?<![ \t])[ \t]+#[^'\"]*$")  # with a quote after it, it may be part of a name
 _PROSE = (
     "The first rule that fits a row ",
     "Add up the points of the lines ",
@@ -67,6 +68,7 @@ class Notes:
 
     def take(self, line: str, number: int, schema: Schema) -> bool:
         """Whether the line is a note or prose. What a note says is kept."""
+        line = _COMMENT.sub("", line)
         if line.startswith(_VOTING):
             raise InputError(
                 "voting rules cannot be read back: their print lacks the scale that turns votes into probabilities. "

@@ -1,6 +1,7 @@
 """Reads rule text against a schema."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,11 @@ from pyweka_moea.models.scorecard import ALWAYS, MOST_POINTS
 from pyweka_moea.models.text.conditions import class_of, condition_of, label_position
 from pyweka_moea.models.text.grammar import Phrase, parsed
 from pyweka_moea.models.text.notes import Notes
+
+_LOOSE_POINTS = (
+    re.compile(r"(?P<points>[+-]?[0-9]{1,7})(?: points?)?:? (?P<premise>.+)"),
+    re.compile(r"(?P<premise>.*?[^ \t:]):?[ \t]+(?P<points>[+-][0-9]{1,7})(?: points?)?"),
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,17 @@ def _rule(line: str, number: int, schema: Schema, notes: Notes) -> WrittenRule:
     return WrittenRule(number, "rule list", conditions, label=class_of(phrase, schema))
 
 
+def _rule_or_loose_points(line: str, number: int, schema: Schema, notes: Notes) -> WrittenRule:
+    """Points with no sign, or after the conditions, count as points only where the line has no other sense."""
+    try:
+        return _rule(line, number, schema, notes)
+    except InputError:
+        for match in filter(None, (pattern.fullmatch(line) for pattern in _LOOSE_POINTS)):
+            with suppress(InputError):
+                return _rule(f"{int(match['points']):+d} {match['premise']}", number, schema, notes)
+        raise
+
+
 def _check_follows(rule: WrittenRule, previous: WrittenRule) -> None:
     if not previous.conditions and previous.form != "scorecard":
         raise InputError(f"no row can reach this rule, since line {previous.line} is the ELSE")
@@ -72,7 +89,7 @@ def read_text(text: str, schema: Schema, source: str) -> tuple[list[WrittenRule]
         try:
             if not line or line.startswith(("#", "% ")) or notes.take(line, number, schema):
                 continue
-            rule = _rule(line, number, schema, notes)
+            rule = _rule_or_loose_points(line, number, schema, notes)
             if rules:
                 _check_follows(rule, rules[-1])
         except InputError as error:
