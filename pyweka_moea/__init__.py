@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pyweka_moea.formats.loading import load
     from pyweka_moea.learners.hider.estimator import HiderClassifier
     from pyweka_moea.learners.rulelist.estimator import RuleListClassifier
+    from pyweka_moea.learners.scorecard.estimator import ScorecardClassifier
     from pyweka_moea.learners.voting.estimator import VotingRulesClassifier
     from pyweka_moea.models.storage import load_model
 
@@ -26,6 +27,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "RuleListClassifier",
+    "ScorecardClassifier",
     "VotingRulesClassifier",
     "__version__",
     "as_weka",
@@ -44,6 +46,7 @@ _HOMES = {
     "InputError": "errors",
     "InputWarning": "errors",
     "RuleListClassifier": "learners.rulelist.estimator",
+    "ScorecardClassifier": "learners.scorecard.estimator",
     "VotingRulesClassifier": "learners.voting.estimator",
     "as_weka": "bridge.classifiers",
     "check": "audit.report",

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pyweka_moea import HiderClassifier, RuleListClassifier, VotingRulesClassifier
+from pyweka_moea import HiderClassifier, RuleListClassifier, ScorecardClassifier, VotingRulesClassifier
 from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.formats.frames import from_series, from_table
 
@@ -15,6 +15,7 @@ NASTY = ["it's", 'say "hi"', "a,b", "50%", "{x}", "?", "back\\slash", "two\nline
 QUICK = {
     "rulelist": lambda **options: RuleListClassifier(**{"effort": 0.15} | options),
     "risklist": lambda **options: RuleListClassifier(**{"effort": 0.15, "objective": "log_loss"} | options),
+    "scorecard": lambda **options: ScorecardClassifier(**{"effort": 0.3, "max_conditions": 15} | options),
     "hider": lambda **options: HiderClassifier(**{"generations": 20} | options),
     "hybrid": lambda **options: HiderClassifier(**{"generations": 20, "encoding": "hybrid"} | options),
     "memetic": lambda **options: VotingRulesClassifier(**{"effort": 0.1} | options),

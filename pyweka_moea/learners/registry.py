@@ -18,6 +18,7 @@ from pyweka_moea.learners.hider.settings import HiderSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, parameters_of
 from pyweka_moea.learners.parameters.unused import note_unused
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
+from pyweka_moea.learners.scorecard.settings import ScorecardSettings
 from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.models.front import Front
 
@@ -37,6 +38,7 @@ class Learner:
 
 LEARNERS = (
     Learner(RuleListSettings, "ParetoRuleList", {"rulelist": {}, "risklist": {"objective": "log_loss"}}),
+    Learner(ScorecardSettings, "Scorecard", {"scorecard": {}}),
     Learner(HiderSettings, "Hider", {"hider": {}}),
     Learner(VotingSettings, "VotingRules", {name: {"algorithm": name} for name in ("memetic", "enora", "nsga2")}),
 )

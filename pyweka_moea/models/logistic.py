@@ -38,6 +38,7 @@ class Fit(NamedTuple):
     loss: float  # in nats, with the ridge's
     shares: Array  # [scored class, group]
     hessian: Array
+    slopes: Array  # what is left of them
 
 
 def loss_and_shares(design: Design, targets: Targets, log_odds: Array) -> tuple[float, Array]:
@@ -60,9 +61,9 @@ def slopes(met: Array, labels: Array, targets: Targets, shares: Array) -> Array:
     return (met @ (targets.hits - targets.weights * shares).T)[np.arange(len(labels)), labels].astype(np.float64)
 
 
-def curvatures(met: Array, labels: Array, design: Design, targets: Targets, shares: Array) -> Array:
+def curvatures(met: Array, labels: Array, design: Design, weights: Array, shares: Array) -> Array:
     """The loss's second derivatives between these lines and the design's."""
-    expected = targets.weights * shares
+    expected = weights * shares
     variances = expected * (1 - shares)
     if len(shares) == 1:
         return (met @ (design.met * variances).T).astype(np.float64)
@@ -82,7 +83,7 @@ def fit(design: Design, targets: Targets, log_odds: Array, tolerance: float = 1e
     """Improve on these log-odds until a step would gain fewer nats than the tolerance."""
     loss, shares = loss_and_shares(design, targets, log_odds)
     for _ in range(MOST_STEPS):
-        hessian = curvatures(design.met, design.labels, design, targets, shares)
+        hessian = curvatures(design.met, design.labels, design, targets.weights, shares)
         hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + DAMPING) + design.ridges
         downhill = slopes(design.met, design.labels, targets, shares) - design.ridges * log_odds
         step = covariance(design, hessian) @ downhill
@@ -97,4 +98,4 @@ def fit(design: Design, targets: Targets, log_odds: Array, tolerance: float = 1e
         else:
             break
         log_odds, (loss, shares) = log_odds + step, tried
-    return Fit(log_odds, loss, shares, hessian)
+    return Fit(log_odds, loss, shares, hessian, downhill)

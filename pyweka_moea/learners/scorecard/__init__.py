@@ -1,0 +1,1 @@
+"""Scorecards: the front of log-loss against conditions, in whole points."""

@@ -1,0 +1,38 @@
+from dataclasses import dataclass
+from typing import Any
+
+from pyweka_moea.learners.parameters import shared
+from pyweka_moea.learners.parameters.declaration import parameter
+
+DISCRETIZERS = ("round", "mdl", "usd", "1r", "fine")
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ScorecardSettings:
+    """The Pareto front of scorecards, whose lines add whole points, trading log-loss against conditions."""
+
+    max_conditions: int = parameter(40, "whole", "The most conditions on the whole card.", low=0, high=500)
+    max_conditions_per_rule: int = parameter(
+        3, "whole", "The most conditions in one line; 1 gives the classic card.", low=1, high=20
+    )
+    max_points: int = parameter(10, "whole", "The most points that a line may give or take.", low=1, high=1000)
+    min_coverage: float | None = parameter(
+        None, "real", "The fewest training rows that may meet a line, or miss it; 10, or less on small tables.", low=0
+    )
+    positive: Any = shared.positive()
+    monotone: Any = shared.monotone()
+    require: Any = shared.require()
+    start: str | None = shared.start()
+    pick: str = shared.pick("penalised")
+    effort: float = shared.effort()
+    time_limit: float | None = shared.time_limit()
+    class_weight: Any = shared.class_weight()
+    discretizer: str = parameter("round", "choice", "Where numeric attributes may be cut.", choices=DISCRETIZERS)
+    exclude: Any = shared.exclude()
+    group: str | None = shared.group()
+    random_state: Any = shared.random_state()
+    n_jobs: int | None = shared.n_jobs()
+    verbose: bool = shared.verbose()
+
+    def _check(self) -> None:
+        """Limits that conflict can only be told with the table at hand."""
