@@ -16,6 +16,8 @@ def to_instances(data: Dataset) -> Any:
     # Weka parses the header itself, since a model's serialized size includes the very objects that its loader makes.
     instances = java("weka.core.Instances")(java("java.io.StringReader")(header_text(data)))
     for index, attribute in enumerate(data.attributes):
+        if attribute.unit or attribute.ordered or attribute.kind == "date":
+            java("pywekamoea.Columns").describe(instances, index, attribute.unit, attribute.ordered)
         for text in attribute.values if attribute.kind == "string" else ():
             instances.attribute(index).addStringValue(text)
     coded = np.array([attribute.is_coded for attribute in data.attributes])

@@ -38,8 +38,9 @@ def read_request(request: bytes) -> tuple[str, tuple[str, ...], Dataset]:
     class_index, n_rows = message.whole(), message.whole()
     attributes, columns = [], []
     for _ in range(message.whole()):
-        name, kind, values, column = message.text(), message.text(), message.texts(), message.numbers(n_rows)
-        attribute = Attribute(name, kind, values)  # type: ignore[arg-type]
+        name, kind, unit, ordered = message.text(), message.text(), message.text(), bool(message.whole())
+        values, column = message.texts(), message.numbers(n_rows)
+        attribute = Attribute(name, kind, values, ordered, unit)  # type: ignore[arg-type]
         attributes.append(attribute)
         columns.append(np.nan_to_num(column, nan=MISSING).astype(np.int32) if attribute.is_coded else column)
     weights = message.numbers(n_rows)

@@ -16,8 +16,11 @@ final class Condition implements Serializable {
   private final double high;
   /** The labels whose answer differs from a missing value's, so that an unknown label counts as missing. */
   private final String[] labels;
+  /** False in models of release 0.1.1, whose date bounds are instants in the zone where they were trained. */
+  private final boolean asWritten;
 
   Condition(DataInputStream in) throws IOException {
+    asWritten = true;
     attribute = in.readInt();
     ifMissing = in.readInt() != 0;
     low = in.readDouble();
@@ -39,7 +42,7 @@ final class Condition implements Serializable {
     if (labels != null) {
       return (Arrays.binarySearch(labels, row.stringValue(attribute)) >= 0) != ifMissing;
     }
-    double value = row.value(attribute);
+    double value = asWritten ? Columns.asWritten(row, attribute) : row.value(attribute);
     return !(value < low) && !(value >= high);
   }
 }

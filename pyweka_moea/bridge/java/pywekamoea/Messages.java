@@ -31,12 +31,14 @@ final class Messages {
       Attribute attribute = data.attribute(index);
       writeText(out, attribute.name());
       writeText(out, Attribute.typeToString(attribute));
+      writeText(out, Columns.unit(attribute));
+      out.writeInt(Columns.isOrdered(attribute) ? 1 : 0);
       out.writeInt(attribute.numValues());
       for (int code = 0; code < attribute.numValues(); code++) {
         writeText(out, attribute.value(code));
       }
       for (Instance row : data) {
-        out.writeDouble(row.value(index));
+        out.writeDouble(Columns.asWritten(row, index));
       }
     }
     for (Instance row : data) {
