@@ -107,7 +107,7 @@ def model_from_json(entry: Json, schema: Schema, is_sealed: bool) -> Model:
     model = FORMS[entry["form"]].from_json(entry, schema)
     checks.require(len(model.rules) > 0, "a model has no rules")
     weights = checks.amounts(entry["class_weights"], len(schema.seen)) if "class_weights" in entry else ()
-    checks.require(0 not in weights, "a class has no weight")
+    checks.require(all(1e-100 < weight < 1e100 for weight in weights), "a class weight is out of range")
     is_stale, threshold = is_sealed and entry.get("seal") != _seal(model.to_json()), None
     if "threshold" in entry:
         # Recall and precision are worked out again, so that they are true of an edited threshold too.

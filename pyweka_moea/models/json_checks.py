@@ -24,6 +24,7 @@ def amounts(values: Any, length: int) -> tuple[float, ...]:
     """A figure for each class, none of them negative."""
     figures = tuple(map(number, values))
     require(len(figures) == length and min(figures) >= 0, f"{values!r} is not a figure for each class")
+    require(max(figures) < 1e100, f"{max(figures)} is too large for a count or a weight")
     return figures
 
 
