@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.evolve.deadline import limited_to
 from pyweka_moea.learners.hider.settings import HiderSettings
@@ -144,9 +144,10 @@ def learn_and_note(data: Dataset, settings: Any) -> Front:
     from pyweka_moea.learners.advice import note_ignored_class
     from pyweka_moea.learners.notes import note_table
 
-    note_unused(settings)
-    front = learn(data, settings)
-    note_table(data, front.model_.schema)
+    data, plain = checked_weights(data), checked(settings)
+    note_unused(plain)
+    note_table(data, [*(plain.exclude or ()), plain.group])
+    front = learn(data, plain)
     note_ignored_class(data, front)
     return front
 

@@ -91,8 +91,8 @@ class Parameter:
             if isinstance(value, str) and value == "balanced":
                 return value
             factors = value.values() if isinstance(value, dict) else [None]
-            if not all(isinstance(factor, numbers.Real) and 0 < float(factor) < math.inf for factor in factors):
-                raise self._refuse(value, "'balanced', or a positive weight for some classes (yes=3,no=1)")
+            if not all(isinstance(factor, numbers.Real) and 0 <= float(factor) < math.inf for factor in factors):
+                raise self._refuse(value, "'balanced', or a weight of zero or more for some classes (yes=3,no=1)")
             return {label_text(label): float(factor) for label, factor in value.items()}
         return self._number(value)
 
