@@ -18,14 +18,14 @@ from pyweka_moea.learners.validation import held_out_weights
 from pyweka_moea.objectives.picks import knee
 
 every_learner = pytest.mark.parametrize("learner", QUICK)
-front_learners = pytest.mark.parametrize("learner", ["rulelist", "memetic", "enora"])
+front_learners = pytest.mark.parametrize("learner", ["rulelist", "risklist", "memetic", "enora"])
 
 
 def printed(fitted):
     return [str(model) for model in fitted.front_] + [str(fitted.model_)]
 
 
-@pytest.mark.parametrize("learner", ["rulelist", "hider", "memetic", "enora"])
+@pytest.mark.parametrize("learner", ["rulelist", "risklist", "hider", "memetic", "enora"])
 def test_check_estimator(learner):
     results = check_estimator(QUICK[learner](), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 50
@@ -100,7 +100,7 @@ def test_the_knee_is_farthest_below_the_line_between_the_ends():
     assert knee([0, 1, 9, 10], [0.5, 0.15, 0.11, 0.1]) == 1
     assert knee([0, 5, 10], [0.5, 0.45, 0.1]) == 2
     X = pd.DataFrame(np.random.default_rng(0).random((300, 3)))
-    fitted = QUICK["rulelist"](pick="knee").fit(X, (X[0] > 0.5) ^ (np.arange(300) % 15 == 0))
+    fitted = QUICK["rulelist"](pick="knee", effort=1).fit(X, (X[0] > 0.5) ^ (np.arange(300) % 6 == 0))
     assert fitted.model_.n_conditions == 1 < fitted.front_[-1].n_conditions
 
 
@@ -151,3 +151,37 @@ def test_a_notebook_shows_rules_and_front_as_text():
     assert "&lt;script&gt;" in page
     assert "The front" in page
     assert "<script>" not in page
+
+
+@front_learners
+def test_a_group_stays_out_of_the_rules_and_together_in_validation(learner):
+    """Each subject's rows are alike, so only folds that keep them together can see that the rest is noise."""
+    generator = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(60), 8)
+    X = pd.DataFrame(generator.random((60, 6))[subjects]).add_prefix("x").assign(subject=subjects)
+    y = pd.Series(generator.choice(["a", "b"], 60)[subjects], name="y")
+    fitted = QUICK[learner](group="subject", pick="validated").fit(X, y)
+    assert not any("subject" in str(model) for model in fitted.front_)
+    training = prepare(dataset(X, y), "fine", group="subject")
+    for held in held_out_weights(training, generator):
+        assert np.isin(np.bincount(training.groups, held), [0, 8]).all()
+    if learner == "risklist":
+        leaky = QUICK[learner](exclude=["subject"], pick="validated").fit(X, y)
+        assert fitted.model_.n_conditions < 3 < leaky.model_.n_conditions
+
+
+@every_learner
+def test_a_pickle_names_no_inner_module(learner):
+    fitted = QUICK[learner]().fit(*mixed_table(0))
+    assert b"pyweka_moea." not in pickle.dumps(fitted)
+
+
+def test_with_no_seed_numpys_decides_and_the_model_records_it():
+    X, y = mixed_table(0)
+    fits = []
+    for seed in (1, 1, 2):
+        np.random.seed(seed)
+        fits.append(QUICK["rulelist"](random_state=None).fit(X, y))
+    assert printed(fits[0]) == printed(fits[1]) != printed(fits[2])
+    recorded = fits[2]._front.options["random_state"]
+    assert printed(QUICK["rulelist"](random_state=recorded).fit(X, y)) == printed(fits[2])

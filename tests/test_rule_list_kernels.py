@@ -3,13 +3,24 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import dataset, mixed_table
 
 from pyweka_moea.learners.encoding.training import prepare
 from pyweka_moea.learners.rulelist import rows as rows_module
 from pyweka_moea.learners.rulelist.best_clause import ANY, Terms, best_clause, most_worth
-from pyweka_moea.learners.rulelist.conditions import AT_LEAST, BELOW, IS, IS_NOT, MISSING, PRESENT, packed, unpacked
+from pyweka_moea.learners.rulelist.conditions import (
+    AT_LEAST,
+    BELOW,
+    IS,
+    IS_NOT,
+    MISSING,
+    PRESENT,
+    clause_cover,
+    packed,
+    unpacked,
+)
 from pyweka_moea.learners.rulelist.fitting import Aim, fit_rule, new_bench
 from pyweka_moea.learners.rulelist.placing import best_place
 from pyweka_moea.learners.rulelist.pricing import new_pricing
@@ -61,7 +72,7 @@ class Twin:
         self.rows, self.pricing = rows_module.new_rows(self.training), new_pricing(objective, self.training)
         self.scoring = self.pricing.scoring(self.generator.random((3, 3)) * 20, np.arange(3))
         self.clauses = [all_clauses(f, n, self.rows.is_numeric[f]) for f, n in enumerate(self.rows.n_codes)]
-        limits = Limits(64, min_coverage, np.zeros(0, np.int64), np.zeros(5, np.int64), NOWHERE, 0.0, 1.0)
+        limits = Limits(64, min_coverage, np.zeros(0, np.int64), np.zeros(5, np.int64), NOWHERE, 1.0, 0.0, 1.0)
         self.state, self.rules = new_state(self.rows, self.scoring, limits, 40), [([], 0)]
         load(
             self.state,
@@ -83,7 +94,7 @@ class Twin:
     def values(self, rules):
         """[rule, class]: the worth of a unit of weight."""
         if self.scoring.by_likelihood:
-            return np.log(self.pricing.objective.outcomes(self.sums(rules), None)) * self.training.class_weights
+            return np.log(self.pricing.outcomes(self.sums(rules), None)) * self.training.class_weights
         return self.scoring.gain[[label for _, label in rules]]
 
     def worth(self, rules):
@@ -216,3 +227,16 @@ def test_the_gain_matrix_is_the_slope_of_the_objective(name):
             slopes[actual, predicted] = objective.of_confusion(moved) - objective.of_confusion(confusion)
         mean_mistake = confusion.sum(axis=1) @ slopes.sum(axis=1) / confusion.sum() / (n_classes - 1)
         np.testing.assert_allclose(gain.diagonal()[:, None] - gain, slopes / mean_mistake, atol=1e-4)
+
+
+def test_features_with_too_many_codes_for_bitsets_cover_the_same_rows():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"town": generator.integers(700, size=3000).astype(str), "x": generator.random(3000).round(3)})
+    y = pd.Series(generator.choice(list("ab"), 3000), name="y")
+    rows = rows_module.new_rows(prepare(dataset(X.mask(generator.random(X.shape) < 0.1), y), None))
+    assert rows.n_codes.min() > rows_module.MOST_SETS
+    out, gap = np.empty_like(rows.everyone), (0, MISSING, 0)
+    for clause in ([(0, IS, 0), (0, IS, 77), gap], [(0, IS_NOT, 600)], [(1, AT_LEAST, 9), (1, BELOW, 600)]):
+        clause_cover(rows, np.array([packed(*condition) for condition in clause]), out, out.copy())
+        feature, covered = clause[0][0], np.unpackbits(out.view(np.uint8), count=len(rows.labels), bitorder="little")
+        np.testing.assert_array_equal(covered, allows(clause, rows.codes[:, feature], rows.n_codes[feature]))

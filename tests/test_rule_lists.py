@@ -1,3 +1,4 @@
+import itertools
 import sqlite3
 from dataclasses import replace
 
@@ -102,3 +103,21 @@ def test_sql_predicts_as_the_model_does(learner):
     X.to_sql("t", database)
     for model in fitted.front_:
         assert [label for (label,) in database.execute(f"SELECT {model.to_sql()} FROM t")] == list(model.predict(X))
+
+
+def test_effort_acts_at_every_value():
+    X, y = load(arff("car")).to_pandas()
+    fronts = [list(map(str, QUICK["rulelist"](effort=e).fit(X, y).front_)) for e in (0.001, 0.004, 0.03, 0.15, 0.2)]
+    assert all(one != other for one, other in itertools.pairwise(fronts))
+
+
+def test_the_front_has_no_gaps_among_small_sizes():
+    front = RuleListClassifier(objective="log_loss").fit(*load(arff("kr-vs-kp")).to_pandas()).front_
+    assert [model.n_conditions for model in front[:7]] == list(range(7))
+
+
+def test_the_telling_columns_of_a_very_wide_table_are_found():
+    X = pd.DataFrame(np.random.default_rng(0).random((120, 1500)).round(1)).add_prefix("x")
+    y = (X["x1400"] > 0.45) & (X["x3"] < 0.65)
+    model = RuleListClassifier(require=["x1499"]).fit(X, y).model_
+    assert (model.used_attributes, model.training_accuracy) == ([3, 1400, 1499], 1)

@@ -30,13 +30,13 @@ from pyweka_moea.learners.rulelist.state import (
 )
 from pyweka_moea.learners.rulelist.work import STEPS, SUMS, nanoseconds
 
-OVERSHOOT = 3  # conditions by which the list may pass its cap on the way to a better one
 DEARER, CHEAPER = 1.15, 0.93  # past the cap, conditions grow dearer until one goes; within it, the price drifts back
 
 
 class Schedule(NamedTuple):
     price: float  # of one condition, in units of worth
     cap: int  # the most conditions in the result
+    overshoot: int  # conditions by which the list may pass its cap on the way to a better one
     heat: float  # the first temperature, in prices
     most_steps: int
     most_nanoseconds: float
@@ -102,5 +102,5 @@ def anneal(state: State, bench: Bench, schedule: Schedule, start: Genome, best: 
             break
         price = max(schedule.price, price * CHEAPER) if size <= schedule.cap else price * DEARER
         state.work[STEPS] += 1
-        _step(state, bench, price, schedule.cap + OVERSHOOT, schedule.heat * price * max(0.0, 1 - done), rng)
+        _step(state, bench, price, schedule.cap + schedule.overshoot, schedule.heat * price * max(0.0, 1 - done), rng)
     return n_best

@@ -59,13 +59,12 @@ def clause_cover(rows: Rows, clause: Array, out: Array, scratch: Array) -> None:
         if rows.n_codes[feature] <= MOST_SETS:
             named = rows.sets[rows.first_set[feature] + 1 + code]
         else:
-            least = 0 if rows.is_numeric[feature] else code
-            most = code - 1 if rows.is_numeric[feature] else code
+            starts = rows.code_start[rows.first_code[feature] :]
+            first, stop = (starts[0], starts[code]) if rows.is_numeric[feature] else (starts[code], starts[code + 1])
             for word in range(len(out)):
                 named[word] = 0
-            for row in range(len(rows.labels)):
-                if least <= rows.codes[row, feature] <= most:
-                    named[row >> 6] |= signed(1) << (row & 63)
+            for index in range(first, stop):
+                named[rows.by_code[index] >> 6] |= signed(1) << (rows.by_code[index] & 63)
         if kind == IS:
             for word in range(len(out)):
                 out[word] |= named[word]

@@ -9,8 +9,8 @@ import numpy as np
 from pyweka_moea.compiled.bits import signed
 from pyweka_moea.compiled.jit import inlined, inner
 from pyweka_moea.learners.rulelist.conditions import AT_LEAST, BELOW, feature_of, kind_of
-from pyweka_moea.learners.rulelist.scoring import probabilities
 from pyweka_moea.learners.rulelist.state import NOWHERE, TRIAL, State, n_rules, take_out
+from pyweka_moea.objectives.objective import SMOOTHING_ROWS
 
 NO_WEIGHT = 1e-7  # running sums of fractional weights do not return to exactly zero
 
@@ -42,8 +42,7 @@ def misplaced(state: State) -> int:
         slot = state.order[place]
         if state.decided[slot] < NO_WEIGHT and place < n_rules(state):
             continue
-        probabilities(state.scoring, state.sums[slot], state.by_class[0])
-        risk = state.by_class[0, limits.positive]
+        risk = (state.sums[slot, limits.positive] + limits.prior_hits) / (state.decided[slot] + SMOOTHING_ROWS)
         if not limits.least_risk <= risk <= limits.most_risk:
             return place
         # A rule's own class always leads its probabilities, so its class outranks its rate.

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.thresholds import significant_digits
+from pyweka_moea.data.thresholds import digit_counts
 from pyweka_moea.evolve.archive import Candidate
 from pyweka_moea.evolve.deadline import Crew
 from pyweka_moea.learners.encoding.decoding import interval_condition, set_condition
@@ -32,7 +32,7 @@ from pyweka_moea.models.model import Rule
 
 def _new_cuts(features: Sequence[Feature]) -> Cuts:
     edges = np.concatenate([np.zeros(0), *(np.zeros(f.n_codes + 1) if f.edges is None else f.edges for f in features)])
-    return Cuts(edges, np.array([significant_digits(edge) for edge in edges.tolist()], np.int64))
+    return Cuts(edges, digit_counts(edges))
 
 
 def _ticked_first(problem: Problem, genome: Genome) -> Genome:

@@ -9,7 +9,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.rulelist.scoring import Scoring
 from pyweka_moea.objectives.labels import LabelObjective, confusion_of, regrets
-from pyweka_moea.objectives.objective import SMOOTHING_ROWS, Objective
+from pyweka_moea.objectives.objective import SMOOTHING_ROWS, Objective, tilted
 from pyweka_moea.objectives.registry import OBJECTIVES
 
 HALF_PRICE_ROWS = 20  # on few rows, even a true rule cannot repay its whole description
@@ -98,13 +98,16 @@ class RiskPricing(Pricing):
     def __init__(self, objective: Objective, training: Training) -> None:
         super().__init__(objective, training)
         self.nats *= RISK_SHARE
+        # The search sees more imaginary rows than the model will: enough to hold two outside the commonest class.
+        # Otherwise it chases tiny pure groups of a rare class, which rank new rows badly.
+        self.prior /= max(1 - self.totals.max() / self.totals.sum(), 1 / self.totals.sum())
         self.worst = math.log(max(len(self.totals), 2))
 
     def scoring(self, sums: Array, labels: Array) -> Scoring:
         return Scoring(True, np.zeros((0, 0)), self.class_weights, self.prior)
 
     def outcomes(self, sums: Array, labels: Array) -> Array:
-        return self.objective.outcomes(sums, labels)
+        return tilted(sums + self.prior, self.class_weights)
 
     def loss(self, sums: Array, outcomes: Array) -> float:
         return self.objective.loss(sums, outcomes) / self.worst

@@ -11,7 +11,6 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.evolve.archive import Candidate
 from pyweka_moea.evolve.cores import thread_count
 from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.learners.rulelist.annealing import OVERSHOOT
 from pyweka_moea.learners.rulelist.conditions import MOST_CONDITIONS
 from pyweka_moea.learners.rulelist.pricing import new_pricing
 from pyweka_moea.learners.rulelist.rows import new_rows
@@ -20,7 +19,7 @@ from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.rulelist.state import NOWHERE, Genome, Limits
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.models.model import Rule
-from pyweka_moea.objectives.objective import tilted
+from pyweka_moea.objectives.objective import SMOOTHING_ROWS, smoothed
 
 UNLIMITED = 10**9
 MOST_RULES_UNASKED = 2000
@@ -63,13 +62,13 @@ class Problem:
             np.searchsorted(kept, steering.required),
             steering.directions[kept],
             self.schema.positive if steering.by_attribute and self.schema.positive is not None else NOWHERE,
-            *self._risks_left(steering),
+            *self._risks_left(steering, sums),
         )
         self.cap = UNLIMITED if settings.max_conditions is None else settings.max_conditions - self.start_size
         most_rules = (settings.max_rules or MOST_RULES_UNASKED + len(written)) - len(written) - 1
         if most_rules < 0:
             raise InputError(f"start has {len(written)} rules and needs a default; max_rules is {settings.max_rules}")
-        self.capacity = min(most_rules, len(left.labels), self.cap + OVERSHOOT)
+        self.capacity = min(most_rules, len(left.labels), 2 * self.cap)
         needed = thread_count(settings.n_jobs) * self.capacity * (len(left.labels) / 8 + 32 * training.n_classes)
         limits.check_memory(needed, "the search", "lower max_rules or n_jobs")
 
@@ -77,15 +76,13 @@ class Problem:
         no_rules = np.zeros((0, MOST_CONDITIONS), np.int64), np.zeros(0, np.int64)
         self.blank = self.scored(Genome(*no_rules, np.array([default.argmax()]), sums[-1:]))
 
-    def _risks_left(self, steering: Steering) -> tuple[float, float]:
-        """Under monotone limits, a rule of the user's that raises the risk must have the highest, and so on."""
-        least, most = 0.0, 1.0
-        leaning = self.pricing.scoring(self.start_sums[:0], np.zeros(1, np.int64)).class_weights
-        for rule, sums in zip(self.start, self.start_sums, strict=True):
+    def _risks_left(self, steering: Steering, sums: Array) -> tuple[float, float, float]:
+        """The last three limits. A rule of the user's that should raise the risk must have the highest, and so on."""
+        least, most, positive = 0.0, 1.0, self.schema.positive or 0
+        for rule, risk in zip(self.start, smoothed(sums)[:, positive].tolist(), strict=False):
             for push in steering.pushes(rule.conditions):
-                risk = float(tilted(sums + self.pricing.prior, leaning)[self.schema.positive or 0])
                 least, most = (least, min(most, risk)) if push > 0 else (max(least, risk), most)
-        return least, most
+        return float(SMOOTHING_ROWS * sums[:, positive].sum() / sums.sum()), least, most
 
     @property
     def is_trivial(self) -> bool:

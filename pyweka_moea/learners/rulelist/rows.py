@@ -10,7 +10,7 @@ from pyweka_moea.compiled.jit import inner, kernel
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.encoding.training import Training
 
-MOST_SETS = 512  # a feature with more codes would fill memory with bitsets, so its rows are found by a scan
+MOST_SETS = 512  # a feature with more codes would fill memory with bitsets, so it lists its rows instead
 
 
 class Rows(NamedTuple):
@@ -24,6 +24,8 @@ class Rows(NamedTuple):
     first_set: Array
     sets: Array  # for each feature: the rows that have a value; then those with each value, or below each bin
     everyone: Array
+    by_code: Array  # for each feature that has no such sets, the rows in order of their codes
+    code_start: Array  # over all codes: where each one's rows start in `by_code`
 
 
 @kernel
@@ -47,10 +49,20 @@ def _fill_sets(rows: Rows) -> None:
                     rows.sets[index, word] |= rows.sets[index - 1, word]
 
 
+def _listed_by_code(training: Training, n_codes: Array, first_code: Array) -> tuple[Array, Array]:
+    by_code, code_start = np.zeros(0, np.int64), np.zeros(first_code[-1], np.int64)
+    for feature in np.flatnonzero(n_codes > MOST_SETS):
+        codes = training.codes[:, feature]
+        counts = np.bincount(codes, minlength=n_codes[feature] + 1)
+        code_start[first_code[feature] : first_code[feature + 1]] = len(by_code) + counts.cumsum() - counts
+        by_code = np.append(by_code, np.argsort(codes, kind="stable"))
+    return by_code, code_start
+
+
 def new_rows(training: Training) -> Rows:
     n_codes = np.array([feature.n_codes for feature in training.features], np.int64)
     first_set = np.cumsum([0, *(1 + n_codes * (n_codes <= MOST_SETS))])
-    n_words = -(-len(training.labels) // 64)
+    first_code, n_words = np.cumsum([0, *(n_codes + 1)]), -(-len(training.labels) // 64)
     limits.check_memory(8.0 * first_set[-1] * n_words, "the row bitsets", "use the mdl discretizer, or fewer rows")
     rows = Rows(
         np.ascontiguousarray(training.codes),
@@ -59,10 +71,11 @@ def new_rows(training: Training) -> Rows:
         n_codes,
         np.array([feature.edges is not None for feature in training.features], bool),
         np.zeros(len(n_codes), bool),
-        np.cumsum([0, *(n_codes + 1)]),
+        first_code,
         first_set,
         np.zeros((first_set[-1], n_words), np.int64),
         np.zeros(n_words, np.int64),
+        *_listed_by_code(training, n_codes, first_code),
     )
     _fill_sets(rows)
     return rows

@@ -1,5 +1,6 @@
 """The search for a front of rule lists: subproblems that price a condition, or cap their number, share one archive."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -7,26 +8,40 @@ import numpy as np
 from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.archive import Archive, Candidate
+from pyweka_moea.evolve.deadline import limited_to, time_is_up
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
-from pyweka_moea.learners.rulelist.annealing import OVERSHOOT, Schedule, anneal
+from pyweka_moea.learners.rulelist.annealing import Schedule, anneal
 from pyweka_moea.learners.rulelist.fitting import new_bench
 from pyweka_moea.learners.rulelist.problem import Problem
 from pyweka_moea.learners.rulelist.scoring import Scoring
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.rulelist.state import NOWHERE, Genome, first_rules, new_genome, new_state
 
-ROUNDS, PATIENCE = 12, 3
-WORTHWHILE = 0.2
-STEPS_PER_RULE, SPARE_RULES = 60, 2
-ROUND_NANOSECONDS = 15e6
-SMALL_TABLE, ROW_POWER, SIZE_POWER, USUAL_SIZE = 2000, 0.4, 0.6, 8
-PRICED = ((1.0, 0.3), (0.7, 0.3), (0.4, 0.15))
-N_CAPPED, CAPPED_SHARE, CAPPED_PRICE = 3, 0.08, 0.4
-FRESH_SHARE, CUT_SHARE = 0.3, 0.2
-SEEDING_SHARE, CAUTION = 0.4, (1, 6)
-MOST_HEAT = 1.0
-GOLDEN = 0.6180339887
-HYPERVOLUME_CONDITIONS = 100
+# When to stop. The favourite is the list of shortest description, which the default pick will be near.
+ROUNDS = 12  # only large lists are still improving by then
+PATIENCE = 4  # rounds without a worthwhile gain in the favourite
+WORTHWHILE = 0.2  # of one condition's price
+
+# How much to do. A task ends at its steps or at its share of the round's work, whichever comes first.
+STEPS_PER_RULE, SPARE_RULES = 60, 2  # a short list has few neighbours, so small tables finish early
+ROUND_NANOSECONDS, USUAL_SIZE = 16e6, 8  # for a favourite up to that size; beyond, it grows as the root of the size
+NANOSECONDS_PER_CELL, NANOSECONDS_PER_CODE = 30, 900  # the least, for some dozens of steps on a long or wide table
+
+# What to try: multiples of a condition's fair price, each with its share of the round.
+PRICED = ((1.0, 0.3), (0.7, 0.3), (0.4, 0.15))  # cheaper conditions find structure that the fair price then prunes
+N_CAPPED, CAPPED_SHARE = 2, 0.08  # tasks for the rest of the front
+CAPPED_PRICE = 0.4  # low, so that a list fills its cap
+MOST_OVERSHOOT = 3  # about one rule: room to try a new one before an old one goes
+GOLDEN = (5**0.5 - 1) / 2  # steps of this length spread most evenly round a circle
+WIDEST_GAP, FILLING_SHARE = 1.2, 0.05  # the last round seeks a list wherever sizes lie further apart than this ratio
+
+# Where to start. Half of the tasks go on from the archive; the others escape its mistakes.
+FRESH_SHARE, CUT_SHARE = 0.35, 0.15  # from no rules, and from a list's first rules
+SAME_DEFAULT = 0.2  # scales the chance that a start from no rules keeps the default class
+SEEDING_SHARE = 0.4  # of such a task, spent on nearly pure rules
+CAUTION = (1, 6)  # the range of the extra cost, in mistakes, of a wrongly covered row while seeding
+
+HYPERVOLUME_CONDITIONS = 100  # the side of the box, unless max_conditions gives it
 
 
 class _WatchedArchive(Archive):
@@ -65,17 +80,37 @@ class RuleListSearch:
         # Effort goes half to more rounds and half to longer ones, so that it acts at every value.
         self.task_effort = (self.settings.effort * share) ** 0.5
         time_limit = self.settings.time_limit and self.settings.time_limit * share
-        stop = StopRule.scaled(ROUNDS, PATIENCE, self.task_effort, time_limit, 1.0)
-        return run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
+        stop = StopRule.scaled(ROUNDS, PATIENCE, self.task_effort, None, 1.0)
+        with limited_to(time_limit):
+            volumes = run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
+            if not time_is_up():
+                volumes[-1] = run_rounds(self.fill_gaps, self.archive, StopRule(1, 1), self.settings.n_jobs)[0]
+        return volumes
 
     def favourite(self) -> Candidate:
         return min(self.archive.front() or [self.problem.blank], key=self.archive.length)
 
+    def _plan(self) -> tuple[list[Candidate], float, float]:
+        """The front so far, the fair price of a condition, and a round's work."""
+        favourite, rows = self.favourite(), self.problem.rows
+        work = ROUND_NANOSECONDS * max(1, favourite.size / USUAL_SIZE) ** 0.5
+        least = NANOSECONDS_PER_CELL * rows.codes.size + NANOSECONDS_PER_CODE * int(rows.first_code[-1])
+        work = self.task_effort * max(work, least)
+        return self.archive.front() or [self.problem.blank], self.pricing.price(favourite.loss), work
+
+    def fill_gaps(self, round_number: int) -> list[Task]:
+        """A last round, for the sizes that the front lacks: each small one, and ever sparser large ones."""
+        front, price, work = self._plan()
+        tasks, size = [], max(1, len(self.problem.limits.required))
+        while size < front[-1].size:
+            stop = math.ceil(size * WIDEST_GAP)
+            if not any(size <= candidate.size < stop for candidate in front):
+                tasks.append(self._task(front, price * CAPPED_PRICE, stop - 1, work * FILLING_SHARE, filling=True))
+            size = stop
+        return tasks
+
     def propose(self, round_number: int) -> list[Task]:
-        front, favourite = self.archive.front() or [self.problem.blank], self.favourite()
-        price, cap = self.pricing.price(favourite.loss), self.problem.cap
-        work = ROUND_NANOSECONDS * self.task_effort * max(1, len(self.problem.rows.labels) / SMALL_TABLE) ** ROW_POWER
-        work *= max(1, favourite.size / USUAL_SIZE) ** SIZE_POWER
+        (front, price, work), cap = self._plan(), self.problem.cap
         tasks = [self._task(front, price * factor, cap, work * share) for factor, share in PRICED]
         # The rest of the front: caps spread evenly on a log scale, each falling in a gap that the earlier ones left.
         largest = max(min(front[-1].size, cap), 2)
@@ -85,25 +120,31 @@ class RuleListSearch:
             tasks.append(self._task(front, price * CAPPED_PRICE, size, work * CAPPED_SHARE))
         return tasks
 
-    def _task(self, front: list[Candidate], price: float, cap: int, work: float) -> Task:
+    def _task(self, front: list[Candidate], price: float, cap: int, work: float, filling: bool = False) -> Task:
         """Go on from the archive's best list for this subproblem, or from its first rules with a new default class."""
         generator = self.generator
-        near = [c for c in front if c.size < cap + OVERSHOOT] or [self.problem.blank]
+        overshoot = 0 if filling else int(generator.integers(min(MOST_OVERSHOOT, cap) + 1))
+        near = [c for c in front if c.size <= cap + overshoot] or [self.problem.blank]
         parent = min(near, key=lambda c: self.pricing.cost(c.loss) + price * c.size).genome
         start, scoring, choice = parent.genome, self.pricing.scoring(parent.sums, parent.labels), generator.random()
         steps = STEPS_PER_RULE * self.task_effort * (len(start.rules) + SPARE_RULES)
-        schedule = Schedule(price, cap, MOST_HEAT * generator.random(), 2 + int(steps), work)
+        schedule = Schedule(price, cap, overshoot, generator.random(), 2 + int(steps), work)
         stages = [(scoring, schedule)]
-        if choice < FRESH_SHARE + CUT_SHARE or not len(start.rules):
+        if (not filling and choice < FRESH_SHARE + CUT_SHARE) or not len(start.rules):
             start = first_rules(start, 0 if choice < FRESH_SHARE else int(generator.integers(len(start.rules) + 1)))
             if not scoring.by_likelihood:
-                costs = (self.pricing.totals * self.pricing.class_weights).cumsum()
-                start.labels[-1] = np.searchsorted(costs, generator.random() * costs[-1])
+                start.labels[-1] = self._new_default(parent.labels[-1], keeps_rules=len(start.rules) > 0)
                 stages = [
                     (self._cautious(scoring, start.labels[-1]), _part(schedule, SEEDING_SHARE)),
                     (scoring, _part(schedule, 1 - SEEDING_SHARE)),
                 ]
         return partial(self._improve, start, stages, new_rng(generator))
+
+    def _new_default(self, old: int, keeps_rules: bool) -> int:
+        """Annealing cannot turn a list inside out, so a start from nothing leans towards another default class."""
+        chances = self.pricing.totals * self.pricing.class_weights
+        chances[old] *= 1 if keeps_rules else SAME_DEFAULT
+        return int(np.searchsorted(chances.cumsum(), self.generator.random() * chances.sum()))
 
     def _cautious(self, scoring: Scoring, default: int) -> Scoring:
         """Seed with nearly pure rules: one broad rule with many exceptions is a trap that annealing rarely leaves."""

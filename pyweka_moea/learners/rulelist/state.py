@@ -23,6 +23,7 @@ class Limits(NamedTuple):
     required: Array  # the features that must appear
     directions: Array  # for each feature: 1 or -1 if it may only raise or lower the risk, or else 0
     positive: int  # the class whose risk `directions` are about, or NOWHERE if there are none
+    prior_hits: float  # its part of the imaginary rows that smooth a model's risks
     least_risk: float  # what the user's own rules, which stand above the list, leave to it
     most_risk: float
 

@@ -6,7 +6,7 @@ from pyweka_moea.data.dataset import Array
 COUNTERS = ("steps", "rows visited", "cells priced", "codes scanned", "words combined", "sums touched")
 STEPS, ROWS, CELLS, CODES, WORDS, SUMS = range(len(COUNTERS))
 # What one of each takes, as benchmarks/calibrate_rule_lists.py measures it. A change here changes results.
-NANOSECONDS = (1500.0, 3.0, 0.7, 1.5, 0.5, 2.0)
+NANOSECONDS = (700.0, 3.8, 0.6, 1.3, 0.5, 0.9)
 
 
 @inlined
