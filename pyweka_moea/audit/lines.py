@@ -67,7 +67,8 @@ def lines_of(model: Model, rows: Rows, positive: int | None) -> list[Line]:
     scoring, trained = model.scoring(), training_counts(model)
     parts: list[tuple[Premise, Array, int, tuple[float, ...]]]
     if scoring.combination == "VOTE":
-        parts = [(premise, gains, int(gains.argmax()), ()) for premise, gains in scoring.lines.items()]
+        votes = sorted(scoring.lines.items(), key=lambda line: [c.attribute for c in line[0]])
+        parts = [(premise, gains, int(gains.argmax()), ()) for premise, gains in votes if np.ptp(gains)]
     else:
         parts = [
             (r.conditions, gains, r.label, r.counts) for r, gains in zip(model.rules, scoring.outcomes, strict=True)
@@ -81,6 +82,8 @@ def lines_of(model: Model, rows: Rows, positive: int | None) -> list[Line]:
         if scoring.is_list:
             waiting &= ~met
         text = model.premise(Rule(premise, label)) or ("ELSE" if scoring.is_list else "always")
+        if premise and premise[-1].if_missing and "missing" not in text:  # voting rules leave it to their table
+            text += " or missing"
         then = Rate.of(np.array(counts), label, trained.sum()) if counts and trained is not None else Rate()
         lines.append(
             Line(len(lines) + 1, premise, text, outcome, label, then, Rate.of(rows.counts(met), label, n_rows))

@@ -3,12 +3,13 @@
 function makeFields() {
   const field = ([attribute, { name, input, hint, labels }]) => {
     const id = `field-${attribute}`;
+    const breakable = name.split(/(?<=_)/).map((part) => [part, html("wbr")]);
     const options = labels && [
       html("option", { value: "" }),
       labels.map((label, code) => html("option", { value: code }, label)),
     ];
     const control = labels ? html("select", { id }, options) : html("input", { id, type: input, step: "any" });
-    return html("div", {}, html("label", { for: id }, name, hint && html("small", {}, ` (${hint})`)), control);
+    return html("div", {}, html("label", { for: id }, breakable, hint && html("small", {}, ` (${hint})`)), control);
   };
   fill("fields", Object.entries(CARD.fields).map(field));
 }

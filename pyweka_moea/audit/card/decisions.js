@@ -82,7 +82,7 @@ function showGlance({ model }, counts) {
       : tile(
           "Shift since training",
           model.shift,
-          `${percent(moved)} of the cases fall under another ${model.arithmetic.isList ? "line" : "band of scores"}.`,
+          `${percent(moved)} of the cases would need another ${model.arithmetic.isList ? "line" : "score"} to match training's mix.`,
           model.shift !== "little",
         ),
   );

@@ -19,11 +19,11 @@ function outcomeCell(line, view) {
   return [CARD.classes[label], html("small", {}, detail)];
 }
 
-function rateCell(kind, when, { rows, rate }, line) {
+function rateCell(when, { rows, rate }, line) {
   const whose =
     rows > 0 && html("span", { class: CARD.positive !== null && "implied" }, ` ${CARD.classes[line.label]}`);
   const extent = rows === null ? "unknown" : rows ? `of ${counted(rows, "row")}` : "no rows";
-  return html("td", { class: `rate ${kind}`, "data-when": when }, percent(rate), whose, html("small", {}, extent));
+  return html("td", { class: "rate", "data-when": when }, percent(rate), whose, html("small", {}, extent));
 }
 
 function linesTable(view) {
@@ -42,8 +42,8 @@ function linesTable(view) {
         line.flagged && html("span", { class: "warning" }, "No longer holds"),
       ),
       html("td", { class: "outcome" }, outcomeCell(line, view)),
-      rateCell("training", "Training:", line.training, line),
-      rateCell("checked", "Checked:", line.now, line),
+      rateCell("Training:", line.training, line),
+      rateCell("Checked:", line.now, line),
       html("td", { class: "intervals" }, intervalsPicture(line, high)),
     ),
   );
