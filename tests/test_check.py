@@ -157,7 +157,7 @@ def test_the_command_needs_no_java(cli, credit, tmp_path):
     )
     command = [sys.executable, "-c", script, "check", model, arff("credit-g"), "--json", "-o", card]
     printed = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    assert printed["figures"] == check(model, load(arff("credit-g"))).figures and card.exists()
+    assert printed["figures"] == check(model, arff("credit-g")).figures and card.exists()
     assert_refused(cli("check", model, arff("iris")), "iris.arff")
     assert_refused(cli("check", model, arff("credit-g"), "--positive", "baad"), "did you mean 'bad'")
     assert_refused(cli("check", model, arff("credit-g"), "-o", tmp_path / "card.pdf"), "ends in .html")

@@ -93,6 +93,12 @@ def test_each_shape_of_line():
         (1, "risk list", 1, None, None),
         (2, "risk list", 1, None, None),
     ]
+    assert shapes("1. IF (age > 9)\n  AND (grade = low)\n  THEN bad\n2. ELSE good") == [
+        (1, "rule list", 2, 1, None),
+        (4, "rule list", 0, 0, None),
+    ]
+    with pytest.raises(InputError, match="line 2"):
+        shapes("+1 age > 9  # it's\nAND grade = low")
     text = "+3 age < 9\nage < 20\nIF age < 30 THEN -1 point\n0  age < 40\n2 age < 50\nage < -1: -4 points"
     assert [shape[-1] for shape in shapes(text)] == [3, None, -1, 0, 2, -4]
     assert read_text("Threshold: bad for a recall of 0.9  # policy", SCHEMA, "rules")[1].threshold.aim == (

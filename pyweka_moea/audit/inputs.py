@@ -15,6 +15,8 @@ def front_of(model: Any) -> Front:
     if isinstance(model, Model):
         return Front([model], 0, {})
     front = model if isinstance(model, Front) else getattr(model, "_fitted", None)
+    if front is None and hasattr(type(model), "_fitted"):
+        raise InputError(f"this {type(model).__name__} is not fitted yet")
     if not isinstance(front, Front):
         kind = type(model).__name__
         raise InputError(f"expected a fitted estimator, a model or a model file of this package, and got a {kind}")

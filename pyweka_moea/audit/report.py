@@ -100,7 +100,7 @@ def check(
     stability: int = 0,
     random_state: int = 1,
 ) -> Report:
-    """Score a fitted estimator, a loaded model or a model file on new rows: `X` and `y`, or a Dataset.
+    """Score a fitted estimator, a loaded model or a model file on new rows: `X` and `y`, a Dataset or a file.
 
     `stability` repeats the model's search on that many samples of these rows, drawn by `random_state`.
     """

@@ -1,5 +1,6 @@
 """The rows on which a front is checked, in its schema's terms."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,10 @@ def require_one_table(X: Any, y: Any, sample_weight: Any) -> None:
 
 def table_of(front: Front, X: Any, y: Any, sample_weight: Any, by_position: bool = False) -> Dataset:
     """A caller's rows, with the class under the model's name for it."""
+    if isinstance(X, str | os.PathLike):
+        from pyweka_moea.formats.loading import load_like
+
+        X = load_like(X, [*front.model_.schema.attributes, front.model_.schema.target])
     require_one_table(X, y, sample_weight)
     if y is None:
         return X

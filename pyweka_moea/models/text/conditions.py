@@ -138,7 +138,12 @@ def condition_of(test: Any, line: str, schema: Schema) -> Condition:
     is_bracketed = bool(or_missing) and or_missing[0].endswith(")")
     phrase = Phrase(line, subject.children if is_bracketed else opening + subject.children)  # a name may begin with one
     if body.data == "comparison":
-        condition = _comparison(phrase, schema)
+        try:
+            condition = _comparison(phrase, schema)
+        except InputError:
+            if is_bracketed or not (opening and phrase.source.endswith(")")):
+                raise
+            condition = _comparison(Phrase(line[: phrase.tokens[-1].end_pos - 1], subject.children), schema)
     else:
         index, is_negated = _attribute(phrase.text, schema), "not" in rest[0].lower()
         if body.data == "absence":

@@ -21,7 +21,7 @@ outcome: RISK | phrase
 phrases: phrase ("," phrase)*
 phrase: (WORD | SIGN | QUOTED)+
 
-_NUMBERING.3: /^[a-z][0-9]+:(?=[ \t])/i
+_NUMBERING.3: /^([a-z][0-9]+:(?=[ \t])|[0-9]+[.:)](?=[ \t]+(if|else)[ \t]))/i
 _IF.3: /(else[ \t]+)?if(?=[ \t])/i
 _ELSE.2: /else(?![^ \t])/i
 POINTS.2: /([+-][0-9.]+[ \t]|[0-9.]+(\t|[ ][ ]))(?![ \t]*({SIGN})[ \t])/

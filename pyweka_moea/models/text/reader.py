@@ -13,6 +13,7 @@ from pyweka_moea.models.text.conditions import class_of, condition_of, label_pos
 from pyweka_moea.models.text.grammar import Phrase, parsed
 from pyweka_moea.models.text.notes import Notes
 
+_CAN_GO_ON = re.compile(r"(?:[^ ]+ )?(?:if|[+-][0-9]+)[ \t][^#]+", re.IGNORECASE)
 _LOOSE_POINTS = (
     re.compile(r"(?P<points>[+-]?[0-9]{1,7})(?: points?)?:? (?P<premise>.+)"),
     re.compile(r"(?P<premise>.*?[^ \t:]):?[ \t]+(?P<points>[+-][0-9]{1,7})(?: points?)?"),
@@ -80,12 +81,23 @@ def _check_follows(rule: WrittenRule, previous: WrittenRule) -> None:
         raise InputError(f"this is a line of a {rule.form}, and line {previous.line} is one of a {previous.form}")
 
 
+def _lines(text: str) -> dict[int, str]:
+    """By number. One that opens with AND or THEN goes on from the line above, unless a comment might swallow it."""
+    lines: dict[int, str] = {}
+    for number, raw in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
+        line, above = raw.strip(" \t"), next(reversed(lines), None)
+        if above and re.match(r"(and|then)[ \t]", line, re.IGNORECASE) and _CAN_GO_ON.fullmatch(lines[above]):
+            lines[above] += f" {line}"
+        else:
+            lines[number] = line
+    return lines
+
+
 def read_text(text: str, schema: Schema, source: str) -> tuple[list[WrittenRule], Notes]:
     """The rules, which are all of one form, and what the other lines say. A mistake is named by its line."""
     rules: list[WrittenRule] = []
     notes = Notes()
-    for number, raw in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
-        line = raw.strip(" \t")
+    for number, line in _lines(text).items():
         try:
             if not line or line.startswith(("#", "% ")) or notes.take(line, number, schema):
                 continue
