@@ -102,6 +102,11 @@ def test_class_weight_takes_what_scikit_learns_does():
         ratio({"Tru": 2})
 
 
+def test_a_class_of_weight_zero_is_not_predicted():
+    X = pd.DataFrame({"x": STEPS / 2})
+    assert QUICK["rulelist"](class_weight={0: 0, 1: 3}).fit(X, STEPS >= 12).predict(X).all()
+
+
 def test_labels_match_only_through_what_a_format_changes():
     known = Attribute("code", "nominal", ("250.1", "1", "false", "007", "é"))
     assert label_codes(["250.10", "1.0", "TRUE", "0", "7", "e\u0301"], known) == [-1, 1, 1, 2, -1, 4]

@@ -44,6 +44,10 @@ def test_a_real_table_gives_the_right_model_and_note(cli, recwarn, name, options
         assert fitted.score(X, y) == 1
 
 
+def test_a_column_that_is_left_out_earns_no_note(cli):
+    assert "surname" not in cli("fit", TABLES / "surname.csv", "-l", "hider --exclude surname").err.partition(".csv")[2]
+
+
 def test_keel_roles_choose_the_inputs_and_the_class(tmp_path):
     header = (
         "@relation r\n@attribute y integer[0,1]\n@attribute a{p,q}\n@attribute b real [0.0, 9.0]\n@attribute c real\n"

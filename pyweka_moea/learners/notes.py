@@ -9,7 +9,6 @@ from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, find_identifiers, find_suspects
 from pyweka_moea.errors import warn
 from pyweka_moea.learners.encoding.training import usable_rows
-from pyweka_moea.models.schema import Schema
 
 MOST_NAMES = 5
 _given_in_folds: set[str] = set()
@@ -54,14 +53,14 @@ def _notes(data: Dataset, left_out: Collection[str]) -> Iterator[tuple[str, str]
         yield f"{_listed(all_distinct)} has another whole number in every row; if it is an identifier, {remedy}", ""
 
 
-def note_table(data: Dataset, left_out: Collection[str | None] | Schema = ()) -> None:
+def note_table(data: Dataset, left_out: Collection[str | None] = ()) -> None:
     """`left_out` are the columns that the user has excluded, or named as the group.
 
     Python shows a warning once, but forgets that it has whenever the filters change, as they do in each fold of
     scikit-learn's cross-validation. So we remember.
     """
     checked_weights(data)
-    names = set() if isinstance(left_out, Schema) else {name for name in left_out if name is not None}
+    names = {name for name in left_out if name is not None}
     for note, ending in _notes(data, names):
         note = f"{data.source}: {note}"
         if _is_in_a_fold():
