@@ -17,6 +17,15 @@ STANDARD_TWENTY = [
     *("breast-cancer", "breast-w", "car", "colic", "credit-g", "diabetes", "heart-c", "hepatitis", "iris", "kr-vs-kp"),
     *("mushroom", "segment", "sick", "sonar", "soybean", "tic-tac-toe", "vehicle", "vote", "wine", "zoo"),
 ]
+SEVENTEEN = [
+    *("anneal", "autos", "balance-scale", "cmc", "credit-a", "dermatology", "ecoli", "glass", "haberman"),
+    *("heart-statlog", "hypothyroid", "ionosphere", "labor", "lymph", "page-blocks", "spambase", "splice"),
+]
+RISK_NINE = [
+    *("bank-marketing", "compas", "credit-default", "magic", "mammography", "online-shoppers", "phoneme"),
+    *("seismic-bumps", "telco-churn"),
+]
+RISK_ROWS = 8000
 
 
 @cache
@@ -24,9 +33,15 @@ def table(path):
     return load(path)
 
 
+def risk_table(path, seed=0):
+    """A seeded sample, where the table is larger."""
+    data = table(path)
+    return data.take(np.sort(np.random.default_rng(seed).permutation(len(data))[:RISK_ROWS]))
+
+
 def parser(description):
     arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("data", type=Path, help="a folder with the data sets as NAME.arff")
+    arguments.add_argument("data", type=Path, help="a folder with the data sets as NAME.arff, in it or below it")
     return arguments
 
 
@@ -45,7 +60,7 @@ def show(frame, digits=2):
 
 
 def paths(folder, names):
-    return [folder / f"{name}.arff" for name in names]
+    return [next(folder.rglob(f"{name}.arff"), folder / f"{name}.arff") for name in names]
 
 
 def timed_fit(data, learner, **options):
@@ -66,20 +81,6 @@ def in_parallel(work, tasks):
         if isinstance(outcome, Failure):
             raise RuntimeError(f"{task}: {outcome.message}")
     return [outcomes[task] for task in tasks]
-
-
-def weka_fold(path, run, fold):
-    """The Experimenter's training and test rows, for learners that run outside Weka."""
-    from pyweka_moea.bridge.folds import split
-    from pyweka_moea.bridge.instances import from_instances, to_instances
-    from pyweka_moea.bridge.splits import Protocol
-
-    parts = split(to_instances(table(path)), Protocol.parse("cv:10"), run, fold)
-    return [from_instances(part, str(path)) for part in parts]
-
-
-def folds_of(files, runs):
-    return [(path, run, fold) for path in files for run in range(1, runs + 1) for fold in range(1, 11)]
 
 
 def cross_validate(files, learners, runs):

@@ -1,24 +1,20 @@
 """Rule lists against JRip, PART, J48, FIGS and CART."""
 
-import resource
-import warnings
-
 import numpy as np
 import pandas as pd
 from common import (
+    SEVENTEEN,
     STANDARD_TWENTY,
     by_dataset,
     cross_validate,
-    folds_of,
     geometric_mean,
-    in_parallel,
     paths,
     run_parts,
     show,
     table,
-    timed_fit,
-    weka_fold,
 )
+from peers import figs
+from sklearn.tree import DecisionTreeClassifier
 
 from pyweka_moea import Experiment
 from pyweka_moea.data.dataset import Attribute, Dataset
@@ -41,8 +37,13 @@ def twenty(folder):
     _compare(paths(folder, STANDARD_TWENTY), ["rulelist", "JRip", "PART", "J48"], RUNS)
 
 
+def seventeen(folder):
+    """The same on the seventeen."""
+    _compare(paths(folder, SEVENTEEN), ["rulelist", "JRip", "PART", "J48"], RUNS)
+
+
 def others(folder):
-    """Held-out accuracy and conditions on small sets that played no part in choosing the defaults, 3 x 10-fold."""
+    """Held-out accuracy and conditions on four more sets, 3 x 10-fold."""
     from sklearn import datasets
 
     tables = paths(folder, ["bupa", "monk2"])
@@ -69,70 +70,26 @@ def few_rows(folder):
     show(pd.DataFrame(means).T)
 
 
-def tic_tac_toe(folder):
-    """Held-out accuracy and size over 3 x 10 folds."""
-    frame = cross_validate(paths(folder, ["tic-tac-toe"]), ["rulelist", "rulelist --max-rules 9"], RUNS)
-    show(frame.groupby("Learner")[["Percent_correct", "Rules", "Conditions"]].agg(["min", "mean", "max"]))
-
-
-def _trees(task):
-    from imodels import FIGSClassifier
-    from sklearn.tree import DecisionTreeClassifier
-
-    (train, labels), (test, truth) = (part.to_pandas() for part in weka_fold(*task))
-    train, test = (pd.get_dummies(part, dtype=float) for part in (train, test))
-    train, test = (part.fillna(train.median()).fillna(0).to_numpy() for part in (train, test))
-    rows = []
-    with warnings.catch_warnings(action="ignore"):
-        for cap in CAPS:
-            peers = {"FIGS": FIGSClassifier(max_rules=cap), "CART": DecisionTreeClassifier(max_leaf_nodes=cap + 1)}
-            for name, peer in peers.items():
-                predicted = peer.set_params(random_state=1).fit(train, labels.cat.codes.to_numpy()).predict(test)
-                rows.append((cap, name, 100 * np.mean(predicted == truth.cat.codes.to_numpy())))
-    return rows
-
-
 def capped(folder):
     """Mean held-out accuracy on the standard twenty, 3 x 10-fold. A tree's split counts as one condition."""
-    files = paths(folder, STANDARD_TWENTY)
-    rows = [row for rows in in_parallel(_trees, folds_of(files, RUNS)) for row in rows]
-    means = pd.DataFrame(rows, columns=["conditions", "learner", "%"]).pivot_table("%", "conditions", "learner")
+    learners = {}
     for cap in CAPS:
-        frame = cross_validate(files, [f"rulelist --max-conditions {cap}"], RUNS)
-        means.loc[cap, "rulelist"] = frame["Percent_correct"].mean()
-    show(means)
+        learners[f"{cap} CART"], learners[f"{cap} FIGS"] = DecisionTreeClassifier(max_leaf_nodes=cap + 1), figs(cap)
+        learners[f"{cap} rulelist"] = f"rulelist --max-conditions {cap}"
+    show(by_dataset(cross_validate(paths(folder, STANDARD_TWENTY), learners, RUNS), "Percent_correct").mean())
 
 
 def large(folder):
-    """Seconds on one core and held-out accuracy, on one 66 % split."""
-    experiment = Experiment(paths(folder, ["nursery", "letter", "adult"]), ["rulelist", "JRip"], on="split:66", runs=1)
-    frame = experiment.run(n_jobs=1).to_pandas().set_index(["Dataset", "Learner"])
-    show(frame[["Elapsed_Time_training", "Percent_correct", "Conditions"]])
-
-
-def million(folder):
-    """A million rows of 20 numeric attributes: a planted list of three rules, and a tenth of the labels flipped."""
-    generator = np.random.default_rng(1)
-    x = [generator.random(1_000_000) for _ in range(20)]
-    planted = ((x[0] > 0.7) & (x[1] < 0.5)) | ((x[2] < 0.2) & (x[3] > 0.3)) | (x[4] > 0.9)
-    labels = (planted ^ (generator.random(len(planted)) < 0.1)).astype(np.int32)
-    attributes = (*(Attribute(f"x{i}", "numeric") for i in range(20)), Attribute("y", "nominal", ("no", "yes")))
-    front, seconds = timed_fit(Dataset("planted", attributes, (*x, labels), np.ones(len(labels))), "rulelist")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{seconds:.0f} s, peak memory {peak:.2f} GB, {front.model_!r}\n")
-
-
-def small_times(folder):
-    """The slowest default fit on the sets of up to 1,000 rows."""
-    tables = [data for data in map(table, paths(folder, STANDARD_TWENTY)) if len(data) <= 1000]
-    times = {
-        (learner, jobs): max(timed_fit(data, learner, n_jobs=jobs)[1] for data in tables)
-        for learner in ("rulelist", "memetic")
-        for jobs in (1, 2)
-    }
-    show(pd.Series(times).unstack().rename(columns="{} cores".format))
+    """CPU seconds and held-out accuracy, means of three 66 % splits; then CPU seconds on all the rows."""
+    files, learners = paths(folder, ["nursery", "letter", "adult"]), ["rulelist", "JRip"]
+    frame = Experiment(files, learners, on="split:66", runs=RUNS).run().to_pandas()
+    means = frame.groupby(["Dataset", "Learner"], sort=False)[
+        ["UserCPU_Time_training", "Percent_correct", "Conditions"]
+    ]
+    whole = Experiment({path.stem: (path, path) for path in files}, learners).run().to_pandas()
+    show(means.mean().join(whole.set_index(["Dataset", "Learner"])["UserCPU_Time_training"].rename("all rows")))
 
 
 if __name__ == "__main__":
-    parts = (million, small_times, large, twenty, others, few_rows, tic_tac_toe, capped)
+    parts = (large, twenty, seventeen, others, few_rows, capped)
     run_parts(__doc__, {part.__name__: part for part in parts})
