@@ -83,6 +83,20 @@ def in_parallel(work, tasks):
     return [outcomes[task] for task in tasks]
 
 
+def weka_fold(path, run, fold):
+    """The Experimenter's training and test rows, for learners that run outside Weka."""
+    from pyweka_moea.bridge.folds import split
+    from pyweka_moea.bridge.instances import from_instances, to_instances
+    from pyweka_moea.bridge.splits import Protocol
+
+    parts = split(to_instances(table(path)), Protocol.parse("cv:10"), run, fold)
+    return [from_instances(part, str(path)) for part in parts]
+
+
+def folds_of(files, runs):
+    return [(path, run, fold) for path in files for run in range(1, runs + 1) for fold in range(1, 11)]
+
+
 def cross_validate(files, learners, runs):
     return Experiment(files, learners, runs=runs).run(verbose=True).to_pandas()
 
