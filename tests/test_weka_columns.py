@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
-from helpers import QUICK, dataset
+from helpers import FIXTURES, QUICK, dataset
 from test_weka import plain_weka
 
 from pyweka_moea import load
@@ -56,3 +56,10 @@ def test_units_and_order_reach_a_learner_through_weka():
         X, classifier = pd.DataFrame({"x": cells}), java_classifier(QUICK["hider"]())
         classifier.buildClassifier(to_instances(dataset(X, y)))
         assert str(QUICK["hider"]().fit(X, y).model_) in str(classifier)
+
+
+def test_a_saved_model_reads_times_of_day(cli, tmp_path):
+    table = FIXTURES / "real-tables" / "clock.csv"
+    cli("fit", table, "-l", "hider", "-o", tmp_path / "m.model")
+    printed = cli("predict", tmp_path / "m.model", table).out
+    assert printed.count(",early,early\n") == printed.count(",late,late\n") == 24

@@ -35,7 +35,9 @@ def from_instances(instances: Any, source: str) -> Dataset:
     for index in range(instances.numAttributes()):
         declared = instances.attribute(index)
         values = tuple(str(declared.value(code)) for code in range(declared.numValues()))
-        attributes.append(Attribute(str(declared.name()), java("weka.core.Attribute").typeToString(declared), values))
+        kind, described = java("weka.core.Attribute").typeToString(declared), java("pywekamoea.Columns")
+        ordered, unit = bool(described.isOrdered(declared)), str(described.unit(declared))
+        attributes.append(Attribute(str(declared.name()), kind, values, ordered, unit))
         column = np.array(instances.attributeToDoubleArray(index), dtype=np.float64)
         columns.append(np.nan_to_num(column, nan=MISSING).astype(np.int32) if attributes[-1].is_coded else column)
     weights = np.array([row.weight() for row in instances], dtype=np.float64)
