@@ -37,11 +37,21 @@ def test_any_models_text_reads_back_to_the_same_predictions(form):
             np.testing.assert_allclose(again.predict_proba(unseen), model.predict_proba(unseen), atol=1e-6)
 
 
-@pytest.mark.parametrize("options", [{}, {"class_weight": "balanced"}, {"objective": "mcc"}, {"objective": "log_loss"}])
-def test_every_model_of_a_fitted_front_reads_back(options):
+@pytest.mark.parametrize(
+    ("learner", "options"),
+    [
+        ("rulelist", {}),
+        ("rulelist", {"class_weight": "balanced"}),
+        ("rulelist", {"objective": "mcc", "positive": True}),
+        ("rulelist", {"objective": "log_loss", "class_weight": "balanced"}),
+        ("scorecard", {"positive": False}),
+        ("scorecard", {"class_weight": {True: 3}}),
+    ],
+)
+def test_every_model_of_a_fitted_front_reads_back(learner, options):
     X, y = mixed_table(3, 200, 2)
     y = (y == "keep").rename("kept")
-    for model in QUICK["rulelist"](**options).fit(X, y).front_:
+    for model in QUICK[learner](**options).fit(X, y).front_:
         again = refit(str(model), X, y)
         assert again.predict(X).tolist() == model.predict(X).tolist() and again.classes_.dtype == bool
         np.testing.assert_allclose(again.predict_proba(X), model.predict_proba(X), atol=1e-5)
@@ -78,6 +88,7 @@ def test_typed_points_stay_and_the_rest_are_fitted(credit):
     ("text", "words"),
     [
         ("IF age < 5 THEN bad", "line 1: the rule applies to no row"),
+        ("+1 age < 26\nage<26", "line 2: the rule has the same conditions as line 1"),
         ("IF age > 50 THEN bad", "line 1: most of the rule's rows are not 'bad'"),
         ("+2 checking_status = no checking", "Points for CLASS"),
         (

@@ -125,7 +125,11 @@ class Drafting:
     def model(self) -> Model:
         builders = {RuleList.FORM: self.rule_list, RiskList.FORM: self.risk_list, Scorecard.FORM: self.scorecard}
         model = builders[self.written[0].form]()
+        first_lines: dict[Any, int] = {}
         for written, rule in zip(self.written, model.rules, strict=False):
-            if written.conditions and not any(rule.counts):
+            first = first_lines.setdefault((frozenset(written.conditions), written.label), written.line)
+            if written.conditions and first != written.line:
+                warn(f"{self.source}, line {written.line}: the rule has the same conditions as line {first}")
+            elif written.conditions and not any(rule.counts):
                 warn(f"{self.source}, line {written.line}: the rule applies to no row of {self.data.source}")
         return model

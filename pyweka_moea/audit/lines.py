@@ -43,7 +43,7 @@ class Line:
 
     @property
     def is_flagged(self) -> bool:
-        """The two intervals do not overlap, which chance alone brings about for some one rule in 200."""
+        """The two intervals do not overlap, which chance alone seldom brings about."""
         return bool(self.now.high < self.training.low or self.now.low > self.training.high)
 
     def record(self, labels: list[Any]) -> dict[str, Any]:
