@@ -146,6 +146,6 @@ def test_the_command_takes_what_fit_printed_and_a_file_edited_by_hand(cli, tmp_p
 
 def test_a_file_whose_probabilities_are_no_probabilities_is_refused(credit):
     document = json.loads(refit("ELSE good", *credit).json_text())
-    document["front"][0]["rules"][0]["probabilities"] = [1e308, 0.3]
+    document["front"][0]["rules"][0]["probabilities"] = [7e99, 0.3]
     with pytest.raises(InputError, match="damaged: the probabilities of rule 1"):
         refit(json.dumps(document), *credit)
