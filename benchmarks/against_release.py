@@ -65,7 +65,7 @@ def shapes(folder):
 
 
 def held_out(folder):
-    """3 x 10-fold. The experiment resumes if it is stopped, since an older release may be slow."""
+    """3 x 10-fold. It resumes from the temporary folder: after changing a learner, delete the results there."""
     output = Path(tempfile.gettempdir(), f"rulelist-{moea.__version__}.arff")
     frame = moea.Experiment(paths(folder, STANDARD_TWENTY + SEVENTEEN), ["rulelist"]).run(output).to_pandas()
     correct, size = (by_dataset(frame, measure)["rulelist"] for measure in ("Percent_correct", "Conditions"))

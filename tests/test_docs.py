@@ -12,21 +12,35 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+    """Each block's language and code, and the text block that directly follows it, if one does."""
+    pattern = r"^```(\w+)\n(.*?)^```$(?:\n\n```text\n(.*?)^```$)?"
+    return re.findall(pattern, page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def assert_shown_was_printed(shown, printed):
+    """A line of three dots stands for any lines. A column of seconds may differ."""
+    if re.search(r"Secs$", shown, re.MULTILINE):
+        shown, printed = (re.sub(r" +\d+\.\d\d$", "", text, flags=re.MULTILINE) for text in (shown, printed))
+    position = 0
+    for part in re.split(r"^ *\.\.\.\n", shown, flags=re.MULTILINE):
+        assert part in printed[position:], printed
+        position = printed.index(part, position) + len(part)
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if {"sh", "python"} & set(dict(blocks(p)))], ids=lambda page: page.name
+    "page", [p for p in PAGES if {"sh", "python"} & {block[0] for block in blocks(p)}], ids=lambda page: page.name
 )
-def test_the_examples_run(page, cli, tmp_path, monkeypatch):
+def test_the_examples_run(page, cli, capsys, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "arff", tmp_path / "arff")
     monkeypatch.chdir(tmp_path)
     names = {}
-    for language, code in blocks(page):
+    for language, code, shown in blocks(page):
+        printed = ""
         # Java keeps the folder in which it started.
         code = code.replace('load_any_file("arff', f'load_any_file("{tmp_path.as_posix()}/arff')
         if language == "python":
             exec(code, names)
+            printed = capsys.readouterr().out
         elif language == "toml":
             (tmp_path / "plan.toml").write_text(code)
         elif language == "sh":
@@ -34,6 +48,8 @@ def test_the_examples_run(page, cli, tmp_path, monkeypatch):
                 program, *arguments = shlex.split(line)
                 ran = cli(*arguments)
                 assert (program, ran.status) == ("pyweka-moea", 0), ran.err
+                printed += ran.out
+        assert_shown_was_printed(shown, printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

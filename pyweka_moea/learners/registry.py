@@ -100,7 +100,7 @@ def parse_learner(text: str, **defaults: Any) -> Any | None:
     options, fixed = parse_options(learner, words, name), learner.aliases.get(name.lower(), {})
     for key, value in fixed.items():
         if options.get(key, value) != value:
-            raise InputError(f"{name} always means {key} {value}; name {options[key]} as the learner instead")
+            raise InputError(f"{name} always means {key} {value}, and cannot take {options[key]}")
     known = {p.name for p in parameters_of(learner.settings)}
     settings = learner.settings(**({k: v for k, v in defaults.items() if k in known} | options | fixed))
     checked(settings)

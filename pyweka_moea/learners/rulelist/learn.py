@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Dataset
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.evolve.archive import Candidate, non_dominated
 from pyweka_moea.evolve.cores import thread_count
 from pyweka_moea.learners.encoding.training import Training
@@ -75,6 +75,8 @@ def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Genera
     for rule in steering.start:
         if rule.points is not None:
             raise InputError(f"start, line {rule.line}: the line has points, which only a scorecard can keep")
+        if not rule.conditions:
+            warn(f"start, line {rule.line}: the ELSE is left out, since the search adds its rules and its own ELSE")
     front, problem, volumes = _search(training, steering, settings, generator, 1.0)
     if not front:
         given = [name for name in ("start", "require", "monotone") if getattr(settings, name)]
