@@ -53,8 +53,8 @@ def held_out(folder):
         show(by_dataset(frame, "Percent_correct"))
 
 
-def _seconds_to_pass(data, volume, seed):
-    """CPU time, encoding included, until the default search's hypervolume is above the given one."""
+def _seconds_to_reach(data, volume, seed):
+    """CPU time, encoding included, until the default search's hypervolume reaches the given one."""
     start, training = time.process_time(), prepare(data, "mdl")
     training, fill = with_fill(training, keep_telling_gaps=True)
     columns, generator = filled_columns(training, fill), np.random.default_rng(seed)
@@ -62,7 +62,7 @@ def _seconds_to_pass(data, volume, seed):
     for number in range(ROUNDS):
         for task in search.propose(number):
             search.archive.offer(task(np.zeros(1, np.uint8)))
-        if search.archive.hypervolume() > volume:
+        if search.archive.hypervolume() > volume - 1e-9:
             return time.process_time() - start
     return np.inf
 
@@ -77,9 +77,9 @@ def against_enora(folder):
             start = time.process_time()
             volume = timed_fit(table(path), "enora", random_state=seed)[0].hypervolume_[-1]
             theirs = time.process_time() - start
-            ours = _seconds_to_pass(table(path), volume, seed)
+            ours = _seconds_to_reach(table(path), volume, seed)
             rows.append((path.stem, volume, theirs, ours, ours / theirs))
-    columns = ["data", "enora's hypervolume", "enora's CPU seconds", "CPU seconds to pass it", "ratio"]
+    columns = ["data", "enora's hypervolume", "enora's CPU seconds", "CPU seconds to reach it", "ratio"]
     show(pd.DataFrame(rows, columns=columns).groupby("data", sort=False).median(), 3)
 
 

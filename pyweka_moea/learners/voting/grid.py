@@ -27,16 +27,18 @@ class Grid(NamedTuple):
 def new_grid(training: Training, columns: Array, is_sparse: bool, generator: np.random.Generator) -> Grid:
     """In the paper's rules, a label that no row has can switch an attribute off. The blank does that in its place."""
     by_attribute, first = np.empty(columns.shape, np.uint32), [0]
-    codes, choices, conditions = [], [], []
+    codes: list[Array] = []
+    conditions: list[Array] = []
+    choices = []
     for feature, column, numbered in zip(training.features, columns, by_attribute, strict=True):
         is_used = np.bincount(column, minlength=feature.n_codes) > 0
         used = np.flatnonzero(is_used)
         numbered[:] = (first[-1] + np.cumsum(is_used) - 1)[column]
         first.append(first[-1] + len(used) + 1)
-        codes += [used, [BLANK]]
+        codes += [used, np.array([BLANK])]
         choices.append(len(used) + (is_sparse or not is_used.all()))
         has_two_bounds = (feature.edges is not None) & (used > 0) & (used < feature.n_codes - 1)
-        conditions += [1 + has_two_bounds, [0]]
+        conditions += [1 + has_two_bounds, np.array([0])]
     # Tables share a key if they differ only at blanks, or equally in all classes.
     keys = generator.integers(0, 2**64, (training.n_classes, first[-1]), dtype=np.uint64)
     keys[:, np.array(first[1:]) - 1] = 0

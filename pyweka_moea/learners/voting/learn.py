@@ -68,8 +68,9 @@ def learn(data: Dataset, settings: VotingSettings, generator: np.random.Generato
         tally = decoder.tally(rule_set)
         models.append(refit(decoder.draft(rule_set, hard=is_papers), tally, objective))
         unexplained.append(objective.nats(tally.sums, hard_outcomes(tally)))
+    first = int(len(front) > 1 and sizes[0] == 0)  # from a constant model, the knee would be the very first step
     picks = {
-        "knee": knee(sizes, losses),
+        "knee": first + knee(sizes[first:], losses[first:]),
         "penalised": shortest_description(rule_sets, models, unexplained, decoder, settings.is_sparse),
         "best": len(front) - 1,
     }
