@@ -88,7 +88,8 @@ class VotingRules(Model):
     def shares(self, keys: Array) -> Array:
         if self.sharpness is None:
             return np.eye(keys.shape[1])[keys.argmax(axis=1)]
-        return softmax(self.sharpness * (keys + tie_offsets(keys.shape[1])))
+        leads = keys - keys.max(axis=1, keepdims=True)  # so that equal leads give equal shares, to the last bit
+        return softmax(self.sharpness * (leads + tie_offsets(keys.shape[1])))
 
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
         """A draft with no sharpness keeps its hard predictions."""
