@@ -44,7 +44,7 @@ def _front(problem: Problem, effort: float, generator: np.random.Generator) -> t
         search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), effort, generator, sharer)
         volumes = search.run()
     first, *others = search.front()
-    finisher, finished = Finisher(problem), []
+    finisher, finished = Finisher(replace(problem, ridge=search.problem.ridge)), []
     for card in [first, *sorted(others, key=lambda card: card.loss + USUAL_PRICE * card.size)]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break

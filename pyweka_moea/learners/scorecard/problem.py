@@ -18,7 +18,7 @@ from pyweka_moea.models.model import Rule
 from pyweka_moea.models.whole_points import tied_basis
 
 TOLERANCE = 0.02  # nats: a fit this close to its optimum ranks cards well enough
-SEARCH_RIDGE = 2.0
+FIRST_RIDGE = 2.0  # until the search has seen how strong the table's effects are
 USUAL_COVERAGE, HANDFUL = 10, 5  # rows; a table of under 200 gets a twentieth of them, but not less than a handful
 BYTES_PER_CELL = 40  # of the arrays by class and row that a fit holds at once
 
@@ -129,4 +129,4 @@ def new_problem(training: Training, steering: Steering, settings: ScorecardSetti
     if least_rows is None:
         least_rows = min(USUAL_COVERAGE, max(HANDFUL, rows.total_weight / 20), rows.total_weight / 4)
     least_rows = max(float(least_rows), training.weights.min() / 2)  # a line that no row meets is never wanted
-    return Problem(rows, settings, Lines(tests, labels), rules, typed, steering.required, least_rows, SEARCH_RIDGE)
+    return Problem(rows, settings, Lines(tests, labels), rules, typed, steering.required, least_rows, FIRST_RIDGE)

@@ -14,6 +14,7 @@ CHILDREN, ROOT_CHILDREN = 3, 12  # the best of each parent; a root is the empty 
 MOST_ROOTS = 4  # classes that get lines from nothing in one step
 HOPEFUL_PARENTS = 3  # the best lines outside the card are parents too, so that a long line can grow before it enters
 NEWEST_FIRST = 0.1  # shortens the wait of the newest line's parents, which no step has tried yet
+FEWEST_CHANGES = 24  # to the card's own lines, in one step
 LONGEST_SHIFT = 3  # in bins
 MOST_FEATURES = 64  # that a parent other than a root looks at in one step
 
@@ -60,6 +61,8 @@ def best_children(parents: Lines, gains: Array, tests: Array, n_children: int) -
 
 
 class Proposer:
+    """With no parents but the roots, every line has one test."""
+
     def __init__(self, problem: Problem, n_parents: int, generator: np.random.Generator, sharer: Sharer) -> None:
         self.problem, self.n_parents, self.generator, self.sharer = problem, n_parents, generator, sharer
         self.rows, self.vocabulary = problem.rows, problem.rows.vocabulary
@@ -124,11 +127,15 @@ class Proposer:
         own, roots = current.card.lines.take(slice(problem.n_fixed, None)), self.roots(current)
         gains, tests = self.scan(current, Stock.of(roots, is_on_card=True), self.features, terms)
         changes = changes_to(own, self.vocabulary, self.generator)
-        stock = self._stock(own, changes, hopefuls.take(slice(HOPEFUL_PARENTS)))
-        scanned = self.scan(current, stock, self._promising_features(gains, own), terms)
-        children = best_children(roots, gains, tests, ROOT_CHILDREN), best_children(stock.lines, *scanned, CHILDREN)
+        children = [best_children(roots, gains, tests, ROOT_CHILDREN)]
+        if self.n_parents:
+            stock = self._stock(own, changes, hopefuls.take(slice(HOPEFUL_PARENTS)))
+            scanned = self.scan(current, stock, self._promising_features(gains, own), terms)
+            children.append(best_children(stock.lines, *scanned, CHILDREN))
         changed = joined(changes.shorter, changes.siblings, changes.shifted)
-        changed = changed.take(self.generator.permutation(len(changed.labels))[: CHILDREN * self.n_parents])
+        changed = changed.take(
+            self.generator.permutation(len(changed.labels))[: max(FEWEST_CHANGES, CHILDREN * self.n_parents)]
+        )
         return self._valid(joined(hopefuls, *children, changed))
 
     def _valid(self, lines: Lines) -> Lines:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -22,6 +23,9 @@ from pyweka_moea.learners.scorecard.vocabulary import NO_TEST
 
 PARENTS, MOST_PARENTS = 12, 200  # in a step, at an effort of 1 and at most
 HOPEFULS = 24  # the best candidates of one step, which the next prices again
+CLASSIC_CONDITIONS = 6  # the climb starts with lines of one test, since long ones taken early are hard to undo
+# The prior's precision is this over the mean squared log-odds: weak effects are shrunk hard, and strong ones little.
+RIDGE_BY_STRENGTH, RIDGE_RANGE = 3.0, (0.7, 8.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
 PATIENCE = 3  # steps in a row that find nothing, after which the climb ends
 FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
@@ -36,8 +40,7 @@ LEAST_GAIN = 0.1  # nats, for a visit
 class ScorecardSearch:
     def __init__(self, problem: Problem, effort: float, generator: np.random.Generator, sharer: Sharer) -> None:
         self.problem, self.effort, self.generator, self.sharer = problem, effort, generator, sharer
-        n_parents = min(MOST_PARENTS, math.ceil(PARENTS * effort ** (1 / 3)))
-        self.proposer, self.hopefuls = Proposer(problem, n_parents, generator, sharer), problem.fixed.take(slice(0))
+        self.proposer, self.hopefuls = Proposer(problem, 0, generator, sharer), problem.fixed.take(slice(0))
         self.archive = Archive(0, problem.settings.max_conditions)
         # The archive's losses are shares of that of guessing, which keeps them inside the hypervolume's box.
         self.guessing = problem.rows.costs.sum() * math.log(max(2, problem.rows.training.n_classes))
@@ -54,7 +57,7 @@ class ScorecardSearch:
         """With the best line on the feature; failing that, with one that is too rare or goes the wrong way."""
         problem, proposer, roots = self.problem, self.proposer, self.proposer.roots(current)
         for least_rows, keeps_signs in ((problem.least_rows, True), (problem.least_rows, False), (1e-300, False)):
-            terms = Terms(problem.ridge, least_rows, math.inf, keeps_signs)
+            terms = Terms(problem.ridge, least_rows, self.guessing, keeps_signs)  # a price that rules out "or missing"
             gains, tests = proposer.scan(current, Stock.of(roots, is_on_card=True), np.array([feature]), terms)
             if tests.max() != NO_TEST:
                 line = Lines(*map(np.copy, roots.take(np.array([gains.max(axis=1).argmax()]))))
@@ -87,11 +90,15 @@ class ScorecardSearch:
                     best, least = result, merit(result.card)
         return best
 
-    def _climb(self, current: Fitted) -> None:
+    def _climb(self, current: Fitted, enough: float) -> Card:
         """Tidy the card while that pays at the price, and then lower the price until a condition more does."""
         price, failures = self.guessing, 0
         for step in range(STEPS_PER_CONDITION * self.problem.settings.max_conditions):
-            if failures >= PATIENCE or (step >= FIRST_STEPS and time_is_up()):
+            if (
+                failures >= PATIENCE
+                or current.card.size > enough
+                or (len(self.volumes) >= FIRST_STEPS and time_is_up())
+            ):
                 break
             card, moves = current.card, self._moves(current, price if step else USUAL_PRICE)
             grows = moves.growths > 0
@@ -106,6 +113,19 @@ class ScorecardSearch:
                 price = min(price, _rate(card, current.card))
             elif better and step % STEPS_PER_CONDITION == 0:  # merge the patterns that only dropped lines told apart
                 current = self.problem.fitted(current.card.lines, current.card.log_odds)
+        return current.card
+
+    def _widen(self, classic: Card) -> Fitted:
+        """Allow longer lines, and suit the prior to the size of the classic card's log-odds."""
+        strengths = classic.log_odds[self.problem.rows.n_scored :] ** 2
+        ridge = np.clip(RIDGE_BY_STRENGTH * (1 + len(strengths)) / (1 + strengths.sum()), *RIDGE_RANGE)
+        problem, cards = replace(self.problem, ridge=float(ridge)), self.front()
+        n_parents = min(MOST_PARENTS, math.ceil(PARENTS * self.effort ** (1 / 3)))
+        self.problem, self.proposer = problem, Proposer(problem, n_parents, self.generator, self.sharer)
+        self.archive.by_size.clear()
+        for card in cards:
+            self._offer(problem.fitted(card.lines, card.log_odds).card)
+        return problem.fitted(classic.lines, classic.log_odds)
 
     def _visit(self, card: Card) -> None:
         """Make those of the card's moves that promise to beat the front at their size."""
@@ -139,9 +159,10 @@ class ScorecardSearch:
         self._offer(first.card)
         if len(self.proposer.features) and problem.rows.training.n_classes > 1:
             with progress.bar("searching", 2 * problem.settings.max_conditions + n_visits) as self.report:
-                self._climb(first)
+                classic = self._climb(first, first.card.size + CLASSIC_CONDITIONS)
+                self._climb(self._widen(classic), math.inf)
                 self._polish(n_visits)
-        return np.array([*self.volumes, self.archive.hypervolume()])
+        return np.maximum.accumulate([*self.volumes, self.archive.hypervolume()])  # a new prior may lower it
 
 
 def _saving(price: float, before: Card, after: Card) -> float:

@@ -1,0 +1,165 @@
+"""What the scorecard learner promises beyond the shared contract."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import QUICK, arff, mixed_table
+from sklearn.metrics import log_loss
+from sklearn.utils.estimator_checks import check_estimator
+
+from pyweka_moea import InputError, ScorecardClassifier, load, refit
+from pyweka_moea.data.thresholds import significant_digits
+from pyweka_moea.experiment.report.model_figure import model_figure
+from pyweka_moea.learners.scorecard import learn, sharing
+
+scorecard = QUICK["scorecard"]
+
+
+def lines_of(model):
+    return [rule for rule in model.rules if rule.conditions]
+
+
+def risky_table(seed, n_rows=1500):
+    """Risk rises with debt but for a dip, falls with age, and has one interaction."""
+    generator = np.random.default_rng(seed)
+    X = pd.DataFrame(generator.uniform(0, 100, (n_rows, 3)), columns=["debt", "age", "noise"])
+    X["grade"] = pd.Categorical.from_codes(generator.choice([0, 1, 3, 4], n_rows), list("edcba"), ordered=True)
+    X["town"] = pd.Categorical.from_codes(generator.integers(0, 3, n_rows), list("pqrs"))
+    log_odds = X.debt / 30 - 2 * X.debt.between(50, 70) - X.age / 40 + 0.4 * X.grade.cat.codes - 2
+    log_odds += 2 * ((X.town == "p") & (X.age < 30))
+    y = pd.Series(np.where(log_odds + generator.logistic(size=n_rows) > 0, "bad", "good"), name="class")
+    return X.assign(age=X.age.mask(generator.random(n_rows) < 0.1)), y
+
+
+def test_scikit_learn_accepts_it():
+    assert sum(result["status"] == "passed" for result in check_estimator(scorecard(), on_skip=None)) > 50
+
+
+@pytest.mark.parametrize(("n_classes", "per_line", "most_points"), [(2, 1, 3), (2, 3, 10), (4, 2, 5), (2, 2, 1)])
+def test_every_card_keeps_its_limits_and_tells_the_truth(n_classes, per_line, most_points):
+    X, y = mixed_table(n_classes, 400, n_classes)
+    front = scorecard(max_conditions_per_rule=per_line, max_points=most_points, min_coverage=15).fit(X, y).front_
+    assert front[0].n_conditions == 0 < 3 < front[-1].n_conditions <= 15
+    assert all(
+        a.n_conditions < b.n_conditions and a.training_loss > b.training_loss for a, b in itertools.pairwise(front)
+    )
+    for card in front:
+        assert card.training_loss == pytest.approx(log_loss(y.astype(str), card.predict_proba(X)))
+        met = card.keys(*card.columns(X))[:, 1:].T
+        assert len({(rule.label, rows.tobytes()) for rule, rows in zip(lines_of(card), met, strict=True)}) == len(met)
+        for rule, rows in zip(lines_of(card), met, strict=True):
+            assert 0 < abs(rule.points) <= most_points
+            assert sum(c.size(card.schema.attributes[c.attribute]) for c in rule.conditions) <= per_line
+            assert 15 <= rows.sum() == sum(rule.counts) <= len(y) - 15
+    np.testing.assert_allclose(refit(str(front[-1]), X, y).predict_proba(X), front[-1].predict_proba(X), atol=1e-3)
+
+
+def test_a_card_reads_as_round_steps_and_finds_the_interaction():
+    X, y = risky_table(0, 4000)
+    card = ScorecardClassifier().fit(X, y).model_
+    premises = [card.premise(rule) for rule in lines_of(card)]
+    assert any("town = p" in text and "age < 30" in text for text in premises)
+    assert not any(words in text for text in premises for words in ("grade =", "grade in", "= c", "< c", "= s"))
+    bounds = [b for rule in card.rules for c in rule.conditions for b in (c.low, c.high) if b is not None]
+    assert np.mean([significant_digits(bound) <= 2 for bound in bounds]) > 0.9
+    steps = [(line, rule.conditions[0]) for line, rule in enumerate(card.rules) if card.premise(rule).count(" ") == 2]
+    places, debts = zip(*((line, c) for line, c in steps if c.attribute == 0), strict=True)
+    assert len(places) >= 3 and np.all(np.diff(places) == 1)
+    assert len({c.low is None for c in debts}) == 1
+    assert np.all(np.diff([c.low or c.high for c in debts]) > 0)
+
+
+def test_lines_speak_of_missing_values():
+    ticks = pd.DataFrame({"tea": pd.Categorical(["t", None] * 20), "jam": pd.Categorical(["t", "t", None, None] * 10)})
+    fitted = scorecard().fit(ticks, ticks.tea.notna())
+    assert fitted.score(ticks, ticks.tea.notna()) == 1 == fitted.model_.n_conditions
+    X = pd.DataFrame(np.random.default_rng(0).integers(0, 10, (600, 2)), columns=["x", "z"]).astype(float)
+    X = X.assign(x=X.x.mask(np.arange(600) % 3 == 0))
+    assert "or missing" in str(ScorecardClassifier().fit(X, ~(X.x < 5) & (X.z < 5)).model_)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_monotone_cards_hold_on_a_grid_of_unseen_rows(seed):
+    X, y = risky_table(seed)
+    limits = {"debt": 1, "age": (-1, 1)[seed % 2], "grade": 1}
+    more = [{}, {"require": ["age", "noise"]}, {"start": "debt >= 55\n-2  age >= 40"}, {"class_weight": "balanced"}][
+        seed
+    ]
+    axes = {"debt": np.arange(-5, 110, 4.0), "age": [*np.arange(-5, 110, 8.0), np.nan], "noise": [10.0, 80.0]}
+    axes |= {"grade": list("edcba"), "town": list("pq")}
+    grid = pd.MultiIndex.from_product(axes.values(), names=axes).to_frame(index=False)
+    for card in scorecard(monotone=limits, positive="bad", **more).fit(X, y).front_:
+        risks = card.predict_proba(grid)[:, 0].reshape([len(values) for values in axes.values()])
+        assert np.diff(risks, axis=0).min() >= 0 <= np.diff(risks, axis=3).min()
+        assert (limits["age"] * np.diff(risks[:, :-1], axis=1)).min() >= 0
+    assert np.diff(risks, axis=0).max() > 0
+
+
+def test_every_card_has_what_is_required_and_starts_as_written():
+    X, y = risky_table(1)
+    start = "+3  debt >= 71.5\ntown = p AND age < 33\n-12  grade < d"
+    front = scorecard(start=start, require=["noise"], positive="bad", pick="validated").fit(X, y).front_
+    assert len(front) > 4
+    for card in front:
+        assert [card.premise(rule) for rule in card.rules[:3]] == ["debt >= 71.5", "town = p AND age < 33", "grade < d"]
+        assert (card.rules[0].points, card.rules[2].points) == (3, -12) and card.rules[1].points > 0
+        assert any(rule.points and "noise" in card.premise(rule) for rule in card.rules)
+        assert card.training_loss == pytest.approx(log_loss(y, card.predict_proba(X)))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"start": "-2  debt >= 50", "monotone": {"debt": 1}}, "monotone forbids"),
+        ({"start": "IF debt >= 50 THEN bad\nELSE good"}, "line 2: a scorecard has no ELSE"),
+        ({"require": ["debt", "age"], "max_conditions": 1}, "at least 2 conditions"),
+    ],
+)
+def test_limits_that_conflict_are_named(options, words):
+    with pytest.raises(InputError, match=words):
+        scorecard(positive="bad", **options).fit(*risky_table(0, 200))
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_noise_gets_next_to_no_lines(class_weight):
+    generator, sizes = np.random.default_rng(0), []
+    for n_rows, rate in itertools.product((300, 600, 1000, 2000, 4000), (0.03, 0.3)):
+        X, y = generator.normal(size=(n_rows, 10)), generator.random(n_rows) < rate
+        sizes.append(scorecard(class_weight=class_weight).fit(X, y).model_.n_conditions)
+    assert sorted(sizes)[-2] <= 2
+
+
+def test_class_weights_favour_the_rare_class():
+    X, y = load(arff("breast-cancer")).to_pandas()
+    plain, favoured = (
+        scorecard(class_weight=w).fit(X, y).predict(X[y == "recurrence-events"]) for w in (None, "balanced")
+    )
+    assert np.mean(favoured == "recurrence-events") > np.mean(plain == "recurrence-events") + 0.1
+
+
+def test_a_sample_and_threads_leave_the_counts_whole(monkeypatch):
+    monkeypatch.setattr(learn, "MOST_ROWS", 2000)
+    monkeypatch.setattr(sharing, "LEAST_SHARED_CELLS", 1)
+    X, y = risky_table(2, 6000)
+    one, three = (scorecard(n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 3))
+    assert one.front_ == three.front_
+    assert one.model_.bands().sums.sum() == 6000
+    assert one.model_.training_loss == pytest.approx(log_loss(y, one.predict_proba(X)))
+
+
+def test_effort_and_time_limit_set_the_steps():
+    X, y = risky_table(3, 400)
+    steps = [len(scorecard(effort=effort).fit(X, y).hypervolume_) for effort in (0.01, 1, 4)]
+    assert steps == sorted(set(steps))
+    hurried = scorecard(effort=10_000, time_limit=0.001).fit(X, y)
+    assert len(hurried.hypervolume_) < steps[0] and hurried.model_.n_conditions > 0
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_figure_shows_each_line(n_classes):
+    fitted = scorecard().fit(*mixed_table(0, 300, n_classes))
+    lines, *others = model_figure(fitted._front, "plants").axes
+    assert [bar.get_width() for bar in lines.patches] == [rule.points for rule in fitted.model_.shown_rules]
+    assert ("risk" in [axes.get_ylabel() for axes in others]) == (n_classes == 2)
