@@ -66,13 +66,14 @@ class LabelPricing(Pricing):
     def __init__(self, objective: LabelObjective, training: Training) -> None:
         super().__init__(objective, training)
         self.gain, self.costs = objective.gain, self.totals * self.class_weights
+        self.is_linear = objective.IS_LINEAR
         self.first_gain = self.gain(self.costs)
         self.leaning = self.class_weights * regrets(self.first_gain).clip(min=1e-9)
         self.one_hot = np.eye(len(self.costs))
 
     def scoring(self, sums: Array, labels: Array) -> Scoring:
         gain = self.first_gain
-        if not self.objective.IS_LINEAR and np.ptp(labels):
+        if not self.is_linear and np.ptp(labels):
             gain = self.gain(self.costs, confusion_of(sums * self.class_weights, labels))
         return Scoring(False, np.ascontiguousarray(gain.T * self.class_weights), self.leaning, self.prior)
 

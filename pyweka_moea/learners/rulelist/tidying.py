@@ -60,7 +60,7 @@ def _try_without(state: State, place: int, start: int, stop: int, instead: int) 
     copy_words(rule[stop:], trial[size:])
     state.size[TRIAL], state.label[TRIAL] = size + len(rule) - stop, state.label[OLD]
     refresh_cover(state, signed(TRIAL))
-    return best_place(state, signed(TRIAL), place, place, np.bool_(True))[0]
+    return best_place(state, signed(TRIAL), place, place, True)[0]
 
 
 @inner
