@@ -11,7 +11,7 @@ from typing import Any, Self
 UNHEARD_SECONDS = 0.6  # Python cannot raise an exception while it waits for Java or for compiled code
 CLEANING_SECONDS = 5.0
 LEAVING_SECONDS = 0.4  # Python waits for its threads as it exits, and one may be compiling
-_DEFAULTS = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
+_DEFAULTS: dict[int, Any] = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
 
 
 class Stopping:
