@@ -43,7 +43,7 @@ def planted(n_rows, n_columns):
 def small(folder):
     figures = {}
     for name, new in LEARNERS.items():
-        files = paths(folder, STANDARD_TWENTY + SEVENTEEN if name == "rulelist" else PAPER_SETS)
+        files = paths(folder, STANDARD_TWENTY + SEVENTEEN if name in ("rulelist", "hider") else PAPER_SETS)
         new().fit(*table(files[0]).to_pandas())
         times = [seconds(new(), *table(path).to_pandas()) for path in files]
         figures[f"{name}, CPU s, geometric mean of {len(files)} sets"] = np.exp(np.log(times).mean())

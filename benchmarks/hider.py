@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import (
+    SEVENTEEN,
     STANDARD_TWENTY,
     by_dataset,
     cross_validate,
@@ -21,11 +22,6 @@ from common import (
 )
 
 from pyweka_moea.experiment.reproduce_encodings import LEARNERS
-
-SEVENTEEN = [
-    *("anneal", "autos", "balance-scale", "cmc", "credit-a", "dermatology", "ecoli", "glass", "haberman"),
-    *("heart-statlog", "hypothyroid", "ionosphere", "labor", "lymph", "page-blocks", "spambase", "splice"),
-]
 
 
 def _c50(files):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from helpers import QUICK, ROOT, dataset, mixed_table
 
-from pyweka_moea import load_model
+from pyweka_moea import InputWarning, load_model
 from pyweka_moea.learners.encoding.gaps import telling_gaps
 from pyweka_moea.learners.encoding.training import prepare
 
@@ -27,7 +27,9 @@ def test_a_column_that_is_ticked_or_blank(learner):
 
 @pytest.mark.parametrize("learner", ["enora", "nsga2"])
 def test_the_papers_searches_keep_their_imputation(learner):
-    assert QUICK[learner]().fit(TICKS, SPEND).model_.n_conditions == 0
+    with pytest.warns(InputWarning) as notes:
+        assert QUICK[learner]().fit(TICKS, SPEND).model_.n_conditions == 0
+    assert any("ticked or blank, such as 'tea'" in str(note.message) for note in notes)
 
 
 @learners

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Dataset
+from pyweka_moea.data.dataset import MISSING, Dataset
 from pyweka_moea.errors import warn
 from pyweka_moea.models.front import Front
 
@@ -29,4 +29,15 @@ def note_ignored_class(data: Dataset, front: Front) -> None:
         warn(
             f"{data.source}: the model finds {100 * recall:.0f} % of the training rows of class {name!r}; "
             "to rank rows by their risk instead, use the learner risklist or scorecard"
+        )
+
+
+def note_lost_ticks(data: Dataset, front: Front) -> None:
+    """For a learner that fills every gap with the mode, which leaves a ticked-or-blank column constant."""
+    columns = zip(data.attributes, data.columns, strict=True)
+    ticks = [a.name for a, column in columns if len(a.values) == 1 and a != data.class_attribute and MISSING in column]
+    if ticks:
+        warn(
+            f"{data.source}: {front.learner} fills gaps with the mode, so it cannot use columns that are ticked or "
+            f"blank, such as {ticks[0]!r}; our other learners can"
         )

@@ -141,7 +141,7 @@ def learn(data: Dataset, settings: Any) -> Front:
 
 def learn_and_note(data: Dataset, settings: Any) -> Front:
     """A fit that a user asked for, as against one of an experiment's folds."""
-    from pyweka_moea.learners.advice import note_ignored_class
+    from pyweka_moea.learners.advice import note_ignored_class, note_lost_ticks
     from pyweka_moea.learners.notes import note_table
 
     data, plain = checked_weights(data), checked(settings)
@@ -149,6 +149,8 @@ def learn_and_note(data: Dataset, settings: Any) -> Front:
     note_table(data, [*(plain.exclude or ()), plain.group])
     front = learn(data, plain)
     note_ignored_class(data, front)
+    if getattr(plain, "fills_every_gap", False):
+        note_lost_ticks(data, front)
     return front
 
 

@@ -51,7 +51,7 @@ def learn(data: Dataset, settings: VotingSettings, generator: np.random.Generato
     if not settings.is_sparse and settings.max_rules and settings.max_rules < training.n_classes:
         raise InputError(f"{data.source}: max_rules must be at least the number of classes, {training.n_classes}")
     is_papers = settings.algorithm != "memetic"
-    training, fill = with_fill(training, keep_telling_gaps=not is_papers)
+    training, fill = with_fill(training, keep_telling_gaps=not settings.fills_every_gap)
     decoder, objective = Decoder(training, fill), OBJECTIVES[settings.objective](training.class_weights)
     pick = settings.pick if settings.pick != "auto" else "best" if is_papers else "penalised"
     seconds = seconds_left() / (2 if pick == "validated" else 1)  # the folds together get as long as the search

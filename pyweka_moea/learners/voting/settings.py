@@ -58,6 +58,10 @@ class VotingSettings:
         return self.algorithm == "memetic" and (self.size_objective == "conditions" or self.max_conditions is not None)
 
     @property
+    def fills_every_gap(self) -> bool:
+        return self.algorithm != "memetic"
+
+    @property
     def by_conditions(self) -> bool:
         return self.is_sparse and self.size_objective != "rules"
 

@@ -42,7 +42,7 @@ class _Writer:
 
     def tree(self) -> Element:
         """A test on a missing value counts as false, and the first child whose test is true decides."""
-        scoring, nodes = self.scoring, []
+        scoring, nodes = self.scoring, list[Element]()
         for premise, shares, label in zip(
             scoring.premises, scoring.outcomes.tolist(), scoring.decide(scoring.outcomes), strict=True
         ):
