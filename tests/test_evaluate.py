@@ -113,6 +113,13 @@ def test_a_model_of_text_reads_new_texts(cli, tmp_path):
     assert [line[-1] for line in out.split("@data\n")[1].splitlines()] == ["a", "b"]
 
 
+def test_a_model_file_remembers_how_its_columns_are_written(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("at,y\n" + "".join(f"{hour:02}:30,{'ab'[hour > 11]}\n" for hour in range(24)))
+    cli("fit", tmp_path / "t.csv", "-l", "J48", "-o", tmp_path / "m.model")
+    assert cli("predict", tmp_path / "m.model", tmp_path / "t.csv", "-o", tmp_path / "p.csv").status == 0
+    assert "".join(pd.read_csv(tmp_path / "p.csv")["predicted"]) == "a" * 12 + "b" * 12
+
+
 def test_a_damaged_model_file_is_refused(cli, tmp_path):
     (tmp_path / "cut.model").write_bytes((FIXTURES / "formats" / "voting-1.model").read_bytes()[:200])
     assert_refused(cli("show", tmp_path / "cut.model"), "cut.model", "cannot open it as a Weka model")

@@ -52,7 +52,7 @@ class WekaEntrant(Entrant):
         return scheme_key(self._untrained(subject))
 
     def _train_ours(self, classifier: Any, subject: Subject, rows: Array, single_thread: bool) -> _Training:
-        """Straight from the table, since Weka's has no place for ordered labels or units."""
+        """Straight from the table, so that the whole front is at hand."""
         settings, train = self._settings(subject), subject.data.take(rows)
         settings.n_jobs = 1 if single_thread else settings.n_jobs
         warm_up(self.text)
