@@ -12,7 +12,7 @@ from common import STANDARD_TWENTY, parser, paths, show, table, timed_fit
 from scipy.optimize import nnls
 
 from pyweka_moea.learners.rulelist import search
-from pyweka_moea.learners.rulelist.annealing import anneal
+from pyweka_moea.learners.rulelist.tasks import annealed
 from pyweka_moea.learners.rulelist.work import COUNTERS, NANOSECONDS
 
 counts, times = [], []
@@ -20,7 +20,7 @@ counts, times = [], []
 
 def timed_anneal(state, *arguments):
     start = time.thread_time_ns()
-    result = anneal(state, *arguments)
+    result = annealed(state, *arguments)
     times.append(time.thread_time_ns() - start)
     counts.append(state.work.copy())
     return result
@@ -31,7 +31,7 @@ if __name__ == "__main__":
         map(table, paths(parser(__doc__).parse_args().data, [*STANDARD_TWENTY, "nursery", "letter", "adult"]))
     )
     timed_fit(tables[0], "rulelist")
-    search.anneal = timed_anneal
+    search.annealed = timed_anneal
     for data in tables:
         for learner in ("rulelist", "risklist"):
             timed_fit(data, learner, n_jobs=1)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.compiled.bits import signed
-from pyweka_moea.compiled.jit import inlined, kernel
-from pyweka_moea.compiled.reference import by_reference
+from pyweka_moea.compiled.jit import inlined, inner
 from pyweka_moea.compiled.rng import below, uniform
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.rulelist.constraints import drop_unfit, misplaced, n_owed
@@ -22,7 +21,6 @@ from pyweka_moea.learners.rulelist.state import (
     Genome,
     State,
     list_size,
-    load,
     n_rules,
     put_in,
     store,
@@ -48,7 +46,7 @@ def _noise(temperature: float, rng: Array) -> float:
     return -temperature * math.log(-math.log(uniform(rng)))
 
 
-@inlined
+@inner
 def _step(state: State, bench: Bench, price: float, cap: int, temperature: float, rng: Array) -> None:
     move, old_place = draw_move(state, rng), signed(NOWHERE)
     if move != ADD:
@@ -76,7 +74,7 @@ def _step(state: State, bench: Bench, price: float, cap: int, temperature: float
     drop_unfit(state)
 
 
-@inlined
+@inner
 def _list_worth(state: State) -> float:
     worth = 0.0
     for place in range(n_rules(state) + 1):
@@ -85,12 +83,10 @@ def _list_worth(state: State) -> float:
     return worth
 
 
-@kernel
-def anneal(state: State, bench: Bench, schedule: Schedule, start: Genome, best: Genome, rng: Array, halt: Array) -> int:
+@inner
+def anneal(state: State, bench: Bench, schedule: Schedule, best: Genome, rng: Array, halt: Array) -> int:
     """Write the best list within the limits into `best`. Returns its number of rules, or NOWHERE if there was none."""
-    state, bench = by_reference(state), by_reference(bench)
     n_best, best_value, price = NOWHERE, -np.inf, schedule.price
-    load(state, start)
     drop_unfit(state)
     for step in range(schedule.most_steps + 1):
         size = list_size(state)

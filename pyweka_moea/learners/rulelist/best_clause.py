@@ -35,7 +35,7 @@ class Terms(NamedTuple):
     side: int  # 1 allows only a lower bound, -1 only an upper bound, and 0 both
 
 
-@inlined
+@inner
 def _best_interval(worth: Array, terms: Terms, out: Array) -> tuple[float, int]:
     """One pass over the bins, remembering the cheapest place so far to start."""
     n_bins = len(worth)

@@ -24,8 +24,9 @@ from pyweka_moea.learners.rulelist.conditions import (
     unpacked,
 )
 from pyweka_moea.learners.rulelist.problem import Problem
-from pyweka_moea.learners.rulelist.state import Genome, first_rules, new_genome, new_state
-from pyweka_moea.learners.rulelist.tidying import Cuts, tidy
+from pyweka_moea.learners.rulelist.state import Genome, new_state
+from pyweka_moea.learners.rulelist.tasks import tidied
+from pyweka_moea.learners.rulelist.tidying import Cuts
 from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.model import Rule
 
@@ -52,14 +53,10 @@ def _tidied(problem: Problem, cuts: Cuts, price: float, candidate: Candidate, ha
         return candidate
     scoring = problem.pricing.scoring(solution.sums, solution.labels)
     state = new_state(problem.rows, scoring, problem.limits, len(solution.genome.rules) + 1)
-    out = new_genome(state)
-    count = tidy(state, cuts, price, solution.genome, out, halt)
-    # A rule that has lost every condition is the new default.
-    count = int(np.append(out.sizes[:count] == 0, True).argmax())
-    return problem.scored(_ticked_first(problem, first_rules(out, count)))
+    return problem.scored(_ticked_first(problem, tidied(state, cuts, price, solution.genome, halt)))
 
 
-def tidied(problem: Problem, front: list[Candidate], price: float, n_threads: int) -> list[Candidate]:
+def tidied_front(problem: Problem, front: list[Candidate], price: float, n_threads: int) -> list[Candidate]:
     cuts = _new_cuts(problem.features)
     with Crew(n_threads) as crew:
         return list(crew.results([partial(_tidied, problem, cuts, price, candidate) for candidate in front]))

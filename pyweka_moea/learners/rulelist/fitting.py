@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.compiled.bits import signed, unsigned
-from pyweka_moea.compiled.jit import inlined, inner
+from pyweka_moea.compiled.jit import inner
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.rulelist.best_clause import ANY, Terms, best_clause, most_worth
 from pyweka_moea.learners.rulelist.conditions import MOST_CONDITIONS, clause_end, feature_of
@@ -70,7 +70,7 @@ def _gather(state: State, bench: Bench, among: Array) -> tuple[int, float, float
     return count, won, lost
 
 
-@inlined
+@inner
 def _price_covered(state: State, bench: Bench, count: int, loss_weight: float, growing: bool) -> float:
     """A growing rule reads a sample of its gaining rows and of its losing ones. Returns the total worth."""
     first, worth, n_losing = state.rows.first_code, bench.worth, 0
@@ -102,7 +102,7 @@ def _price_covered(state: State, bench: Bench, count: int, loss_weight: float, g
     return total
 
 
-@inlined
+@inner
 def _price_near_misses(state: State, bench: Bench) -> None:
     rule = state.rules[TRIAL, : state.size[TRIAL]]
     covered, near, failing = state.buffers[0], state.buffers[1], state.buffers[2]
@@ -126,7 +126,7 @@ def _price_near_misses(state: State, bench: Bench) -> None:
         start = clause_end(rule, start)
 
 
-@inlined
+@inner
 def _best_edit(state: State, bench: Bench, aim: Aim, total: float) -> tuple[int, int]:
     """The feature whose clause should become the first so many conditions of `bench.winner`, or NOWHERE."""
     rows, chosen, chosen_length, best = state.rows, NOWHERE, 0, LEAST_GAIN
@@ -157,7 +157,7 @@ def _best_edit(state: State, bench: Bench, aim: Aim, total: float) -> tuple[int,
     return chosen, chosen_length
 
 
-@inlined
+@inner
 def _replace_clause(state: State, feature: int, clause: Array) -> None:
     rule, size = state.rules[TRIAL], 0
     for index in range(state.size[TRIAL]):

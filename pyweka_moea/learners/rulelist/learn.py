@@ -9,7 +9,7 @@ from pyweka_moea.errors import InputError, warn
 from pyweka_moea.evolve.archive import Candidate, non_dominated
 from pyweka_moea.evolve.cores import thread_count
 from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.learners.rulelist.finishing import Decoder, tidied
+from pyweka_moea.learners.rulelist.finishing import Decoder, tidied_front
 from pyweka_moea.learners.rulelist.problem import Problem, first_marks
 from pyweka_moea.learners.rulelist.search import RuleListSearch
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
@@ -50,7 +50,7 @@ def _search(
     price = problem.pricing.price(search.favourite().loss)
     form = RuleList if settings.objective in LABEL_OBJECTIVES else RiskList
     objective, candidates = OBJECTIVES[settings.objective](training.class_weights), []
-    for _, _, solution in tidied(problem, search.archive.front(), price, thread_count(settings.n_jobs)):
+    for _, _, solution in tidied_front(problem, search.archive.front(), price, thread_count(settings.n_jobs)):
         draft = form(training.schema, decoder.rules(solution.genome))
         model = refit(draft, Tally(np.arange(len(solution.sums)), solution.sums), objective)
         if _keeps_to(steering, training, model):

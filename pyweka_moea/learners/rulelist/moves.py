@@ -37,7 +37,7 @@ def draw_move(state: State, rng: Array) -> int:
     return (REPLACE, REFIT, REGROW, REGROW)[below(rng, 4)]
 
 
-@inlined
+@inner
 def _wrong_row(state: State, rng: Array) -> int:
     """A misclassified row, or NOWHERE. By likelihood, a row is wrong with the chance given to the other classes."""
     n_rows = len(state.owner)
@@ -56,7 +56,7 @@ def _wrong_row(state: State, rng: Array) -> int:
     return row if found else NOWHERE
 
 
-@inlined
+@inner
 def _start_from(state: State, model: int, share: float, seed: int, rng: Array) -> None:
     """Start the trial rule from a share of a slot's clauses: only ones that the seed row meets, if there is one."""
     rule, start, size = state.rules[model, : state.size[model]], signed(0), 0
@@ -93,7 +93,8 @@ def make_trial(state: State, bench: Bench, move: int, place: int, price: float, 
     _start_from(state, model, share, seed, rng)
 
     if move != REFIT:
-        greed = 1 + (MOST_GREED - 1) * uniform(rng) ** 2
+        draw = uniform(rng)
+        greed = 1 + (MOST_GREED - 1) * (draw * draw)
         depth = 1 + below(rng, MOST_RISK_CLAUSES) if state.scoring.by_likelihood else MOST_EDITS
         won = fit_rule(state, bench, Aim(place, GROWING_PRICE * price * uniform(rng), room, depth, seed, greed))
         if won < LEAST_PROMISE * price and not state.scoring.by_likelihood and n_owed(state) == 0:

@@ -10,12 +10,12 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.archive import Archive, Candidate
 from pyweka_moea.evolve.deadline import limited_to, time_is_up
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
-from pyweka_moea.learners.rulelist.annealing import Schedule, anneal
-from pyweka_moea.learners.rulelist.fitting import new_bench
+from pyweka_moea.learners.rulelist.annealing import Schedule
 from pyweka_moea.learners.rulelist.problem import Problem
 from pyweka_moea.learners.rulelist.scoring import Scoring
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
-from pyweka_moea.learners.rulelist.state import NOWHERE, Genome, first_rules, new_genome, new_state
+from pyweka_moea.learners.rulelist.state import NOWHERE, Genome, first_rules, new_state
+from pyweka_moea.learners.rulelist.tasks import annealed
 
 # When to stop. The favourite is the list of shortest description, which the default pick will be near.
 ROUNDS = 12  # only large lists are still improving by then
@@ -157,11 +157,10 @@ class RuleListSearch:
         for scoring, schedule in stages:
             capacity = min(problem.capacity, len(genome.rules) + schedule.most_steps)
             state = new_state(problem.rows, scoring, problem.limits, capacity)
-            best = new_genome(state)
-            count = anneal(state, new_bench(state), schedule, genome, best, rng, halt)
-            if count == NOWHERE:
+            best = annealed(state, schedule, genome, rng, halt)
+            if best is None:
                 return Candidate(0, np.inf, None)
-            genome = first_rules(best, count)
+            genome = best
         if not scoring.by_likelihood and problem.limits.positive == NOWHERE:
             # The kernels keep each rule's class. Now each takes the one that suits its rows, or of equals its own.
             worth = genome.sums @ scoring.gain.T + 1e-9 * self.pricing.outcomes(genome.sums, genome.labels)

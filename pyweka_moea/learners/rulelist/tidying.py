@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.compiled.bits import signed
-from pyweka_moea.compiled.jit import inlined, inner, kernel
-from pyweka_moea.compiled.reference import by_reference
+from pyweka_moea.compiled.jit import inner
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.rulelist.conditions import (
     AT_LEAST,
@@ -30,7 +29,6 @@ from pyweka_moea.learners.rulelist.state import (
     State,
     copy_slot,
     list_size,
-    load,
     n_rules,
     put_in,
     refresh_cover,
@@ -76,7 +74,7 @@ def _adopt_trial(state: State, place: int) -> bool:
     return is_allowed
 
 
-@inlined
+@inner
 def _shorten(state: State, place: int, price: float) -> float:
     """Drop each clause or condition of OLD that gains nothing. Returns what the rule then gains."""
     gained, start = _try_without(state, place, signed(0), signed(0), signed(NOWHERE)), signed(0)
@@ -103,7 +101,7 @@ def _shorten(state: State, place: int, price: float) -> float:
     return gained
 
 
-@inlined
+@inner
 def _central_cut(cuts: Cuts, least: int, most: int) -> int:
     """Of cuts that split the rows alike, the shortest number in the middle half, or else the most central."""
     middle, reach = cuts.edges[least] / 2 + cuts.edges[most] / 2, cuts.edges[most] / 4 - cuts.edges[least] / 4
@@ -116,7 +114,7 @@ def _central_cut(cuts: Cuts, least: int, most: int) -> int:
     return chosen
 
 
-@inlined
+@inner
 def _centre_bounds(state: State, cuts: Cuts, place: int) -> None:
     """Move each bound of OLD within the gap between the rows that it separates."""
     rule, start = state.rules[OLD, : state.size[OLD]], signed(0)
@@ -140,11 +138,9 @@ def _centre_bounds(state: State, cuts: Cuts, place: int) -> None:
     refresh_cover(state, signed(OLD))
 
 
-@kernel
-def tidy(state: State, cuts: Cuts, price: float, genome: Genome, out: Genome, halt: Array) -> int:
+@inner
+def tidy(state: State, cuts: Cuts, price: float, out: Genome, halt: Array) -> int:
     """Write the tidied list into `out`, and return its number of rules. One may be left with no conditions."""
-    state = by_reference(state)
-    load(state, genome)
     # Every pass but the first and the last removes a condition. Only the first moves bounds, which can leave one idle.
     for number in range(list_size(state) + 2):
         size = list_size(state)
