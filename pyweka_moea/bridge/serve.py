@@ -11,17 +11,15 @@ from pyweka_moea import compiling
 from pyweka_moea.bridge.messages import failure_reply, model_reply, read_request
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.registry import LEARNERS, learn, parse_options
-from pyweka_moea.models.front import Front
 
 GREETING = b"MOEA"
 
 
 class _Context(threading.local):
-    """Java calls back on the thread that called it, so a caller can steer a fit and see its whole front."""
+    """Java calls back on the thread that called it, so a caller can steer a fit."""
 
     single_thread: bool = False
     interrupted: bool = False
-    fronts: list[Front] | None = None
 
 
 context = _Context()
@@ -37,8 +35,6 @@ def train(request: bytes, with_front: bool = False) -> bytes:
         learner = next(learner for learner in LEARNERS if learner.java_class == java_class)
         options = parse_options(learner, words, learner.java_name) | ({"n_jobs": 1} if context.single_thread else {})
         front = learn(data, learner.settings(**options))
-        if context.fronts is not None:
-            context.fronts.append(front)
         table = f"The front (> marks the model above):\n{front.table()}" if with_front and len(front.front_) > 1 else ""
         return model_reply(front.model_, data.class_index, table)
     except InputError as error:

@@ -151,6 +151,9 @@ class VotingRules(Model):
         """The points table: a row for each condition, and a column for each class."""
         import pandas as pd
 
+        if self.base_class is not None:
+            head_start = np.eye(len(self.schema.seen), dtype=np.int64)[[self.base_class]]
+            return pd.DataFrame(head_start, ["always"], list(self.schema.class_names))
         points = self._points()
         return pd.DataFrame(list(points.values()), list(map(self._line, points)), list(self.schema.class_names))
 
