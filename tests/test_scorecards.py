@@ -37,7 +37,7 @@ def test_scikit_learn_accepts_it():
     assert sum(result["status"] == "passed" for result in check_estimator(scorecard(), on_skip=None)) > 50
 
 
-@pytest.mark.parametrize(("n_classes", "per_line", "most_points"), [(2, 1, 3), (2, 3, 10), (4, 2, 5), (2, 2, 1)])
+@pytest.mark.parametrize(("n_classes", "per_line", "most_points"), [(2, 1, 3), (2, 3, 10), (4, 2, 5), (2, 2, 1), (5, 3, 1)])
 def test_every_card_keeps_its_limits_and_tells_the_truth(n_classes, per_line, most_points):
     X, y = mixed_table(n_classes, 400, n_classes)
     front = scorecard(max_conditions_per_rule=per_line, max_points=most_points, min_coverage=15).fit(X, y).front_

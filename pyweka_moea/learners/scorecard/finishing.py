@@ -84,7 +84,12 @@ class Finisher:
             for test in line.tests if (line.tests, line.label) in left else ():
                 rest, opposite = tuple(t for t in line.tests if t != test), int(self.vocabulary.opposites[test])
                 wider, tests = left.get((rest, line.label)), tuple(sorted((*rest, opposite), reverse=True))
-                if wider and wider.points == -line.points and self._may_stand(tests, wider.points, line.label, left):
+                if (
+                    rest
+                    and wider
+                    and wider.points == -line.points
+                    and self._may_stand(tests, wider.points, line.label, left)
+                ):
                     del left[rest, line.label], left[line.tests, line.label]
                     left[tests, line.label] = wider._replace(tests=tests, met=wider.met & ~line.met)
                     break

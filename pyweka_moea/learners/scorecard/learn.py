@@ -12,7 +12,7 @@ from pyweka_moea.evolve.cores import thread_count
 from pyweka_moea.evolve.deadline import limited_to, seconds_left
 from pyweka_moea.learners.encoding.training import Training
 from pyweka_moea.learners.scorecard.finishing import Finished, Finisher
-from pyweka_moea.learners.scorecard.pricing import USUAL_PRICE, penalised_pick
+from pyweka_moea.learners.scorecard.pricing import penalised_pick
 from pyweka_moea.learners.scorecard.problem import Problem, new_problem
 from pyweka_moea.learners.scorecard.search import ScorecardSearch
 from pyweka_moea.learners.scorecard.settings import ScorecardSettings
@@ -45,7 +45,7 @@ def _front(problem: Problem, effort: float, generator: np.random.Generator) -> t
         volumes = search.run()
     first, *others = search.front()
     finisher, finished = Finisher(replace(problem, ridge=search.problem.ridge)), []
-    for card in [first, *sorted(others, key=lambda card: card.loss + USUAL_PRICE * card.size)]:
+    for card in [first, *sorted(others, key=lambda card: card.loss + problem.price * card.size)]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break
         finished.append(finisher.finished(card))
@@ -93,7 +93,7 @@ def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Gener
         sizes = [model.n_conditions for model in models]
         picks = {
             "knee": knee(sizes, [model.training_loss for model in models]),
-            "penalised": penalised_pick(sizes, nats, problem.rows.vocabulary),
+            "penalised": penalised_pick(sizes, nats, problem.rows),
             "best": len(models) - 1,
         }
         if pick == "validated":

@@ -1,19 +1,30 @@
-"""What a condition must earn to be on the card that the default pick takes."""
+"""What a condition must earn, in nats, to be on the card that the default pick takes."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from pyweka_moea.learners.scorecard.vocabulary import VARIANTS, Vocabulary
+from pyweka_moea.learners.scorecard.rows import Rows
+from pyweka_moea.learners.scorecard.vocabulary import VARIANTS
 from pyweka_moea.objectives.picks import penalised
 
-USUAL_PRICE = 1.5  # nats
-LEAST_PRICE = 0.8  # the climb goes on past the pick, until a condition earns only this
+# On many rows a condition can be surely real and still too slight to print, so the price rises with their square root.
+ROWS_AT_ONE_NAT = 800
+LOWEST_PRICE = 0.6
+FREE_TESTS = 1000  # the prior and the lines' costs allow for choosing among so many; more raise the price
 
 
-def penalised_pick(sizes: Sequence[int], nats: Sequence[float], vocabulary: Vocabulary) -> int:
-    """The first card, unless another beats it by more than the best of so many tests would on noise."""
-    n_tests = np.isfinite(vocabulary.costs[::VARIANTS]).sum()
-    if penalised(sizes, nats, max(USUAL_PRICE, float(np.log(n_tests)))) == 0:
+def _n_tests(rows: Rows) -> int:
+    return max(1, int(np.isfinite(rows.vocabulary.costs[::VARIANTS]).sum()))
+
+
+def condition_price(rows: Rows) -> float:
+    return max(LOWEST_PRICE, math.sqrt(rows.total_weight / ROWS_AT_ONE_NAT), math.log(_n_tests(rows) / FREE_TESTS))
+
+
+def penalised_pick(sizes: Sequence[int], nats: Sequence[float], rows: Rows) -> int:
+    """The smallest card, unless some other beats it by more than the best of so many tests would on pure noise."""
+    if penalised(sizes, nats, math.log(_n_tests(rows))) == 0:
         return 0
-    return penalised(sizes, nats, USUAL_PRICE)
+    return penalised(sizes, nats, condition_price(rows))

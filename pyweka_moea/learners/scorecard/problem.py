@@ -9,6 +9,7 @@ from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.encoding.training import Training
+from pyweka_moea.learners.scorecard.pricing import condition_price
 from pyweka_moea.learners.scorecard.rows import Patterns, Rows
 from pyweka_moea.learners.scorecard.settings import ScorecardSettings
 from pyweka_moea.learners.scorecard.vocabulary import NO_TEST, new_vocabulary
@@ -64,6 +65,7 @@ class Problem:
     typed: Array  # the fixed lines' points; NaN where they are to be fitted
     required: tuple[int, ...]  # features that a free line must test
     least_rows: float
+    price: float  # of a condition, at the default pick
     ridge: float
 
     @property
@@ -129,4 +131,5 @@ def new_problem(training: Training, steering: Steering, settings: ScorecardSetti
     if least_rows is None:
         least_rows = min(USUAL_COVERAGE, max(HANDFUL, rows.total_weight / 20), rows.total_weight / 4)
     least_rows = max(float(least_rows), training.weights.min() / 2)  # a line that no row meets is never wanted
-    return Problem(rows, settings, Lines(tests, labels), rules, typed, steering.required, least_rows, FIRST_RIDGE)
+    fixed, price = Lines(tests, labels), condition_price(rows)
+    return Problem(rows, settings, fixed, rules, typed, steering.required, least_rows, price, FIRST_RIDGE)

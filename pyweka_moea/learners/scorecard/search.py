@@ -15,7 +15,6 @@ from pyweka_moea.evolve.archive import Archive, Candidate
 from pyweka_moea.evolve.deadline import time_is_up
 from pyweka_moea.learners.scorecard.histograms import Terms
 from pyweka_moea.learners.scorecard.moves import Moves, made, priced_moves
-from pyweka_moea.learners.scorecard.pricing import LEAST_PRICE, USUAL_PRICE
 from pyweka_moea.learners.scorecard.problem import Card, Fitted, Lines, Problem, joined
 from pyweka_moea.learners.scorecard.proposals import Proposer, Stock
 from pyweka_moea.learners.scorecard.sharing import Sharer
@@ -25,9 +24,10 @@ PARENTS, MOST_PARENTS = 12, 200  # in a step, at an effort of 1 and at most
 HOPEFULS = 24  # the best candidates of one step, which the next prices again
 CLASSIC_CONDITIONS = 6  # the climb starts with lines of one test, since long ones taken early are hard to undo
 # The prior's precision is this over the mean squared log-odds: weak effects are shrunk hard, and strong ones little.
-RIDGE_BY_STRENGTH, RIDGE_RANGE = 3.0, (0.7, 8.0)
+RIDGE_BY_STRENGTH, RIDGE_RANGE = 4.0, (0.7, 12.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
-PATIENCE = 3  # steps in a row that find nothing, after which the climb ends
+LEAST_PRICE_SHARE = 0.4  # the climb goes on past the pick, until a condition earns only this share of its price
+PATIENCE = 3  # steps in a row that find nothing, after which the climb ends; more classes take more
 FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
 VISITS = 15  # at an effort of 1
 MOST_VISITS_TO_A_CARD = 20
@@ -44,6 +44,7 @@ class ScorecardSearch:
         self.archive = Archive(0, problem.settings.max_conditions)
         # The archive's losses are shares of that of guessing, which keeps them inside the hypervolume's box.
         self.guessing = problem.rows.costs.sum() * math.log(max(2, problem.rows.training.n_classes))
+        self.least_price = LEAST_PRICE_SHARE * problem.price
         self.volumes: list[float] = []
         self.report: Callable[[float], None] = lambda steps: None
 
@@ -92,7 +93,7 @@ class ScorecardSearch:
 
     def _climb(self, current: Fitted, enough: float) -> Card:
         """Tidy the card while that pays at the price, and then lower the price until a condition more does."""
-        price, failures = self.guessing, 0
+        price, failures, patience = self.guessing, 0, PATIENCE + math.isqrt(self.problem.rows.n_scored - 1)
         for step in range(STEPS_PER_CONDITION * self.problem.settings.max_conditions):
             if (
                 failures >= PATIENCE
@@ -100,14 +101,17 @@ class ScorecardSearch:
                 or (len(self.volumes) >= FIRST_STEPS and time_is_up())
             ):
                 break
-            card, moves = current.card, self._moves(current, price if step else USUAL_PRICE)
+            card, moves = current.card, self._moves(current, price if step else self.problem.price)
             grows = moves.growths > 0
             rates = np.where(grows, moves.gains / np.maximum(moves.growths, 1), -np.inf)
             if rates.max() > -np.inf:
-                price = max(min(price, rates.max()), LEAST_PRICE)
+                price = max(min(price, rates.max()), self.least_price)
             savings = np.where(grows, -np.inf, moves.gains - price * moves.growths)
             better = self._best(moves, savings, partial(_saving, price, card), SWAP_SHARE * price)
-            better = better or self._best(moves, rates, partial(_rate, card), LEAST_PRICE)
+            better = better or self._best(moves, rates, partial(_rate, card), self.least_price)
+            if not better:  # the quadratic model underrates a line on pure rows, so swaps for it can use up the tries
+                rates[:, :-1] = -np.inf
+                better = self._best(moves, rates, partial(_rate, card), self.least_price)
             current, failures = (better, 0) if better else (current, failures + 1)
             if current.card.size > card.size:
                 price = min(price, _rate(card, current.card))
@@ -129,12 +133,12 @@ class ScorecardSearch:
 
     def _visit(self, card: Card) -> None:
         """Make those of the card's moves that promise to beat the front at their size."""
-        moves = self._moves(self.problem.fitted(card.lines, card.log_odds), USUAL_PRICE)
+        moves = self._moves(self.problem.fitted(card.lines, card.log_odds), self.problem.price)
         front, sizes = self.front(), card.size + moves.growths
         held = np.full(max(front[-1].size, sizes.max()) + 1, front[0].loss)
         for other in front:
             held[other.size :] = other.loss
-        promised = held[sizes] - card.loss + moves.gains - LEAST_PRICE * np.maximum(sizes - front[-1].size, 0)
+        promised = held[sizes] - card.loss + moves.gains - self.least_price * np.maximum(sizes - front[-1].size, 0)
         for size in np.unique(sizes[promised > LEAST_GAIN]):
             self._best(moves, np.where(sizes == size, promised, -np.inf), lambda c: held[c.size] - c.loss, LEAST_GAIN)
 

@@ -11,7 +11,7 @@ DISCRETIZERS = ("round", "mdl", "usd", "1r", "fine")
 class ScorecardSettings:
     """The Pareto front of scorecards, whose lines add whole points, trading log-loss against conditions."""
 
-    max_conditions: int = parameter(40, "whole", "The most conditions on the whole card.", low=0, high=500)
+    max_conditions: int = parameter(60, "whole", "The most conditions on the whole card.", low=0, high=500)
     max_conditions_per_rule: int = parameter(
         3, "whole", "The most conditions in one line; 1 gives the classic card.", low=1, high=20
     )

@@ -18,8 +18,8 @@ from pyweka_moea.learners.encoding.training import Training
 NEGATED, OR_MISSING, VARIANTS = 1, 2, 4
 NO_TEST = -1  # every array by test has a last entry for it
 # Costs in nats steer the search towards lines that are easy to read and likely to hold. docs/scorecards.md has reasons.
-NATS_PER_FINENESS = 0.75
-NATS_PER_JOINT = 1.0  # for each AND
+NATS_PER_FINENESS = 0.35
+NATS_PER_JOINT = 3.0  # for each AND
 NEIGHBOURING_CUTS = 4  # on each side: a cut is round if no number between them is rounder
 ROUND_UNITS = (1.0, 0.5, 0.1, 0.05, 0.01, 0.001)
 
