@@ -32,11 +32,12 @@ def run(arguments: Namespace) -> None:
     front = read_front(arguments)
     text = _text(front, arguments)
     if arguments.plot is not None:
-        from pyweka_moea.experiment.report.plots import pareto_fronts, save_figure
+        from pyweka_moea.experiment.report.model_figure import model_figure
+        from pyweka_moea.experiment.report.plots import save_figure
 
         model = Path(arguments.model)
         path = arguments.plot or model.with_suffix(".png")
-        save_figure(pareto_fronts({(model.stem, front.learner): front}, [front.learner]), path)
+        save_figure(model_figure(front, model.stem), path)
         say(f"wrote {path}")
     if arguments.output:
         front.save(arguments.output)

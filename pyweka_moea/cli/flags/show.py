@@ -6,7 +6,13 @@ from pyweka_moea.cli.flags.shared import add_choosing
 def declare(add: Any) -> None:
     show = add("show", "print a saved model and its front, set its threshold, or export it")
     show.add_argument("model", metavar="MODEL.json")
-    show.add_argument("--plot", nargs="?", const="", metavar="FILE", help="draw the front (default: MODEL.png)")
+    show.add_argument(
+        "--plot",
+        nargs="?",
+        const="",
+        metavar="FILE",
+        help="draw the front, and a scorecard's lines and risk curve (default: MODEL.png)",
+    )
     show.add_argument("-o", "--output", metavar="MODEL.json", help="save the front with this model and threshold")
     add_choosing(show)
 
