@@ -108,7 +108,6 @@ def test_explain_gives_the_largest_reason_first():
 
 def test_a_file_keeps_the_card_and_an_edited_one_hides_its_counts(tmp_path):
     card, X, y = typed("diabetes", DIABETES, [1] * 4, [3, 4, -5, 2])
-    card = replace(card, training_loss=float(card.training_loss))
     front, path = Front([card], 0, {"best": 0}).choose_threshold(recall=0.9), tmp_path / "m.json"
     assert front.model_.threshold.recall == np.mean(front.predict(X[y == "tested_positive"]) == "tested_positive")
     front.save(path)

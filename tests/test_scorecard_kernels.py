@@ -1,10 +1,13 @@
 """The scorecard search's kernels and arithmetic, against slow and obvious twins."""
 
 import itertools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from helpers import dataset, mixed_table
+from helpers import arff, dataset, mixed_table
 
 from pyweka_moea.learners.encoding.round_cuts import roundest
 from pyweka_moea.learners.scorecard import histograms
@@ -127,3 +130,15 @@ def test_whole_points_come_close_to_the_best_of_all(seed):
 def test_the_roundest_number_in_a_window():
     below, above = np.array([[2950.5, 3080], [0.231, 0.262], [26, 29], [-7.2, 3], [0.1, 0.3], [1e300, 2e300]]).T
     np.testing.assert_array_equal(roundest(below, above), [3000, 0.25, 28, 0, 0.2, np.nan])
+
+
+def test_the_kernels_run_as_plain_python():
+    script = f"""
+from pyweka_moea import load
+from pyweka_moea.learners.registry import learn, parse_learner
+print(*learn(load({str(arff("iris"))!r}), parse_learner("scorecard --effort 0.01 --max-conditions 4")).front_)
+"""
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", script]
+    plain, compiled = (subprocess.check_output(command, env=os.environ | {"NUMBA_DISABLE_JIT": off}) for off in "10")
+    assert plain == compiled
+    assert b"petal" in plain

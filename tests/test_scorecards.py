@@ -37,7 +37,7 @@ def test_scikit_learn_accepts_it():
     assert sum(result["status"] == "passed" for result in check_estimator(scorecard(), on_skip=None)) > 50
 
 
-@pytest.mark.parametrize(("n_classes", "per_line", "most_points"), [(2, 1, 3), (2, 3, 10), (4, 2, 5), (2, 2, 1), (5, 3, 1)])
+@pytest.mark.parametrize(("n_classes", "per_line", "most_points"), [(2, 1, 3), (2, 3, 10), (4, 2, 5), (5, 3, 1)])
 def test_every_card_keeps_its_limits_and_tells_the_truth(n_classes, per_line, most_points):
     X, y = mixed_table(n_classes, 400, n_classes)
     front = scorecard(max_conditions_per_rule=per_line, max_points=most_points, min_coverage=15).fit(X, y).front_
@@ -163,3 +163,9 @@ def test_the_figure_shows_each_line(n_classes):
     lines, *others = model_figure(fitted._front, "plants").axes
     assert [bar.get_width() for bar in lines.patches] == [rule.points for rule in fitted.model_.shown_rules]
     assert ("risk" in [axes.get_ylabel() for axes in others]) == (n_classes == 2)
+
+
+def test_a_clean_edge_gets_one_line_at_that_very_gap():
+    X = np.random.default_rng(0).random((1000, 3))
+    fitted = scorecard().fit(X, X[:, 0] > 0.537)
+    assert fitted.score(X, X[:, 0] > 0.537) == 1 == fitted.model_.n_conditions

@@ -16,7 +16,7 @@ def _short(scale: float) -> float:
 
 def scale_and_offset(totals: Array, targets: Targets, points: Array) -> tuple[float, float]:
     """Of two classes. The prior on each line's log-odds is the search's, and keeps the scale finite on clean data."""
-    ridges = np.array([INTERCEPT_RIDGE, RIDGE * max(1.0, points @ points)])
+    ridges = np.array([INTERCEPT_RIDGE, RIDGE * max(1.0, float(points @ points))])
     design = Design(np.stack([np.ones(len(totals)), totals]), np.zeros(2, int), ridges)
     offset, scale = fit(design, targets, np.zeros(2)).log_odds
     if scale < SMALLEST_SCALE:

@@ -40,7 +40,7 @@ def _span_text(totals: Array, first: int, last: int) -> str:
 def table_lines(totals: Array, risks: Mapping[str, Array], rows: Array | None) -> list[str]:
     """Totals whose risks print alike share an entry. Entries run down each block, and the blocks across the page."""
     printed = np.array([list(map(percent_text, column)) for column in risks.values()]).T
-    firsts = np.flatnonzero(np.append(True, (printed[1:] != printed[:-1]).any(axis=1)))
+    firsts = np.flatnonzero(np.append(True, (printed[1:] != printed[:-1]).any(axis=1))).tolist()
     entries = [["total", *risks, *([] if rows is None else ["rows"])]]
     for first, end in zip(firsts, [*firsts[1:], len(totals)], strict=True):
         count = [] if rows is None else [amount_text(rows[first:end].sum())]

@@ -21,15 +21,21 @@ def roundest(below: Array, above: Array) -> Array:
     return np.where(fits.any(axis=0), numbers[fits.argmax(axis=0), np.arange(len(below))], np.nan)
 
 
-def _class_edges(bounds: Array, labels: Array, weights: Array, n_classes: int) -> Array:
-    """For each class, the position that best sets it apart from the others. On clean data no round one would do."""
-    n_values = len(bounds) - 1
-    if n_values * n_classes > MOST_COUNTS:
-        return np.zeros(0, np.int64)
-    ranks = np.arange(n_values).repeat(bounds[1:] - bounds[:-1])
-    running = np.ascontiguousarray(class_counts(ranks, labels, weights, n_values, n_classes).T).cumsum(axis=1)
-    everyone = running.sum(axis=0)
-    return 1 + np.abs(running * everyone[-1] - running[:, -1:] * everyone)[:, :-1].argmax(axis=1)
+def _even_windows(running: Array) -> Array:
+    """`[first or last, window]`, as positions of values. They are narrower in the tails, where risk is extreme."""
+    shares = (1 - np.cos(np.linspace(0, np.pi, WINDOWS + 1))) / 2
+    ends = np.searchsorted(running, shares * running[-1]).clip(max=len(running) - 1)
+    return np.array([ends[:-1], ends[1:]])
+
+
+def _class_windows(counts: Array, running: Array) -> Array:
+    """Around each class's best cut, as wide as noise makes it unsure: on clean data, only that very gap will do."""
+    own = np.ascontiguousarray(counts.T).cumsum(axis=1)
+    own, totals = own[:, :-1], own[:, -1:]
+    apart = np.abs(own / totals.clip(min=1e-300) - (running[:-1] - own) / (running[-1] - totals).clip(min=1e-300))
+    best, reach = apart.argmax(axis=1), np.sqrt(running[-1] * (1 - apart.max(axis=1)).clip(min=0)) / 2
+    ends = np.searchsorted(running, [running[best] - reach, running[best] + reach])
+    return np.array([ends[0], np.maximum(ends[1], best + 1).clip(max=len(running) - 1)])
 
 
 def round_cuts(ordered: Array, bounds: Array, labels: Array, weights: Array, n_classes: int) -> tuple[Array, Array]:
@@ -41,14 +47,16 @@ def round_cuts(ordered: Array, bounds: Array, labels: Array, weights: Array, n_c
     cuts, is_cut = np.full(len(values), np.nan), np.full(len(values), len(values) <= WINDOWS)
     if len(values) > WINDOWS:
         running = weights.cumsum()[bounds[1:] - 1]
-        shares = (1 - np.cos(np.linspace(0, np.pi, WINDOWS + 1))) / 2  # narrower in the tails, where risk is extreme
-        ends = np.searchsorted(running, shares * running[-1]).clip(max=len(values) - 1)
-        first, last = ends[:-1][ends[:-1] < ends[1:]], ends[1:][ends[:-1] < ends[1:]]
+        windows = _even_windows(running)
+        if len(values) * n_classes <= MOST_COUNTS:
+            ranks = np.arange(len(values)).repeat(bounds[1:] - bounds[:-1])
+            counts = class_counts(ranks, labels, weights, len(values), n_classes)
+            windows = np.hstack([_class_windows(counts, running), windows])
+        first, last = windows[:, windows[0] < windows[1]]
         numbers = np.where(last - first > 1, roundest(values[first], values[last]), np.nan)
         positions = np.where(np.isnan(numbers), (first + last + 1) // 2, np.searchsorted(values, numbers))
         cuts[positions], is_cut[positions] = numbers, True
         # A value that fills a window, as zero often does, is worth telling from the next.
         is_cut[1:][np.diff(running, prepend=0)[:-1] >= running[-1] / WINDOWS] = True
-        is_cut[_class_edges(bounds, labels, weights, n_classes)] = True
     positions = 1 + np.flatnonzero(is_cut[1:])
     return positions, cuts[positions]

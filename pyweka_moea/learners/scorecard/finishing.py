@@ -47,7 +47,8 @@ class Finisher:
     def _as_steps(self, card: Card) -> tuple[Lines, Array]:
         """A line with one test says the same turned round. Make those on one feature face one way: the rarer."""
         vocabulary, (tests, labels), log_odds = self.vocabulary, card.lines, card.log_odds.copy()
-        tests, steps = tests.copy(), {}  # type: ignore[var-annotated]
+        tests = tests.copy()
+        steps: dict[tuple[int, int], list[int]] = {}  # the lines, by class and feature
         for line in np.flatnonzero((tests != NO_TEST).sum(axis=1) == 1).tolist():
             test = int(tests[line, 0])
             if line >= self.problem.n_fixed and vocabulary.opposites[test] == test ^ NEGATED:
@@ -84,21 +85,17 @@ class Finisher:
             for test in line.tests if (line.tests, line.label) in left else ():
                 rest, opposite = tuple(t for t in line.tests if t != test), int(self.vocabulary.opposites[test])
                 wider, tests = left.get((rest, line.label)), tuple(sorted((*rest, opposite), reverse=True))
-                if (
-                    rest
-                    and wider
-                    and wider.points == -line.points
-                    and self._may_stand(tests, wider.points, line.label, left)
-                ):
+                if not rest or not wider or wider.points != -line.points or (tests, line.label) in left:
+                    continue
+                if self._may_stand(np.array(tests), wider.points):
                     del left[rest, line.label], left[line.tests, line.label]
                     left[tests, line.label] = wider._replace(tests=tests, met=wider.met & ~line.met)
                     break
         return list(left.values())
 
-    def _may_stand(self, tests: tuple[int, ...], points: int, label: int, others: dict) -> bool:  # type: ignore[type-arg]
-        line = np.array(tests)
+    def _may_stand(self, line: Array, points: int) -> bool:
         is_short = self.vocabulary.sizes[line].sum() <= self.problem.settings.max_conditions_per_rule
-        return is_short and (self.vocabulary.signs[line] * points >= 0).all() and (tests, label) not in others
+        return bool(is_short and (self.vocabulary.signs[line] * points >= 0).all())
 
     def finished(self, card: Card) -> Finished:
         problem, training = self.problem, self.rows.training

@@ -44,7 +44,8 @@ def _front(problem: Problem, effort: float, generator: np.random.Generator) -> t
         search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), effort, generator, sharer)
         volumes = search.run()
     first, *others = search.front()
-    finisher, finished = Finisher(replace(problem, ridge=search.problem.ridge)), []
+    finisher = Finisher(replace(problem, ridge=search.problem.ridge))
+    finished: list[Finished] = []
     for card in [first, *sorted(others, key=lambda card: card.loss + problem.price * card.size)]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break
@@ -91,9 +92,11 @@ def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Gener
             front, volumes = _front(problem, settings.effort, generator)
         models, nats = zip(*front, strict=True)
         sizes = [model.n_conditions for model in models]
+        # Past a card that gets every row right, further lines only say the same thing louder.
+        enough = next((n for n, model in enumerate(models, 1) if model.training_accuracy > 1 - 1e-12), len(models))
         picks = {
             "knee": knee(sizes, [model.training_loss for model in models]),
-            "penalised": penalised_pick(sizes, nats, problem.rows),
+            "penalised": penalised_pick(sizes[:enough], nats[:enough], problem.rows),
             "best": len(models) - 1,
         }
         if pick == "validated":

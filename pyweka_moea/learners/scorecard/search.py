@@ -27,7 +27,7 @@ CLASSIC_CONDITIONS = 6  # the climb starts with lines of one test, since long on
 RIDGE_BY_STRENGTH, RIDGE_RANGE = 4.0, (0.7, 12.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
 LEAST_PRICE_SHARE = 0.4  # the climb goes on past the pick, until a condition earns only this share of its price
-PATIENCE = 3  # steps in a row that find nothing, after which the climb ends; more classes take more
+PATIENCE = 3  # steps in a row that find nothing, after which the climb ends
 FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
 VISITS = 15  # at an effort of 1
 MOST_VISITS_TO_A_CARD = 20
@@ -92,14 +92,11 @@ class ScorecardSearch:
         return best
 
     def _climb(self, current: Fitted, enough: float) -> Card:
-        """Tidy the card while that pays at the price, and then lower the price until a condition more does."""
-        price, failures, patience = self.guessing, 0, PATIENCE + math.isqrt(self.problem.rows.n_scored - 1)
+        """Tidy the card while that pays at the price, and then lower the price until one more condition does."""
+        price, failures = self.guessing, 0
         for step in range(STEPS_PER_CONDITION * self.problem.settings.max_conditions):
-            if (
-                failures >= PATIENCE
-                or current.card.size > enough
-                or (len(self.volumes) >= FIRST_STEPS and time_is_up())
-            ):
+            is_late = len(self.volumes) >= FIRST_STEPS and time_is_up()
+            if failures >= PATIENCE or current.card.size > enough or is_late:
                 break
             card, moves = current.card, self._moves(current, price if step else self.problem.price)
             grows = moves.growths > 0

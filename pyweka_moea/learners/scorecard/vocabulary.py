@@ -46,7 +46,7 @@ class Vocabulary(NamedTuple):
     def line_signs(self, lines: Array) -> tuple[Array, Array]:
         """Whether each line's points may not be negative, and whether they may not be positive."""
         signs = self.signs[lines]
-        return (signs > 0).any(axis=1), (signs < 0).any(axis=1)
+        return signs.max(axis=1) > 0, signs.min(axis=1) < 0
 
 
 def _fineness(cuts: Array, below: Array, above: Array) -> Array:
