@@ -11,7 +11,8 @@ from pyweka_moea.objectives.picks import penalised
 
 # On many rows a condition can be surely real and still too slight to print, so the price rises with their square root.
 ROWS_AT_ONE_NAT = 800
-LOWEST_PRICE = 0.6
+LOWEST_PRICE = 0.8
+SURE_NATS = 3.0  # odds of twenty to one
 FREE_TESTS = 1000  # the prior and the lines' costs allow for choosing among so many; more raise the price
 
 
@@ -24,7 +25,9 @@ def condition_price(rows: Rows) -> float:
 
 
 def penalised_pick(sizes: Sequence[int], nats: Sequence[float], rows: Rows) -> int:
-    """The smallest card, unless some other beats it by more than the best of so many tests would on pure noise."""
-    if penalised(sizes, nats, math.log(_n_tests(rows))) == 0:
-        return 0
+    """The usual price is too low to tell whether there is any signal, so a strict one decides that first."""
+    strict_price = math.log(_n_tests(rows))  # about what the best of so many tests gains on pure noise
+    strict = penalised(sizes, nats, strict_price)
+    if nats[0] - nats[strict] - strict_price * (sizes[strict] - sizes[0]) < SURE_NATS:
+        return strict
     return penalised(sizes, nats, condition_price(rows))
