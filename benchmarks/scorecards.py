@@ -109,7 +109,7 @@ def _risk_results(folder):
             model, seconds = timed(learner, *train)
             records.append({"learner": title, "set": name, **figures(model, *test), "CPU seconds": seconds})
             for size in CURVE_SIZES if title in ("scorecard", "risklist") else ():
-                within = figures(model.choose(max_conditions=size), *test)
+                within = figures(model.choose("penalised", max_conditions=size), *test)
                 records.append({"learner": f"{title} front {size}", "set": name, **within})
     return by_set(records)
 
@@ -123,7 +123,7 @@ def risk_nine(folder):
 
 
 def picture(folder):
-    """Held-out ROC area against size, written to docs/roc-against-size.png."""
+    """Held-out ROC area against size (ours: the default pick, held to that size), written to docs/roc-against-size.png."""
     areas = summary(_risk_results(folder))["ROC area"]
     best_peer = [max(areas[f"FastRiskScore/{n} {size}"] for n in (9, 99)) for size in SIZES]
     curves = {

@@ -77,7 +77,8 @@ def test_lines_speak_of_missing_values():
     assert fitted.score(ticks, ticks.tea.notna()) == 1 == fitted.model_.n_conditions
     X = pd.DataFrame(np.random.default_rng(0).integers(0, 10, (600, 2)), columns=["x", "z"]).astype(float)
     X = X.assign(x=X.x.mask(np.arange(600) % 3 == 0))
-    assert "or missing" in str(ScorecardClassifier().fit(X, ~(X.x < 5) & (X.z < 5)).model_)
+    y = (~(X.x < 5) & (X.z < 5)) ^ (np.arange(600) % 7 == 0)  # with noise, two lines that add up fit worse
+    assert "x >= 5 or missing" in str(ScorecardClassifier().fit(X, y).model_)
 
 
 @pytest.mark.parametrize("seed", range(4))
