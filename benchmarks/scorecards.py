@@ -123,7 +123,7 @@ def risk_nine(folder):
 
 
 def picture(folder):
-    """Held-out ROC area against size (ours: the default pick, held to that size), written to docs/roc-against-size.png."""
+    """Held-out ROC area against size (ours: the default pick, held to it), written to docs/roc-against-size.png."""
     areas = summary(_risk_results(folder))["ROC area"]
     best_peer = [max(areas[f"FastRiskScore/{n} {size}"] for n in (9, 99)) for size in SIZES]
     curves = {
