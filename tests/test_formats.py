@@ -30,6 +30,14 @@ def test_a_stored_model_opens_whole(tmp_path, name, data):
     assert predicted == list(front.predict(table))
 
 
+def test_a_sharpness_that_would_overflow_is_refused(tmp_path):
+    document = json.loads((STORED / "voting-1.json").read_text())
+    document["front"][0]["sharpness"] = 1.7e308
+    (tmp_path / "m.json").write_text(json.dumps(document))
+    with pytest.raises(InputError, match="m.json.*sharpness is out of range"):
+        load_model(tmp_path / "m.json")
+
+
 def test_stored_results_open_whole():
     results = load_results(STORED / "results-1.arff")
     assert (len(results.to_pandas()), len(results.models), len(results.fronts)) == (24, 8, 4)

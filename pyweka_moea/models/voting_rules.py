@@ -121,7 +121,7 @@ class VotingRules(Model):
     @classmethod
     def from_json(cls, entry: checks.Json, schema: Schema) -> Self:
         sharpness = checks.number(entry["sharpness"]) if "sharpness" in entry else None
-        checks.require(sharpness is None or sharpness > 0, "the sharpness is not positive")
+        checks.require(sharpness is None or 0 < sharpness < 1e100, "the sharpness is out of range")
         classes = range(len(schema.seen))
         base_class = checks.position(entry["base_class"], classes, "class") if "base_class" in entry else None
         leads: Any = [(int(checks.number(n)), *checks.amounts(sums, 2)) for n, *sums in entry.get("leads", ())]
