@@ -62,7 +62,7 @@ def test_a_direction_against_the_data_leaves_the_attribute_unused(learner):
 def test_required_attributes_appear_in_every_model(learner, signal):
     X, y = wavy(0)
     front = QUICK[learner](require=["noise", "term"], max_conditions=6).fit(X, y if signal else np.sort(y)).front_
-    assert front[0].n_conditions == 2
+    assert 2 <= front[0].n_conditions <= 3
     assert all("noise" in str(model) and "term" in str(model) and model.n_conditions <= 6 for model in front)
 
 

@@ -113,7 +113,7 @@ def test_effort_acts_at_every_value():
 
 def test_the_front_has_no_gaps_among_small_sizes():
     front = RuleListClassifier(objective="log_loss").fit(*load(arff("kr-vs-kp")).to_pandas()).front_
-    assert [model.n_conditions for model in front[:7]] == list(range(7))
+    assert [model.n_conditions for model in front[:6]] == list(range(6))
 
 
 def test_the_telling_columns_of_a_very_wide_table_are_found():

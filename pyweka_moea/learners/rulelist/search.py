@@ -33,7 +33,8 @@ N_CAPPED, CAPPED_SHARE = 2, 0.08  # tasks for the rest of the front
 CAPPED_PRICE = 0.4  # low, so that a list fills its cap
 MOST_OVERSHOOT = 3  # about one rule: room to try a new one before an old one goes
 GOLDEN = (5**0.5 - 1) / 2  # steps of this length spread most evenly round a circle
-WIDEST_GAP, FILLING_SHARE = 1.2, 0.05  # the last round seeks a list wherever sizes lie further apart than this ratio
+WIDEST_GAP, FILLING_SHARE = 1.2, 0.06  # the last round seeks a list wherever sizes lie further apart than this ratio
+INDEX_CARD = 5  # and tries once more for each size up to this, since those are the lists that people read
 
 # Where to start. Half of the tasks go on from the archive; the others escape its mistakes.
 FRESH_SHARE, CUT_SHARE = 0.35, 0.15  # from no rules, and from a list's first rules
@@ -99,12 +100,12 @@ class RuleListSearch:
         return self.archive.front() or [self.problem.blank], self.pricing.price(favourite.loss), work
 
     def fill_gaps(self, round_number: int) -> list[Task]:
-        """A last round, for the sizes that the front lacks: each small one, and ever sparser large ones."""
+        """A last round, for each of the smallest sizes, and for ever sparser large ones that the front lacks."""
         front, price, work = self._plan()
         tasks, size = [], max(1, len(self.problem.limits.required))
         while size < front[-1].size:
             stop = math.ceil(size * WIDEST_GAP)
-            if not any(size <= candidate.size < stop for candidate in front):
+            if size <= INDEX_CARD or not any(size <= candidate.size < stop for candidate in front):
                 tasks.append(self._task(front, price * CAPPED_PRICE, stop - 1, work * FILLING_SHARE, filling=True))
             size = stop
         return tasks
