@@ -1,6 +1,7 @@
 """Files stored by a release must always open. Never regenerate these fixtures: add new ones beside them."""
 
 import json
+import pickle
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -9,18 +10,21 @@ import numpy as np
 import pytest
 from helpers import FIXTURES, arff
 
-from pyweka_moea import InputError, load, load_model, load_results
+from pyweka_moea import InputError, InputWarning, load, load_model, load_results
 from pyweka_moea.bridge.instances import to_instances
 from pyweka_moea.bridge.jvm import java
 
 STORED = FIXTURES / "formats"
+MODELS = [(name, "diabetes") for name in ("rule-list-1", "risk-list-2", "scorecard-2")]
+MODELS += [(name, "breast-cancer") for name in ("voting-1", "rule-list-2", "voting-2")]
 
 
-@pytest.mark.parametrize(("name", "data"), [("rule-list-1", "diabetes"), ("voting-1", "breast-cancer")])
+@pytest.mark.parametrize(("name", "data"), MODELS)
 def test_a_stored_model_opens_whole(tmp_path, name, data):
     front, table = load_model(STORED / f"{name}.json"), load(arff(data))
     truth = np.array(table.class_attribute.values)[table.columns[-1]]
     assert len(front.front_) > 1
+    assert not any(model.is_stale for model in front.front_)
     for model in front.front_:
         assert np.mean(model.predict(table) == truth) == pytest.approx(model.training_accuracy)
     front.save(tmp_path / "again.json")
@@ -28,6 +32,34 @@ def test_a_stored_model_opens_whole(tmp_path, name, data):
     in_weka = java("weka.core.SerializationHelper").read(str(STORED / f"{name}.model"))
     predicted = [table.class_attribute.values[int(in_weka.classifyInstance(row))] for row in to_instances(table)]
     assert predicted == list(front.predict(table))
+
+
+def test_a_stored_threshold_and_pickle_open_whole():
+    X, y = load(arff("diabetes")).to_pandas()
+    model = load_model(STORED / "threshold-2.json").model_
+    assert np.mean(model.predict(X[y == "tested_positive"]) == "tested_positive") == pytest.approx(
+        model.threshold.recall
+    )
+    assert model.threshold.recall >= 0.9
+    opened = pickle.loads((STORED / "scorecard-2.pickle").read_bytes())
+    np.testing.assert_array_equal(opened.predict_proba(X), load_model(STORED / "scorecard-2.json").predict_proba(X))
+
+
+def test_an_edited_file_predicts_but_shows_no_old_counts(tmp_path):
+    document = json.loads((STORED / "risk-list-2.json").read_text())
+    (tmp_path / "m.json").write_text(json.dumps(document, indent=3, sort_keys=True))
+    assert not load_model(tmp_path / "m.json").model_.is_stale
+    condition = document["front"][document["chosen"]]["rules"][0]["if"][0]
+    condition["below" if "below" in condition else "at_least"] += 7
+    (tmp_path / "m.json").write_text(json.dumps(document))
+    with pytest.warns(InputWarning, match="changed by hand"):
+        front = load_model(tmp_path / "m.json")
+    front.save(tmp_path / "again.json")
+    for opened in (front, load_model(tmp_path / "again.json")):
+        assert " of " not in str(opened.model_).partition("R1")[2]
+        assert "unknown" in opened.table()
+        assert opened.model_.to_frame()[["covered", "wrong", "rate"]].isna().all(axis=None)
+    assert "unsealed" in str(load_model(STORED / "rule-list-1.json"))
 
 
 def test_a_sharpness_that_would_overflow_is_refused(tmp_path):
@@ -59,7 +91,7 @@ def test_a_newer_file_is_refused_by_name(tmp_path):
         load_results(tmp_path / "r.arff")
 
 
-@pytest.mark.parametrize(("name", "data"), [("rule-list-1", "diabetes"), ("voting-1", "breast-cancer")])
+@pytest.mark.parametrize(("name", "data"), MODELS)
 def test_a_damaged_model_is_refused_or_still_works(tmp_path, name, data):
     text, generator, refused = (STORED / f"{name}.json").read_text(), np.random.default_rng(0), 0
     table, path = load(arff(data)).take(slice(5)), tmp_path / "m.json"
