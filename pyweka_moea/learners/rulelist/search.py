@@ -105,8 +105,11 @@ class RuleListSearch:
         tasks, size = [], max(1, len(self.problem.limits.required))
         while size < front[-1].size:
             stop = math.ceil(size * WIDEST_GAP)
-            if size <= INDEX_CARD or not any(size <= candidate.size < stop for candidate in front):
-                tasks.append(self._task(front, price * CAPPED_PRICE, stop - 1, work * FILLING_SHARE, filling=True))
+            is_gap = not any(size <= candidate.size < stop for candidate in front)
+            # A gap is filled from below, which cannot fail. A list that is there may be bettered by pruning a larger.
+            overshoot = 0 if is_gap else min(c.size for c in front if c.size >= stop or c is front[-1]) - stop + 1
+            if is_gap or size <= INDEX_CARD:
+                tasks.append(self._task(front, price * CAPPED_PRICE, stop - 1, work * FILLING_SHARE, overshoot))
             size = stop
         return tasks
 
@@ -121,17 +124,18 @@ class RuleListSearch:
             tasks.append(self._task(front, price * CAPPED_PRICE, size, work * CAPPED_SHARE))
         return tasks
 
-    def _task(self, front: list[Candidate], price: float, cap: int, work: float, filling: bool = False) -> Task:
-        """Go on from the archive's best list for this subproblem, or from its first rules with a new default class."""
-        generator = self.generator
-        overshoot = 0 if filling else int(generator.integers(min(MOST_OVERSHOOT, cap) + 1))
+    def _task(self, front: list[Candidate], price: float, cap: int, work: float, overshoot: int | None = None) -> Task:
+        """Go on from the archive's best list for this subproblem. Unless the overshoot is given, it may start anew."""
+        generator, may_restart = self.generator, overshoot is None
+        if overshoot is None:
+            overshoot = int(generator.integers(min(MOST_OVERSHOOT, cap) + 1))
         near = [c for c in front if c.size <= cap + overshoot] or [self.problem.blank]
         parent = min(near, key=lambda c: self.pricing.cost(c.loss) + price * c.size).genome
         start, scoring, choice = parent.genome, self.pricing.scoring(parent.sums, parent.labels), generator.random()
         steps = STEPS_PER_RULE * self.task_effort * (len(start.rules) + SPARE_RULES)
         schedule = Schedule(price, cap, overshoot, generator.random(), 2 + int(steps), work)
         stages = [(scoring, schedule)]
-        if (not filling and choice < FRESH_SHARE + CUT_SHARE) or not len(start.rules):
+        if (may_restart and choice < FRESH_SHARE + CUT_SHARE) or not len(start.rules):
             start = first_rules(start, 0 if choice < FRESH_SHARE else int(generator.integers(len(start.rules) + 1)))
             if not scoring.by_likelihood:
                 start.labels[-1] = self._new_default(parent.labels[-1], keeps_rules=len(start.rules) > 0)
