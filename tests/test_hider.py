@@ -135,7 +135,7 @@ def test_operators_give_valid_genes_whose_fitness_is_that_of_the_decoded_rule(
         by_rows = 1000 - 2 * max(0, wrong - relaxing * (right + wrong)) + right
         volume = fitness_of(problem, rule, 0, 1000.0, Rates(False, 2.0, relaxing, 0.5, 0.05, 20)) - by_rows
         assert volume == pytest.approx(share_of_space(conditions, data, training.schema), abs=1e-9)
-        encoded = np.unpackbits(problem.buffers[0].view(np.uint8), count=len(training.labels), bitorder="little") == 1
+        encoded = np.unpackbits(problem.covered.view(np.uint8), count=len(training.labels), bitorder="little") == 1
         assert training.weights[encoded].sum() == pytest.approx(right + wrong)
         loosened, rows = finishing.generalised(training, tests, np.arange(len(encoded)))
         np.testing.assert_array_equal(rows, np.flatnonzero(encoded))

@@ -11,10 +11,10 @@ from pyweka_moea.compiled.jit import inlined, inner, kernel
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.evolve.deadline import haltable
 from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.learners.hider.genes import Genes, copy_words, count_values, has_value, interval_bins, is_open
+from pyweka_moea.learners.hider.genes import WORD_BITS, Genes, copy_words, has_value, interval_bins, is_open
 
 MOST_PLANES = 24  # bits of a whole weight; beyond them, adding up row by row is no slower
-MOST_VALUE_SETS = 1000  # a nominal attribute with more values is quicker looked up row by row, and needs no memory
+MOST_VALUE_SETS = 126  # a nominal attribute with more values is quicker looked up row by row, and needs no memory
 
 
 class Bitsets(NamedTuple):
@@ -78,25 +78,29 @@ def row_weights(weights: Array) -> RowWeights:
     return RowWeights(pack((weights.astype(np.int64) >> bits[:, None]) & 1), weights)
 
 
-@inner
-def gene_cover(genes: Genes, bitsets: Bitsets, rule: Array, attribute: int, out: Array) -> None:
-    """The rows that one gene allows. The gene must not be open."""
-    first, n_codes = bitsets.first[attribute], genes.n_codes[attribute]
-    if genes.is_numeric[attribute]:
-        low, high = interval_bins(rule[genes.start[attribute]], n_codes)
-        before, through = bitsets.sets[first + low], bitsets.sets[first + high + 1]
-        for word in range(len(out)):
-            out[word] = through[word] ^ before[word]
-        return
-    # Toggle whichever are fewer: the allowed values into nothing, or the others out of everything.
-    mostly_allowed, present = 2 * count_values(genes, rule, attribute) > n_codes, bitsets.sets[first + n_codes]
-    for word in range(len(out)):
-        out[word] = present[word] * mostly_allowed
-    for code in range(n_codes):
-        if has_value(genes, rule, attribute, code) != mostly_allowed:
-            rows = bitsets.sets[first + code]
-            for word in range(len(out)):
-                out[word] ^= rows[word]
+@inlined
+def _keep_interval(genes: Genes, bitsets: Bitsets, rule: Array, attribute: int, rows: Array) -> None:
+    low, high = interval_bins(rule[genes.start[attribute]], genes.n_codes[attribute])
+    before, through = bitsets.sets[bitsets.first[attribute] + low], bitsets.sets[bitsets.first[attribute] + high + 1]
+    for word in range(len(rows)):
+        rows[word] &= through[word] ^ before[word]
+
+
+@inlined
+def _keep_values(genes: Genes, bitsets: Bitsets, rule: Array, attribute: int, rows: Array) -> None:
+    """Take out of `rows` those with each value that a nominal gene does not allow, and those with no value."""
+    missing = bitsets.first[attribute] + genes.n_codes[attribute]
+    present = bitsets.sets[missing]
+    for word in range(len(rows)):
+        rows[word] &= present[word]
+    for position in range(genes.start[attribute], genes.start[attribute + 1]):
+        forbidden = rule[position] ^ genes.open_rule[position]
+        while forbidden:
+            bit = (position - genes.start[attribute]) * WORD_BITS + lowest_bit(forbidden)
+            others = bitsets.sets[missing - 1 - bit]
+            for word in range(len(rows)):
+                rows[word] &= ~others[word]
+            forbidden &= forbidden - 1
 
 
 @inlined
@@ -112,15 +116,15 @@ def _keep_allowed(genes: Genes, bitsets: Bitsets, rule: Array, attribute: int, r
 
 
 @inner
-def rule_cover(genes: Genes, bitsets: Bitsets, rule: Array, among: Array, out: Array, scratch: Array) -> None:
+def rule_cover(genes: Genes, bitsets: Bitsets, rule: Array, among: Array, out: Array) -> None:
     copy_words(among, out)
     for attribute in range(len(genes.n_codes)):
         if is_open(genes, rule, attribute):
             continue
-        if has_sets(bitsets, attribute):
-            gene_cover(genes, bitsets, rule, attribute, scratch)
-            for word in range(len(out)):
-                out[word] &= scratch[word]
+        if genes.is_numeric[attribute]:
+            _keep_interval(genes, bitsets, rule, attribute, out)
+        elif has_sets(bitsets, attribute):
+            _keep_values(genes, bitsets, rule, attribute, out)
         else:
             _keep_allowed(genes, bitsets, rule, attribute, out)
 

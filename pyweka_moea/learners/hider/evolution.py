@@ -33,7 +33,7 @@ class Problem(NamedTuple):
     weights: RowWeights
     class_rows: Array
     remaining: Array
-    buffers: Array
+    covered: Array  # scratch space
 
 
 class Rates(NamedTuple):
@@ -104,8 +104,8 @@ def _volume(genes: Genes, axes: Axes, rule: Array) -> float:
 @inner
 def fitness_of(problem: Problem, rule: Array, label: int, total: float, rates: Rates) -> float:
     """Equation 14, with the original HIDER's relaxing coefficient."""
-    covered = problem.buffers[0]
-    rule_cover(problem.genes, problem.bitsets, rule, problem.remaining, covered, problem.buffers[1])
+    covered = problem.covered
+    rule_cover(problem.genes, problem.bitsets, rule, problem.remaining, covered)
     right = weight_of(problem.weights, covered, problem.class_rows[label])
     punished = max(0.0, (1 - rates.relaxing) * weight_of(problem.weights, covered, covered) - right)
     return total - rates.error_penalty * punished + right + _volume(problem.genes, problem.axes, rule)
@@ -139,6 +139,15 @@ def _spin(population: Population, start: int, stop: int, rng: Array) -> int:
 
 
 @inlined
+def _differ(rule: Array, other: Array) -> bool:
+    """Once a population has converged, most children equal their parent, and keep its fitness."""
+    difference = 0
+    for word in range(len(rule)):
+        difference |= rule[word] ^ other[word]
+    return difference != 0
+
+
+@inlined
 def _next_individual(
     genes: Genes, axes: Axes, rates: Rates, population: Population, best: int, child: int, rng: Array
 ) -> bool:
@@ -160,7 +169,7 @@ def _next_individual(
             for side in range(2):
                 population.bounds[child, attribute, side] = population.bounds[parent, attribute, side]
     if place == ELITE or (place != ELITE_MUTANT and uniform(rng) >= rates.mutation):
-        return bred
+        return bred and _differ(rules[child], rules[parent])
     attribute = below(rng, len(genes.n_codes))
     if uniform(rng) < rates.opening:
         _open_gene(genes, population, child, attribute)

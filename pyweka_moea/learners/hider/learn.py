@@ -36,7 +36,7 @@ def new_problem(training: Training) -> Problem:
         row_weights(training.weights),
         pack(training.labels == np.arange(training.n_classes)[:, None]),
         bitsets.everyone.copy(),
-        np.zeros((2, len(bitsets.everyone)), np.int64),
+        np.zeros_like(bitsets.everyone),
     )
 
 
