@@ -1,7 +1,7 @@
 """pandas, polars, Arrow, NumPy and SciPy tables as Datasets."""
 
 import datetime
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import narwhals
@@ -64,6 +64,12 @@ def _cells(table: Any, position: int) -> Any:
     return table[:, position] if isinstance(table, np.ndarray) else table[:, [position]].toarray()[:, 0]
 
 
+def _all_cells(table: Any) -> Iterator[Any]:
+    if isinstance(table, pd.DataFrame):
+        return (cells for _, cells in table.items())  # twice as quick as by position
+    return (_cells(table, position) for position in range(table.shape[1]))
+
+
 def _column(cells: Any, name: str, widen: bool) -> tuple[Attribute, Array]:
     narrow = getattr(cells.dtype, "numpy_dtype", getattr(cells.dtype, "subtype", cells.dtype))
     attribute, column = from_series(name, cells)
@@ -106,7 +112,7 @@ def from_table(table: Any, names: Sequence[str] | None = None, widen: bool = Tru
     if (numbers := _all_numbers(table, widen)) is not None:
         attributes, columns = tuple(Attribute(name, "numeric") for name in names), tuple(numbers.T)
     else:
-        pairs = [_column(_cells(table, position), name, widen) for position, name in enumerate(names)]
+        pairs = [_column(cells, name, widen) for cells, name in zip(_all_cells(table), names, strict=True)]
         attributes, columns = tuple(a for a, _ in pairs), tuple(c for _, c in pairs)
     return Dataset("table", attributes, columns, np.ones(table.shape[0]))
 

@@ -82,6 +82,9 @@ class Accuracy(LabelObjective):
     def _slopes(actual: Array, confusion: Array | None) -> tuple[Array, Array]:
         return np.ones(len(actual)), np.zeros(len(actual))
 
+    def leaning(self, sums: Array, labels: Array) -> Array:
+        return self.class_weights
+
     def nats(self, sums: Array, outcomes: Array) -> float:
         """The length of a list of the mistakes and their right classes, if all mistakes cost the same."""
         if self.is_weighted:

@@ -97,7 +97,9 @@ def new_genome(state: State) -> Genome:
 def first_rules(genome: Genome, count: int) -> Genome:
     """A copy of the first rules. The next one's class and sums become the default's."""
     rules, sizes, labels, sums = genome
-    return Genome(rules[:count].copy(), sizes[:count].copy(), labels[: count + 1].copy(), sums[: count + 1].clip(min=0))
+    return Genome(
+        rules[:count].copy(), sizes[:count].copy(), labels[: count + 1].copy(), np.maximum(sums[: count + 1], 0)
+    )
 
 
 @inlined
