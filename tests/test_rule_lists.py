@@ -121,3 +121,13 @@ def test_the_telling_columns_of_a_very_wide_table_are_found():
     y = (X["x1400"] > 0.45) & (X["x3"] < 0.65)
     model = RuleListClassifier(require=["x1499"]).fit(X, y).model_
     assert (model.used_attributes, model.training_accuracy) == ([3, 1400, 1499], 1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_of_two_lists_with_as_many_mistakes_the_purer_is_kept(seed):
+    """Either column makes 20 mistakes. `pure` makes them all on one side, and `mixed` ten on each."""
+    rows = np.arange(200)
+    X = pd.DataFrame({"mixed": (rows >= 10) & (rows < 110), "pure": rows < 80})
+    model = RuleListClassifier(max_conditions=1, effort=4, random_state=seed).fit(X, rows < 100).model_
+    assert model.training_accuracy == 0.9
+    assert "pure" in str(model)

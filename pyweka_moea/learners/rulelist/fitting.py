@@ -20,7 +20,7 @@ from pyweka_moea.learners.rulelist.stakes import set_stakes
 from pyweka_moea.learners.rulelist.state import NOWHERE, TRIAL, State, refresh_cover
 from pyweka_moea.learners.rulelist.work import CELLS, CODES, ROWS, WORDS
 
-SAMPLED_ROWS = 1500  # of each sign, enough to steer a growing rule
+SAMPLED_ROWS = 60  # of each sign, enough to steer a growing rule; fitting then reads them all
 LEAST_GAIN = 1e-7
 CODES_PER_FEATURE = 8  # the work of starting on a feature
 
@@ -57,17 +57,20 @@ def new_bench(state: State) -> Bench:
 @inner
 def _gather(state: State, bench: Bench, among: Array) -> tuple[int, float, float]:
     """List the rows that have a stake. Returns how many they are, and their gains and losses."""
-    count, won, lost, n_listed = 0, 0.0, 0.0, list_rows(among, state.listed)
+    # Named here, the arrays stay in registers. Through `state`, each would be looked up again for every row.
+    listed, owner, weights, labels = state.listed, state.owner, state.rows.weights, state.rows.labels
+    stakes, row_stakes = bench.stakes, bench.row_stakes
+    count, net, gross, n_listed = 0, 0.0, 0.0, list_rows(among, listed)
     for index in range(n_listed):
-        row = state.listed[index]
-        stake = state.rows.weights[row] * bench.stakes[state.owner[row], state.rows.labels[row]]
-        state.listed[unsigned(count)], bench.row_stakes[unsigned(count)] = row, stake
+        row = listed[index]
+        stake = weights[row] * stakes[owner[row], labels[row]]
+        listed[unsigned(count)], row_stakes[unsigned(count)] = row, stake
         count += stake != 0
-        won += (abs(stake) + stake) / 2
-        lost += (abs(stake) - stake) / 2
+        net += stake
+        gross += abs(stake)
     state.work[ROWS] += n_listed
     state.work[WORDS] += len(among)
-    return count, won, lost
+    return count, (gross + net) / 2, (gross - net) / 2
 
 
 @inner
@@ -103,6 +106,18 @@ def _price_covered(state: State, bench: Bench, count: int, loss_weight: float, g
 
 
 @inner
+def _price_feature(state: State, bench: Bench, among: Array, feature: int) -> None:
+    listed, owner, weights, labels = state.listed, state.owner, state.rows.weights, state.rows.labels
+    stakes, codes, worth = bench.stakes, state.rows.codes[:, feature], bench.worth[state.rows.first_code[feature] :]
+    count = list_rows(among, listed)
+    for index in range(count):
+        row = listed[index]
+        worth[codes[row]] += weights[row] * stakes[owner[row], labels[row]]
+    state.work[ROWS] += count
+    state.work[WORDS] += len(among)
+
+
+@inner
 def _price_near_misses(state: State, bench: Bench) -> None:
     rule = state.rules[TRIAL, : state.size[TRIAL]]
     covered, near, failing = state.buffers[0], state.buffers[1], state.buffers[2]
@@ -119,10 +134,7 @@ def _price_near_misses(state: State, bench: Bench) -> None:
         feature = feature_of(rule[start])
         for word in range(len(near)):
             failing[word] = near[word] & ~state.allowed[start, word]
-        worth, count = bench.worth[state.rows.first_code[feature] :], _gather(state, bench, failing)[0]
-        for index in range(count):
-            worth[state.rows.codes[state.listed[index], feature]] += bench.row_stakes[index]
-        state.work[ROWS] += count
+        _price_feature(state, bench, failing, feature)
         start = clause_end(rule, start)
 
 

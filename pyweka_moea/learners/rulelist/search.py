@@ -7,24 +7,26 @@ import numpy as np
 
 from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.archive import Archive, Candidate
+from pyweka_moea.evolve.archive import EQUAL, Archive, Candidate
 from pyweka_moea.evolve.deadline import limited_to, time_is_up
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
 from pyweka_moea.learners.rulelist.annealing import Schedule
+from pyweka_moea.learners.rulelist.placing import TIE
 from pyweka_moea.learners.rulelist.problem import Problem
 from pyweka_moea.learners.rulelist.scoring import Scoring
 from pyweka_moea.learners.rulelist.settings import RuleListSettings
 from pyweka_moea.learners.rulelist.state import NOWHERE, Genome, first_rules, new_state
 from pyweka_moea.learners.rulelist.tasks import annealed
+from pyweka_moea.objectives.objective import smoothed, surprise
 
 # When to stop. The favourite is the list of shortest description, which the default pick will be near.
 ROUNDS = 12  # only large lists are still improving by then
-PATIENCE = 4  # rounds without a worthwhile gain in the favourite
+PATIENCE = 3  # rounds without a worthwhile gain in the favourite
 WORTHWHILE = 0.2  # of one condition's price
 
 # How much to do. A task ends at its steps or at its share of the round's work, whichever comes first.
-STEPS_PER_RULE, SPARE_RULES = 60, 2  # a short list has few neighbours, so small tables finish early
-ROUND_NANOSECONDS, USUAL_SIZE = 16e6, 8  # for a favourite up to that size; beyond, it grows as the root of the size
+STEPS_PER_RULE, SPARE_RULES = 52, 2  # a short list has few neighbours, so small tables finish early
+ROUND_NANOSECONDS, USUAL_SIZE = 13e6, 8  # for a favourite up to that size; beyond, it grows as the root of the size
 NANOSECONDS_PER_CELL, NANOSECONDS_PER_CODE = 30, 900  # the least, for some dozens of steps on a long or wide table
 
 # What to try: multiples of a condition's fair price, each with its share of the round.
@@ -45,6 +47,11 @@ CAUTION = (1, 6)  # the range of the extra cost, in mistakes, of a wrongly cover
 HYPERVOLUME_CONDITIONS = 100  # the side of the box, unless max_conditions gives it
 
 
+def _mixing(candidate: Candidate) -> float:
+    """Of two lists with one size and one loss, that whose rules mix the classes less does better on new rows."""
+    return surprise(candidate.genome.sums, smoothed(candidate.genome.sums))
+
+
 class _WatchedArchive(Archive):
     """It reports a move only when the list of shortest description gets shorter: the rest of the front is soon fair."""
 
@@ -58,7 +65,9 @@ class _WatchedArchive(Archive):
     def offer(self, candidate: Candidate) -> bool:
         if candidate.genome is None:
             return False
-        super().offer(candidate)
+        held = self.by_size.get(candidate.size)
+        if held is None or abs(candidate.loss - held.loss) > EQUAL or _mixing(candidate) <= _mixing(held) + TIE:
+            super().offer(candidate)
         if self.length(candidate) > self.reported - WORTHWHILE * self.nats_per_condition:
             return False
         self.reported = self.length(candidate)
