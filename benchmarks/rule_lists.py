@@ -29,7 +29,7 @@ def _compare(files, learners, runs):
     frame = cross_validate(files, learners, runs)
     correct, size = by_dataset(frame, "Percent_correct"), by_dataset(frame, "Conditions")
     correct.loc["mean"], size.loc["mean"] = correct.mean(), geometric_mean(size)
-    show(correct.join(size, lsuffix=" %", rsuffix=" conditions"))
+    show(correct.add_suffix(" %").join(size.add_suffix(" conditions")))
 
 
 def twenty(folder):

@@ -111,9 +111,12 @@ def test_effort_acts_at_every_value():
     assert all(one != other for one, other in itertools.pairwise(fronts))
 
 
-def test_the_front_has_no_gaps_among_small_sizes():
-    front = RuleListClassifier(objective="log_loss").fit(*load(arff("kr-vs-kp")).to_pandas()).front_
-    assert [model.n_conditions for model in front[:6]] == list(range(6))
+def test_the_front_rarely_has_a_gap_among_small_sizes():
+    """The search is random, so one seed would prove little."""
+    X, y = load(arff("kr-vs-kp")).to_pandas()
+    fronts = [RuleListClassifier(objective="log_loss", random_state=seed).fit(X, y).front_ for seed in range(8)]
+    gaps = [len(set(range(6)) - {model.n_conditions for model in front}) for front in fronts]
+    assert sum(gaps) <= 1
 
 
 def test_the_telling_columns_of_a_very_wide_table_are_found():

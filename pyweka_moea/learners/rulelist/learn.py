@@ -50,7 +50,10 @@ def _search(
     price = problem.pricing.price(search.favourite().loss)
     form = RuleList if settings.objective in LABEL_OBJECTIVES else RiskList
     objective, candidates = OBJECTIVES[settings.objective](training.class_weights), []
-    for _, _, solution in tidied_front(problem, search.archive.front(), price, thread_count(settings.n_jobs)):
+    front = tidied_front(problem, search.archive.front(), price, thread_count(settings.n_jobs))
+    if further := search.mend(front):
+        front += tidied_front(problem, further, price, thread_count(settings.n_jobs))
+    for _, _, solution in front:
         draft = form(training.schema, decoder.rules(solution.genome))
         model = refit(draft, Tally(np.arange(len(solution.sums)), solution.sums), objective)
         if _keeps_to(steering, training, model):

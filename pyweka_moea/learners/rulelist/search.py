@@ -7,8 +7,9 @@ import numpy as np
 
 from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.evolve.archive import EQUAL, Archive, Candidate
-from pyweka_moea.evolve.deadline import limited_to, time_is_up
+from pyweka_moea.evolve.archive import EQUAL, Archive, Candidate, non_dominated
+from pyweka_moea.evolve.cores import thread_count
+from pyweka_moea.evolve.deadline import Crew, limited_to, time_is_up
 from pyweka_moea.evolve.rounds import StopRule, Task, run_rounds
 from pyweka_moea.learners.rulelist.annealing import Schedule
 from pyweka_moea.learners.rulelist.placing import TIE
@@ -37,6 +38,7 @@ MOST_OVERSHOOT = 3  # about one rule: room to try a new one before an old one go
 GOLDEN = (5**0.5 - 1) / 2  # steps of this length spread most evenly round a circle
 WIDEST_GAP, FILLING_SHARE = 1.2, 0.06  # the last round seeks a list wherever sizes lie further apart than this ratio
 INDEX_CARD = 5  # and tries once more for each size up to this, since those are the lists that people read
+MENDING_SHARE = 0.2  # for each such size that is still lacking after tidying; there are few
 
 # Where to start. Half of the tasks go on from the archive; the others escape its mistakes.
 FRESH_SHARE, CUT_SHARE = 0.35, 0.15  # from no rules, and from a list's first rules
@@ -121,6 +123,17 @@ class RuleListSearch:
                 tasks.append(self._task(front, price * CAPPED_PRICE, stop - 1, work * FILLING_SHARE, overshoot))
             size = stop
         return tasks
+
+    def mend(self, tidied: list[Candidate]) -> list[Candidate]:
+        """Further lists, for the smallest sizes that the tidied front lacks: tidying may have shortened theirs."""
+        front = non_dominated(tidied)
+        if not front or time_is_up():
+            return []
+        _, price, work = self._plan()
+        lacking = set(range(front[0].size, min(INDEX_CARD + 1, front[-1].size))) - {c.size for c in front}
+        tasks = [self._task(front, price * CAPPED_PRICE, size, work * MENDING_SHARE, 0) for size in sorted(lacking)]
+        with Crew(thread_count(self.settings.n_jobs)) as crew:
+            return [found for found in crew.results(tasks) if found.genome is not None and found.size in lacking]
 
     def propose(self, round_number: int) -> list[Task]:
         (front, price, work), cap = self._plan(), self.problem.cap
