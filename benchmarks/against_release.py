@@ -24,6 +24,7 @@ LEARNERS = {
     },
 }
 PAPER_SETS = ["breast-cancer", "car", "diabetes", "tic-tac-toe", "vote"]
+TURNS = 3  # the checkouts take turns, and the median counts, since a shared machine's speed drifts
 
 
 def seconds(learner, X, y, clock=time.process_time):
@@ -85,9 +86,10 @@ if __name__ == "__main__":
         if chosen.other == "-":
             print(json.dumps(PARTS[part](chosen.data)))
             continue
-        columns, command = {}, [sys.executable, __file__, chosen.data, "-", part]
-        for title, checkout in (("this", Path(__file__).parents[1]), ("other", chosen.other)):
-            columns[title] = json.loads(
-                subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(checkout)})
-            )
-        show(pd.DataFrame(columns).eval("ratio = this / other"), 3)
+        runs, command = {"this": [], "other": []}, [sys.executable, __file__, chosen.data, "-", part]
+        for _ in range(1 if part == "held_out" else TURNS):
+            for title, checkout in (("this", Path(__file__).parents[1]), ("other", chosen.other)):
+                printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(checkout)})
+                runs[title].append(json.loads(printed))
+        medians = {title: pd.DataFrame(figures).median() for title, figures in runs.items()}
+        show(pd.DataFrame(medians).eval("ratio = this / other"), 3)

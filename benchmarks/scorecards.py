@@ -119,7 +119,7 @@ def risk_nine(folder):
     frame = _risk_results(folder)
     show(summary(frame), 4)
     ours, theirs = frame.loc["scorecard"], frame.loc["boosting"]
-    show(ours.join(theirs[["ROC area", "log-loss"]], rsuffix=", boosting"), 3)
+    show(ours.join(theirs[["ROC area", "log-loss"]].add_suffix(", boosting")), 3)
 
 
 def picture(folder):

@@ -15,7 +15,7 @@ from pyweka_moea.learners.registry import BY_NAME
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT / "arff" / "breast-cancer.arff"
-WARM_REPEATS = 5
+TURNS = 5  # the checkouts take turns, and the median counts, since a shared machine's speed drifts
 
 
 def timed(checkout, *arguments, **environment):
@@ -28,13 +28,17 @@ def timed(checkout, *arguments, **environment):
 
 def first_and_warm(checkout, *arguments):
     with tempfile.TemporaryDirectory() as cache:
-        runs = [timed(checkout, *arguments, NUMBA_CACHE_DIR=cache)]
-        if runs[0] is None:
-            return None, None
-        runs += [
-            timed(checkout, *arguments, NUMBA_CACHE_DIR=cache) for _ in range(WARM_REPEATS if "fit" in arguments else 1)
-        ]
-    return runs[0][0], statistics.median(seconds for seconds, _ in runs[1:])
+        runs = [timed(checkout, *arguments, NUMBA_CACHE_DIR=cache) for _ in ("first", "warm")]
+    return [run and run[0] for run in runs]
+
+
+def medians(checkouts, arguments):
+    """The first and the warm seconds of each checkout."""
+    turns = [
+        [seconds for checkout in checkouts for seconds in first_and_warm(checkout, *arguments)]
+        for _ in range(1 if "evaluate" in arguments else TURNS)
+    ]
+    return [None if None in column else statistics.median(column) for column in zip(*turns, strict=True)]
 
 
 def table_9():
@@ -52,7 +56,7 @@ if __name__ == "__main__":
     commands = {"--help": ["--help"]} | {f"fit -l {name}": ["fit", DATA, "-l", name] for name in BY_NAME}
     commands["evaluate"] = ["evaluate", DATA]
     rows = [
-        [title, *(seconds for checkout in checkouts.values() for seconds in first_and_warm(checkout, *arguments))]
+        [title, *medians(checkouts.values(), arguments)]
         for title, arguments in commands.items()
         if (options.only or "") in title
     ]
