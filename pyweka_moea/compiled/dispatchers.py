@@ -3,12 +3,12 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from types import FunctionType
 from typing import Any
 
 from numba import _dynfunc, types
-from numba.core import codegen, compiler, registry
+from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 
 from pyweka_moea import compiling
@@ -17,6 +17,8 @@ from pyweka_moea.compiled.fingerprint import fingerprint
 
 # Kernels never allocate, so they can do without reference counts, which would cost more than many of them do.
 _OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# These rewrite array expressions, comprehensions and nested functions. Kernels have none, and looking is slow.
+_IDLE_PASSES = (typed_passes.NopythonRewrites, untyped_passes.InlineClosureLikes)
 
 
 class Kernel(registry.CPUDispatcher):
@@ -81,7 +83,19 @@ def _entry_without_code(library: _Part, description: Any, environment: Any) -> A
     return _dynfunc.make_function(description.lookup_module(), description.qualname, "", 0, environment, (library,))
 
 
+@cache
+def _size_in_bytes(kind: Any) -> int:
+    """Numba would build and parse a module of LLVM code for each answer."""
+    return int(registry.cpu_target.target_context.get_abi_sizeof(kind))
+
+
 class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in _IDLE_PASSES]
+        pipeline.finalize()
+        return [pipeline]
+
     def compile_extra(self, function: Any) -> Any:
         """Closures of one factory get different symbols. Numba numbers them, but afresh in each process."""
         if function.__closure__:
@@ -97,5 +111,5 @@ class _PartCompiler(_Compiler):
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         context = self.state.targetctx
         self.state.library = _Part(context.codegen(), function.__qualname__)
-        self.state.targetctx = context.subtarget(get_executable=_entry_without_code)
+        self.state.targetctx = context.subtarget(get_executable=_entry_without_code, get_abi_sizeof=_size_in_bytes)
         return super().compile_extra(function)
