@@ -21,6 +21,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 from pyweka_moea import RuleListClassifier, ScorecardClassifier
 from pyweka_moea.experiment.report.canvas import drawing, save_figure
@@ -207,4 +208,6 @@ def many_rows(folder):
 
 if __name__ == "__main__":
     warnings.showwarning = lambda *notice: None  # the peers have much to say, and some reset the filters
-    run_parts(__doc__, {part.__name__: part for part in (risk_nine, picture, small_sets, monotone, noise, many_rows)})
+    parts = (risk_nine, picture, small_sets, monotone, noise, many_rows)
+    with threadpool_limits(1):  # waiting threads would count towards the peers' CPU time
+        run_parts(__doc__, {part.__name__: part for part in parts})
