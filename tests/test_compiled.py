@@ -147,3 +147,19 @@ for text in ["rulelist --effort 0.001", "risklist --effort 0.001", "memetic --ef
     )
     assert plain == compiled
     assert b"petal" in plain
+
+
+@pytest.mark.parametrize("before", ["pass", "gc.disable()", "gc.freeze()"])
+def test_compiling_keeps_types_apart_and_leaves_the_collector_as_it_was(before, tmp_path):
+    script = f"""
+import gc
+from pyweka_moea.compiled.jit import kernel
+add, pick = kernel(lambda a, b: a + b), kernel(lambda pair: (pair[0], pair[1]))
+{before}
+state = gc.isenabled(), gc.get_freeze_count() > 0
+print(add(1, 2), add(1, 0.5), pick((1, 2.5)), state == (gc.isenabled(), gc.get_freeze_count() > 0))
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "3 1.5 (1, 2.5) True\n"
+    )

@@ -42,6 +42,9 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # this files them as old, or the next collection would visit them all
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()
 
@@ -89,6 +92,23 @@ def _size_in_bytes(kind: Any) -> int:
     return int(registry.cpu_target.target_context.get_abi_sizeof(kind))
 
 
+class _RememberedTyping:
+    """Numba's typing context, but it works out the type of `a + b` or `a[i]` once for each pair of types."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(registry.cpu_target.typing_context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, named: Any) -> Any:
+        if isinstance(function, types.Function) and not named:
+            return _signature_of(function, tuple(arguments))
+        return registry.cpu_target.typing_context.resolve_function_type(function, arguments, named)
+
+
+@cache
+def _signature_of(function: Any, arguments: tuple[Any, ...]) -> Any:
+    return registry.cpu_target.typing_context.resolve_function_type(function, arguments, {})
+
+
 class _Compiler(compiler.Compiler):
     def define_pipelines(self) -> list[Any]:
         (pipeline,) = super().define_pipelines()
@@ -104,6 +124,7 @@ class _Compiler(compiler.Compiler):
                 function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
             )
             function.__qualname__ = f"{name}_{suffix}"
+        self.state.typingctx = _RememberedTyping()
         return super().compile_extra(function)
 
 
