@@ -29,6 +29,8 @@ def timed(checkout, *arguments, **environment):
 def first_and_warm(checkout, *arguments):
     with tempfile.TemporaryDirectory() as cache:
         runs = [timed(checkout, *arguments, NUMBA_CACHE_DIR=cache) for _ in ("first", "warm")]
+    if None in runs and "-l" in arguments:  # a learner that this checkout lacks is timed beside its default one
+        return first_and_warm(checkout, *arguments[: arguments.index("-l")])
     return [run and run[0] for run in runs]
 
 
