@@ -112,4 +112,4 @@ def from_series(name: str, series: Any) -> Typed:
         return Attribute(name, "numeric", unit=DURATION), pd.TimedeltaIndex(series).total_seconds().to_numpy()
     if dtype.kind in "iuf":
         return Attribute(name, "numeric"), series.to_numpy(dtype=np.float64, na_value=np.nan)
-    return _objects(name, getattr(series, "array", series))
+    return _objects(name, getattr(series, "values", series))
