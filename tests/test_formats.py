@@ -114,3 +114,27 @@ def test_a_damaged_model_is_refused_or_still_works(tmp_path, name, data):
             with suppress(InputError):
                 assert len(front.predict(table)) == 5
     assert refused > 150
+
+
+def with_class_weights(path, *weights):
+    document = json.loads((STORED / "rule-list-1.json").read_text())
+    document["options"]["class_weight"] = dict(zip(document["class"]["values"], weights, strict=True))
+    path.write_text(json.dumps(document))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [((3, 1), (3, 1)), ((4e305, 1e305), (1, 0.25)), ((1, 1e-200), (1, 1e-99)), ((1e305, 1), (1, 1e-99))],
+)
+def test_version_1_with_any_class_weights_can_be_saved_and_opened_again(tmp_path, given, kept):
+    front = load_model(with_class_weights(tmp_path / "old.json", *given))
+    assert front.model_.class_weights == kept
+    front.save(tmp_path / "again.json")
+    assert load_model(tmp_path / "again.json") == front
+
+
+@pytest.mark.parametrize("weight", [0, -1])
+def test_version_1_with_a_class_weight_that_it_never_took_is_damaged(tmp_path, weight):
+    with pytest.raises(InputError, match="a class weight is out of range"):
+        load_model(with_class_weights(tmp_path / "old.json", weight, 1))

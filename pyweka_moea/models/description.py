@@ -133,7 +133,10 @@ def from_version_1(models: list[Model], options: Json) -> list[Model]:
     if isinstance(choice, dict):
         weights = tuple(checks.number(choice.get(name, 1.0)) for name in schema.class_names)
     elif choice and totals is not None and totals.all():
-        weights = tuple((np.mean(totals) / totals).tolist())
+        weights = tuple(np.mean(totals).item() / total for total in totals.tolist())
+    checks.require(all(0 < weight < np.inf for weight in weights), "a class weight is out of range")
+    if not all(1e-100 < weight < 1e100 for weight in weights):  # version 1 had no limit, and only ratios count
+        weights = tuple(max(weight / max(weights), 1e-99) for weight in weights)
     if totals is not None:
         schema = replace(schema, positive=rarer_class(schema.class_names, totals))
     objective = options.get("objective", "accuracy")
