@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from helpers import FIXTURES, arff
 
-from pyweka_moea import InputError, InputWarning, load, load_model, load_results
+from pyweka_moea import InputError, InputWarning, load, load_model, load_results, refit
 from pyweka_moea.bridge.instances import to_instances
 from pyweka_moea.bridge.jvm import java
 
@@ -138,3 +138,11 @@ def test_version_1_with_any_class_weights_can_be_saved_and_opened_again(tmp_path
 def test_version_1_with_a_class_weight_that_it_never_took_is_damaged(tmp_path, weight):
     with pytest.raises(InputError, match="a class weight is out of range"):
         load_model(with_class_weights(tmp_path / "old.json", weight, 1))
+
+
+def test_a_card_that_claims_version_1_is_damaged_if_migrating_would_turn_it_round(tmp_path):
+    X, y = load(arff("diabetes")).to_pandas()
+    refit("Points for class = tested_negative:\n+2 plas < 128", X, y).save(path := tmp_path / "card.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 1}))
+    with pytest.raises(InputError, match="do not count towards the positive class"):
+        load_model(path)

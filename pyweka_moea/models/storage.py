@@ -23,7 +23,7 @@ def _front(document: checks.Json) -> Front:
     chosen = checks.position(document["chosen"], positions, "model")
     steps = [(int(generation), checks.number(volume)) for generation, volume in document["hypervolume"]]
     checks.require(steps == sorted(steps), "the hypervolume's generations are out of order")
-    return Front(
+    front = Front(
         from_version_1(models, options) if version == 1 else models,
         chosen,
         {name: checks.position(index, positions, "model") for name, index in document["picks"].items()},
@@ -34,6 +34,9 @@ def _front(document: checks.Json) -> Front:
         source=str(document.get("source", "")),
         was_unsealed=version == 1 or bool(document.get("was_unsealed")),
     )
+    if version < VERSION:
+        _front(json.loads(front.json_text()))  # what a migration makes must pass today's checks too
+    return front
 
 
 def loads(text: str | bytes, source: str) -> Front:
