@@ -61,7 +61,7 @@ def further_sets(folder):
 
 def speed(folder):
     """Median seconds of 10 warm fits on diabetes, and 10 x 10-fold held-out figures."""
-    data = table(folder / "diabetes.arff")
+    data = table(*paths(folder, ["diabetes"]))
     print(f"{np.median([timed_fit(data, 'hider', random_state=seed)[1] for seed in range(10)]):.3f} s\n")
     frame = cross_validate(paths(folder, ["iris", "diabetes"]), ["hider"], 10)
     show(frame.groupby("Dataset")[["Percent_correct", "Rules"]].mean())

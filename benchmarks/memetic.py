@@ -85,13 +85,13 @@ def against_enora(folder):
 
 def cores(folder):
     """Seconds for a default fit on nursery."""
-    seconds = {jobs: timed_fit(table(folder / "nursery.arff"), "memetic", n_jobs=jobs)[1] for jobs in (1, 2)}
+    seconds = {jobs: timed_fit(table(*paths(folder, ["nursery"])), "memetic", n_jobs=jobs)[1] for jobs in (1, 2)}
     show(pd.DataFrame([{"one core": seconds[1], "two cores": seconds[2], "ratio": seconds[1] / seconds[2]}]))
 
 
 def scaling(folder):
     """Copies of nursery, made distinct by two more attributes of ten values each. Memory is the fit's peak."""
-    nursery, rows = table(folder / "nursery.arff"), {}
+    nursery, rows = table(*paths(folder, ["nursery"])), {}
     for copies in (1, 10, 100):
         data = nursery.take(np.tile(np.arange(len(nursery)), copies))
         copy = (np.arange(len(data)) // len(nursery) + np.arange(len(data)) % len(nursery)).astype(np.int32)

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pandas as pd
-from common import PAPER_SIX, parser, show
+from common import PAPER_SIX, parser, paths, show
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.core.crossover import Crossover
 from pymoo.core.mutation import Mutation
@@ -101,4 +101,4 @@ def measure(path):
 if __name__ == "__main__":
     folder = parser(__doc__).parse_args().data
     with threadpool_limits(1):
-        show(pd.DataFrame({name: measure(folder / f"{name}.arff") for name in PAPER_SIX}).T, 0)
+        show(pd.DataFrame({path.stem: measure(path) for path in paths(folder, PAPER_SIX)}).T, 0)
