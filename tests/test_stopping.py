@@ -165,7 +165,7 @@ def test_the_explorers_stop_ends_training_and_python_ends_with_weka(tmp_path):
 )
 def test_closed_streams_lose_no_model(tmp_path, redirection, status, message):
     command = sys.executable, "-m", "pyweka_moea", "fit", arff("iris"), "-l", "hider", "-o", tmp_path / "m.json"
-    ran = subprocess.run(["sh", "-c", f'"$@" {redirection}', "sh", *command], capture_output=True, text=True)
+    ran = subprocess.run(["/bin/sh", "-c", f'"$@" {redirection}', "sh", *command], capture_output=True, text=True)
     said = "".join(line for line in ran.stderr.splitlines(True) if "compiling" not in line)
     assert (ran.returncode, said) == (status, message)
     assert (tmp_path / "m.json").read_text().startswith("{")
