@@ -1,4 +1,7 @@
-"""Wall time of whole commands, with an empty cache and a warm one, beside those of another checkout."""
+"""Wall time of whole commands, with an empty cache and a warm one, beside those of another checkout.
+
+Where the other checkout lacks a learner, its columns time its default learner.
+"""
 
 import argparse
 import os
@@ -29,7 +32,7 @@ def timed(checkout, *arguments, **environment):
 def first_and_warm(checkout, *arguments):
     with tempfile.TemporaryDirectory() as cache:
         runs = [timed(checkout, *arguments, NUMBA_CACHE_DIR=cache) for _ in ("first", "warm")]
-    if None in runs and "-l" in arguments:  # a learner that this checkout lacks is timed beside its default one
+    if None in runs and "-l" in arguments:
         return first_and_warm(checkout, *arguments[: arguments.index("-l")])
     return [run and run[0] for run in runs]
 
