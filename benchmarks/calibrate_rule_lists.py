@@ -11,9 +11,9 @@ import pandas as pd
 from common import STANDARD_TWENTY, parser, paths, show, table, timed_fit
 from scipy.optimize import nnls
 
-from pyweka_moea.learners.rulelist import search
-from pyweka_moea.learners.rulelist.tasks import annealed
-from pyweka_moea.learners.rulelist.work import COUNTERS, NANOSECONDS
+from pyweka_moea.learners.lists import search
+from pyweka_moea.learners.lists.tasks import annealed
+from pyweka_moea.learners.lists.work import COUNTERS, NANOSECONDS
 
 counts, times = [], []
 

@@ -11,13 +11,13 @@ import pandas as pd
 from common import show
 from scipy.optimize import nnls
 
-from pyweka_moea.compiled.rng import new_rng
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting import tabu
-from pyweka_moea.learners.voting.filling import filled_columns, modes
-from pyweka_moea.learners.voting.grid import new_grid
-from pyweka_moea.learners.voting.seeding import fit_guide, reshape
+from pyweka_moea.jit.rng import new_rng
+from pyweka_moea.learners.papers.voting import tabu
+from pyweka_moea.learners.papers.voting.filling import filled_columns, modes
+from pyweka_moea.learners.papers.voting.grid import new_grid
+from pyweka_moea.learners.papers.voting.seeding import fit_guide, reshape
+from pyweka_moea.search.encoding.training import prepare
 
 ROWS, ATTRIBUTES, VALUES, CLASSES, RULES_A_CLASS = (150, 1000, 10_000), (6, 30), (3, 10), (2, 6), (1, 5)
 WORK = 3e7

@@ -85,9 +85,9 @@ def in_parallel(work, tasks):
 
 def weka_fold(path, run, fold):
     """The Experimenter's training and test rows, for learners that run outside Weka."""
-    from pyweka_moea.bridge.folds import split
-    from pyweka_moea.bridge.instances import from_instances, to_instances
-    from pyweka_moea.bridge.splits import Protocol
+    from pyweka_moea.weka.folds import split
+    from pyweka_moea.weka.instances import from_instances, to_instances
+    from pyweka_moea.weka.splits import Protocol
 
     parts = split(to_instances(table(path)), Protocol.parse("cv:10"), run, fold)
     return [from_instances(part, str(path)) for part in parts]

@@ -24,10 +24,10 @@ from common import (
 from sklearn.metrics import balanced_accuracy_score
 
 from pyweka_moea.data.dataset import Attribute
-from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.filling import filled_columns, with_fill
-from pyweka_moea.learners.voting.memetic import ROUNDS, MemeticSearch
-from pyweka_moea.learners.voting.settings import VotingSettings
+from pyweka_moea.learners.papers.voting.filling import filled_columns, with_fill
+from pyweka_moea.learners.papers.voting.memetic import ROUNDS, MemeticSearch
+from pyweka_moea.learners.papers.voting.settings import VotingSettings
+from pyweka_moea.search.encoding.training import prepare
 
 RULES = {"breast-cancer": [2, 12], "monk2": [7], "tic-tac-toe": [2], "car": [14], "kr-vs-kp": [10], "nursery": [15]}
 

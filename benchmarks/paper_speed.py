@@ -14,10 +14,10 @@ from pymoo.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from pyweka_moea import load
-from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.filling import filled_columns, modes
-from pyweka_moea.learners.voting.paper_search import paper_search
-from pyweka_moea.learners.voting.settings import VotingSettings
+from pyweka_moea.learners.papers.voting.filling import filled_columns, modes
+from pyweka_moea.learners.papers.voting.paper_search import paper_search
+from pyweka_moea.learners.papers.voting.settings import VotingSettings
+from pyweka_moea.search.encoding.training import prepare
 
 POPULATION, GENERATIONS, PEER_GENERATIONS, REPEATS = 50, 20_000, 200, 3
 

@@ -19,7 +19,7 @@ print(time.perf_counter() - start, peak(), sum(c.nbytes for c in (*data.columns,
 """
 WEKAS = """
 import sys, time
-from pyweka_moea.bridge.jvm import java
+from pyweka_moea.weka.jvm import java
 loader = java("weka.core.converters.ArffLoader")()
 start = time.perf_counter()
 loader.setSource(java("java.io.File")(sys.argv[1]))

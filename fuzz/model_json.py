@@ -10,12 +10,12 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["pyweka_moea.models", "pyweka_moea.audit"]):
+with atheris.instrument_imports(include=["pyweka_moea.models", "pyweka_moea.checking"]):
     from specimens import TABLES, fronts
 
     from pyweka_moea import InputError, check, refit
-    from pyweka_moea.audit.card.contents import contents_of
-    from pyweka_moea.models.export import sql
+    from pyweka_moea.checking.page.contents import contents_of
+    from pyweka_moea.export import sql
     from pyweka_moea.models.storage import loads
 
 FILES = [front.json_text() for front in fronts()]

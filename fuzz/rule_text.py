@@ -9,13 +9,11 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(
-    include=["pyweka_moea.models.text", "pyweka_moea.models.spelling", "pyweka_moea.audit"]
-):
+with atheris.instrument_imports(include=["pyweka_moea.text", "pyweka_moea.structure.spelling", "pyweka_moea.checking"]):
     from specimens import TABLES, TEXTS, THRESHOLDS, fronts
 
     from pyweka_moea import InputError
-    from pyweka_moea.audit.refitting import from_text
+    from pyweka_moea.checking.refitting import from_text
 
 
 def try_text(content):

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 from pyweka_moea.version import __version__
 
 if TYPE_CHECKING:
-    from pyweka_moea.audit.refitting import refit
-    from pyweka_moea.audit.report import check
-    from pyweka_moea.bridge.classifiers import as_weka
+    from pyweka_moea.checking.refitting import refit
+    from pyweka_moea.checking.report import check
     from pyweka_moea.data.dataset import Dataset
     from pyweka_moea.errors import InputError, InputWarning
     from pyweka_moea.experiment.experiment import Experiment
     from pyweka_moea.experiment.results import load_results
     from pyweka_moea.formats.loading import load
-    from pyweka_moea.learners.hider.estimator import HiderClassifier
-    from pyweka_moea.learners.rulelist.estimator import RuleListClassifier
-    from pyweka_moea.learners.scorecard.estimator import ScorecardClassifier
-    from pyweka_moea.learners.voting.estimator import VotingRulesClassifier
+    from pyweka_moea.learners.cards.estimator import ScorecardClassifier
+    from pyweka_moea.learners.lists.estimator import RuleListClassifier
+    from pyweka_moea.learners.papers.hider.estimator import HiderClassifier
+    from pyweka_moea.learners.papers.voting.estimator import VotingRulesClassifier
     from pyweka_moea.models.storage import load_model
+    from pyweka_moea.weka.classifiers import as_weka
 
 __all__ = [
     "Dataset",
@@ -42,18 +42,18 @@ __all__ = [
 _HOMES = {
     "Dataset": "data.dataset",
     "Experiment": "experiment.experiment",
-    "HiderClassifier": "learners.hider.estimator",
+    "HiderClassifier": "learners.papers.hider.estimator",
     "InputError": "errors",
     "InputWarning": "errors",
-    "RuleListClassifier": "learners.rulelist.estimator",
-    "ScorecardClassifier": "learners.scorecard.estimator",
-    "VotingRulesClassifier": "learners.voting.estimator",
-    "as_weka": "bridge.classifiers",
-    "check": "audit.report",
+    "RuleListClassifier": "learners.lists.estimator",
+    "ScorecardClassifier": "learners.cards.estimator",
+    "VotingRulesClassifier": "learners.papers.voting.estimator",
+    "as_weka": "weka.classifiers",
+    "check": "checking.report",
     "load": "formats.loading",
     "load_model": "models.storage",
     "load_results": "experiment.results",
-    "refit": "audit.refitting",
+    "refit": "checking.refitting",
 }
 
 

@@ -1,4 +1,4 @@
-"""Sizes past which we refuse at once instead of running out of memory. docs/data.md lists them."""
+"""Sizes past which we refuse at once instead of running out of memory. docs/how-to/read-your-table.md lists them."""
 
 from contextlib import suppress
 from pathlib import Path

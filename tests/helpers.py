@@ -67,7 +67,7 @@ def rows_of(data):
 
 def read_by_weka(path):
     """(names, rows, weights) as Weka's own loader has them."""
-    from pyweka_moea.bridge.jvm import java
+    from pyweka_moea.weka.jvm import java
 
     instances = java("weka.core.Instances")(java("java.io.FileReader")(str(path)))
     attributes = [instances.attribute(index) for index in range(instances.numAttributes())]

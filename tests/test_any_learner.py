@@ -16,11 +16,11 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from sklearn.tree import DecisionTreeClassifier
 
 from pyweka_moea import Experiment, HiderClassifier, InputError, as_weka, load
-from pyweka_moea.bridge.classifiers import java_classifier, weka_words
-from pyweka_moea.bridge.instances import to_instances
-from pyweka_moea.bridge.sizes import model_size
 from pyweka_moea.experiment.entrants.naming import entrants_of
 from pyweka_moea.experiment.entrants.scikit_options import resolved_text
+from pyweka_moea.weka.classifiers import java_classifier, weka_words
+from pyweka_moea.weka.instances import to_instances
+from pyweka_moea.weka.sizes import model_size
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

@@ -56,8 +56,8 @@ def test_figures_of_every_model_for_three_classes_equal_scikit_learns(learner):
 
 @pytest.mark.parametrize("name", ["credit-g", "iris"])
 def test_figures_equal_wekas(name):
-    from pyweka_moea.bridge.instances import to_instances
-    from pyweka_moea.bridge.jvm import java
+    from pyweka_moea.weka.instances import to_instances
+    from pyweka_moea.weka.jvm import java
 
     data = load(arff(name))
     training, test = data.take(slice(0, None, 2)), data.take(slice(1, None, 2))

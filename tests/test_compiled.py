@@ -17,10 +17,10 @@ SOURCES = {
     "toy/late.py": "LATE = 1\n",
     "toy/shapes.py": "from typing import NamedTuple\nclass Pair(NamedTuple):\n    low: int\n    high: int\n",
     "toy/passed.py": "from typing import NamedTuple\nclass Span(NamedTuple):\n    low: int\n    high: int\n",
-    "toy/leaf.py": "from pyweka_moea.compiled.jit import inner\n@inner\ndef leaf(step=1):\n    return step + 0\n",
+    "toy/leaf.py": "from pyweka_moea.jit.decorators import inner\n@inner\ndef leaf(step=1):\n    return step + 0\n",
     "toy/kernels.py": """
 import toy.dotted
-from pyweka_moea.compiled.jit import inlined, kernel
+from pyweka_moea.jit.decorators import inlined, kernel
 from toy import EXPORTED
 from toy.aliased import (
     TABLE as OTHER_NAME,
@@ -57,7 +57,7 @@ EDITS = [
 ]
 CALL = """
 import sys
-from pyweka_moea import compiling
+from pyweka_moea.jit import compiling
 from toy.kernels import total
 from toy.passed import Span
 compiling.announce()
@@ -115,7 +115,7 @@ def test_the_cache_is_shared_by_copies_filled_once_and_mended(toy):
 
 
 def test_kernels_of_one_factory_stay_apart_when_different_processes_cached_them(toy):
-    factory = "from pyweka_moea.compiled.jit import kernel\ndef adder(step):\n    return kernel(lambda x: x + step)\n"
+    factory = "from pyweka_moea.jit.decorators import kernel\ndef adder(step):\n    return kernel(lambda x: x + step)\n"
     (toy / "factory.py").write_text(factory)
     for steps in ([1], [2], [1, 2]):
         script = f"from factory import adder; print(*[add(0) for add in list(map(adder, {steps}))])"
@@ -153,7 +153,7 @@ for text in ["rulelist --effort 0.001", "risklist --effort 0.001", "memetic --ef
 def test_compiling_keeps_types_apart_and_leaves_the_collector_as_it_was(before, tmp_path):
     script = f"""
 import gc
-from pyweka_moea.compiled.jit import kernel
+from pyweka_moea.jit.decorators import kernel
 add, pick = kernel(lambda a, b: a + b), kernel(lambda pair: (pair[0], pair[1]))
 {before}
 state = gc.isenabled(), gc.get_freeze_count() > 0

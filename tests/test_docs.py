@@ -8,7 +8,7 @@ from helpers import ROOT
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import LEARNERS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page):
@@ -59,7 +59,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_has_every_parameter_as_declared():
-    reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    reference = (ROOT / "docs" / "reference" / "commands-and-python.md").read_text(encoding="utf-8")
     for learner in LEARNERS:
         rows = [
             f"| `{p.name}` | {p.spell(p.default) or 'none'} | {p.full_help} |" for p in parameters_of(learner.settings)

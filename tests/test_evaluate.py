@@ -12,10 +12,10 @@ from helpers import FIXTURES, arff, assert_refused, read_by_weka
 from sklearn import metrics
 
 from pyweka_moea import load, load_model
-from pyweka_moea.bridge.classifiers import java_classifier
-from pyweka_moea.bridge.costs import cost_matrix
-from pyweka_moea.bridge.instances import to_instances
-from pyweka_moea.bridge.jvm import java
+from pyweka_moea.weka.classifiers import java_classifier
+from pyweka_moea.weka.costs import cost_matrix
+from pyweka_moea.weka.instances import to_instances
+from pyweka_moea.weka.jvm import java
 
 CANCER, RARE, HIDER = arff("breast-cancer"), "recurrence-events", "hider --generations 5"
 

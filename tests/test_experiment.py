@@ -13,10 +13,10 @@ import pytest
 from helpers import QUICK, arff, assert_refused
 
 from pyweka_moea import Experiment, InputError, InputWarning, as_weka, load, load_results
-from pyweka_moea.bridge.instances import from_instances
-from pyweka_moea.bridge.jvm import java
 from pyweka_moea.data.dataset import to_frame
 from pyweka_moea.experiment.workers import Failure, run_tasks
+from pyweka_moea.weka.instances import from_instances
+from pyweka_moea.weka.jvm import java
 
 LEARNERS = ["JRip", "hider --generations 10"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals")

@@ -18,11 +18,11 @@ from written_models import FORMS, PIECES, hostile_names, hostile_schema, random_
 
 from pyweka_moea import InputError, load_model
 from pyweka_moea.data.dataset import Attribute
-from pyweka_moea.models.condition import Condition
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.rule_list import RuleList
-from pyweka_moea.models.schema import Schema
 from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.schema import Schema
 
 N_ROWS = 60
 BERLIN = ZoneInfo("Europe/Berlin")

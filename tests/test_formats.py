@@ -11,8 +11,8 @@ import pytest
 from helpers import FIXTURES, arff
 
 from pyweka_moea import InputError, InputWarning, load, load_model, load_results, refit
-from pyweka_moea.bridge.instances import to_instances
-from pyweka_moea.bridge.jvm import java
+from pyweka_moea.weka.instances import to_instances
+from pyweka_moea.weka.jvm import java
 
 STORED = FIXTURES / "formats"
 MODELS = [(name, "diabetes") for name in ("rule-list-1", "risk-list-2", "scorecard-2")]

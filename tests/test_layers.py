@@ -22,8 +22,7 @@ def imports():
 
 
 def test_there_are_no_circles():
-    graph = imports()
-    assert len(list(graphlib.TopologicalSorter(graph).static_order())) > len(graph)
+    graphlib.TopologicalSorter(imports()).prepare()  # raises CycleError, which names the circle
 
 
 def test_packages_import_only_those_below_them_in_the_manual():
@@ -34,5 +33,5 @@ def test_packages_import_only_those_below_them_in_the_manual():
         own = module.split(".")[1]
         used = {name.split(".")[1] for name in named if name.startswith("pyweka_moea.")}
         assert not (own in layers and used & set(layers[: layers.index(own)])), module
-        assert own == "compiled" or not any(name.split(".")[0] in ("numba", "llvmlite") for name in named), module
-        assert own == "bridge" or not any(name.split(".")[0] == "jpype" for name in named), module
+        assert own == "jit" or not any(name.split(".")[0] in ("numba", "llvmlite") for name in named), module
+        assert own == "weka" or not any(name.split(".")[0] == "jpype" for name in named), module

@@ -6,7 +6,7 @@ import pytest
 from helpers import QUICK, dataset
 
 from pyweka_moea import as_weka, load_model
-from pyweka_moea.bridge.instances import to_instances
+from pyweka_moea.weka.instances import to_instances
 
 lists = pytest.mark.parametrize("learner", ["rulelist", "risklist"])
 

@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from pyweka_moea import InputWarning, load, load_model
-from pyweka_moea.objectives.registry import LABEL_OBJECTIVES, OBJECTIVES
+from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES, OBJECTIVES
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "arff").glob("*.arff")), ids=lambda path: path.stem)

@@ -2,12 +2,9 @@
 
 import json
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pytest
-from distributed import LocalCluster
 from helpers import FIXTURES, mixed_table
 from sklearn.base import clone
 
@@ -34,10 +31,3 @@ def test_a_pickled_estimator_keeps_its_parameters_and_fits_again(name):
     assert EXPECTED[name]["parameters"].items() <= opened.get_params().items()
     X, y = mixed_table(0)
     assert clone(opened).fit(X, y == "keep").score(X, y == "keep") > 0.6
-
-
-def test_a_program_that_uses_every_documented_name_and_flag(tmp_path):
-    with LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address=None) as cluster:
-        command = [sys.executable, RELEASE / "program.py", cluster.scheduler_address]
-        ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert ran.stdout.endswith("all of 0.1.1 works\n"), ran.stderr

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from helpers import dataset, mixed_table
 
-from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.rulelist import rows as rows_module
-from pyweka_moea.learners.rulelist.best_clause import ANY, Terms, best_clause, most_worth
-from pyweka_moea.learners.rulelist.conditions import (
+from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
+from pyweka_moea.learners.lists import rows as rows_module
+from pyweka_moea.learners.lists.best_clause import ANY, Terms, best_clause, most_worth
+from pyweka_moea.learners.lists.conditions import (
     AT_LEAST,
     BELOW,
     IS,
@@ -21,10 +21,10 @@ from pyweka_moea.learners.rulelist.conditions import (
     packed,
     unpacked,
 )
-from pyweka_moea.learners.rulelist.fitting import Aim, fit_rule, new_bench
-from pyweka_moea.learners.rulelist.placing import best_place
-from pyweka_moea.learners.rulelist.pricing import new_pricing
-from pyweka_moea.learners.rulelist.state import (
+from pyweka_moea.learners.lists.fitting import Aim, fit_rule, new_bench
+from pyweka_moea.learners.lists.placing import best_place
+from pyweka_moea.learners.lists.pricing import new_pricing
+from pyweka_moea.learners.lists.state import (
     NOWHERE,
     OLD,
     TRIAL,
@@ -36,7 +36,7 @@ from pyweka_moea.learners.rulelist.state import (
     refresh_cover,
     take_out,
 )
-from pyweka_moea.objectives.registry import LABEL_OBJECTIVES
+from pyweka_moea.search.encoding.training import prepare
 
 every_case = pytest.mark.parametrize(("objective", "seed"), [("accuracy", 0), ("mcc", 1), ("log_loss", 2)])
 

@@ -6,15 +6,15 @@ from written_models import hostile_schema, random_condition
 
 from pyweka_moea import InputError
 from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.families.objectives.labels import Accuracy
+from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.model import Rule
-from pyweka_moea.models.refit import refit
 from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
-from pyweka_moea.models.schema import Schema
-from pyweka_moea.models.spelling import spelt
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.models.text.reader import read_rules, read_text
-from pyweka_moea.objectives.labels import Accuracy
+from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.spelling import spelt
+from pyweka_moea.text.reader import read_rules, read_text
 
 SCHEMA = Schema(
     (
@@ -37,7 +37,7 @@ def test_printed_rules_read_back_whatever_their_names_hold(form):
         premises = [tuple(random_condition(chance, schema) for _ in range(size)) for size in (1, 2, 3, 0)]
         draft = form(schema, tuple(Rule(premise, chance.randrange(n_classes)) for premise in premises))
         tally = Tally(np.arange(1, 4), np.ones((3, n_classes)) + np.arange(n_classes)[::-1])
-        model = refit(draft, tally, Accuracy(np.arange(1.0, n_classes + 1)))
+        model = estimate(draft, tally, Accuracy(np.arange(1.0, n_classes + 1)))
         rules, notes = read_text(str(model), schema, "rules")
         assert [rule.conditions for rule in rules] == premises, str(model)
         assert {rule.form for rule in rules} == {form.FORM}

@@ -10,17 +10,17 @@ from helpers import arff
 from sklearn.linear_model import LogisticRegression
 
 from pyweka_moea import load, load_model
-from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.models import logistic
-from pyweka_moea.models.condition import Condition
+from pyweka_moea.families.objectives.log_loss import LogLoss
+from pyweka_moea.fitting import newton
+from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.front import Front
-from pyweka_moea.models.missing_points import with_points
 from pyweka_moea.models.model import Rule
-from pyweka_moea.models.refit import refit
 from pyweka_moea.models.risk_table import percent_text
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.objectives.log_loss import LogLoss
+from pyweka_moea.search.encoding.training import prepare
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.text.untyped_points import with_points
 
 GLUCOSE, MASS, AGE, PETAL_WIDTH = 1, 5, 7, 3
 DIABETES = [
@@ -39,7 +39,7 @@ def typed(name, lines, labels, points):
     n_classes, lacking = len(schema.seen), [line for line, n in enumerate(points) if n is None]
     tally = Tally.of(draft.keys(*draft.columns(data)), data.columns[-1], data.weights, n_classes)
     objective = LogLoss(np.ones(n_classes))
-    return refit(with_points(draft, lacking, tally, objective), tally, objective), *data.to_pandas()
+    return estimate(with_points(draft, lacking, tally, objective), tally, objective), *data.to_pandas()
 
 
 def risk_in_table(text, total):
@@ -70,10 +70,10 @@ def test_newton_agrees_with_scikit_learn(n_classes):
     generator = np.random.default_rng(n_classes)
     X = generator.random((300, 5)) < 0.4
     y = (X[:, :n_classes] + generator.random((300, n_classes)) * 2).argmax(axis=1)
-    targets = logistic.Targets.of(np.eye(n_classes)[y], 1 if n_classes == 2 else None)
+    targets = newton.Targets.of(np.eye(n_classes)[y], 1 if n_classes == 2 else None)
     n_scored = len(targets.hits)
     met, ridges = np.tile(np.vstack([np.ones(300), X.T]), (n_scored, 1)), np.tile([1e-6, 2, 2, 2, 2, 2], n_scored)
-    fitted = logistic.fit(logistic.Design(met, np.arange(n_scored).repeat(6), ridges), targets, np.zeros(len(met)))
+    fitted = newton.fit(newton.Design(met, np.arange(n_scored).repeat(6), ridges), targets, np.zeros(len(met)))
     expected = LogisticRegression(C=0.5, tol=1e-10).fit(X, y).predict_proba(X)
     np.testing.assert_allclose(fitted.shares.T, expected[:, -n_scored:], atol=1e-4)
 

@@ -9,19 +9,19 @@ import numpy as np
 import pytest
 from helpers import arff, dataset, mixed_table
 
-from pyweka_moea.learners.encoding.round_cuts import roundest
-from pyweka_moea.learners.scorecard import histograms
-from pyweka_moea.learners.scorecard.moves import made, priced_moves
-from pyweka_moea.learners.scorecard.problem import Lines, joined, new_problem
-from pyweka_moea.learners.scorecard.proposals import Proposer, Stock
-from pyweka_moea.learners.scorecard.rows import sum_by_group
-from pyweka_moea.learners.scorecard.settings import ScorecardSettings
-from pyweka_moea.learners.scorecard.sharing import Sharer
-from pyweka_moea.learners.scorecard.vocabulary import NO_TEST, in_order
-from pyweka_moea.learners.scorecard.wording import Decoder
+from pyweka_moea.fitting import newton
+from pyweka_moea.fitting.whole_points import NATS_PER_POINT, whole_points
+from pyweka_moea.learners.cards import histograms
+from pyweka_moea.learners.cards.moves import made, priced_moves
+from pyweka_moea.learners.cards.problem import Lines, joined, new_problem
+from pyweka_moea.learners.cards.proposals import Proposer, Stock
+from pyweka_moea.learners.cards.rows import sum_by_group
+from pyweka_moea.learners.cards.settings import ScorecardSettings
+from pyweka_moea.learners.cards.sharing import Sharer
+from pyweka_moea.learners.cards.vocabulary import NO_TEST, in_order
+from pyweka_moea.learners.cards.wording import Decoder
 from pyweka_moea.learners.steering import steered_training
-from pyweka_moea.models import logistic
-from pyweka_moea.models.whole_points import NATS_PER_POINT, whole_points
+from pyweka_moea.search.encoding.round_cuts import roundest
 
 cases = pytest.mark.parametrize(("seed", "n_classes"), [(0, 2), (1, 2), (2, 3), (3, 5)])
 
@@ -119,7 +119,7 @@ def test_whole_points_come_close_to_the_best_of_all(seed):
     def loss(points):
         basis = np.zeros((5, 2))
         basis[0, 0], basis[1:, 1] = 1, points
-        return logistic.fit(design._replace(basis=basis), patterns.targets, np.zeros(5), 1e-4).loss
+        return newton.fit(design._replace(basis=basis), patterns.targets, np.zeros(5), 1e-4).loss
 
     points, scale = whole_points(design, patterns.targets, fit, np.full(4, -2), np.full(4, 2))
     assert scale > 0 and np.abs(points).max() <= 2

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from pyweka_moea import InputError, ScorecardClassifier, load, refit
 from pyweka_moea.data.thresholds import significant_digits
 from pyweka_moea.experiment.report.model_figure import model_figure
-from pyweka_moea.learners.scorecard import learn, sharing
+from pyweka_moea.learners.cards import learn, sharing
 
 scorecard = QUICK["scorecard"]
 

@@ -4,7 +4,7 @@ import moocore
 import numpy as np
 import pytest
 
-from pyweka_moea.evolve.selection import enter, hypervolume, new_ranking, rank, survive
+from pyweka_moea.learners.papers.selection import enter, hypervolume, new_ranking, rank, survive
 
 
 def ranked(ranking, count, keep):

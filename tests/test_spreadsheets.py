@@ -263,7 +263,7 @@ def test_our_own_csv_reads_back(tmp_path):
 
 
 def saved_by_weka(arff_path, csv_path):
-    from pyweka_moea.bridge.jvm import java
+    from pyweka_moea.weka.jvm import java
 
     saver = java("weka.core.converters.CSVSaver")()
     saver.setInstances(java("weka.core.Instances")(java("java.io.FileReader")(str(arff_path))))

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from helpers import ROOT, arff
 
-from pyweka_moea.bridge.locations import JAR, java_home, weka_jars
+from pyweka_moea.weka.locations import JAR, java_home, weka_jars
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals")
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -53,7 +53,7 @@ def test_a_killed_comparison_leaves_nothing_behind_and_resumes():
 @pytest.mark.parametrize(("blow", "word"), [(signal.SIGTERM, "terminated"), (signal.SIGINT, "interrupted")])
 def test_a_command_stops_even_while_it_waits_for_java(tmp_path, blow, word):
     script = """
-from pyweka_moea.bridge.jvm import java
+from pyweka_moea.weka.jvm import java
 from pyweka_moea.cli import learners, main
 learners.run = lambda _: (thread := java("java.lang.Thread"), print(flush=True), thread.sleep(600_000))
 sys.exit(main.main())
@@ -178,9 +178,11 @@ def test_a_reader_that_has_left_is_no_news():
 
 
 def test_of_the_workers_that_compile_one_says_so(tmp_path):
-    (tmp_path / "toy.py").write_text("from pyweka_moea.compiled.jit import kernel\ndouble = kernel(lambda x: 2 * x)\n")
+    (tmp_path / "toy.py").write_text(
+        "from pyweka_moea.jit.decorators import kernel\ndouble = kernel(lambda x: 2 * x)\n"
+    )
     script = """
-from pyweka_moea import compiling
+from pyweka_moea.jit import compiling
 from pyweka_moea.experiment.workers import run_tasks
 compiling.announce()
 print(sorted(run_tasks(lambda x: __import__("toy").double(x), [1, 2], 2)))
@@ -188,26 +190,3 @@ print(sorted(run_tasks(lambda x: __import__("toy").double(x), [1, 2], 2)))
     with python(script, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as process:
         out, err = process.communicate(timeout=120)
     assert (out, err.count("compiling the search")) == ("[(1, 2), (2, 4)]\n", 1)
-
-
-def test_compiling_ahead_starts_on_a_miss_and_dies_with_its_parent(tmp_path):
-    script = """
-from pyweka_moea import compiling
-from pyweka_moea.learners.warming import compiling_ahead
-with compiling_ahead(["rulelist", "J48", "hider"], n_jobs=4):
-    input("warm\\n")
-    with compiling.under_way():
-        input("cold\\n")
-"""
-    with python(script, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as process:
-        process.stdout.readline()
-        assert not psutil.Process(process.pid).children()
-        print(file=process.stdin, flush=True)
-        process.stdout.readline()
-        (child,) = psutil.Process(process.pid).children()
-        assert child.cmdline()[-1] == "hider"
-        while not [file for file in tmp_path.glob("kernels/*") if not file.suffix]:
-            assert child.status() != psutil.STATUS_ZOMBIE
-            time.sleep(0.05)
-        process.kill()
-        assert is_gone(child)

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from helpers import dataset, mixed_table
 
-from pyweka_moea.compiled.rng import new_rng
-from pyweka_moea.learners.encoding.training import prepare
-from pyweka_moea.learners.voting.filling import filled_columns, with_fill
-from pyweka_moea.learners.voting.grid import new_grid
-from pyweka_moea.learners.voting.seeding import fit_guide, fit_within, reshape
-from pyweka_moea.learners.voting.tabu import new_board, price_moves, score_rows, tabu_search
+from pyweka_moea.jit.rng import new_rng
+from pyweka_moea.learners.papers.voting.filling import filled_columns, with_fill
+from pyweka_moea.learners.papers.voting.grid import new_grid
+from pyweka_moea.learners.papers.voting.seeding import fit_guide, fit_within, reshape
+from pyweka_moea.learners.papers.voting.tabu import new_board, price_moves, score_rows, tabu_search
+from pyweka_moea.search.encoding.training import prepare
 
 cases = pytest.mark.parametrize(("seed", "n_classes"), list(itertools.product(range(4), (2, 3, 5))))
 

@@ -11,11 +11,11 @@ from sklearn import metrics
 
 from pyweka_moea import InputError, VotingRulesClassifier, load
 from pyweka_moea.errors import InputWarning
-from pyweka_moea.learners.encoding.training import prepare
+from pyweka_moea.learners.papers.voting.filling import filled_columns, modes
+from pyweka_moea.learners.papers.voting.paper_search import paper_search
+from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.parameters.unused import note_unused
-from pyweka_moea.learners.voting.filling import filled_columns, modes
-from pyweka_moea.learners.voting.paper_search import paper_search
-from pyweka_moea.learners.voting.settings import VotingSettings
+from pyweka_moea.search.encoding.training import prepare
 
 OBJECTIVES = ["accuracy", "rmse", "roc_area", "balanced_accuracy", "mcc"]
 PINNED = {"enora": [(2, 222), (4, 228), (12, 233)], "nsga2": [(2, 224), (9, 226)]}
@@ -110,12 +110,6 @@ def test_the_papers_searches_keep_their_results_pick_and_hard_predictions(algori
     assert set(fitted.predict_proba(X).ravel()) == {0, 1}
     assert len(fitted.hypervolume_) == 501
     assert fitted.hypervolume_[-1] > fitted.hypervolume_[0]
-
-
-def test_nsga2_with_the_printed_crowding_gives_what_release_0_1_1_gave():
-    X, y = load(arff("breast-cancer")).to_pandas()
-    front = VotingRulesClassifier(algorithm="nsga2", generations=500, crowding="printed").fit(X, y).front_
-    assert [(model.n_rules, round(286 * model.training_accuracy)) for model in front] == [(2, 228)]
 
 
 @pytest.mark.parametrize(("name", "rules", "percent"), [("tic-tac-toe", None, 98.32), ("monk2", 9, 77.7)])

@@ -9,15 +9,15 @@ import pytest
 from helpers import NASTY, QUICK, arff, dataset, mixed_table
 
 from pyweka_moea import InputError, as_weka, load
-from pyweka_moea.bridge import build_jar, serve
-from pyweka_moea.bridge.classifiers import java_classifier
-from pyweka_moea.bridge.instances import to_instances
-from pyweka_moea.bridge.jvm import java, java_errors
-from pyweka_moea.bridge.locations import JAR, java_home, weka_jars
-from pyweka_moea.bridge.sizes import model_size
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import LEARNERS, learn
+from pyweka_moea.weka import build_jar, serve
+from pyweka_moea.weka.classifiers import java_classifier
+from pyweka_moea.weka.instances import to_instances
+from pyweka_moea.weka.jvm import java, java_errors
+from pyweka_moea.weka.locations import JAR, java_home, weka_jars
+from pyweka_moea.weka.sizes import model_size
 
 
 def plain_weka(*arguments, jars=(), **environment):

@@ -8,11 +8,11 @@ from helpers import FIXTURES, QUICK, dataset
 from test_weka import plain_weka
 
 from pyweka_moea import load
-from pyweka_moea.bridge.classifiers import java_classifier
-from pyweka_moea.bridge.instances import to_instances
-from pyweka_moea.bridge.jvm import java
-from pyweka_moea.bridge.locations import JAR
 from pyweka_moea.formats.saving import save_table
+from pyweka_moea.weka.classifiers import java_classifier
+from pyweka_moea.weka.instances import to_instances
+from pyweka_moea.weka.jvm import java
+from pyweka_moea.weka.locations import JAR
 
 HEADER = '@relation r\n@attribute at date "yyyy-MM-dd HH:mm"\n@attribute y {early,late}\n@data\n'
 HOURS = HEADER + "".join(f"'2024-03-30 {hour:02}:00',{'late' if hour >= 10 else 'early'}\n" for hour in range(20))

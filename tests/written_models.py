@@ -5,18 +5,18 @@ import random
 import numpy as np
 
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.models.condition import Condition
+from pyweka_moea.families.objectives.labels import Accuracy
+from pyweka_moea.families.objectives.log_loss import LogLoss
+from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
-from pyweka_moea.models.refit import refit
 from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
-from pyweka_moea.models.schema import Schema
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.models.voting_rules import VotingRules
-from pyweka_moea.objectives.labels import Accuracy
-from pyweka_moea.objectives.log_loss import LogLoss
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.schema import Schema
 
 FORMS = (RuleList, RiskList, Scorecard, VotingRules)
 PIECES = [
@@ -113,7 +113,7 @@ def random_model(chance, form, schema, data, class_weights=None):
     draft = form(schema, tuple(rules), **({"sharpness": chance.choice([1.0, None])} if form is VotingRules else {}))
     tally = Tally.of(draft.keys(*draft.columns(data)), data.columns[-1], data.weights, len(schema.seen))
     objective = Accuracy if form in (RuleList, VotingRules) else LogLoss
-    front = Front([refit(draft, tally, objective(np.array(class_weights or [1.0] * len(schema.seen))))], 0, {})
+    front = Front([estimate(draft, tally, objective(np.array(class_weights or [1.0] * len(schema.seen))))], 0, {})
     if len(schema.seen) == 2 and front.model_.has_probabilities and chance.random() < 0.5:
         aim = chance.choice([{"recall": 0.7}, {"cost": 1.3}, {"probability": 0.45}])
         front.choose_threshold(**aim, positive=chance.choice(schema.class_names))

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any, NoReturn
 
-from pyweka_moea.cli.flags import audit, comparison, fit, predict, show
+from pyweka_moea.cli.flags import check, comparison, fit, predict, refit, show
 from pyweka_moea.version import __version__
 
 
@@ -23,7 +23,7 @@ def build_parser() -> argparse.ArgumentParser:
     def add(name: str, summary: str) -> Any:
         return commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
 
-    for flags in (fit, show, predict, audit, comparison):
+    for flags in (fit, show, predict, refit, check, comparison):
         flags.declare(add)
     add("learners", "list our learners and their options")
     package = add("weka-package", "build the package that puts our learners in Weka's Explorer")

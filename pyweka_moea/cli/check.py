@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from pyweka_moea.audit.report import check, output_format
+from pyweka_moea.checking.report import check, output_format
 from pyweka_moea.cli.inputs import read_front
 from pyweka_moea.cli.main import say
 from pyweka_moea.cli.tables import read_table

@@ -4,15 +4,12 @@ from argparse import Namespace
 from typing import Any
 
 from pyweka_moea import progress
-from pyweka_moea.bridge.costs import cost_matrix
-from pyweka_moea.bridge.jvm import java_errors
-from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.cli.compare import reader
 from pyweka_moea.cli.evaluation_text import FIGURES, evaluation_text
 from pyweka_moea.cli.main import say
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.entrants.base import Entrant
-from pyweka_moea.experiment.entrants.naming import entrants_of, note_tables, our_learners
+from pyweka_moea.experiment.entrants.naming import entrants_of, note_tables
 from pyweka_moea.experiment.explorer import Evaluated, evaluate
 from pyweka_moea.experiment.notes import caught_notes
 from pyweka_moea.experiment.outcome import prediction_table
@@ -22,7 +19,9 @@ from pyweka_moea.experiment.subject import Preparation, Subject, label_of
 from pyweka_moea.files import check_writable, is_standard_stream
 from pyweka_moea.formats.saving import format_of, save_table
 from pyweka_moea.learners.registry import USUAL_LEARNERS
-from pyweka_moea.learners.warming import compiling_ahead
+from pyweka_moea.weka.costs import cost_matrix
+from pyweka_moea.weka.jvm import java_errors
+from pyweka_moea.weka.splits import Protocol
 
 
 def _evaluate_each(
@@ -35,7 +34,7 @@ def _evaluate_each(
     for entrant in entrants:
         entrant.key(subject)  # a mistyped learner is refused before any other has run
     outcomes: dict[str, Evaluated | str] = {}
-    with compiling_ahead(our_learners(entrants)), progress.bar("evaluating", len(entrants)) as report:
+    with progress.bar("evaluating", len(entrants)) as report:
         for entrant in entrants:
             try:
                 with java_errors(arguments.data), caught_notes() as notes:

@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from pyweka_moea.bridge.scoring import RATES
-from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.experiment.metrics import is_unbalanced
 from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table, render
 from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.models.model import amount_text
+from pyweka_moea.weka.scoring import RATES
+from pyweka_moea.weka.splits import Protocol
 
 _RATE_TITLES = ("TP", "FP", "Prec", "Recall", "F", "MCC", "ROC", "PRC")
 _MAIN = {

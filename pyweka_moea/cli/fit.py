@@ -3,13 +3,13 @@ from argparse import Namespace
 from contextlib import ExitStack
 from typing import Any
 
-from pyweka_moea.bridge.names import import_path, is_ours
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import require_nominal_class
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import check_writable, is_standard_stream, replacing
 from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, parse_learner
 from pyweka_moea.models.storage import dumps
+from pyweka_moea.weka.names import import_path, is_ours
 
 Learnt = tuple[str, dict[str, bytes]]  # what to print, and each output's content
 
@@ -22,18 +22,18 @@ def _fit_ours(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> 
     front, contents = learn_and_note(data, settings), {}
     for path, is_weka in for_weka.items():
         if is_weka:
-            from pyweka_moea.bridge.model_file import weka_model_bytes
+            from pyweka_moea.weka.model_file import weka_model_bytes
 
         contents[path] = weka_model_bytes(front.model_, settings, data) if is_weka else dumps(front).encode()
     return str(front), contents
 
 
 def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> Learnt:
-    from pyweka_moea.bridge.classifiers import java_classifier, weka_words
-    from pyweka_moea.bridge.instances import to_instances
-    from pyweka_moea.bridge.jvm import java_errors
-    from pyweka_moea.bridge.model_file import model_bytes
     from pyweka_moea.experiment.subject import check_group, without
+    from pyweka_moea.weka.classifiers import java_classifier, weka_words
+    from pyweka_moea.weka.instances import to_instances
+    from pyweka_moea.weka.jvm import java_errors
+    from pyweka_moea.weka.model_file import model_bytes
 
     if import_path(learner):
         raise InputError("fit takes our learners and Weka's; scikit-learn's run in evaluate and compare")

@@ -33,7 +33,7 @@ def _open(name: str) -> Front:
         raise InputError(f"{source}: cannot read: {getattr(error, 'strerror', None) or error}") from None
     if is_standard_stream(name) and not content.startswith(JAVA_STREAM):
         return loads(content.decode("utf-8-sig", "replace"), source)
-    from pyweka_moea.bridge.model_file import read_weka_model
+    from pyweka_moea.weka.model_file import read_weka_model
 
     return read_weka_model(content, source)
 

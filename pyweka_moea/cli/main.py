@@ -9,11 +9,12 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from pyweka_moea import compiling, progress
+from pyweka_moea import progress
 from pyweka_moea.cli.arguments import build_parser
 from pyweka_moea.cli.stopping import Stopping
 from pyweka_moea.cli.streams import OUTPUT_NAME, prepare_streams
 from pyweka_moea.errors import InputError, InputWarning
+from pyweka_moea.jit import compiling
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's own rate, collecting takes a tenth of a short command's time
 

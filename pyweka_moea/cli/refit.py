@@ -1,7 +1,7 @@
 import sys
 from argparse import Namespace
 
-from pyweka_moea.audit.refitting import edited_model, file_text, from_text, is_model_file, recounted
+from pyweka_moea.checking.refitting import edited_model, file_text, from_text, is_model_file, recounted
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import check_writable, is_standard_stream

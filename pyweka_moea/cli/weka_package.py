@@ -2,8 +2,8 @@ import shlex
 import sys
 from argparse import Namespace
 
-from pyweka_moea.bridge.locations import java_home, weka_jars
-from pyweka_moea.bridge.weka_package import write_package
+from pyweka_moea.weka.locations import java_home, weka_jars
+from pyweka_moea.weka.weka_package import write_package
 
 
 def run(arguments: Namespace) -> None:

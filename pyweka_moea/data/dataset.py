@@ -24,6 +24,9 @@ class Attribute:
     values: tuple[str, ...] = ()
     ordered: bool = False  # the labels rise in the order given, so rules cut them like numbers
     unit: str = ""  # how a number or date is written, such as "clock" or a time zone: see units.py
+    missing: tuple[str, ...] = ()  # further spellings of a missing value, such as "-999", that the user named
+    special: tuple[float, ...] = ()  # numbers that are codes, not amounts: each has a bin of its own
+    typical: float | None = None  # the number, or label's code, that a missing value counts as if training had none
 
     @property
     def is_coded(self) -> bool:

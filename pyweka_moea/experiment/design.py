@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.data.dataset import unused_name
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.partitions import (
@@ -19,6 +18,7 @@ from pyweka_moea.experiment.partitions import (
     splitter_protocol,
 )
 from pyweka_moea.experiment.subject import Subject, is_table, is_xy, label_of
+from pyweka_moea.weka.splits import Protocol
 
 DEFAULT_ON, DEFAULT_RUNS = "cv:10", 3
 

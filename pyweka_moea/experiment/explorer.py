@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.bridge.scoring import Trial
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.fold import held_out, judgement_of, rows_for
 from pyweka_moea.experiment.metrics import positive_figures
 from pyweka_moea.experiment.outcome import HeldOut
 from pyweka_moea.experiment.partitions import Partition
 from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.weka.scoring import Trial
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.bridge.jvm import java_errors
-from pyweka_moea.bridge.scoring import Judgement, Predictions, Trial, experimenter_measures
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, declared_order
 from pyweka_moea.experiment.metrics import POSITIVE_RATES, as_columns
@@ -17,6 +15,8 @@ from pyweka_moea.experiment.partitions import Partition
 from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.storage import dumps
+from pyweka_moea.weka.jvm import java_errors
+from pyweka_moea.weka.scoring import Judgement, Predictions, Trial, experimenter_measures
 
 
 @dataclass(frozen=True)

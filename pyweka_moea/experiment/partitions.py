@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.data.dataset import MISSING, Array
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.weka.splits import Protocol
 
 DEFAULT_SEED = 1  # for whatever was given none, so that a run can be recorded, repeated and resumed
 
@@ -35,7 +35,7 @@ class Partition:
         return digest.hexdigest()
 
     def rows(self, subject: Subject) -> tuple[Array, Array]:
-        from pyweka_moea.bridge.folds import experimenter_rows
+        from pyweka_moea.weka.folds import experimenter_rows
 
         if self.test is None:
             return experimenter_rows(subject.data, self.protocol, self.run, self.number)
@@ -137,7 +137,7 @@ def experimenter_partitions(subject: Subject, protocol: Protocol, runs: int) -> 
 
 
 def explorer_partitions(subject: Subject, protocol: Protocol, seed: int) -> list[Partition]:
-    from pyweka_moea.bridge.folds import explorer_rows
+    from pyweka_moea.weka.folds import explorer_rows
 
     if not protocol.amount:
         return _unshuffled(subject, protocol)

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.files import PathLike
+from pyweka_moea.weka.splits import Protocol
 
 _TEXTS_WITHIN = {"datasets": 2, "learners": 1, "positive": 1}  # how deep in lists and tables a key's texts may lie
 

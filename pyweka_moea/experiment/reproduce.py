@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea import progress
-from pyweka_moea.bridge.splits import Protocol
 from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment import published
@@ -26,6 +25,7 @@ from pyweka_moea.experiment.subject import Preparation
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.formats.loading import example_folder, load
 from pyweka_moea.learners.registry import BASELINES, learn, parse_learner, warm_up
+from pyweka_moea.weka.splits import Protocol
 
 MAX_RULES = {"breast-cancer": 2, "monk2": 9}
 HYPERVOLUME_SEEDS = 10
@@ -34,7 +34,7 @@ ALSO_AS_PRINTED = ("ENORA-ACC", "NSGA-II-ACC")
 
 @cache
 def _table(name: str) -> Dataset:
-    from pyweka_moea.bridge.instances import filtered
+    from pyweka_moea.weka.instances import filtered
 
     data = load(example_folder() / f"{name}.arff")
     return filtered("ReplaceMissingValues", data)[0] if name == "breast-cancer" else data

@@ -10,7 +10,7 @@ from pyweka_moea.experiment import published
 from pyweka_moea.experiment.experiment import Experiment
 from pyweka_moea.experiment.report.document import Block, Heading, Paragraph, Table
 from pyweka_moea.formats.loading import load
-from pyweka_moea.learners.encoding.training import prepare
+from pyweka_moea.search.encoding.training import prepare
 
 LEARNERS = {"natural": "hider", "hybrid": "hider --encoding hybrid", "J48": "J48"}
 MEASURES = {"Percent_incorrect": "error %", "Rules": "rules"}

@@ -1,4 +1,4 @@
-"""The result store: an SQLite file that holds each finished fold. docs/formats.md describes it."""
+"""The result store: an SQLite file that holds each finished fold. docs/reference/stored-formats.md describes it."""
 
 import io
 import json

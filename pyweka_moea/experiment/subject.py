@@ -14,7 +14,7 @@ from pyweka_moea.data.matching import aligned
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.loading import load_like
-from pyweka_moea.models.schema import rarer_class
+from pyweka_moea.structure.schema import rarer_class
 
 Reader = Callable[[Any, Sequence[Attribute], str | None], Dataset]  # from a path, known attributes and the class
 _converted: dict[str, dict[bool, Any]] = {}  # the latest table as Weka's Instances, with its group and without
@@ -57,8 +57,8 @@ class Subject:
         return np.where(blank, len(column) + np.arange(len(column)), np.unique(column, return_inverse=True)[1])
 
     def instances(self, rows: Array, with_group: bool = False) -> Any:
-        from pyweka_moea.bridge.instances import to_instances
-        from pyweka_moea.bridge.jvm import java
+        from pyweka_moea.weka.instances import to_instances
+        from pyweka_moea.weka.jvm import java
 
         with_group = with_group or self.group is None
         if self.id not in _converted:
@@ -163,7 +163,7 @@ class Preparation:
         return [train, aligned(test, train)]
 
     def subject(self, label: str, item: Any, test_item: Any = None) -> Subject:
-        from pyweka_moea.bridge.instances import filtered
+        from pyweka_moea.weka.instances import filtered
 
         train, given = self._table(item, label, ())
         tables = [train]

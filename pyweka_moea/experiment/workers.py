@@ -10,9 +10,10 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
 
-from pyweka_moea import compiling, progress
+from pyweka_moea import progress
 from pyweka_moea.errors import InputError
-from pyweka_moea.evolve.cores import thread_count
+from pyweka_moea.jit import compiling
+from pyweka_moea.search.cores import thread_count
 
 T = TypeVar("T")
 SCHEDULER_TIMEOUT_SECONDS = 10

@@ -8,7 +8,7 @@ import numpy as np
 from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, find_identifiers, find_suspects
 from pyweka_moea.errors import warn
-from pyweka_moea.learners.encoding.training import usable_rows
+from pyweka_moea.search.encoding.training import usable_rows
 
 MOST_NAMES = 5
 _given_in_folds: set[str] = set()

@@ -13,14 +13,14 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.evolve.deadline import limited_to
-from pyweka_moea.learners.hider.settings import HiderSettings
+from pyweka_moea.learners.cards.settings import ScorecardSettings
+from pyweka_moea.learners.lists.settings import RuleListSettings
+from pyweka_moea.learners.papers.hider.settings import HiderSettings
+from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, parameters_of
 from pyweka_moea.learners.parameters.unused import note_unused
-from pyweka_moea.learners.rulelist.settings import RuleListSettings
-from pyweka_moea.learners.scorecard.settings import ScorecardSettings
-from pyweka_moea.learners.voting.settings import VotingSettings
 from pyweka_moea.models.front import Front
+from pyweka_moea.search.deadline import limited_to
 
 
 @dataclass(frozen=True)

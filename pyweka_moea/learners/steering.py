@@ -7,9 +7,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.learners.encoding.training import Training, prepare, usable_rows
-from pyweka_moea.models.condition import Condition
-from pyweka_moea.models.schema import Schema
+from pyweka_moea.search.encoding.training import Training, prepare, usable_rows
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def _directions(schema: Schema, monotone: dict[str, int], source: str) -> dict[i
 
 
 def _written_rules(schema: Schema, settings: Any) -> tuple[Any, ...]:
-    from pyweka_moea.models.text.reader import read_rules
+    from pyweka_moea.text.reader import read_rules
 
     rules, left_out = read_rules(settings.start, schema, "start"), {*(settings.exclude or ()), settings.group}
     for rule in rules:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.encoding.training import Training
-from pyweka_moea.objectives.objective import Objective
+from pyweka_moea.families.objectives.objective import Objective
+from pyweka_moea.search.encoding.training import Training
 
 FOLDS = 5
 # From the rows to learn from and the rows to test on: each model's size, its test rows' sums, and its outcomes.

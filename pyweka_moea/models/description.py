@@ -1,4 +1,4 @@
-"""A schema and its models as JSON values, in the user's own names. docs/formats.md describes the format."""
+"""A schema and its models as JSON values, in the user's own names."""
 
 import hashlib
 import json
@@ -10,13 +10,13 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import check_unit
-from pyweka_moea.models import json_checks as checks
+from pyweka_moea.families.objectives.registry import OBJECTIVES
 from pyweka_moea.models.forms import FORMS
-from pyweka_moea.models.json_checks import Json
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import OperatingPoint, operating_point
-from pyweka_moea.models.schema import Schema, rarer_class
-from pyweka_moea.objectives.registry import OBJECTIVES
+from pyweka_moea.structure import json_checks as checks
+from pyweka_moea.structure.json_checks import Json
+from pyweka_moea.structure.schema import Schema, rarer_class
 
 FORMAT = "pyweka-moea model"
 VERSION = 2

@@ -9,12 +9,12 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.families.objectives.registry import OBJECTIVES
 from pyweka_moea.files import PathLike, write_text
 from pyweka_moea.models import description
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import checked_aim, operating_point
-from pyweka_moea.models.schema import Schema
-from pyweka_moea.objectives.registry import OBJECTIVES
+from pyweka_moea.structure.schema import Schema
 from pyweka_moea.version import __version__
 
 UNSEALED = "Release 0.1 stored these counts unsealed: they hold only if the file's rules were never edited."

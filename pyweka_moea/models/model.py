@@ -7,15 +7,15 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.models import json_checks as checks
-from pyweka_moea.models.condition import Condition
-from pyweka_moea.models.export.pmml import pmml_document
-from pyweka_moea.models.export.scoring import Scoring
+from pyweka_moea.export.pmml import pmml_document
+from pyweka_moea.export.scoring import Scoring
+from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.operating_point import OperatingPoint
-from pyweka_moea.models.schema import Schema
-from pyweka_moea.models.spelling import spelt
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.objectives.objective import Objective
+from pyweka_moea.structure import json_checks as checks
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.spelling import spelt
 
 STALE = "These rules were changed by hand, so their training figures are unknown. `refit` counts them again."
 WEIGHTED = "Counts and rates are the true ones. Predicted probabilities are weighted by class."
@@ -93,7 +93,7 @@ class Model(ABC):
 
     def distribution(self, X: Any) -> Array:
         """Probabilities in the schema's class order."""
-        return self.shares(self.keys(*self.columns(X)))
+        return self.predictions(self.keys(*self.columns(X)))
 
     def decide(self, shares: Array) -> Array:
         """Each row's class, from its probabilities in the schema's order."""
@@ -107,7 +107,7 @@ class Model(ABC):
         """What the rules make of each row: all that its prediction depends on."""
 
     @abstractmethod
-    def shares(self, keys: Array) -> Array:
+    def predictions(self, keys: Array) -> Array:
         """The probabilities for these keys, in the schema's class order."""
 
     @abstractmethod
@@ -144,7 +144,7 @@ class Model(ABC):
         `dialect` is sqlite, duckdb, postgres or mysql; with none it is plain SQL, which the first three all run.
         A probability or points are `of` the positive class of two, or the predicted one of more, unless one is named.
         """
-        from pyweka_moea.models.export.sql import sql_expression
+        from pyweka_moea.export.sql import sql_expression
 
         return sql_expression(self.scoring(), output, dialect, of)
 

@@ -11,8 +11,8 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
-from pyweka_moea.models import json_checks as checks
 from pyweka_moea.models.tally import Bands
+from pyweka_moea.structure import json_checks as checks
 
 AIMS = ("probability", "recall", "precision", "cost")
 _SLACK = 1e-12

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.models.intervals import wilson_interval
+from pyweka_moea.families.objectives.objective import tilted
+from pyweka_moea.metrics.intervals import wilson_interval
 from pyweka_moea.models.model import amount_text
 from pyweka_moea.models.rule_list import RuleList
-from pyweka_moea.models.spelling import spelt
-from pyweka_moea.objectives.objective import tilted
+from pyweka_moea.structure.spelling import spelt
 
 LEAST_SHOWN = 0.05  # with more than two classes, less likely ones are left out of the print
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.models import json_checks as checks
+from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.model import Arithmetic, Model, Rule, amount_text, rule_from_json
-from pyweka_moea.models.schema import Schema, rarer_class
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.objectives.objective import Objective
+from pyweka_moea.structure import json_checks as checks
+from pyweka_moea.structure.schema import Schema, rarer_class
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,7 +43,7 @@ class RuleList(Model):
                 break
         return positions
 
-    def shares(self, keys: Array) -> Array:
+    def predictions(self, keys: Array) -> Array:
         return self._probabilities[keys]
 
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:

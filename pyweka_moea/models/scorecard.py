@@ -8,15 +8,15 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
-from pyweka_moea.models import json_checks as checks
-from pyweka_moea.models.calibration import scale_and_offset, shared_scale
-from pyweka_moea.models.logistic import RIDGE, Targets
+from pyweka_moea.families.objectives.objective import Objective, tilted
+from pyweka_moea.fitting.newton import RIDGE, Targets
+from pyweka_moea.fitting.scale import scale_and_offset, shared_scale
 from pyweka_moea.models.model import Arithmetic, Model, Rule, amount_text, rule_from_json
 from pyweka_moea.models.risk_table import percent_text, reachable_totals, table_lines
-from pyweka_moea.models.schema import Schema
-from pyweka_moea.models.spelling import spelt
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.objectives.objective import Objective, tilted
+from pyweka_moea.structure import json_checks as checks
+from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.spelling import spelt
 
 MOST_POINTS = 10_000  # on one line; the table of totals grows with them
 ALWAYS = "always"  # the premise of a line with no conditions
@@ -82,16 +82,16 @@ class Scorecard(Model):
         odds = np.exp(scores - scores.max(axis=0))
         return (odds / sum(odds)).T  # summed class by class, so that the number of rows cannot change the order
 
-    def shares(self, keys: Array) -> Array:
+    def predictions(self, keys: Array) -> Array:
         return self._shares_of(self._totals(keys))
 
-    def shares_at(self, totals: Array) -> Array:
+    def probabilities_at(self, totals: Array) -> Array:
         """Of two classes: the probabilities at these totals."""
         return self._shares_of(np.outer(np.arange(2) == self.schema.positive, totals))
 
     def risks_at(self, totals: Array) -> Array:
         """Of two classes: the positive one's probability at these totals, without class weights."""
-        return tilted(self.shares_at(totals), 1 / np.array(self.class_weights or 1.0))[:, self.schema.positive]
+        return tilted(self.probabilities_at(totals), 1 / np.array(self.class_weights or 1.0))[:, self.schema.positive]
 
     def points(self, X: Any) -> Array:
         """Each row's total. With more than two classes, a total for each, in the order of `classes_`."""
@@ -125,7 +125,7 @@ class Scorecard(Model):
         if not self.by_total:
             return None
         table = np.array(self.by_total)
-        return Bands(self.shares_at(table[:, 0]), table[:, 1:])
+        return Bands(self.probabilities_at(table[:, 0]), table[:, 1:])
 
     def arithmetic(self) -> Arithmetic:
         classes = np.arange(len(self.schema.seen))
@@ -210,7 +210,7 @@ class Scorecard(Model):
 
     def _risk_lines(self, positive: int) -> list[str]:
         totals = self.totals()
-        shares, risks = self.shares_at(totals), {"risk": self.risks_at(totals)}
+        shares, risks = self.probabilities_at(totals), {"risk": self.risks_at(totals)}
         if self.class_weights:
             risks["weighted"] = shares[:, positive]
         flagged = totals[self.decide(shares) == positive]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import PathLike
-from pyweka_moea.models import json_checks as checks
 from pyweka_moea.models.description import FORMAT, VERSION, from_version_1, model_from_json, schema_from_json
 from pyweka_moea.models.front import Front
+from pyweka_moea.structure import json_checks as checks
 
 
 def dumps(front: Front) -> str:

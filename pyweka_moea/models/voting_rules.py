@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.models import json_checks as checks
-from pyweka_moea.models.condition import Condition
+from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.model import Arithmetic, Model, rule_from_json
-from pyweka_moea.models.schema import Schema
-from pyweka_moea.models.spelling import spelt
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.objectives.objective import Objective
+from pyweka_moea.structure import json_checks as checks
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.spelling import spelt
 
 CALIBRATION_CELLS = 100_000
 SHARPNESS_RANGE, HALVINGS = (1e-3, 50.0), 12  # enough for three digits
@@ -85,7 +85,7 @@ class VotingRules(Model):
     def keys(self, columns: dict[int, Array], n_rows: int) -> Array:
         return self._met(columns, n_rows)[1]
 
-    def shares(self, keys: Array) -> Array:
+    def predictions(self, keys: Array) -> Array:
         if self.sharpness is None:
             return np.eye(keys.shape[1])[keys.argmax(axis=1)]
         leads = keys - keys.max(axis=1, keepdims=True)  # so that equal leads give equal shares, to the last bit
@@ -107,7 +107,7 @@ class VotingRules(Model):
         if not self.leads:
             return None
         table = np.array(self.leads)
-        return Bands(self.shares(np.outer(table[:, 0], [0, 1])), table[:, 1:])
+        return Bands(self.predictions(np.outer(table[:, 0], [0, 1])), table[:, 1:])
 
     def arithmetic(self) -> Arithmetic:
         one_hot = np.eye(len(self.schema.seen))

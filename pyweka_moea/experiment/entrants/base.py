@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pyweka_moea.bridge.scoring import Predictions
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.models.front import Front
+from pyweka_moea.weka.scoring import Predictions
 
 LONGEST_NAME = 60
 

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from pyweka_moea.bridge.classifiers import learner_string
-from pyweka_moea.bridge.names import import_path, is_ours
 from pyweka_moea.data.dataset import unused_name
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.entrants.base import Entrant, default_name
@@ -15,6 +13,8 @@ from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.learners.notes import note_table
 from pyweka_moea.learners.parameters.unused import note_unused
 from pyweka_moea.learners.registry import LEARNERS, learner_text, parse_learner
+from pyweka_moea.weka.classifiers import learner_string
+from pyweka_moea.weka.names import import_path, is_ours
 
 MOST_LEARNERS = 1000
 # Quoted text is matched only to be passed over.

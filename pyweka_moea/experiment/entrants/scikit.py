@@ -15,13 +15,13 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree, export_text
 from sklearn.utils.validation import has_fit_parameter
 
-from pyweka_moea.bridge.scoring import Predictions
 from pyweka_moea.data.dataset import MISSING, Array
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, class_codes, declared_order, default_name
 from pyweka_moea.experiment.entrants.scikit_input import encoder, table_for
 from pyweka_moea.experiment.entrants.scikit_options import resolved_text
 from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.weka.scoring import Predictions
 
 
 def scikit_entrant(name: str | None, estimator: Any, seed: int) -> "ScikitEntrant":

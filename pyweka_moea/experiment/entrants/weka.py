@@ -7,20 +7,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyweka_moea.bridge import serve
-from pyweka_moea.bridge.classifiers import java_classifier
-from pyweka_moea.bridge.folds import scheme_key
-from pyweka_moea.bridge.jvm import java
-from pyweka_moea.bridge.messages import model_reply
-from pyweka_moea.bridge.names import is_ours
-from pyweka_moea.bridge.scoring import Predictions
-from pyweka_moea.bridge.sizes import additional_measures, model_size
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted
 from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.learners.registry import learn, parse_learner, warm_up
 from pyweka_moea.models.front import Front
+from pyweka_moea.weka import serve
+from pyweka_moea.weka.classifiers import java_classifier
+from pyweka_moea.weka.folds import scheme_key
+from pyweka_moea.weka.jvm import java
+from pyweka_moea.weka.messages import model_reply
+from pyweka_moea.weka.names import is_ours
+from pyweka_moea.weka.scoring import Predictions
+from pyweka_moea.weka.sizes import additional_measures, model_size
 
 
 class _Training(NamedTuple):

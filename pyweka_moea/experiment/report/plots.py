@@ -6,8 +6,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from pyweka_moea.experiment.report.canvas import look, panels, save_figure, size_axis
+from pyweka_moea.families.objectives.registry import OBJECTIVES
 from pyweka_moea.models.front import Front
-from pyweka_moea.objectives.registry import OBJECTIVES
 
 __all__ = ["hypervolumes", "pareto_fronts", "save_figure"]
 Fronts = Mapping[tuple[str, str], Front]  # by data set and learner

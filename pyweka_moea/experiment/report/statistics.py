@@ -20,7 +20,7 @@ def p_text(p: float) -> str:
 
 def corrected_p(base: Any, other: Any, test_to_train: float) -> float:
     """The p-value of Weka's corrected t-test on the folds that both have, or NaN if they are fewer than two."""
-    from pyweka_moea.bridge.folds import corrected_t_test
+    from pyweka_moea.weka.folds import corrected_t_test
 
     shared = ~np.isnan(base - other)
     return (

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
 from pyweka_moea.learners.parameters.declaration import parameter
-from pyweka_moea.objectives.registry import LABEL_OBJECTIVES
 
 PICKS = ("auto", "best", "knee", "penalised", "validated")
 

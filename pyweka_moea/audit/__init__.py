@@ -1,1 +1,0 @@
-"""A model against rows: counting written rules, checking a saved model, and its model card."""

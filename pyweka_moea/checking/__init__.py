@@ -1,0 +1,1 @@
+"""A model against rows: refitting, the report, stability and the page."""

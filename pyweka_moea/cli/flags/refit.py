@@ -1,0 +1,12 @@
+from typing import Any
+
+from pyweka_moea.cli.flags.reading import add_reading
+
+
+def declare(add: Any) -> None:
+    refit = add("refit", "count rules that were edited or typed, and make a model of them")
+    refit.add_argument("rules", metavar="RULES.txt", help="rule text, or a model file that was edited; - is stdin")
+    refit.add_argument("data", metavar="DATA", help="the table on which to count them")
+    refit.add_argument("--positive", metavar="LABEL", help="the class at risk (default: the text's, or the rarer)")
+    refit.add_argument("-o", "--output", metavar="MODEL.json", help="save the model")
+    add_reading(refit)

@@ -1,1 +1,0 @@
-"""Multi-objective search machinery. It knows objective vectors, not rules."""

@@ -1,0 +1,1 @@
+"""What is predicted: classes, a number, a count, or the time to an event."""

@@ -1,0 +1,104 @@
+"""From a table to a front of scorecards."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from pyweka_moea.data.dataset import MISSING, Array, Dataset
+from pyweka_moea.families.objectives.log_loss import LogLoss
+from pyweka_moea.learners.cards.finishing import Finished, Finisher
+from pyweka_moea.learners.cards.pricing import penalised_pick
+from pyweka_moea.learners.cards.problem import Problem, new_problem
+from pyweka_moea.learners.cards.search import ScorecardSearch
+from pyweka_moea.learners.cards.settings import ScorecardSettings
+from pyweka_moea.learners.cards.sharing import Sharer
+from pyweka_moea.learners.steering import steered_training
+from pyweka_moea.learners.validation import FOLDS, validated
+from pyweka_moea.models.front import Front, steps_of
+from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.search.archive import Candidate, non_dominated
+from pyweka_moea.search.cores import thread_count
+from pyweka_moea.search.deadline import limited_to, seconds_left
+from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.search.picks import knee
+
+# Lines are chosen on a sample of a larger table, and their points fitted on all of it.
+MOST_ROWS, FEWEST_ROWS = 50_000, 2_000
+MOST_CELLS = 5_000_000  # rows times the features and classes: it keeps a step to a fraction of a second
+SEARCH_SHARE = 0.7  # of a time limit; the rest is for making points whole
+GRACE_SECONDS = 0.2  # past the limit, after which the cards that are not yet finished are left out
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _front(problem: Problem, effort: float, generator: np.random.Generator) -> tuple[list[Finished], Array]:
+    """The scorecards, smallest first, and the hypervolume after each step."""
+    training = problem.rows.training
+    most_rows = min(MOST_ROWS, MOST_CELLS / (len(training.features) + training.n_classes)) * max(1, effort) ** 0.5
+    with Sharer(thread_count(problem.settings.n_jobs)) as sharer, limited_to(seconds_left() * SEARCH_SHARE):
+        search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), effort, generator, sharer)
+        volumes = search.run()
+    first, *others = search.front()
+    finisher = Finisher(replace(problem, ridge=search.problem.ridge))
+    finished: list[Finished] = []
+    for card in [first, *sorted(others, key=lambda card: card.loss + problem.price * card.size)]:
+        if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
+            break
+        finished.append(finisher.finished(card))
+    candidates = (Candidate(done.model.n_conditions, done.model.training_loss, done) for done in finished)
+    return [candidate.genome for candidate in non_dominated(candidates)], volumes
+
+
+def _keys(model: Scorecard, rows: Training) -> Array:
+    """Of encoded rows. A bin's lower edge stands for the bin, since searched bounds lie on edges."""
+    columns = {}
+    for position, feature in enumerate(rows.features):
+        if feature.index in model.used_attributes:
+            is_coded = model.schema.attributes[feature.index].is_coded
+            values = np.arange(feature.n_codes) if is_coded or feature.edges is None else feature.edges[:-1]
+            columns[feature.index] = np.append(values, MISSING if is_coded else np.nan)[rows.codes[:, position]]
+    everyone, *searched = replace(model, rules=model.rules[len(rows.marks) :]).keys(columns, len(rows.labels)).T
+    written = [mark > 0 for mark, rule in zip(rows.marks, model.rules, strict=False) if rule.conditions]
+    return np.array([everyone, *written, *searched]).T
+
+
+def _validated(sizes: list[int], problem: Problem, generator: np.random.Generator) -> int:
+    training, n_trials = problem.rows.training, 0
+
+    def trial(part: Training, test: Training) -> list[tuple[int, Array, Array]]:
+        nonlocal n_trials
+        n_trials += 1
+        if seconds_left() <= 0:
+            return []
+        with limited_to(seconds_left() / (FOLDS + 1 - n_trials)):
+            front, _ = _front(problem.on(part), problem.settings.effort / FOLDS, generator)
+        sums = test.sums(np.arange(len(test.labels)), len(test.labels))
+        return [(model.n_conditions, sums, model.predictions(_keys(model, test))) for model, _ in front]
+
+    return validated(sizes, training, LogLoss(training.class_weights), trial, generator)
+
+
+def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Generator) -> Front:
+    problem = new_problem(*steered_training(data, settings), settings)
+    pick = "penalised" if settings.pick == "auto" else settings.pick
+    # The order of a threaded product's sums, and so the model, would depend on the number of threads.
+    with _libraries().limit(limits=1, user_api="blas"):
+        with limited_to(seconds_left() / 2 if pick == "validated" else None):
+            front, volumes = _front(problem, settings.effort, generator)
+        models, nats = zip(*front, strict=True)
+        sizes = [model.n_conditions for model in models]
+        # Past a card that gets every row right, further lines only say the same thing louder.
+        enough = next((n for n, model in enumerate(models, 1) if model.training_accuracy > 1 - 1e-12), len(models))
+        picks = {
+            "knee": knee(sizes, [model.training_loss for model in models]),
+            "penalised": penalised_pick(sizes[:enough], nats[:enough], problem.rows),
+            "best": len(models) - 1,
+        }
+        if pick == "validated":
+            picks[pick] = _validated(sizes, problem, generator)
+    return Front(list(models), picks[pick], picks, steps_of(volumes))

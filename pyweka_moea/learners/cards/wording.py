@@ -1,0 +1,110 @@
+"""Lines of tests as the rules that a card prints, in the order in which it prints them."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.learners.cards.rows import Rows
+from pyweka_moea.learners.cards.vocabulary import NEGATED, OR_MISSING, VARIANTS
+from pyweka_moea.models.model import Rule
+from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.schema import Schema
+
+
+class Entry(NamedTuple):
+    rule: Rule
+    met: Array  # by pattern
+
+
+class Decoder:
+    def __init__(self, rows: Rows) -> None:
+        self.training, self.vocabulary = rows.training, rows.vocabulary
+        self._known: dict[tuple[int, ...], tuple[Condition, ...]] = {}  # the cards of a front share most of their lines
+
+    def _condition(self, position: int, tests: list[int]) -> Condition:
+        """What these tests on one feature say together."""
+        feature = self.training.features[position]
+        codes, allowed = np.arange(feature.n_codes + 1), np.ones(feature.n_codes + 1, bool)
+        for test in tests:
+            code = test // VARIANTS - self.vocabulary.first_bins[position]
+            met = codes <= code if self.vocabulary.is_ordered[position] and code < feature.n_codes else codes == code
+            if test & NEGATED:
+                met[:-1], met[-1] = ~met[:-1], False
+            met[-1] |= bool(test & OR_MISSING)
+            allowed &= met
+        values, or_missing = np.flatnonzero(allowed[:-1]), bool(allowed[-1])
+        if feature.edges is not None:
+            return interval_condition(feature, values.min(initial=feature.n_codes), values.max(initial=0), or_missing)
+        if 1 < len(values) <= feature.n_codes / 2:  # these print, so none may be a label that training lacked
+            values = values[np.isin(values, self.training.codes[:, position])]
+        return set_condition(feature, values.tolist(), or_missing)
+
+    def conditions(self, tests: tuple[int, ...]) -> tuple[Condition, ...]:
+        if tests not in self._known:
+            by_feature: dict[int, list[int]] = {}
+            for test in tests:
+                by_feature.setdefault(int(self.vocabulary.features[test]), []).append(test)
+            self._known[tests] = tuple(self._condition(*group) for group in by_feature.items())
+        return self._known[tests]
+
+
+def _as_one(first: Rule, second: Rule, schema: Schema, most_conditions: int) -> Rule | None:
+    """Two lines as one with a set of labels, if they differ only in which labels they name."""
+    own, other = set(first.conditions) - set(second.conditions), set(second.conditions) - set(first.conditions)
+    if len(own) != 1 or len(other) != 1:
+        return None
+    (one,), (two,) = own, other
+    if one.attribute != two.attribute or not one.values or not two.values or one.if_missing or two.if_missing:
+        return None
+    values = tuple(sorted({*one.values, *two.values}))
+    conditions = tuple(replace(one, values=values) if c == one else c for c in first.conditions)
+    is_short = sum(c.size(schema.attributes[c.attribute]) for c in conditions) <= most_conditions
+    is_plain = len(one.values) + len(two.values) == len(values) <= len(schema.attributes[one.attribute].values) / 2
+    return replace(first, conditions=conditions) if is_short and is_plain else None
+
+
+def with_sets(entries: list[Entry], schema: Schema, most_conditions: int) -> list[Entry]:
+    by_outcome: dict[tuple[int, int], list[Entry]] = {}
+    for entry in entries:
+        alike = by_outcome.setdefault((entry.rule.label, entry.rule.points), [])
+        for position, earlier in enumerate(alike if any(c.values for c in entry.rule.conditions) else ()):
+            if rule := _as_one(earlier.rule, entry.rule, schema, most_conditions):
+                alike[position] = Entry(rule, earlier.met | entry.met)
+                break
+        else:
+            alike.append(entry)
+    return [entry for alike in by_outcome.values() for entry in alike]
+
+
+def in_reading_order(entries: list[Entry]) -> list[Entry]:
+    """Attributes with the most points first. Under each, its own lines in rising steps, then those that it opens."""
+    at_stake: Counter[int] = Counter()
+    for rule, _ in entries:
+        for condition in rule.conditions:
+            at_stake[condition.attribute] += abs(rule.points)
+
+    def rank(condition: Condition) -> tuple[int, int]:
+        return -at_stake[condition.attribute], condition.attribute
+
+    def step(condition: Condition) -> tuple[bool, float, tuple[int, ...]]:
+        bound = condition.high if condition.low is None else condition.low
+        return condition.allows_no_value or condition.allows_any_value, bound or 0.0, condition.values or ()
+
+    def place(entry: Entry) -> tuple[object, ...]:
+        label, conditions = entry.rule.label, entry.rule.conditions
+        return (
+            label,
+            not conditions,
+            [rank(c) for c in conditions[:1]],
+            len(conditions) > 1,
+            list(map(step, conditions)),
+        )
+
+    def opened(rule: Rule) -> Rule:
+        return Rule(tuple(sorted(rule.conditions, key=rank)), rule.label, points=rule.points)
+
+    return sorted((Entry(opened(rule), met) for rule, met in entries), key=place)

@@ -1,0 +1,93 @@
+"""From the archive's lists to models: tidied, in the data's own units, and counted by `refit`."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.thresholds import digit_counts
+from pyweka_moea.learners.lists.conditions import (
+    AT_LEAST,
+    BELOW,
+    FEATURE_SHIFT,
+    IS,
+    IS_NOT,
+    KIND_SHIFT,
+    MISSING,
+    PRESENT,
+    unpacked,
+)
+from pyweka_moea.learners.lists.problem import Problem
+from pyweka_moea.learners.lists.state import Genome, new_state
+from pyweka_moea.learners.lists.tasks import tidied
+from pyweka_moea.learners.lists.tidying import Cuts
+from pyweka_moea.models.model import Rule
+from pyweka_moea.search.archive import Candidate
+from pyweka_moea.search.deadline import Crew
+from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
+from pyweka_moea.search.encoding.training import Feature
+from pyweka_moea.structure.condition import Condition
+
+
+def _new_cuts(features: Sequence[Feature]) -> Cuts:
+    edges = np.concatenate([np.zeros(0), *(np.zeros(f.n_codes + 1) if f.edges is None else f.edges for f in features)])
+    return Cuts(edges, digit_counts(edges))
+
+
+def _ticked_first(problem: Problem, genome: Genome) -> Genome:
+    """Of a ticked-or-blank column, people say "if ticked ... else", not "if blank ... else"."""
+    if not len(genome.rules) or genome.sizes[-1] > 1 or genome.sums[-1].sum() < max(problem.limits.min_coverage, 1e-9):
+        return genome
+    feature, kind, _ = unpacked(int(genome.rules[-1, 0]))
+    if kind == MISSING and problem.features[feature].n_codes == 1 and problem.features[feature].edges is None:
+        genome.rules[-1, 0] = feature << FEATURE_SHIFT | PRESENT << KIND_SHIFT
+        genome.labels[[-2, -1]], genome.sums[[-2, -1]] = genome.labels[[-1, -2]], genome.sums[[-1, -2]]
+    return genome
+
+
+def _tidied(problem: Problem, cuts: Cuts, price: float, candidate: Candidate, halt: Array) -> Candidate:
+    solution = candidate.genome
+    if not len(solution.genome.rules):
+        return candidate
+    scoring = problem.pricing.scoring(solution.sums, solution.labels)
+    state = new_state(problem.rows, scoring, problem.limits, len(solution.genome.rules) + 1)
+    return problem.scored(_ticked_first(problem, tidied(state, cuts, price, solution.genome, halt)))
+
+
+def tidied_front(problem: Problem, front: list[Candidate], price: float, n_threads: int) -> list[Candidate]:
+    cuts = _new_cuts(problem.features)
+    with Crew(n_threads) as crew:
+        return list(crew.results([partial(_tidied, problem, cuts, price, candidate) for candidate in front]))
+
+
+def _condition(feature: Feature, clause: list[tuple[int, int, int]]) -> Condition:
+    kinds = {kind: code for _, kind, code in clause}
+    if kinds.keys() == {MISSING}:
+        return Condition.missing(feature.index)
+    if PRESENT in kinds:
+        return Condition.not_missing(feature.index)
+    if feature.edges is not None:
+        first, stop = kinds.get(AT_LEAST, 0), kinds.get(BELOW, feature.n_codes)
+        return interval_condition(feature, first, stop - 1, MISSING in kinds)
+    listed = {code for _, kind, code in clause if kind in (IS, IS_NOT)}
+    return set_condition(feature, listed if IS in kinds else set(range(feature.n_codes)) - listed, MISSING in kinds)
+
+
+class Decoder:
+    """The lists of a front share most of their rules, so each is decoded once."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.premises = problem, dict[tuple[int, ...], tuple[Condition, ...]]()
+
+    def _premise(self, conditions: tuple[int, ...]) -> tuple[Condition, ...]:
+        if conditions not in self.premises:
+            clauses = groupby(map(unpacked, sorted(conditions)), key=lambda parts: parts[0])
+            self.premises[conditions] = tuple(_condition(self.problem.features[f], list(c)) for f, c in clauses)
+        return self.premises[conditions]
+
+    def rules(self, genome: Genome) -> tuple[Rule, ...]:
+        written = zip(genome.rules, genome.sizes.tolist(), strict=True)
+        premises = [self._premise(tuple(rule[:size].tolist())) for rule, size in written]
+        return (*self.problem.start, *map(Rule, [*premises, ()], genome.labels.tolist()))

@@ -1,0 +1,100 @@
+"""The training rows as the kernels see them: codes, and bitsets of 64 rows a word."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea import limits
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.jit.bits import lowest_bit, unsigned
+from pyweka_moea.jit.decorators import inner, kernel
+from pyweka_moea.search.encoding.training import Training
+
+MOST_SETS = 512  # a feature with more codes would fill memory with bitsets, so it lists its rows instead
+
+
+class Rows(NamedTuple):
+    codes: Array  # [row, feature]; a missing value's code is the feature's `n_codes`
+    labels: Array
+    weights: Array
+    n_codes: Array
+    is_numeric: Array
+    has_gaps: Array
+    first_code: Array  # where each feature starts in an array over all codes, the missing ones included
+    first_set: Array
+    sets: Array  # for each feature: the rows that have a value; then those with each value, or below each bin
+    everyone: Array
+    by_code: Array  # for each feature that has no such sets, the rows in order of their codes
+    code_start: Array  # over all codes: where each one's rows start in `by_code`
+
+
+@kernel
+def _fill_sets(rows: Rows) -> None:
+    for row in range(len(rows.labels)):
+        word, bit = row >> 6, np.int64(1) << (row & 63)
+        rows.everyone[word] |= bit
+        for feature in range(len(rows.n_codes)):
+            code, first, n_codes = rows.codes[row, feature], rows.first_set[feature], rows.n_codes[feature]
+            if code == n_codes:
+                rows.has_gaps[feature] = True
+                continue
+            rows.sets[first, word] |= bit
+            index = first + 1 + code + rows.is_numeric[feature]
+            if index < rows.first_set[feature + 1]:
+                rows.sets[index, word] |= bit
+    for feature in range(len(rows.n_codes)):
+        if rows.is_numeric[feature]:
+            for index in range(rows.first_set[feature] + 2, rows.first_set[feature + 1]):
+                for word in range(len(rows.everyone)):
+                    rows.sets[index, word] |= rows.sets[index - 1, word]
+
+
+def _listed_by_code(training: Training, n_codes: Array, first_code: Array) -> tuple[Array, Array]:
+    by_code, code_start = np.zeros(0, np.int64), np.zeros(first_code[-1], np.int64)
+    for feature in np.flatnonzero(n_codes > MOST_SETS):
+        codes = training.codes[:, feature]
+        counts = np.bincount(codes, minlength=n_codes[feature] + 1)
+        code_start[first_code[feature] : first_code[feature + 1]] = len(by_code) + counts.cumsum() - counts
+        by_code = np.append(by_code, np.argsort(codes, kind="stable"))
+    return by_code, code_start
+
+
+def new_rows(training: Training) -> Rows:
+    n_codes = np.array([feature.n_codes for feature in training.features], np.int64)
+    first_set = np.cumsum([0, *(1 + n_codes * (n_codes <= MOST_SETS))])
+    first_code, n_words = np.cumsum([0, *(n_codes + 1)]), -(-len(training.labels) // 64)
+    limits.check_memory(8.0 * first_set[-1] * n_words, "the row bitsets", "use the mdl discretizer, or fewer rows")
+    rows = Rows(
+        np.ascontiguousarray(training.codes),
+        training.labels,
+        training.weights,
+        n_codes,
+        np.array([feature.edges is not None for feature in training.features], bool),
+        np.zeros(len(n_codes), bool),
+        first_code,
+        first_set,
+        np.zeros((first_set[-1], n_words), np.int64),
+        np.zeros(n_words, np.int64),
+        *_listed_by_code(training, n_codes, first_code),
+    )
+    _fill_sets(rows)
+    return rows
+
+
+@inner
+def list_rows(bitset: Array, out: Array) -> int:
+    """Write the numbers of a bitset's rows, and return how many they are."""
+    count = 0
+    for word in range(len(bitset)):
+        bits = bitset[word]
+        while bits:
+            out[unsigned(count)] = word * 64 + lowest_bit(bits)
+            count += 1
+            bits &= bits - 1
+    return count
+
+
+@inner
+def copy_words(source: Array, target: Array) -> None:
+    for word in range(len(source)):
+        target[word] = source[word]

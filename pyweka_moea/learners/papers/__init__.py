@@ -1,0 +1,1 @@
+"""The two papers' learners, and the ranking and selection that only they use."""

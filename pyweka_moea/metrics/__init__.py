@@ -1,0 +1,1 @@
+"""Figures of predictions, their intervals and directions, and folds: one source for fit, check and evaluate."""

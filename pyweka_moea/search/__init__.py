@@ -1,0 +1,1 @@
+"""What the searches share: encoded rows, the archive, rounds of tasks, deadlines and picks."""

@@ -1,0 +1,25 @@
+"""Tests on codes, as conditions in the data's own units."""
+
+from collections.abc import Iterable
+
+from pyweka_moea.search.encoding.training import Feature
+from pyweka_moea.structure.condition import Condition
+
+
+def interval_condition(feature: Feature, first: int, last: int, or_missing: bool = False) -> Condition:
+    """The bins from first to last, of which there may be none."""
+    assert feature.edges is not None
+    if first > last:
+        return Condition.missing(feature.index)
+    low = float(feature.edges[first]) if first > 0 else None
+    high = float(feature.edges[last + 1]) if last < feature.n_codes - 1 else None
+    return Condition(feature.index, low, high, if_missing=or_missing)
+
+
+def set_condition(feature: Feature, codes: Iterable[int], or_missing: bool = False) -> Condition:
+    values = tuple(sorted(codes))
+    if not values:
+        return Condition.missing(feature.index)
+    if len(values) == feature.n_codes:
+        return Condition.not_missing(feature.index)
+    return Condition(feature.index, values=values, if_missing=or_missing)

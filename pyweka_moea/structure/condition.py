@@ -1,0 +1,137 @@
+"""One test on one attribute."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from pyweka_moea.data.dataset import MISSING, Array, Attribute
+from pyweka_moea.data.units import value_text
+from pyweka_moea.structure import json_checks as checks
+from pyweka_moea.structure.spelling import comparisons, spelt
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`low <= x < high`, where a bound may be absent, or membership of a set of nominal codes.
+
+    With no bound and no set it is `x is not missing`; with the empty set, on any attribute, it is `x is missing`. The
+    bounds of an ordered nominal attribute are codes.
+    """
+
+    attribute: int
+    low: float | None = None
+    high: float | None = None
+    values: tuple[int, ...] | None = None
+    if_missing: bool = False
+
+    @classmethod
+    def missing(cls, attribute: int) -> Self:
+        return cls(attribute, values=(), if_missing=True)
+
+    @classmethod
+    def not_missing(cls, attribute: int) -> Self:
+        return cls(attribute)
+
+    @property
+    def allows_no_value(self) -> bool:
+        return self.values == ()
+
+    @property
+    def allows_any_value(self) -> bool:
+        return self.values is None and self.low is None and self.high is None
+
+    def codes(self, attribute: Attribute) -> tuple[int, ...]:
+        """The values of a nominal attribute that satisfy the condition."""
+        if self.values is not None:
+            return self.values
+        return tuple(np.flatnonzero(self.holds(np.arange(len(attribute.values)))).tolist())
+
+    def size(self, attribute: Attribute) -> int:
+        """One for each bound; a set counts its values or the others, whichever are fewer; a missing value, one."""
+        if self.allows_no_value or self.allows_any_value:
+            return 1
+        if self.values is None:
+            return (self.low is not None) + (self.high is not None) + self.if_missing
+        return max(1, min(len(self.values), len(attribute.values) - len(self.values))) + self.if_missing
+
+    def holds(self, column: Array) -> Array:
+        absent = np.isnan(column) if column.dtype.kind == "f" else column == MISSING
+        if self.values is None:
+            inside = column >= (-np.inf if self.low is None else self.low)
+            if self.high is not None:
+                inside &= column < self.high
+        else:
+            inside = column == self.values[0] if len(self.values) == 1 else np.isin(column, self.values)
+        return inside | absent if self.if_missing else inside & ~absent
+
+    def text(self, attribute: Attribute) -> str:
+        name = spelt(attribute.name)
+        if self.allows_no_value:
+            return f"{name} is missing"
+        if self.if_missing:
+            return f"{replace(self, if_missing=False).text(attribute)} or missing"
+        if self.values is not None or self.allows_any_value:
+            return self._set_text(name, attribute)
+        (sign, bound), *upper = [(s, _bound_text(b, attribute)) for s, b in comparisons(self.low, self.high, attribute)]
+        if not upper:
+            return f"{name} {sign} {bound}"
+        if upper[0][1] == bound:
+            return f"{name} = {bound}"
+        return f"{bound} {sign.replace('>', '<')} {name} {' '.join(upper[0])}"
+
+    def _set_text(self, name: str, attribute: Attribute) -> str:
+        codes, n_values = self.codes(attribute), len(attribute.values)
+        if len(codes) == n_values != 1:
+            return f"{name} is not missing"
+        negated = n_values > 1 and 2 * len(codes) > n_values
+        labels = [spelt(attribute.values[c]) for c in (sorted(set(range(n_values)) - set(codes)) if negated else codes)]
+        if len(labels) == 1:
+            return f"{name} {'!=' if negated else '='} {labels[0]}"
+        return f"{name} {'not in' if negated else 'in'} {{{', '.join(labels)}}}"
+
+    def to_json(self, attribute: Attribute) -> checks.Json:
+        if self.allows_no_value or self.allows_any_value:
+            return {"attribute": attribute.name, "missing": self.allows_no_value}
+
+        def stored(bound: float | None) -> Any:
+            if bound is None:
+                return None
+            return attribute.values[int(bound)] if attribute.is_coded else float(bound)
+
+        return checks.present(
+            attribute=attribute.name,
+            at_least=stored(self.low),
+            below=stored(self.high),
+            one_of=self.values and [attribute.values[code] for code in self.values],
+            or_missing=self.if_missing or None,
+        )
+
+    @classmethod
+    def from_json(cls, entry: checks.Json, index: int, attribute: Attribute) -> Self:
+        if "missing" in entry:
+            checks.require(isinstance(entry["missing"], bool), f"{entry['missing']!r} is not true or false")
+            return cls.missing(index) if entry["missing"] else cls.not_missing(index)
+        if_missing = bool(entry.get("or_missing"))
+        if attribute.is_coded and ("one_of" in entry or not attribute.ordered):
+            codes = tuple(checks.position(value, attribute.values, "value") for value in checks.texts(entry["one_of"]))
+            checks.require(len(codes) > 0, f"a condition on {attribute.name!r} has no values")
+            return cls(index, values=codes, if_missing=if_missing)
+
+        def bound(key: str) -> float | None:
+            if key not in entry:
+                return None
+            if attribute.is_coded:
+                return float(checks.position(entry[key], attribute.values, "value"))
+            return checks.number(entry[key])
+
+        checks.require("at_least" in entry or "below" in entry, f"a condition on {attribute.name!r} has no bound")
+        condition = cls(index, bound("at_least"), bound("below"), if_missing=if_missing)
+        condition.text(attribute)  # a date too far off to print is damage too
+        return condition
+
+
+def _bound_text(bound: float, attribute: Attribute) -> str:
+    if attribute.is_coded:
+        return spelt(attribute.values[int(bound)])
+    return value_text(attribute, bound)

@@ -1,0 +1,135 @@
+"""Rules that a person wrote or edited, counted on a table."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.data.thresholds import round_threshold
+from pyweka_moea.data.values import number_text
+from pyweka_moea.errors import InputError, warn
+from pyweka_moea.families.objectives.labels import Accuracy
+from pyweka_moea.families.objectives.log_loss import LogLoss
+from pyweka_moea.families.objectives.objective import smoothed
+from pyweka_moea.fitting.whole_points import SMALLEST_SCALE
+from pyweka_moea.models.estimate import estimate
+from pyweka_moea.models.model import Model, Rule
+from pyweka_moea.models.operating_point import OperatingPoint, operating_point
+from pyweka_moea.models.risk_list import RiskList
+from pyweka_moea.models.rule_list import RuleList
+from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.models.tally import Tally
+from pyweka_moea.structure.schema import Schema
+from pyweka_moea.text.notes import WrittenThreshold
+from pyweka_moea.text.reader import WrittenRule
+from pyweka_moea.text.untyped_points import with_points
+
+
+@dataclass(frozen=True)
+class Drafting:
+    source: str
+    schema: Schema
+    written: list[WrittenRule]
+    threshold: WrittenThreshold | None
+    data: Dataset
+    labels: Array
+    class_weights: Array
+
+    def _tally(self, draft: Model) -> Tally:
+        return Tally.of(draft.keys(*draft.columns(self.data)), self.labels, self.data.weights, len(self.schema.seen))
+
+    def _list(self, form: type[RuleList]) -> tuple[RuleList, Tally]:
+        premises = [rule.conditions for rule in self.written if rule.conditions] + [()]
+        draft = form(self.schema, tuple(Rule(premise, 0) for premise in premises))
+        return draft, self._tally(draft)
+
+    def risk_list(self) -> Model:
+        return self._with_threshold(estimate(*self._list(RiskList), LogLoss(self.class_weights)))
+
+    def rule_list(self) -> Model:
+        """Under a threshold, a printed class is the threshold's decision, and need not be its rule's likeliest."""
+        (draft, tally), objective = self._list(RuleList), Accuracy(self.class_weights)
+        sums = np.zeros((draft.n_rules, len(self.schema.seen)))
+        sums[tally.keys] = tally.sums
+        likeliest = (smoothed(sums) * self.class_weights).argmax(axis=1).tolist()
+
+        def counted(labels: list[Any]) -> RuleList:
+            rules = tuple(replace(rule, label=label) for rule, label in zip(draft.rules, labels, strict=True))
+            return self._with_threshold(estimate(replace(draft, rules=rules), tally, objective), note=False)
+
+        decisions = counted(likeliest).decisions
+        overruled = {position: rule for position, rule in enumerate(self.written) if rule.label != decisions[position]}
+        model = counted([overruled[i].label if i in overruled else label for i, label in enumerate(likeliest)])
+        for position, rule in enumerate(self.written):
+            name, costs = self.schema.class_names[rule.label or 0], sums[position] * self.class_weights
+            if model.decisions[position] != rule.label:
+                raise InputError(
+                    f"{self.source}, line {rule.line}: under the threshold this rule's rows do not get {name!r}; "
+                    "change its class, or change or remove the threshold"
+                )
+            if position in overruled and costs[rule.label] < costs.max():
+                warn(f"{self.source}, line {rule.line}: most of the rule's rows are not {name!r}; its class is kept")
+        return self._with_threshold(model)
+
+    def scorecard(self) -> Model:
+        towards, objective = self.schema.positive or 0, LogLoss(self.class_weights)
+        rules = [
+            Rule(r.conditions, towards if r.label is None else r.label, points=r.points or 0) for r in self.written
+        ]
+        draft = Scorecard(self.schema, tuple(rules))
+        tally, lacking = self._tally(draft), [line for line, rule in enumerate(self.written) if rule.points is None]
+        card = estimate(with_points(draft, lacking, tally, objective), tally, objective)
+        if card.scale <= SMALLEST_SCALE and any(rule.conditions for rule in rules):
+            warn(
+                f"{self.source}: on this table more points do not make their class likelier; "
+                "a heading `Points for CLASS:` says which class they count towards"
+            )
+        return self._with_threshold(card)
+
+    def _operating_point(self, model: Model, written: WrittenThreshold, note: bool) -> OperatingPoint:
+        """A written probability is the model, so it stays even where its aim would now give another."""
+        probability = written.probability
+        if written.total is not None:
+            scoring = model.scoring()
+            if scoring.is_list or written.positive != self.schema.positive:
+                raise InputError("only a scorecard's positive class can be predicted from a total")
+            below, above = (
+                float(scoring.probabilities_at(written.positive, written.total - n)[written.positive]) for n in (1, 0)
+            )
+            if below == above:
+                raise InputError(f"the risk at a total of {written.total} is no higher than at the total below")
+            probability = round_threshold(below, above)
+        given = (model.bands(), model.class_weights, written.positive)
+        aimed = operating_point(*given, *written.aim) if written.aim else None
+        if aimed and probability is None and aimed.falls_short:
+            raise InputError(f"no threshold gives a precision of {aimed.asked}; the most is {aimed.precision:.3f}")
+        if aimed and (probability is None or np.isclose(aimed.probability, probability, rtol=2e-5, atol=0)):
+            return aimed
+        assert probability is not None
+        if aimed and note:
+            warn(
+                f"{self.source}, line {written.line}: the threshold stays at {number_text(probability)}, though a "
+                f"{aimed.aim} of {number_text(aimed.asked)} now gives {aimed.probability:.6g}"
+            )
+        return operating_point(*given, "probability", probability)
+
+    def _with_threshold(self, model: Any, note: bool = True) -> Any:
+        if self.threshold is None:
+            return model
+        try:
+            return replace(model, threshold=self._operating_point(model, self.threshold, note))
+        except InputError as error:
+            raise InputError(f"{self.source}, line {self.threshold.line}: {error}") from None
+
+    def model(self) -> Model:
+        builders = {RuleList.FORM: self.rule_list, RiskList.FORM: self.risk_list, Scorecard.FORM: self.scorecard}
+        model = builders[self.written[0].form]()
+        first_lines: dict[Any, int] = {}
+        for written, rule in zip(self.written, model.rules, strict=False):
+            first = first_lines.setdefault((frozenset(written.conditions), written.label), written.line)
+            if written.conditions and first != written.line:
+                warn(f"{self.source}, line {written.line}: the rule has the same conditions as line {first}")
+            elif written.conditions and not any(rule.counts):
+                warn(f"{self.source}, line {written.line}: the rule applies to no row of {self.data.source}")
+        return model
