@@ -8,6 +8,8 @@ import sys
 import pytest
 from helpers import arff
 
+pytestmark = pytest.mark.slow
+
 SOURCES = {
     "toy/__init__.py": "from toy.exported import EXPORTED\n",
     "toy/exported.py": "EXPORTED = 1\n",
@@ -147,6 +149,30 @@ for text in ["rulelist --effort 0.001", "risklist --effort 0.001", "memetic --ef
     )
     assert plain == compiled
     assert b"petal" in plain
+
+
+def test_an_untested_numba_gives_the_same_model_through_its_own_njit_and_cache(tmp_path):
+    script = f"""
+import sys, numba
+numba.__version__ = sys.argv[1] or numba.__version__
+from pyweka_moea import load
+from pyweka_moea.jit import compiling
+from pyweka_moea.learners.registry import learn, parse_learner
+compiling.announce()
+print(*learn(load({str(arff("iris"))!r}), parse_learner("hider --generations 5")).front_)
+assert not sys.argv[1] or "pyweka_moea.jit.tuned" not in sys.modules
+"""
+
+    def fit(version, **variables):
+        command = [sys.executable, "-c", script, version]
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=True)
+
+    first = fit("0.99.0", NUMBA_CACHE_DIR=str(tmp_path))
+    second = fit("0.99.0", NUMBA_CACHE_DIR=str(tmp_path))
+    assert "petal" in first.stdout
+    assert first.stdout == second.stdout == fit("").stdout
+    assert "compiling" in first.stderr
+    assert "compiling" not in second.stderr
 
 
 @pytest.mark.parametrize("before", ["pass", "gc.disable()", "gc.freeze()"])

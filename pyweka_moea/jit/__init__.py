@@ -1,1 +1,1 @@
-"""What kernels share, and the only use of Numba's internals."""
+"""What kernels share, and the only use of Numba."""

@@ -44,4 +44,7 @@ def _plain_lowest_bit(word: Any) -> np.int64:
 
 
 if config.DISABLE_JIT:
-    signed, unsigned, popcount, lowest_bit = _plain_signed, _plain_unsigned, _plain_popcount, _plain_lowest_bit
+    signed = _plain_signed
+    unsigned = _plain_unsigned
+    popcount = _plain_popcount
+    lowest_bit = _plain_lowest_bit

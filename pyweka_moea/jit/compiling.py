@@ -1,9 +1,12 @@
-"""What the rest of the program hears of the compiler's work. Importing this does not import Numba."""
+"""How kernels are compiled, and what the rest of the program hears of it. Importing this does not import Numba."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+# Kernels never allocate, so they can do without reference counts, which would cost more than many of them do.
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 _permits: dict[str, Callable[[], bool]] = {}  # for the notices that are wanted and not yet given
 _pause: tuple[float, float | None] = (0.0, None)  # the seconds spent compiling so far, and `clock` if it is stopped
@@ -39,7 +42,8 @@ def under_way() -> Iterator[None]:
     """Entered under Numba's lock, so by one thread at a time, and again if that kernel calls another."""
     global _pause
     _say_once("compiling", "compiling the search for this machine; later runs will skip this")
-    (spent, outer), now = _pause, clock()
+    spent, outer = _pause
+    now = clock()
     _pause = spent, now
     try:
         yield

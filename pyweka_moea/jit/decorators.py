@@ -1,30 +1,44 @@
-"""The three decorators of compiled code. With NUMBA_DISABLE_JIT=1 they leave it to Python, and to a debugger."""
+"""The three decorators of compiled code, and the choice of who compiles it.
+
+A compiler is a module with two functions, `as_kernel(function)` and `as_part(function, **options)`:
+
+- `tuned.dispatchers` overrides Numba's private classes, so it serves only the releases that it was tested with;
+- `stock` is Numba's own `njit`, which takes longer to compile, and serves every other release;
+- `interpreted` leaves the code to Python, and to a debugger, if NUMBA_DISABLE_JIT=1.
+"""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeVar, cast
 
 import numba
 
-from pyweka_moea.jit.dispatchers import Inner, Kernel
-from pyweka_moea.jit.interpreted import interpreted
-
 F = TypeVar("F", bound=Callable[..., Any])
+
+TUNED_RELEASES = {f"0.{minor}" for minor in range(61, 69)}  # add a release once the tests pass with it
+
+
+def _compiler_name() -> str:
+    if numba.config.DISABLE_JIT:
+        return "interpreted"
+    release = ".".join(numba.__version__.split(".")[:2])
+    return "tuned.dispatchers" if release in TUNED_RELEASES else "stock"
+
+
+_compiler = import_module(f"pyweka_moea.jit.{_compiler_name()}")
 
 
 def kernel(function: F) -> F:
     """A compiled function that Python may call. It is cached on disk and releases the GIL."""
-    return _decorated(function, Kernel)
+    return cast(F, _compiler.as_kernel(function))
 
 
 def inner(function: F) -> F:
     """A function for kernels, compiled as a part of each one that calls it. A test may call it like a kernel."""
-    return _decorated(function, Inner)
+    return cast(F, _compiler.as_part(function))
 
 
 def inlined(function: F) -> F:
     """An `inner` function that is always inlined: by LLVM if it is shared, and before compiling if it is private."""
-    return _decorated(function, Inner, forceinline=True, inline="always" if function.__name__[0] == "_" else "never")
-
-
-def _decorated(function: F, dispatcher: type, **options: Any) -> F:
-    return cast(F, interpreted(function) if numba.config.DISABLE_JIT else dispatcher(function, **options))
+    inline = "always" if function.__name__.startswith("_") else "never"
+    return cast(F, _compiler.as_part(function, forceinline=True, inline=inline))

@@ -43,7 +43,11 @@ def _passed_out(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+def as_part(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    return as_kernel(function)
+
+
+def as_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     @cache  # at the first call, since a function may name what is defined below it
     def counting_in_words() -> Callable[..., Any]:
         names = function.__globals__ | {"range": lambda *bounds: map(np.int64, range(*bounds))}

@@ -1,7 +1,7 @@
 """Passes a named tuple between compiled functions as one pointer.
 
 Numba passes tuples by value, at seven words or more for each array. For our tuples that is hundreds of arguments a
-call, which is slow to compile and to run.
+call, which is slow to compile and to run. This uses Numba's interface for extensions, under both compilers.
 """
 
 from typing import Any

@@ -12,13 +12,20 @@ from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
 from numba.core.compiler_lock import global_compiler_lock
 
 from pyweka_moea.jit import compiling
-from pyweka_moea.jit.cache import KernelCache
-from pyweka_moea.jit.fingerprint import fingerprint
+from pyweka_moea.jit.tuned.cache import KernelCache
+from pyweka_moea.jit.tuned.fingerprint import fingerprint
 
-# Kernels never allocate, so they can do without reference counts, which would cost more than many of them do.
-_OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = compiling.OPTIONS | {"nopython": True, "no_cfunc_wrapper": True}
 # These rewrite array expressions, comprehensions and nested functions. Kernels have none, and looking is slow.
 _IDLE_PASSES = (typed_passes.NopythonRewrites, untyped_passes.InlineClosureLikes)
+
+
+def as_kernel(function: Callable[..., Any]) -> Any:
+    return Kernel(function)
+
+
+def as_part(function: Callable[..., Any], **options: Any) -> Any:
+    return Inner(function, **options)
 
 
 class Kernel(registry.CPUDispatcher):
@@ -119,11 +126,11 @@ class _Compiler(compiler.Compiler):
     def compile_extra(self, function: Any) -> Any:
         """Closures of one factory get different symbols. Numba numbers them, but afresh in each process."""
         if function.__closure__:
-            suffix, name = fingerprint(function)[:16], function.__qualname__
+            name = f"{function.__qualname__}_{fingerprint(function)[:16]}"
             function = FunctionType(
                 function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
             )
-            function.__qualname__ = f"{name}_{suffix}"
+            function.__qualname__ = name
         self.state.typingctx = _RememberedTyping()
         return super().compile_extra(function)
 

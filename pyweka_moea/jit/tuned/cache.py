@@ -22,7 +22,7 @@ from numba.core import caching, compiler, serialize
 from numba.core.runtime import rtsys
 
 from pyweka_moea.jit import compiling
-from pyweka_moea.jit.fingerprint import fingerprint
+from pyweka_moea.jit.tuned.fingerprint import fingerprint
 
 CHECKSUM_BYTES = hashlib.sha256().digest_size
 PATIENCE_SECONDS = 120  # with another process that compiles the same kernel, and may have been suspended
@@ -35,10 +35,12 @@ def cache_folder() -> Path:
 
 @cache
 def _toolchain() -> str:
-    """What shapes every kernel without being named by it. This folder's code is part of that."""
+    """What shapes every kernel without being named by it. This folder's code and `reference` are part of that."""
     versions = sys.implementation.cache_tag, sys.hexversion, numba.__version__, llvmlite.__version__, np.__version__
     settings = [getattr(numba.config, name, None) for name in _NUMBA_SETTINGS]
-    return repr((versions, settings, [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]))
+    folder = Path(__file__).parent
+    sources = [path.read_bytes() for path in [*sorted(folder.glob("*.py")), folder.with_name("reference.py")]]
+    return repr((versions, settings, compiling.OPTIONS, sources))
 
 
 def _spelt_out(kind: Any) -> Any:
@@ -70,8 +72,8 @@ class KernelCache(caching.NullCache):
             stored = self._file(signature, context).read_bytes()
         except OSError:
             return None
-        checksum, payload = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
-        return payload if hashlib.sha256(payload).digest() == checksum else None
+        payload = stored[CHECKSUM_BYTES:]
+        return payload if hashlib.sha256(payload).digest() == stored[:CHECKSUM_BYTES] else None
 
     def holds(self, signature: Any, context: Any) -> bool:
         return self._read(signature, context) is not None
@@ -97,7 +99,8 @@ class KernelCache(caching.NullCache):
     def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
-        payload, file = serialize.dumps(result._reduce()), self._file(signature, result.target_context)
+        payload = serialize.dumps(result._reduce())
+        file = self._file(signature, result.target_context)
         scratch = file.with_suffix(f".{uuid.uuid4().hex}")
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
