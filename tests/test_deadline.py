@@ -11,8 +11,8 @@ import pytest
 from pyweka_moea import InputError, limits
 from pyweka_moea.jit import compiling
 from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.deadline import Crew, haltable, limited_to, time_is_up
 from pyweka_moea.search.rounds import StopRule, run_rounds
+from pyweka_moea.search.threads import TaskThreads, haltable, limited_to, time_is_up
 
 
 def until_halted(halt):
@@ -43,10 +43,10 @@ def test_compiling_does_not_use_up_the_limit():
 
 def test_results_come_in_task_order_and_failures_come_through():
     second_is_done = threading.Event()
-    with Crew(2) as crew:
-        assert crew.results([lambda _: second_is_done.wait(30), lambda _: second_is_done.set()]) == [True, None]
+    with TaskThreads(2) as threads:
+        assert threads.results([lambda _: second_is_done.wait(30), lambda _: second_is_done.set()]) == [True, None]
         with pytest.raises(ZeroDivisionError):
-            crew.results([lambda _: 1, lambda _: 1 / 0])
+            threads.results([lambda _: 1, lambda _: 1 / 0])
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,8 @@ def test_the_memory_check_sees_a_quota(tmp_path, monkeypatch, line, files):
         limits.check_memory(2**29 + 1, "the search", "use less")
 
 
+@pytest.mark.slow
 def test_every_core_means_the_cores_allowed():
-    script = "from pyweka_moea.search.cores import thread_count; print(*map(thread_count, (-1, -2, None, 3)))"
+    script = "from pyweka_moea.search.threads import thread_count; print(*map(thread_count, (-1, -2, None, 3)))"
     environment = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1 1 1 3\n"

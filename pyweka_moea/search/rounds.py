@@ -12,8 +12,7 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.cores import thread_count
-from pyweka_moea.search.deadline import Crew, limited_to, time_is_up
+from pyweka_moea.search.threads import TaskThreads, limited_to, thread_count, time_is_up
 
 Task = Callable[[Array], Candidate]  # its argument is a flag that kernels poll: non-zero means stop now
 
@@ -33,14 +32,15 @@ class StopRule:
 
 def run_rounds(propose: Callable[[int], list[Task]], archive: Archive, stop: StopRule, n_jobs: int | None) -> Array:
     """Fill the archive. Returns the hypervolume after each round."""
-    volumes, last_move = [], 0
+    volumes = []
+    last_move = 0
     with (
         limited_to(stop.time_limit),
-        Crew(thread_count(n_jobs)) as crew,
+        TaskThreads(thread_count(n_jobs)) as threads,
         progress.bar("searching", stop.most_rounds) as report,
     ):
         for number in range(stop.most_rounds):
-            for candidate in crew.results(propose(number)):
+            for candidate in threads.results(propose(number)):
                 if archive.offer(candidate):
                     last_move = number
             volumes.append(archive.hypervolume())

@@ -25,9 +25,9 @@ from pyweka_moea.learners.lists.tasks import tidied
 from pyweka_moea.learners.lists.tidying import Cuts
 from pyweka_moea.models.model import Rule
 from pyweka_moea.search.archive import Candidate
-from pyweka_moea.search.deadline import Crew
 from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
 from pyweka_moea.search.encoding.training import Feature
+from pyweka_moea.search.threads import TaskThreads
 from pyweka_moea.structure.condition import Condition
 
 
@@ -58,8 +58,8 @@ def _tidied(problem: Problem, cuts: Cuts, price: float, candidate: Candidate, ha
 
 def tidied_front(problem: Problem, front: list[Candidate], price: float, n_threads: int) -> list[Candidate]:
     cuts = _new_cuts(problem.features)
-    with Crew(n_threads) as crew:
-        return list(crew.results([partial(_tidied, problem, cuts, price, candidate) for candidate in front]))
+    with TaskThreads(n_threads) as threads:
+        return list(threads.results([partial(_tidied, problem, cuts, price, candidate) for candidate in front]))
 
 
 def _condition(feature: Feature, clause: list[tuple[int, int, int]]) -> Condition:

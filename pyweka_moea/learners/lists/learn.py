@@ -19,10 +19,9 @@ from pyweka_moea.models.model import Model
 from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.archive import Candidate, non_dominated
-from pyweka_moea.search.cores import thread_count
+from pyweka_moea.search.archive import Candidate, knee, non_dominated, penalised
 from pyweka_moea.search.encoding.training import Training
-from pyweka_moea.search.picks import quick_picks
+from pyweka_moea.search.threads import thread_count
 
 
 def _keeps_to(steering: Steering, training: Training, model: Model) -> bool:
@@ -89,7 +88,11 @@ def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Genera
         )
     models, unexplained = zip(*(candidate.genome for candidate in front), strict=True)
     sizes, pricing = [candidate.size for candidate in front], problem.pricing
-    picks = quick_picks(sizes, [candidate.loss for candidate in front], unexplained, pricing.nats * pricing.discount)
+    picks = {
+        "knee": knee(sizes, [candidate.loss for candidate in front]),
+        "penalised": penalised(sizes, unexplained, pricing.nats * pricing.discount),
+        "best": len(sizes) - 1,
+    }
 
     def trial(part: Training, test: Training) -> list[tuple[int, Array, Array]]:
         inner = [candidate.genome[0] for candidate in _search(part, steering, settings, generator, 1 / FOLDS)[0]]

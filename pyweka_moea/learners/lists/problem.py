@@ -18,8 +18,8 @@ from pyweka_moea.learners.lists.state import NOWHERE, Genome, Limits
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.models.model import Rule
 from pyweka_moea.search.archive import Candidate
-from pyweka_moea.search.cores import thread_count
 from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.search.threads import thread_count
 
 UNLIMITED = 10**9
 MOST_RULES_UNASKED = 2000

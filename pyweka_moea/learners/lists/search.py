@@ -16,9 +16,8 @@ from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.lists.state import NOWHERE, Genome, first_rules, new_state
 from pyweka_moea.learners.lists.tasks import annealed
 from pyweka_moea.search.archive import EQUAL, Archive, Candidate, non_dominated
-from pyweka_moea.search.cores import thread_count
-from pyweka_moea.search.deadline import Crew, limited_to, time_is_up
 from pyweka_moea.search.rounds import StopRule, Task, run_rounds
+from pyweka_moea.search.threads import TaskThreads, limited_to, thread_count, time_is_up
 
 # When to stop. The favourite is the list of shortest description, which the default pick will be near.
 ROUNDS = 12  # only large lists are still improving by then
@@ -132,8 +131,8 @@ class RuleListSearch:
         _, price, work = self._plan()
         lacking = set(range(front[0].size, min(INDEX_CARD + 1, front[-1].size))) - {c.size for c in front}
         tasks = [self._task(front, price * CAPPED_PRICE, size, work * MENDING_SHARE, 0) for size in sorted(lacking)]
-        with Crew(thread_count(self.settings.n_jobs)) as crew:
-            return [found for found in crew.results(tasks) if found.genome is not None and found.size in lacking]
+        with TaskThreads(thread_count(self.settings.n_jobs)) as threads:
+            return [found for found in threads.results(tasks) if found.genome is not None and found.size in lacking]
 
     def propose(self, round_number: int) -> list[Task]:
         (front, price, work), cap = self._plan(), self.problem.cap
