@@ -15,6 +15,8 @@ _WRAPPERS = (
     "misc.InputMappedClassifier",
 )
 _RULE_END = re.compile(r"^[^:].*: .*\([-\d./E]+\)$")  # a weight may print as 1.5E7
+_M5_TEST = re.compile(r"^\t.+ (?:<=|>) \S+$", re.MULTILINE)
+_M5_TERM = re.compile(r"^\t[-+ ]*\d\S* \* ", re.MULTILINE)
 
 
 def _tree_size(graph: str) -> tuple[int, int]:
@@ -25,6 +27,13 @@ def _tree_size(graph: str) -> tuple[int, int]:
         while node in parents:
             node, conditions = parents[node], conditions + 1
     return max(len(leaves), 1), conditions
+
+
+def _m5_size(classifier: Any, is_tree: bool) -> tuple[int, int]:
+    """Most of such a model is in its linear formulas, so each of their terms counts as a condition."""
+    text = str(classifier.toString())
+    tests = _tree_size(str(classifier.graph()))[1] if is_tree else len(_M5_TEST.findall(text))
+    return int(classifier.measureNumRules()), tests + len(_M5_TERM.findall(text))
 
 
 def additional_measures(classifier: Any) -> dict[str, float]:
@@ -46,6 +55,8 @@ def model_size(classifier: Any) -> tuple[int | None, int | None]:
         branch = r"^\t.*\t-> " if kind == "OneR" else r"^.+ (?:<=|>|!?=|is) .+ : "
         branches = len(re.findall(branch, str(classifier.toString()), re.MULTILINE))
         return max(branches, 1), branches
+    if kind in ("M5Rules", "M5P"):
+        return _m5_size(classifier, is_tree=kind == "M5P")
     if isinstance(classifier, drawable) and classifier.graphType() == drawable.TREE:
         # With only the class to learn from, some trees fall back on ZeroR, and cannot be drawn.
         return (1, 0) if "ZeroR predicts" in str(classifier.toString()) else _tree_size(str(classifier.graph()))

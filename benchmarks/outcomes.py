@@ -1,0 +1,258 @@
+"""Cards and lists for a number, a count and a time to an event, beside their peers. Every figure is held out.
+
+python benchmarks/outcomes.py DATA [numbers survival counts speed] [--only card] [--sets wages lung]
+
+DATA holds the folders `numeric` and `survival`, whose CSV files end with the target, or with `time` and `event`.
+"""
+
+import argparse
+import ast
+import inspect
+import time
+import warnings
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import platformdirs
+from sklearn import metrics
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import PoissonRegressor, RidgeCV
+from sklearn.model_selection import KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeRegressor
+from sksurv.ensemble import RandomSurvivalForest
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+from sksurv.metrics import concordance_index_censored
+from sksurv.tree import SurvivalTree
+from sksurv.util import Surv
+
+import pyweka_moea
+from pyweka_moea.formats.frames import from_table
+
+CACHE = platformdirs.user_cache_path("pyweka-moea") / "benchmarks"
+N_FOLDS = 3  # the first of five
+LEAST_LEAF = 10
+BOOSTING = {"learning_rate": 0.06, "max_leaf_nodes": 16, "l2_regularization": 1, "max_features": 0.5}
+POLICIES = 20_000
+
+
+def encoded(estimator):
+    """With medians for missing numbers, and a column for each label."""
+    numbers = make_pipeline(SimpleImputer(strategy="median", add_indicator=True), StandardScaler())
+    labels = OneHotEncoder(drop="if_binary", handle_unknown="ignore", sparse_output=False)
+    columns = make_column_transformer((numbers, make_column_selector(dtype_include="number")), remainder=labels)
+    return make_pipeline(columns, estimator)
+
+
+# A learner takes the training X and y and the test X, and returns its predictions, its size and any further columns.
+
+
+def ours(name, options, X, y, test):
+    fitted = getattr(pyweka_moea, name)(n_jobs=1, **options).fit(X, y)
+    return fitted.predict(test), fitted.model_.n_conditions, fitted.model_.distribution(test)
+
+
+def plain(estimator, X, y, test):
+    fitted = encoded(estimator).fit(X, y)
+    model = fitted[-1]
+    size = model.tree_.n_leaves - 1 if hasattr(model, "tree_") else np.size(getattr(model, "coef_", [])) or np.nan
+    return fitted.predict(test), size, None
+
+
+def tree_of_size(tree, list_name, X, y, test):
+    """A tree with as many splits as our default list has conditions on the same rows."""
+    conditions = getattr(pyweka_moea, list_name)(n_jobs=1).fit(X, y).model_.n_conditions
+    return plain(tree.set_params(max_leaf_nodes=max(conditions, 1) + 1), X, y, test)
+
+
+def boosting(X, y, test):
+    model = HistGradientBoostingRegressor(**BOOSTING, min_samples_leaf=10, early_stopping=False, random_state=1)
+    return model.fit(X, y).predict(test), np.nan, None
+
+
+def cubist(X, y, test):
+    from cubist import Cubist
+
+    def plainly_named(table):
+        codes = {name: table[name].cat.codes.map("v{}".format) for name in table.select_dtypes("category")}
+        return table.assign(**codes).set_axis([f"x{n}" for n in range(table.shape[1])], axis=1).reset_index(drop=True)
+
+    fitted = Cubist(random_state=1).fit(plainly_named(X), y)
+    terms = fitted.coeffs_.filter(regex=r"^x\d+$").fillna(0).astype(bool).sum().sum()
+    return fitted.predict(plainly_named(test)), len(fitted.splits_) + terms, None
+
+
+def m5rules(X, y, test):
+    from pyweka_moea.weka.classifiers import java_classifier
+    from pyweka_moea.weka.instances import to_instances
+    from pyweka_moea.weka.sizes import model_size
+
+    data = from_table(pd.concat([X.assign(target=y), test]))
+    model = java_classifier("M5Rules")
+    model.buildClassifier(to_instances(data.take(slice(len(X)))))
+    predicted = [model.classifyInstance(row) for row in to_instances(data.take(slice(len(X), None)))]
+    return np.array(predicted), model_size(model)[1], None
+
+
+def poisson_regression(X, y, test):
+    model = encoded(PoissonRegressor(alpha=1e-6, max_iter=1000))
+    model.fit(X.drop(columns="years"), y / X["years"], poissonregressor__sample_weight=X["years"])
+    return model.predict(test) * test["years"].to_numpy(), model[-1].coef_.size, None
+
+
+def our_counts(name, options, X, y, test):
+    _, size, outputs = ours(name, {"family": "poisson", "exposure": "years"} | options, X, y, test)
+    return outputs[:, 0] * test["years"].to_numpy(), size, None
+
+
+def read_tables(folder, names):
+    for path in sorted(folder.glob("*.csv")):
+        if not names or path.stem in names:
+            table = pd.read_csv(path, keep_default_na=False, na_values=[""])
+            yield path.stem, table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+
+
+def numeric_tables(arguments):
+    tables = read_tables(arguments.data / "numeric", arguments.sets)
+    return {name: (table.iloc[:, :-1], table.iloc[:, -1].to_numpy(float)) for name, table in tables}
+
+
+def survival_tables(arguments):
+    tables = read_tables(arguments.data / "survival", arguments.sets)
+    return {name: (table.iloc[:, :-2], Surv.from_arrays(table["event"], table["time"])) for name, table in tables}
+
+
+def policies(interaction):
+    """Simulated claims. The log rate is linear in the columns, but for the young drivers of powerful cars."""
+    generator = np.random.default_rng(7)
+    X = pd.DataFrame({"age": generator.integers(18, 80, POLICIES), "power": generator.integers(40, 200, POLICIES)})
+    X["region"] = pd.Categorical(generator.choice(["north", "south", "city"], POLICIES))
+    X["noise"] = generator.normal(size=POLICIES)
+    X["years"] = generator.uniform(0.1, 3, POLICIES)
+    log_rate = -1.5 - 0.015 * (X["age"] - 45) + 0.005 * (X["power"] - 100) + 0.4 * (X["region"] == "city")
+    log_rate += interaction * ((X["age"] < 30) & (X["power"] > 130))
+    return X, generator.poisson(np.exp(log_rate) * X["years"]).astype(float)
+
+
+def r2(y, predicted, outputs):
+    figures = {"R2": metrics.r2_score(y, predicted)}
+    return figures if outputs is None else figures | {"coverage": np.mean((outputs[:, 1] <= y) & (y <= outputs[:, 2]))}
+
+
+def harrells_c(y, predicted, _):
+    return {"Harrell's C": concordance_index_censored(y["event"], y["time"], predicted)[0]}
+
+
+def deviance(y, predicted, _):
+    return {"deviance": metrics.mean_poisson_deviance(y, predicted)}
+
+
+def predictions(learner, source, X, y):
+    """The test rows and the learner's answer in each fold. `source` is there to key the cache."""
+    folds = list(KFold(5, shuffle=True, random_state=7).split(X))[:N_FOLDS]
+    return [(test, learner(X.iloc[train], y[train], X.iloc[test])) for train, test in folds]
+
+
+def compare(tables, fresh, peers, score, only):
+    """Peers are fitted once, and then come from the cache."""
+    cached = joblib.Memory(CACHE, verbose=0).cache(predictions)
+    rows = []
+    for name, (X, y) in tables.items():
+        for title, learner in (fresh | peers).items():
+            if title in fresh and only and title not in only:
+                continue
+            source = inspect.getsource(getattr(learner, "func", learner)) + inspect.getsource(encoded)
+            for test, (predicted, size, outputs) in (cached if title in peers else predictions)(learner, source, X, y):
+                rows.append({"table": name, "learner": title, "size": size} | score(y[test], predicted, outputs))
+    means = pd.DataFrame(rows).groupby(["table", "learner"], sort=False).mean()
+    for measure in means:
+        table = means[measure].unstack(sort=False).dropna(axis=1, how="all")
+        table.loc["mean"] = np.exp(np.log(table.clip(lower=1)).mean()) if measure == "size" else table.mean()
+        print(table.rename_axis(measure).to_markdown(floatfmt=".1f" if measure == "size" else ".4f"), end="\n\n")
+
+
+def numbers(arguments):
+    tree = DecisionTreeRegressor(max_leaf_nodes=16, min_samples_leaf=LEAST_LEAF, random_state=1)
+    peers = {"CART, 16 leaves": partial(plain, tree), "Cubist": cubist}
+    peers |= {"ridge": partial(plain, RidgeCV(np.logspace(-2, 3, 11))), "M5Rules": m5rules, "boosting": boosting}
+    fresh = {
+        "card": partial(ours, "ScorecardRegressor", arguments.options),
+        "list": partial(ours, "RuleListRegressor", arguments.options),
+        "tree": partial(tree_of_size, DecisionTreeRegressor(**tree.get_params()), "RuleListRegressor"),
+    }
+    compare(numeric_tables(arguments), fresh, peers, r2, arguments.only)
+
+
+def survival(arguments):
+    tree = SurvivalTree(max_leaf_nodes=8, min_samples_leaf=LEAST_LEAF, low_memory=True, random_state=1)
+    forest = RandomSurvivalForest(min_samples_leaf=15, low_memory=True, random_state=1)
+    peers = {"tree, 8 leaves": tree, "Cox": CoxPHSurvivalAnalysis(alpha=1), "forest": forest}
+    fresh = {
+        "card": partial(ours, "ScorecardSurvival", arguments.options),
+        "list": partial(ours, "RuleListSurvival", arguments.options),
+        "tree": partial(tree_of_size, SurvivalTree(**tree.get_params()), "RuleListSurvival"),
+    }
+    peers = {title: partial(plain, estimator) for title, estimator in peers.items()}
+    compare(survival_tables(arguments), fresh, peers, harrells_c, arguments.only)
+
+
+def counts(arguments):
+    fresh = {
+        "card": partial(our_counts, "ScorecardRegressor", arguments.options),
+        "list": partial(our_counts, "RuleListRegressor", arguments.options),
+    }
+    tables = {"log-linear": policies(0), "interaction": policies(1)}
+    compare(tables, fresh, {"Poisson regression": poisson_regression}, deviance, arguments.only)
+
+
+def cpu_seconds(name, X, y, **options):
+    estimator = getattr(pyweka_moea, name)(n_jobs=1, **options)
+    started = time.process_time()
+    estimator.fit(X, y)
+    return time.process_time() - started
+
+
+def speed(arguments):
+    """CPU time of a fit on all the rows, as a ratio to a fit for two classes: above the median, or with an event."""
+    tables = [("Regressor", name, X, y, y > np.median(y)) for name, (X, y) in numeric_tables(arguments).items()]
+    tables += [("Survival", name, X, y, y["event"]) for name, (X, y) in survival_tables(arguments).items()]
+    forms = {"card": ("Scorecard", {}), "list": ("RuleList", {"objective": "log_loss"})}
+    ratios = {}
+    for title, (form, for_classes) in forms.items():
+        if arguments.only and title not in arguments.only:
+            continue
+        warm = set()
+        for kind, name, X, y, classes in tables:
+            for _ in range(1 if kind in warm else 2):  # the first fit loads the kernels
+                seconds = cpu_seconds(form + kind, X, y, **arguments.options)
+                two_classes = cpu_seconds(form + "Classifier", X, classes, **for_classes | arguments.options)
+            warm.add(kind)
+            ratios[name, title] = seconds / two_classes
+    table = pd.Series(ratios).unstack(sort=False)
+    table.loc["mean"] = np.exp(np.log(table).mean())
+    print(table.to_markdown(floatfmt=".2f"), end="\n\n")
+
+
+def main():
+    parts = {part.__name__: part for part in (numbers, survival, counts, speed)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
+    parser.add_argument("--only", nargs="+", choices=["card", "list", "tree", "peers"], help="what to fit afresh")
+    parser.add_argument("--sets", nargs="+", metavar="NAME", help="only these tables")
+    parser.add_argument("--options", type=ast.literal_eval, default={}, help="""ours, such as "{'effort': 2}" """)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in arguments.parts or parts:
+        print(f"## {name}\n", flush=True)
+        parts[name](arguments)
+
+
+if __name__ == "__main__":
+    main()
