@@ -1,8 +1,51 @@
-"""How sure a rate is."""
+"""How sure a figure is, counting evidence in independent rows.
+
+A figure comes with each row's *influence*: its derivative by that row's weight. The figure's variance is the sum,
+over independent units, of each unit's squared weighted influence. That is the sandwich estimate, and one formula
+serves counts, sampling weights and subjects with several rows.
+"""
 
 import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
 
 Z_95 = 1.959963984540054
+
+
+class Interval(NamedTuple):
+    """A figure with its 95 % interval. What is undefined is NaN."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+
+
+class Influenced(NamedTuple):
+    """A figure with each row's influence on it."""
+
+    value: float
+    influence: Array
+
+    def over(self, whole: "Influenced") -> "Influenced":
+        if not whole.value > 0:
+            return undefined(len(self.influence))
+        value = self.value / whole.value
+        return Influenced(value, (self.influence - value * whole.influence) / whole.value)
+
+    def scaled(self, factor: float, plus: float = 0.0) -> "Influenced":
+        return Influenced(self.value * factor + plus, self.influence * factor)
+
+
+def undefined(n_rows: int) -> Influenced:
+    return Influenced(math.nan, np.zeros(n_rows))
+
+
+def ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole > 0 else math.nan
 
 
 def wilson_interval(hits: float, rows: float) -> tuple[float, float]:
@@ -12,3 +55,113 @@ def wilson_interval(hits: float, rows: float) -> tuple[float, float]:
     centre = hits + Z_95**2 / 2
     reach = Z_95 * math.sqrt(max(0.0, hits * (1 - hits / rows)) + Z_95**2 / 4)
     return max(0.0, (centre - reach) / (rows + Z_95**2)), min(1.0, (centre + reach) / (rows + Z_95**2))
+
+
+def are_apart(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    """Whether two 95 % intervals fail to overlap, which chance alone brings about less than once in a hundred."""
+    return bool(one[1] < other[0] or other[1] < one[0])
+
+
+class SubjectRows(NamedTuple):
+    """The original rows, which must be summed by subject even after they have been merged."""
+
+    subjects: Array
+    weights: Array
+    merged_into: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows' weights, and how much independent evidence they hold."""
+
+    weights: Array
+    squares: Array  # what multiplies a row's squared influence: its count, or its sampling weight squared
+    by_subject: SubjectRows | None = None
+
+    @classmethod
+    def of(cls, weights: Array, subjects: Array | None = None, sampling: bool = False) -> Self:
+        """With `subjects` or `sampling`, only the ratios of the weights matter to an interval."""
+        weights = np.asarray(weights, float)
+        if subjects is None:
+            return cls(weights, weights**2 if sampling else weights)
+        codes = np.unique(subjects, return_inverse=True)[1]
+        return cls(weights, weights**2, SubjectRows(codes, weights, np.arange(len(weights))))
+
+    def merged(self, group_of_row: Array, n_groups: int) -> Self:
+        """One row for each group. Figures are unchanged if a group's rows have one outcome and one prediction."""
+        rows = self.by_subject
+        return replace(
+            self,
+            weights=np.bincount(group_of_row, self.weights, n_groups),
+            squares=np.bincount(group_of_row, self.squares, n_groups),
+            by_subject=rows and rows._replace(merged_into=group_of_row[rows.merged_into]),
+        )
+
+    def take(self, selected: Array) -> Self:
+        """The rows where a mask is true."""
+        rows = self.by_subject
+        if rows is not None:
+            kept = selected[rows.merged_into]
+            positions = selected.cumsum() - 1
+            rows = SubjectRows(rows.subjects[kept], rows.weights[kept], positions[rows.merged_into[kept]])
+        return replace(self, weights=self.weights[selected], squares=self.squares[selected], by_subject=rows)
+
+    def variance(self, influence: Array) -> float:
+        rows = self.by_subject
+        if rows is None:
+            return float(self.squares @ influence**2)
+        sums = np.bincount(rows.subjects, rows.weights * influence[rows.merged_into])
+        return float(sums @ sums)
+
+    def effective_rows(self, among: Array | None = None) -> float:
+        """Kish's effective number of rows or subjects, of all or of those in a mask."""
+        among = np.ones(len(self.weights)) if among is None else among.astype(float)
+        variance = self.variance(among)
+        return float(self.weights @ among) ** 2 / variance if variance else 0.0
+
+    def total(self, values: Array) -> Influenced:
+        values = np.asarray(values, float)
+        return Influenced(float(self.weights @ values), values)
+
+    def mean(self, values: Array, per: Array | None = None) -> Influenced:
+        """The weighted sum of `values` over that of `per`, which is 1 for each row unless it is given."""
+        return self.total(values).over(self.total(np.ones(len(values)) if per is None else per))
+
+    def interval(self, figure: Influenced, least: float = -math.inf, most: float = math.inf) -> Interval:
+        reach = Z_95 * math.sqrt(self.variance(figure.influence))
+        return Interval(figure.value, *np.clip([figure.value - reach, figure.value + reach], least, most).tolist())
+
+    def positive_interval(self, figure: Influenced) -> Interval:
+        """Symmetric in the logarithm, for a figure that cannot be negative. At zero, nothing bounds it."""
+        if not figure.value > 0:
+            return Interval(figure.value)
+        factor = math.exp(min(Z_95 * math.sqrt(self.variance(figure.influence)) / figure.value, 700))
+        return Interval(figure.value, figure.value / factor, figure.value * factor)
+
+    def rate_interval(self, rate: Influenced, among: Array | None = None) -> Interval:
+        """Wilson's interval, for as many independent rows as would give the rate its variance."""
+        if math.isnan(rate.value):
+            return Interval()
+        value = min(max(rate.value, 0.0), 1.0)
+        variance = self.variance(rate.influence)
+        if 1e-12 < value < 1 - 1e-12 and variance > 1e-20:
+            # A few subjects may vary very little by chance, but they never hold more evidence than their rows.
+            rows = min(value * (1 - value) / variance, replace(self, by_subject=None).effective_rows(among))
+        else:
+            rows = self.effective_rows(among)
+        return Interval(value, *wilson_interval(value * rows, rows))
+
+    def rate(self, hits: Array, among: Array | None = None) -> Interval:
+        """The share of hits, of all rows or of those in a mask."""
+        return self.rate_interval(self.mean(hits if among is None else hits & among, among), among)
+
+
+def flattened(figures: dict[str, Any]) -> dict[str, float]:
+    """Plain numbers by name, with an interval's ends under the name and `_low` or `_high`."""
+    flat = {}
+    for name, figure in figures.items():
+        if isinstance(figure, Interval):
+            flat |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
+        else:
+            flat[name] = figure
+    return {name: float(value) for name, value in flat.items()}

@@ -1,0 +1,260 @@
+"""The figures of predictions, for each family. One that is undefined is NaN."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.metrics import calibration
+from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened, wilson_interval
+from pyweka_moea.metrics.names import LEADING, at_horizon, describe
+from pyweka_moea.metrics.ranking import ScoreLevels, concordance
+from pyweka_moea.metrics.survival import LifeTable
+
+__all__ = ["LEADING", "Predicted", "beats_base_rate", "describe", "figures_in", "figures_of", "net_benefit"]
+
+LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn, so that one sure mistake is not infinite
+Figures = dict[str, Interval | float]
+
+
+class Predicted(NamedTuple):
+    """What happened to some rows, and what was predicted. `figures_of` explains the fields."""
+
+    values: Array
+    spans: Array | None
+    predictions: Array
+    positive: int | None = None
+    decisions: Array | None = None
+    threshold: float | None = None
+    horizons: Sequence[float] = ()
+
+
+def _logarithm(probabilities: Array) -> Array:
+    return np.log(probabilities.clip(LEAST_PROBABILITY))
+
+
+def net_benefit(sample: Sample, hits: Array, others: Array, is_called: Array, threshold: float) -> Interval:
+    """True positives a row, less the false positives at the odds of the threshold."""
+    if not 0 <= threshold < 1:
+        return Interval()
+    return sample.interval(sample.mean(is_called * (hits - others * threshold / (1 - threshold))))
+
+
+def _observed_and_expected(sample: Sample, observed: Influenced, shown: Interval, expected: Influenced) -> Figures:
+    quotient = sample.positive_interval(observed.over(expected))
+    if observed.value == 0 and expected.value > 0:
+        quotient = Interval(0.0, 0.0, shown.high / expected.value)
+    return {"observed": shown, "expected": expected.value, "observed_to_expected": quotient}
+
+
+def _roc_area(sample: Sample, levels: ScoreLevels) -> Influenced:
+    return levels.roc_area(sample.effective_rows(levels.row_hits > 0), sample.effective_rows(levels.row_others > 0))
+
+
+def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figures:
+    risks = rows.predictions[:, rows.positive]
+    is_hit = rows.values == rows.positive
+    is_called = decisions == rows.positive
+    levels = ScoreLevels.of(risks, is_hit, ~is_hit, sample.weights)
+    area = sample.interval(_roc_area(sample, levels), 0, 1)
+    regression = (_logarithm(risks) - _logarithm(1 - risks), is_hit, np.ones(len(risks)), sample.weights)
+    recall = sample.rate(is_called, is_hit)
+    precision = sample.rate(is_hit, is_called)
+    return {
+        "roc_area": area,
+        "gini": Interval(*(2 * value - 1 for value in area)),
+        "ks": sample.interval(levels.ks(), 0, 1),
+        "prc_area": sample.interval(levels.prc_area(), 0, 1),
+        "calibration_slope": sample.interval(calibration.glm_slope(calibration.logistic, *regression)),
+        "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.logistic, *regression)),
+        **_observed_and_expected(sample, sample.mean(is_hit), sample.rate(is_hit), sample.mean(risks)),
+        "recall": recall,
+        "precision": precision,
+        "sensitivity": recall,
+        "specificity": sample.rate(~is_called, ~is_hit),
+        "positive_predictive_value": precision,
+        "negative_predictive_value": sample.rate(~is_hit, ~is_called),
+        "called_positive": sample.rate(is_called),
+        "net_benefit": net_benefit(
+            sample, is_hit, ~is_hit, is_called, 0.5 if rows.threshold is None else rows.threshold
+        ),
+    }
+
+
+def _mean_over_classes(sample: Sample, rows: Predicted, decisions: Array) -> Figures:
+    """Each class against the rest, weighted by its rows, as in Weka's last line."""
+    names = ("roc_area", "prc_area", "recall", "precision")
+    values = np.zeros(len(names))
+    influences = np.zeros((len(names), len(decisions)))
+    for label in np.unique(rows.values):
+        is_hit = rows.values == label
+        is_called = decisions == label
+        levels = ScoreLevels.of(rows.predictions[:, label], is_hit, ~is_hit, sample.weights)
+        share = sample.mean(is_hit)
+        rates = [sample.mean(is_hit & is_called, among) for among in (is_hit, is_called)]
+        for index, figure in enumerate([levels.roc_area(), levels.prc_area(), *rates]):
+            values[index] += share.value * figure.value
+            influences[index] += share.value * figure.influence + figure.value * share.influence
+    means = zip(names, map(Influenced, values, influences), strict=True)
+    slope = calibration.softmax_slope(_logarithm(rows.predictions), rows.values, sample.weights)
+    return {name: sample.interval(mean, 0, 1) for name, mean in means} | {"calibration_slope": sample.interval(slope)}
+
+
+def _classes(sample: Sample, rows: Predicted) -> Figures:
+    rows = rows._replace(values=rows.values.astype(np.intp))
+    labels = rows.values
+    n_classes = rows.predictions.shape[1]
+    decisions = rows.predictions.argmax(axis=1) if rows.decisions is None else rows.decisions
+    own = rows.predictions[np.arange(len(labels)), labels]
+    squares = np.einsum("ij,ij->i", rows.predictions, rows.predictions) - 2 * own + 1
+    losses = 0.0 - _logarithm(own)
+    base_losses = 0.0 - _logarithm(np.bincount(labels, sample.weights) / sample.weights.sum())[labels]
+    return {
+        **(_mean_over_classes if rows.positive is None else _positive_class)(sample, rows, decisions),
+        "log_loss": sample.interval(sample.mean(losses), 0),
+        "base_log_loss": sample.mean(base_losses).value,
+        "log_loss_gain": sample.interval(sample.mean(base_losses - losses)),
+        "brier": sample.interval(sample.mean(squares / (2 if n_classes == 2 else 1)), 0),
+        "percent_correct": Interval(*(100 * value for value in sample.rate(decisions == labels))),
+    }
+
+
+def _normal(sample: Sample, rows: Predicted) -> Figures:
+    means = rows.predictions[:, 0]
+    errors = rows.values - means
+    observed = sample.mean(rows.values)
+    squared_error = sample.mean(errors**2)
+    variance = sample.mean((rows.values - observed.value) ** 2 * (np.ptp(rows.values) > 0))
+    coverage = Interval()
+    if rows.predictions.shape[1] == 3 and not np.isnan(rows.predictions).any():
+        coverage = sample.rate((rows.predictions[:, 1] <= rows.values) & (rows.values <= rows.predictions[:, 2]))
+    return {
+        "r2": Interval(*1 - np.array(sample.positive_interval(squared_error.over(variance)))[[0, 2, 1]]),
+        "rmse": Interval(*np.sqrt(sample.positive_interval(squared_error))),
+        "base_rmse": math.sqrt(variance.value),
+        "mae": sample.positive_interval(sample.mean(np.abs(errors))),
+        "range_coverage": coverage,
+        "calibration_slope": sample.interval(calibration.linear_slope(means, rows.values, sample.weights)),
+        "observed": sample.interval(observed),
+        "expected": sample.mean(means).value,
+        "mean_error": sample.interval(sample.mean(errors)),
+    }
+
+
+def count_rate(sample: Sample, counts: Array, exposures: Array) -> Interval:
+    """Counts for each unit of exposure, with Poisson's score interval, widened for any overdispersion."""
+    rate = sample.mean(counts, exposures)
+    if math.isnan(rate.value):
+        return Interval()
+    exposure = sample.mean(exposures).value * sample.effective_rows()
+    dispersion = max(1.0, sample.variance(rate.influence) * exposure / rate.value) if rate.value else 1.0
+    many = 1e12  # Poisson's score interval is Wilson's for very many trials
+    low, high = wilson_interval(rate.value * exposure / dispersion, many)
+    return Interval(rate.value, low * many * dispersion / exposure, high * many * dispersion / exposure)
+
+
+def _poisson(sample: Sample, rows: Predicted) -> Figures:
+    counts = rows.values.astype(float)
+    exposures = np.ones(len(counts)) if rows.spans is None else rows.spans
+    rates = rows.predictions[:, 0]
+    observed = sample.mean(counts, exposures)
+
+    def deviance_of(means: Array) -> Influenced:
+        return sample.mean(2 * (counts * (_logarithm(counts) - _logarithm(means)) - counts + means))
+
+    deviance = deviance_of(rates * exposures)
+    base_deviance = deviance_of(observed.value * exposures)
+    regression = (_logarithm(rates), counts, exposures, sample.weights)
+    lorenz_area = ScoreLevels.of(rates, counts, exposures, sample.weights).roc_area()
+    expected = sample.mean(rates * exposures, exposures)
+    return {
+        "deviance_explained": sample.interval(deviance.over(base_deviance).scaled(-1, plus=1), most=1),
+        "deviance": sample.interval(deviance, 0),
+        "base_deviance": base_deviance.value,
+        "gini": sample.interval(lorenz_area.scaled(2, plus=-1), -1, 1),
+        "calibration_slope": sample.interval(calibration.glm_slope(calibration.exponential, *regression)),
+        "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.exponential, *regression)),
+        **_observed_and_expected(sample, observed, count_rate(sample, counts, exposures), expected),
+    }
+
+
+def _by_horizon(sample: Sample, table: LifeTable, risks: Array, horizon: float) -> Figures:
+    failed, lasted = table.known_by(horizon)
+    observed = table.risk(horizon)
+    brier = sample.interval(sample.mean(failed * (1 - risks) ** 2 + lasted * risks**2), 0)
+    figures: Figures = {
+        "roc_area": sample.interval(_roc_area(sample, ScoreLevels.of(risks, failed, lasted, sample.weights)), 0, 1),
+        "brier": brier if table.reaches(horizon) else Interval(),
+        **_observed_and_expected(sample, observed, sample.rate_interval(observed), sample.mean(risks)),
+    }
+    if np.isnan(risks).any():  # a peer that gives only a score
+        figures = dict.fromkeys(figures, Interval())
+    return {at_horizon(name, horizon): figure for name, figure in figures.items()}
+
+
+def _cox(sample: Sample, rows: Predicted) -> Figures:
+    assert rows.spans is not None
+    regression = (rows.predictions[:, 0], rows.spans, rows.values.astype(float), sample.weights)
+    figures: Figures = {
+        "events": sample.total(rows.values).value,
+        "concordance": sample.interval(concordance(*regression), 0, 1),
+        "calibration_slope": sample.interval(calibration.cox_slope(*regression)),
+    }
+    table = LifeTable.of(rows.spans, rows.values, sample.weights)
+    for column, horizon in enumerate(rows.horizons, 1):
+        figures |= _by_horizon(sample, table, rows.predictions[:, column], horizon)
+    return figures
+
+
+BY_FAMILY: dict[str, Callable[[Sample, Predicted], Figures]] = {
+    "classes": _classes,
+    "normal": _normal,
+    "poisson": _poisson,
+    "cox": _cox,
+}
+
+
+def figures_in(family: str, sample: Sample, rows: Predicted) -> dict[str, float]:
+    """As `figures_of`, for rows that may have been merged. Every weight is above zero."""
+    size = {"rows": sample.weights.sum(), "effective_rows": sample.effective_rows()}
+    return flattened(size | BY_FAMILY[family](sample, rows))
+
+
+def figures_of(
+    family: str,
+    outcomes: Any,
+    predictions: Array,
+    *,
+    subjects: Array | None = None,
+    sampling: bool = False,
+    positive: int | None = None,
+    decisions: Array | None = None,
+    threshold: float | None = None,
+    horizons: Sequence[float] = (),
+) -> dict[str, float]:
+    """Figures by name, most with a 95 % interval under the name and `_low` or `_high`.
+
+    `predictions[row, output]` are a model's `distribution`; for survival they hold a risk for each of `horizons`.
+    The weights are counts, unless `sampling` is true or `subjects` says whose each row is.
+    For classes, the areas, recall and precision are the `positive` class's, or else the classes' weighted means.
+    `decisions` default to the likeliest class, and net benefit prices a false alarm by `threshold`, or else by 0.5.
+    """
+    kept = outcomes.weights > 0
+
+    def of_kept(array: Array | None) -> Any:
+        return None if array is None else np.asarray(array)[kept]
+
+    sample = Sample.of(outcomes.weights[kept], of_kept(subjects), sampling)
+    predictions = np.asarray(predictions, float).reshape(len(kept), -1)[kept]
+    observed = of_kept(outcomes.values), of_kept(outcomes.spans)
+    return figures_in(
+        family, sample, Predicted(*observed, predictions, positive, of_kept(decisions), threshold, horizons)
+    )
+
+
+def beats_base_rate(figures: dict[str, float]) -> bool:
+    """Whether the model is better, beyond chance, than giving every row the same prediction."""
+    by_chance = {"log_loss_gain": 0.0, "r2": 0.0, "deviance_explained": 0.0, "concordance": 0.5}
+    return any(figures.get(f"{name}_low", math.nan) > level for name, level in by_chance.items())
