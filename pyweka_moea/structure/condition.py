@@ -16,7 +16,7 @@ class Condition:
     """`low <= x < high`, where a bound may be absent, or membership of a set of nominal codes.
 
     With no bound and no set it is `x is not missing`; with the empty set, on any attribute, it is `x is missing`. The
-    bounds of an ordered nominal attribute are codes.
+    bounds of an ordered nominal attribute are codes. With `special` it tests for those codes of a number.
     """
 
     attribute: int
@@ -24,6 +24,8 @@ class Condition:
     high: float | None = None
     values: tuple[int, ...] | None = None
     if_missing: bool = False
+    special: tuple[float, ...] = ()
+    excluded: tuple[float, ...] = ()  # special codes that the bounds do not take in; `resolved` sets them
 
     @classmethod
     def missing(cls, attribute: int) -> Self:
@@ -39,7 +41,18 @@ class Condition:
 
     @property
     def allows_any_value(self) -> bool:
-        return self.values is None and self.low is None and self.high is None
+        return self.values is None and self.low is None and self.high is None and not self.special
+
+    @property
+    def bounds(self) -> list[float]:
+        return [bound for bound in (self.low, self.high) if bound is not None]
+
+    def resolved(self, attribute: Attribute) -> Self:
+        """With what the attribute implies made plain: bounds leave special codes out, and missing may be typical."""
+        condition = replace(self, excluded=attribute.special) if attribute.special and self.bounds else self
+        if attribute.typical is None or self.if_missing or self.allows_any_value:
+            return condition
+        return replace(condition, if_missing=bool(condition.holds(np.array([attribute.typical]))[0]))
 
     def codes(self, attribute: Attribute) -> tuple[int, ...]:
         """The values of a nominal attribute that satisfy the condition."""
@@ -51,16 +64,22 @@ class Condition:
         """One for each bound; a set counts its values or the others, whichever are fewer; a missing value, one."""
         if self.allows_no_value or self.allows_any_value:
             return 1
+        if self.special:
+            return len(self.special) + self.if_missing
         if self.values is None:
             return (self.low is not None) + (self.high is not None) + self.if_missing
         return max(1, min(len(self.values), len(attribute.values) - len(self.values))) + self.if_missing
 
     def holds(self, column: Array) -> Array:
         absent = np.isnan(column) if column.dtype.kind == "f" else column == MISSING
-        if self.values is None:
+        if self.special:
+            inside = np.isin(column, self.special)
+        elif self.values is None:
             inside = column >= (-np.inf if self.low is None else self.low)
             if self.high is not None:
                 inside &= column < self.high
+            for code in self.excluded:
+                inside &= column != code
         else:
             inside = column == self.values[0] if len(self.values) == 1 else np.isin(column, self.values)
         return inside | absent if self.if_missing else inside & ~absent
@@ -71,9 +90,12 @@ class Condition:
             return f"{name} is missing"
         if self.if_missing:
             return f"{replace(self, if_missing=False).text(attribute)} or missing"
+        if self.special:
+            codes = ", ".join(value_text(attribute, code) for code in self.special)
+            return f"{name} = {codes}" if len(self.special) == 1 else f"{name} in {{{codes}}}"
         if self.values is not None or self.allows_any_value:
             return self._set_text(name, attribute)
-        (sign, bound), *upper = [(s, _bound_text(b, attribute)) for s, b in comparisons(self.low, self.high, attribute)]
+        (sign, bound), *upper = [(s, bound_text(b, attribute)) for s, b in comparisons(self.low, self.high, attribute)]
         if not upper:
             return f"{name} {sign} {bound}"
         if upper[0][1] == bound:
@@ -131,7 +153,7 @@ class Condition:
         return condition
 
 
-def _bound_text(bound: float, attribute: Attribute) -> str:
+def bound_text(bound: float, attribute: Attribute) -> str:
     if attribute.is_coded:
         return spelt(attribute.values[int(bound)])
     return value_text(attribute, bound)

@@ -1,16 +1,21 @@
 """What a model knows of its training table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array, Attribute, Dataset
-from pyweka_moea.data.matching import label_codes, matched_columns
+from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
+from pyweka_moea.data.matching import class_codes, label_codes, matched_columns
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.families.classes import Classes
+from pyweka_moea.families.family import Family, Outcomes
+from pyweka_moea.families.registry import SCALAR_FAMILIES
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.profile import Profile
 
 
 def rarer_class(names: Sequence[str], totals: Array) -> int | None:
@@ -22,7 +27,10 @@ def rarer_class(names: Sequence[str], totals: Array) -> int | None:
 
 @dataclass(frozen=True)
 class Schema:
-    """Models number their classes by position in `seen`: the declared classes that had training rows."""
+    """Models number their classes by position in `seen`: the declared classes that had training rows.
+
+    Where the family is not classes, `seen` is empty.
+    """
 
     attributes: tuple[Attribute, ...]
     target: Attribute
@@ -30,6 +38,15 @@ class Schema:
     labels: tuple[Any, ...] | None = None  # the seen classes as numbers or booleans, if that is how `fit` got them
     identifiers: tuple[str, ...] = ()  # columns left out because nearly every row has its own value
     positive: int | None = None  # of two classes
+    family: str = Classes.NAME
+    span: Attribute | None = None  # a count's exposure, which is among the attributes too, or the time to the event
+    horizons: tuple[float, ...] = ()  # the times by which a survival model gives the risk
+    event: str | None = None  # the target's label that means the event, if the target has labels
+    weighting: str = ""  # what the training counts are of, if not of plain rows
+    profiles: dict[int, Profile] = field(default_factory=dict, hash=False)  # of the attributes that the front uses
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"profiles": {}} | state)  # a pickle may be older than profiles
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -55,6 +72,41 @@ class Schema:
         if code not in self.seen:
             raise InputError(f"{what} names {name!r}, which is not a class; {suggestion(name, self.class_names)}")
         return self.seen.index(code)
+
+    @property
+    def has_classes(self) -> bool:
+        return self.family == Classes.NAME
+
+    def family_of(self, outcomes: Outcomes) -> Family:
+        """The family, fitted to these training rows before they have a model."""
+        if self.has_classes:
+            return Classes(len(self.seen), self.positive)
+        return SCALAR_FAMILIES[self.family].of(outcomes, self.horizons)
+
+    def resolved(self, condition: Condition) -> Condition:
+        return condition.resolved(self.attributes[condition.attribute])
+
+    def outcomes(self, data: Dataset) -> tuple[Outcomes, Array]:
+        """Every row's outcome, from the columns of these names, and whether it has one and some weight.
+
+        An outcome that cannot be, such as a negative time, is an InputError.
+        """
+        if self.has_classes:
+            positions = np.full(len(self.target.values) + 1, MISSING)
+            positions[list(self.seen)] = range(len(self.seen))
+            labels = positions[class_codes(data, self.target)]
+            return Outcomes(labels, data.weights), (labels != MISSING) & (data.weights > 0)
+        roles = [self.target] if self.span is None else [self.target, self.span]
+        columns = matched_columns(data, roles, range(len(roles)))
+        values, spans = columns[0], columns.get(1)
+        if self.event is not None:
+            values = np.where(values == MISSING, np.nan, values == self.target.codes[self.event])
+        outcomes = Outcomes(values, data.weights, spans)
+        for is_faulty, reason in SCALAR_FAMILIES[self.family].faults(outcomes):
+            if is_faulty.any():
+                reason = reason.format(target=repr(self.target.name), span=repr(roles[-1].name))
+                raise InputError(f"{data.source}, row {is_faulty.argmax() + 1}: {reason}")
+        return outcomes, ~np.isnan(values) & ~np.isnan(outcomes.spans_or_ones) & (data.weights > 0)
 
     def columns(self, table: Any, needed: Sequence[int]) -> tuple[dict[int, Array], int]:
         """The needed columns of a Dataset, DataFrame or array in this schema's terms, and the number of rows."""

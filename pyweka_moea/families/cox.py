@@ -1,0 +1,166 @@
+"""The time to an event, under proportional hazards: the risk by time t is 1 - exp(-H(t) * exp(score)).
+
+Given the baseline's cumulative hazard H, the likelihood is that of a count: the event, over the exposure H(time). So a
+row's statistics are w, w * event and w * H(time). Fitting scores and `refitted` in turn reaches Cox's estimate, with
+Breslow's baseline and his treatment of tied times.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.values import number_text
+from pyweka_moea.errors import InputError
+from pyweka_moea.families.family import STRATA, Outcomes, ScalarFamily, quantile_strata
+from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
+from pyweka_moea.families.wording import amount_text, counted, observed_percent_text, percent_text, ratios, span_text
+
+MOST_STORED_TIMES = 400  # beside the horizons; between them the stored baseline is a step behind
+HAZARD_DIGITS = 5
+UNKNOWN = -1.0  # a Kaplan-Meier estimate past a band's follow-up, which JSON could not hold as NaN
+
+
+def events_and_at_risk(outcomes: Outcomes, hazard_ratios: Array | float = 1.0) -> tuple[Array, Array, Array]:
+    """The times with an event, the events at each, and the summed hazard ratios of the rows still followed then."""
+    times, ranks = outcomes.ranked_spans
+    events = np.bincount(ranks, outcomes.weights * outcomes.values, len(times))
+    at_risk = np.bincount(ranks, outcomes.weights * hazard_ratios, len(times))[::-1].cumsum()[::-1]
+    return times[events > 0], events[events > 0], at_risk[events > 0]
+
+
+def step_values(times: Any, values: Any, at: Any) -> Array:
+    """Of a step function that starts at 0."""
+    return np.append(0.0, values)[np.searchsorted(times, at, side="right")]
+
+
+def kaplan_meier_risks(outcomes: Outcomes, at: Any) -> Array:
+    """The share that has had the event by these times. NaN past the last row's time, unless none was left."""
+    times, events, at_risk = events_and_at_risk(outcomes)
+    risks = step_values(times, 1 - np.cumprod(1 - events / at_risk), at)
+    is_followed = np.asarray(at) <= outcomes.spans_or_ones.max(initial=-1)
+    return np.where(is_followed | (risks > 1 - 1e-12), risks, np.nan)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cox(ScalarFamily):
+    """Its outputs are the log hazard ratio, and the risk by each horizon. A band's details are Kaplan-Meier's risks."""
+
+    NAME = "cox"
+    LINK_NAME = "survival"
+    NOUN = "hazard ratio"
+    LOSS_TITLE = "partial log-loss"
+    TARGET_ROLE = "Event"
+    SPAN_ROLE = "Time"
+
+    horizons: tuple[float, ...] = ()
+    follow_up: float = 0.0  # the longest time in training, past which there is no baseline
+    times: tuple[float, ...] = ()  # with `hazards`, arrays until the family is stored
+    hazards: tuple[float, ...] = ()  # cumulative
+
+    @classmethod
+    def of(cls, outcomes: Outcomes, horizons: Sequence[float] = ()) -> Self:
+        if not outcomes.weights @ outcomes.values > 0:
+            raise InputError("no row has the event, so there is no risk to learn")
+        family = cls(horizons=tuple(map(float, horizons)), follow_up=float(outcomes.spans_or_ones.max()))
+        return family.refitted(outcomes, np.zeros(len(outcomes)))
+
+    @staticmethod
+    def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
+        times, events = outcomes.spans_or_ones, outcomes.values
+        yield (times < 0) | np.isinf(times), "the time {span} is negative or infinite"
+        is_third = (events != 0) & (events != 1) & ~np.isnan(events)
+        yield is_third, "the event {target} must be 1, or 0 for none; competing risks are not offered"
+
+    @property
+    def link(self) -> Link:
+        return EXPONENTIAL
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return "score", *(f"risk_{number_text(horizon)}" for horizon in self.horizons)
+
+    def cumulative_hazards(self, at: Any) -> Array:
+        return step_values(self.times, self.hazards, at)
+
+    def statistics(self, outcomes: Outcomes) -> Array:
+        times, ranks = outcomes.ranked_spans
+        columns = [np.ones(len(outcomes)), outcomes.values, self.cumulative_hazards(times)[ranks]]
+        return outcomes.weights[:, None] * np.column_stack(columns)
+
+    def targets(self, sums: Array) -> Targets:
+        return Targets(sums[None, :, 1], sums[:, 2])
+
+    def observed(self, sums: Array) -> Array:
+        """The events, as a multiple of those that the baseline expects."""
+        return ratios(sums[..., 1], sums[..., 2])
+
+    def strata(self, outcomes: Outcomes) -> Array:
+        """Rows with no event come first, and then those with a late one."""
+        has_event, strata = outcomes.values > 0, np.zeros(len(outcomes), int)
+        if has_event.any():
+            times = outcomes.spans_or_ones[has_event]
+            strata[has_event] = 1 + quantile_strata(-times, outcomes.weights[has_event], STRATA - 1)
+        return strata - strata.min()
+
+    def nats(self, outcomes: Outcomes, scores: Array) -> float:
+        """Minus the log of the partial likelihood."""
+        _, events, at_risk = events_and_at_risk(outcomes, np.exp(scores))
+        return float(events @ np.log(at_risk) - (outcomes.weights * outcomes.values) @ scores)
+
+    def loss(self, outcomes: Outcomes, scores: Array) -> float:
+        return self.nats(outcomes, scores) / float(outcomes.weights.sum())
+
+    def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
+        times, events, at_risk = events_and_at_risk(outcomes, np.exp(scores))
+        baseline: dict[str, Any] = {"times": times, "hazards": np.cumsum(events / at_risk)}
+        return replace(self, **baseline)
+
+    def stored(self) -> Self:
+        times = np.asarray(self.times)
+        if len(times) > MOST_STORED_TIMES:
+            times = np.union1d(times[np.linspace(0, len(times) - 1, MOST_STORED_TIMES).astype(int)], self.horizons)
+        hazards = (float(f"{hazard:.{HAZARD_DIGITS}g}") for hazard in self.cumulative_hazards(times).tolist())
+        return replace(self, times=tuple(times.tolist()), hazards=tuple(hazards))
+
+    def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
+        risks = [kaplan_meier_risks(own, self.horizons) for _, own in outcomes.by_group(bands, n_bands)]
+        return np.nan_to_num(risks, nan=UNKNOWN)
+
+    def risks(self, scores: Array, times: Any) -> Array:
+        """`[row, time]`: the probability of the event by then."""
+        return -np.expm1(-np.outer(np.exp(scores), self.cumulative_hazards(times)))
+
+    def outputs(self, scores: Array, details: Array | None = None) -> Array:
+        return np.column_stack([scores[0], self.risks(scores[0], self.horizons)])
+
+    def predictions(self, outputs: Array, spans: Array | None) -> Array:
+        """The log hazard ratio: higher is sooner."""
+        return outputs[:, 0]
+
+    def observed_text(self, sums: Array) -> str:
+        return counted(sums[1], "event")
+
+    def predicted_cells(self, least: Array, most: Array, details: Array) -> dict[str, str]:
+        ends = zip(self.horizons, least[1:], most[1:], strict=True)
+        return {f"risk by {number_text(horizon)}": span_text(low, high, percent_text) for horizon, low, high in ends}
+
+    def observed_cells(self, sums: Array, details: Array) -> dict[str, str]:
+        risks = ", ".join(observed_percent_text(np.nan if risk == UNKNOWN else risk) for risk in details)
+        return {"rows": amount_text(sums[0]), "events": amount_text(sums[1]), "Kaplan-Meier": risks}
+
+    def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
+        risks = zip(outputs[1:], self.horizons, strict=True)
+        listed = ", ".join(f"{percent_text(risk)} by {number_text(horizon)}" for risk, horizon in risks)
+        observed = self.observed_cells(sums, details)["Kaplan-Meier"]
+        return [f"risk {listed}", f"Kaplan-Meier {observed}", self.observed_text(sums)]
+
+    def formula(self, score: str) -> list[str]:
+        return [f"The hazard ratio is exp({score}).", *self.list_formula()]
+
+    def list_formula(self) -> list[str]:
+        hazards = zip(self.cumulative_hazards(self.horizons).tolist(), self.horizons, strict=True)
+        listed = ", ".join(f"{number_text(hazard)} by {number_text(horizon)}" for hazard, horizon in hazards)
+        return [f"The risk is 1 - exp(-H * hazard ratio), where H is {listed}."]

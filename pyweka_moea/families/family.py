@@ -1,0 +1,209 @@
+"""What is predicted, as one object: each row's additive statistics, the estimate from their sums, and the link.
+
+A search works on *standard* scores, for which 0 is the average row and the loss is in nats, whatever the target's unit.
+A model holds *natural* scores, `centre + spread * standard`: the number itself, the log of a rate, or log-odds.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.links import Link, Targets
+
+SMOOTHING = 2.0  # a group's estimate is pulled to the average as if by so many rows, or so many expected events
+STRATA = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What happened to each row."""
+
+    values: Array  # a position among the classes, a number, a count, or 1 for an event and 0 for none
+    weights: Array
+    spans: Array | None = None  # a count's exposure, or the time to the event or to the last sight of the row
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Array | slice) -> "Outcomes":
+        return Outcomes(self.values[rows], self.weights[rows], None if self.spans is None else self.spans[rows])
+
+    @cached_property
+    def spans_or_ones(self) -> Array:
+        return np.ones(len(self)) if self.spans is None else self.spans
+
+    @cached_property
+    def ranked_spans(self) -> tuple[Array, Array]:
+        """The distinct spans in order, and each row's position among them."""
+        return np.unique(self.spans_or_ones, return_inverse=True)
+
+    def by_group(self, groups: Array, n_groups: int) -> Iterator[tuple[Array, "Outcomes"]]:
+        """Each group's rows, and their outcomes."""
+        ends = np.bincount(groups, minlength=n_groups).cumsum()
+        for rows in np.split(np.argsort(groups, kind="stable"), ends[:-1]):
+            yield rows, self.take(rows)
+
+
+def weighted_quantiles(values: Array, weights: Array, levels: Sequence[float] | Array) -> Array:
+    return np.quantile(values, levels, weights=weights, method="inverted_cdf")
+
+
+def quantile_strata(values: Array, weights: Array, n_strata: int = STRATA) -> Array:
+    """Each row's stratum, from 0 with none empty, by the order of the values."""
+    cuts = weighted_quantiles(values, weights, np.arange(1, n_strata) / n_strata)
+    cuts = np.minimum(cuts, np.nextafter(values.max(), -np.inf))  # so that a common greatest value is a stratum
+    return np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Family(ABC):
+    """`sums` is always `[group, statistic]`, and `scores` here are natural unless they are called standard."""
+
+    NAME: ClassVar[str]
+    LINK_NAME: ClassVar[str]  # as exports know it
+
+    centre: float = 0.0
+    spread: float = 1.0
+
+    @property
+    @abstractmethod
+    def link(self) -> Link: ...
+
+    @abstractmethod
+    def statistics(self, outcomes: Outcomes) -> Array:
+        """`[row, statistic]`, which add up over rows."""
+
+    def sums(self, outcomes: Outcomes, groups: Array, n_groups: int) -> Array:
+        return np.column_stack([np.bincount(groups, column, n_groups) for column in self.statistics(outcomes).T])
+
+    @abstractmethod
+    def rows(self, sums: Array) -> Array:
+        """The weight of each group's rows."""
+
+    @abstractmethod
+    def targets(self, sums: Array) -> Targets:
+        """What the link's loss takes, for standard scores."""
+
+    @abstractmethod
+    def observed(self, sums: Array) -> Array:
+        """Each group's plain rate or mean. NaN where it has no rows."""
+
+    @abstractmethod
+    def strata(self, outcomes: Outcomes) -> Array:
+        """Each row's stand-in for a class, from 0, by which to deal folds, draw samples and place cuts."""
+
+    @abstractmethod
+    def outputs(self, scores: Array, details: Array | None = None) -> Array:
+        """`[row, output]` from `scores[score, row]`, and from the `band_details` of each row's band."""
+
+    def natural(self, standard_scores: Array) -> Array:
+        return self.centre + self.spread * standard_scores
+
+    def standard(self, scores: Array) -> Array:
+        return (scores - self.centre) / self.spread
+
+    def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
+        """With the variance, dispersion or baseline hazard that these rows have under their scores."""
+        return self
+
+    def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
+        """`[band, detail]`: what a band shows of its rows that sums cannot give."""
+        return np.zeros((n_bands, 0))
+
+    def widened(self, details: Array, factor: float) -> Array:
+        """The bands' details, with any range so many times as wide."""
+        return details
+
+    def stored(self) -> Self:
+        """As a model keeps it: plain, and no longer than predictions need."""
+        return self
+
+    @abstractmethod
+    def observed_text(self, sums: Array) -> str:
+        """One group's outcome, for a comment."""
+
+    @abstractmethod
+    def predicted_cells(self, least: Array, most: Array, details: Array) -> dict[str, str]:
+        """A band's predictions by heading, from the outputs at its two ends."""
+
+    @abstractmethod
+    def observed_cells(self, sums: Array, details: Array) -> dict[str, str]:
+        """What a band's training rows had, by heading."""
+
+    @abstractmethod
+    def formula(self, score: str) -> list[str]:
+        """Sentences that give the very prediction from the text of a score."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalarFamily(Family):
+    """A family with one score for a row, whose first statistic is the row's weight."""
+
+    NOUN: ClassVar[str]  # what a list's rule gives, as it prints after THEN
+    LOSS_TITLE: ClassVar[str]
+    TARGET_ROLE: ClassVar[str]  # the words by which rule text names the columns
+    SPAN_ROLE: ClassVar[str] = ""
+
+    @classmethod
+    @abstractmethod
+    def of(cls, outcomes: Outcomes, horizons: Sequence[float] = ()) -> Self:
+        """Fitted to rows that have no model yet. Rows from which nothing can be learnt are an InputError."""
+
+    @staticmethod
+    @abstractmethod
+    def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
+        """Which rows cannot be so, and why. The reason may name `{target}` and `{span}`."""
+
+    @abstractmethod
+    def loss(self, outcomes: Outcomes, scores: Array) -> float:
+        """For each unit of weight. Lower is better."""
+
+    @abstractmethod
+    def nats(self, outcomes: Outcomes, scores: Array) -> float:
+        """What the scores leave unexplained, up to a constant: the measure by which sizes are compared."""
+
+    @property
+    @abstractmethod
+    def output_names(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def predictions(self, outputs: Array, spans: Array | None) -> Array:
+        """What `predict` gives."""
+
+    @abstractmethod
+    def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
+        """What a list's rule says beside its value."""
+
+    def list_formula(self) -> list[str]:
+        """Sentences that give the prediction from a rule's value, if that is not the prediction itself."""
+        return []
+
+    def figure(self, loss: float) -> float:
+        """The loss as people quote it."""
+        return loss
+
+    def rows(self, sums: Array) -> Array:
+        return sums[..., 0]
+
+    def estimate(self, sums: Array) -> Array:
+        """Each group's smoothed score."""
+        hits, weights = self.targets(sums)
+        average = hits.sum() / weights.sum()
+        pull = SMOOTHING * self._weight_of_a_row()
+        return self.natural(self.link.scores((hits[0] + pull * average) / (weights + pull)))
+
+    def _weight_of_a_row(self) -> float:
+        return 1.0
+
+    def value(self, score: float) -> float:
+        """What a list's rule prints for its score."""
+        return float(np.exp(score))
+
+    def short(self, score: float) -> float:
+        """The nearest score whose value has few digits, since what prints is the model."""
+        return float(np.log(float(f"{self.value(score):.4g}")))

@@ -1,0 +1,123 @@
+"""How a score becomes a mean, and the loss of scores with its derivatives.
+
+Every family is a generalised linear model with its canonical link. So for a group of rows with one score s,
+
+    loss = weight * A(s) - hits * s       in nats, up to a constant
+    gradient = weight * mean - hits       where mean = A'(s)
+    Hessian = weight * variance           where variance = A''(s)
+    third derivative = weight * skew      where skew = A'''(s)
+
+Scores, hits and means are `[score, group]`. Only the softmax has more than one score. Arrays keep their precision.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+
+LARGEST_EXPONENT = 60.0  # single precision holds exp of it, with room to sum
+
+
+class Targets(NamedTuple):
+    """All that a loss needs of each group of rows."""
+
+    hits: Array  # [score, group]: the weight of a class, the sum of the numbers, or the events
+    weights: Array  # [group]: the rows, or for events what the rows would expect at a score of 0
+
+
+def softmax(scores: Array) -> Array:
+    """`[class, row]`. It sums class by class, so that the number of rows cannot change the order of the sum."""
+    odds = np.exp(scores - scores.max(axis=0))
+    return odds / sum(odds)
+
+
+class Link(ABC):
+    @abstractmethod
+    def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]: ...
+
+    @abstractmethod
+    def variances(self, means: Array) -> Array: ...
+
+    @abstractmethod
+    def skews(self, means: Array) -> Array: ...
+
+    @abstractmethod
+    def scores(self, means: Array) -> Array:
+        """The scores that give these means."""
+
+
+class Logistic(Link):
+    """Two classes, of which the positive one has the score: A(s) = log(1 + exp(s))."""
+
+    def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
+        top = np.maximum(scores[0], 0)  # taken out of the exponent, against overflow
+        shifted = scores - top
+        odds = np.exp(shifted)
+        total = odds[0] + np.exp(-top)
+        missed = (targets.weights - targets.hits[0]) * top - targets.hits[0] * shifted[0]
+        return float((targets.weights * np.log(total) + missed).sum(dtype=np.float64)), odds / total
+
+    def variances(self, means: Array) -> Array:
+        return means * (1 - means)
+
+    def skews(self, means: Array) -> Array:
+        return means * (1 - means) * (1 - 2 * means)
+
+    def scores(self, means: Array) -> Array:
+        return np.log(means / (1 - means))
+
+
+class Softmax(Logistic):
+    """A score for each class: A(s) = log(sum(exp(s))). Between two classes the Hessian is -weight * mean * mean."""
+
+    def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
+        shifted = scores - scores.max(axis=0)
+        odds = np.exp(shifted)
+        total = odds.sum(axis=0)
+        missed = -(targets.hits * shifted).sum(axis=0)
+        return float((targets.weights * np.log(total) + missed).sum(dtype=np.float64)), odds / total
+
+    def scores(self, means: Array) -> Array:
+        return np.log(means)
+
+
+class Identity(Link):
+    """A number: A(s) = s * s / 2."""
+
+    def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
+        return float((scores * (targets.weights * scores / 2 - targets.hits)).sum(dtype=np.float64)), scores
+
+    def variances(self, means: Array) -> Array:
+        return np.ones_like(means)
+
+    def skews(self, means: Array) -> Array:
+        return np.zeros_like(means)
+
+    def scores(self, means: Array) -> Array:
+        return means
+
+
+class Exponential(Link):
+    """A rate of events, or a hazard ratio: A(s) = exp(s)."""
+
+    def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
+        scores = np.minimum(scores, LARGEST_EXPONENT)
+        means = np.exp(scores)
+        return float((targets.weights * means - targets.hits * scores).sum(dtype=np.float64)), means
+
+    def variances(self, means: Array) -> Array:
+        return means
+
+    def skews(self, means: Array) -> Array:
+        return means
+
+    def scores(self, means: Array) -> Array:
+        return np.log(means)
+
+
+LOGISTIC = Logistic()
+SOFTMAX = Softmax()
+IDENTITY = Identity()
+EXPONENTIAL = Exponential()

@@ -1,0 +1,141 @@
+"""A number, under squared error.
+
+With z = (y - centre) / spread, a row's statistics are w, w * z and w * z * z. Its loss in nats is
+w * (z - s) ** 2 / (2 * variance), where the variance is what the model leaves of z's.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.family import Outcomes, ScalarFamily, quantile_strata, weighted_quantiles
+from pyweka_moea.families.links import IDENTITY, Link, Targets
+from pyweka_moea.families.wording import amount_text, digits_text, ratios, span_text
+
+RANGE_LEVELS = (0.1, 0.9)  # between which lie 80 % of rows
+POOLED_ROWS = 20.0  # a band's range is blended with that of all the rows, as if with so many more of its own
+LEAST_VARIANCE = 1e-4  # so that an exact fit does not make any further condition look priceless
+LARGEST_NUMBER = 1e90
+
+
+@dataclass(frozen=True, kw_only=True)
+class Normal(ScalarFamily):
+    """Its outputs are the mean and the ends of a range. A band's details are those ends, less the mean."""
+
+    NAME = "normal"
+    LINK_NAME = "identity"
+    NOUN = "mean"
+    LOSS_TITLE = "RMSE"
+    TARGET_ROLE = "Number"
+
+    variance: float = 1.0
+    least: float = -LARGEST_NUMBER  # a range stays within the training rows' numbers
+    greatest: float = LARGEST_NUMBER
+
+    @classmethod
+    def of(cls, outcomes: Outcomes, horizons: Sequence[float] = ()) -> Self:
+        least, greatest = float(outcomes.values.min()), float(outcomes.values.max())
+        if least == greatest:
+            return cls(centre=least, least=least, greatest=greatest)
+        centre = float(np.average(outcomes.values, weights=outcomes.weights))
+        spread = math.sqrt(np.average((outcomes.values - centre) ** 2, weights=outcomes.weights))
+        return cls(centre=centre, spread=spread or 1.0, least=least, greatest=greatest)
+
+    @staticmethod
+    def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
+        yield np.abs(outcomes.values) > LARGEST_NUMBER, "{target} is infinite, or too large to average"
+
+    @property
+    def link(self) -> Link:
+        return IDENTITY
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return "predicted", "low", "high"
+
+    def statistics(self, outcomes: Outcomes) -> Array:
+        standard = self.standard(outcomes.values)
+        return outcomes.weights[:, None] * np.column_stack([np.ones(len(outcomes)), standard, standard**2])
+
+    def targets(self, sums: Array) -> Targets:
+        return Targets(sums[None, :, 1] / self.variance, sums[:, 0] / self.variance)
+
+    def _weight_of_a_row(self) -> float:
+        return 1 / self.variance
+
+    def observed(self, sums: Array) -> Array:
+        return self.natural(ratios(sums[..., 1], sums[..., 0]))
+
+    def strata(self, outcomes: Outcomes) -> Array:
+        return quantile_strata(outcomes.values, outcomes.weights)
+
+    def loss(self, outcomes: Outcomes, scores: Array) -> float:
+        """The mean squared error, as a share of the target's variance."""
+        return float(np.average(((outcomes.values - scores) / self.spread) ** 2, weights=outcomes.weights))
+
+    def figure(self, loss: float) -> float:
+        return self.spread * math.sqrt(loss)
+
+    def nats(self, outcomes: Outcomes, scores: Array) -> float:
+        """Each model is allowed its own variance."""
+        return float(outcomes.weights.sum()) * math.log(max(self.loss(outcomes, scores), LEAST_VARIANCE)) / 2
+
+    def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
+        return replace(self, variance=max(self.loss(outcomes, scores), LEAST_VARIANCE))
+
+    def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
+        errors = outcomes.values - scores
+        details = np.tile(weighted_quantiles(errors, outcomes.weights, RANGE_LEVELS), (n_bands, 1))
+        for band, (rows, own) in enumerate(outcomes.by_group(bands, n_bands)):
+            if weight := own.weights.sum():
+                ends = weighted_quantiles(errors[rows], own.weights, RANGE_LEVELS)
+                details[band] += (ends - details[band]) * weight / (weight + POOLED_ROWS)
+        return details
+
+    def widened(self, details: Array, factor: float) -> Array:
+        middles = details.mean(axis=1, keepdims=True)
+        return middles + factor * (details - middles)
+
+    def outputs(self, scores: Array, details: Array | None = None) -> Array:
+        means = scores[0][:, None]
+        ends = means + (np.full(2, np.nan) if details is None else details)
+        return np.hstack([means, ends.clip(self.least, self.greatest)])
+
+    def predictions(self, outputs: Array, spans: Array | None) -> Array:
+        return outputs[:, 0]
+
+    def _decimals(self, digits: int) -> int:
+        """As many as give the target's spread so many digits."""
+        return digits - 1 - math.floor(math.log10(self.spread))
+
+    def value(self, score: float) -> float:
+        return score
+
+    def short(self, score: float) -> float:
+        return round(float(score), self._decimals(4)) + 0.0
+
+    def _text(self, number: float) -> str:
+        decimals = self._decimals(3)
+        if math.isnan(number) or abs(decimals) > 9:
+            return digits_text(number, 4)
+        return f"{round(float(number), decimals) + 0.0:.{max(decimals, 0)}f}"
+
+    def observed_text(self, sums: Array) -> str:
+        return f"mean {self._text(float(self.observed(sums)))}"
+
+    def predicted_cells(self, least: Array, most: Array, details: Array) -> dict[str, str]:
+        below, above = (("" if end < 0 else "+") + self._text(end) for end in details)
+        return {"mean": span_text(least[0], most[0], self._text), "80 % lie within": f"{below} to {above}"}
+
+    def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
+        return [f"80 % lie in {self._text(outputs[1])} to {self._text(outputs[2])}"]
+
+    def observed_cells(self, sums: Array, details: Array) -> dict[str, str]:
+        return {"rows": amount_text(sums[0]), "observed": self._text(float(self.observed(sums)))}
+
+    def formula(self, score: str) -> list[str]:
+        return [f"The mean is {score}."]

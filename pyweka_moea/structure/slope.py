@@ -1,0 +1,81 @@
+"""Points by steps along one attribute."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array, Attribute
+from pyweka_moea.data.units import DURATION, value_of, value_text
+from pyweka_moea.structure.condition import Condition, bound_text
+from pyweka_moea.structure.spelling import spelt
+
+MOST_STEPS = 200
+SIZE = 2  # in conditions: its two ends
+
+
+def _decimal(number: float) -> Decimal:
+    return Decimal(repr(float(number)))
+
+
+def _step_unit(attribute: Attribute) -> tuple[Attribute, int]:
+    """How a step is written, and how many of the attribute's own units make one of those."""
+    if attribute.kind == "date":
+        return Attribute(attribute.name, "numeric", unit=DURATION), 1000
+    return Attribute(attribute.name, "numeric", unit="" if attribute.is_coded else attribute.unit), 1
+
+
+def step_of(attribute: Attribute, text: str) -> float:
+    """The inverse of how a step prints."""
+    unit, factor = _step_unit(attribute)
+    return value_of(unit, text) * factor
+
+
+@dataclass(frozen=True)
+class Slope:
+    """Counts the thresholds `low + step`, `low + 2 * step` ... `high` that a value reaches, so it is flat outside them.
+
+    The thresholds are the decimals as written, so that every language compares a value with the very same numbers.
+    An ordered nominal attribute's ends are codes.
+    """
+
+    attribute: int
+    low: float
+    high: float
+    step: float
+
+    @cached_property
+    def n_steps(self) -> int:
+        """A ValueError says why the ends and the step make no slope."""
+        if not (self.low < self.high and self.step > 0):
+            raise ValueError("a slope goes from a lower value to a higher, in steps above zero")
+        steps = (_decimal(self.high) - _decimal(self.low)) / _decimal(self.step)
+        if steps > MOST_STEPS:
+            raise ValueError(f"a slope has at most {MOST_STEPS} steps")
+        if abs(steps - round(steps)) > 1e-9 or steps < 0.5:
+            raise ValueError("the steps of a slope must reach its end exactly")
+        return round(steps)
+
+    @cached_property
+    def thresholds(self) -> tuple[float, ...]:
+        inner = (float(_decimal(self.low) + number * _decimal(self.step)) for number in range(1, self.n_steps))
+        return *inner, float(self.high)
+
+    def conditions(self) -> list[Condition]:
+        """One for each step. A row's term is how many of them it meets."""
+        return [Condition(self.attribute, low=threshold) for threshold in self.thresholds]
+
+    def terms(self, column: Array, attribute: Attribute) -> Array:
+        """Each row's steps. A special code has none, nor has a missing value unless it counts as a typical one."""
+        terms = np.searchsorted(self.thresholds, column, side="right").astype(np.uint8)
+        typical = 0 if attribute.typical is None else np.searchsorted(self.thresholds, attribute.typical, side="right")
+        terms[column < 0 if attribute.is_coded else np.isnan(column)] = typical
+        for code in attribute.special:
+            terms[column == code] = 0
+        return terms
+
+    def text(self, attribute: Attribute) -> str:
+        unit, factor = _step_unit(attribute)
+        ends = f"from {bound_text(self.low, attribute)} to {bound_text(self.high, attribute)}"
+        return f"for each {value_text(unit, self.step / factor)} of {spelt(attribute.name)} {ends}"
