@@ -80,7 +80,10 @@ def cubist(X, y, test):
     from cubist import Cubist
 
     def plainly_named(table):
-        codes = {name: table[name].cat.codes.map("v{}".format) for name in table.select_dtypes("category")}
+        """Cubist refuses odd names, and labels that training lacked, which become the commonest."""
+        labels = {name: table[name] for name in table.select_dtypes("category")}
+        labels = {name: cells.where(cells.isin(X[name]), X[name].mode()[0]) for name, cells in labels.items()}
+        codes = {name: cells.cat.codes.map("v{}".format) for name, cells in labels.items()}
         return table.assign(**codes).set_axis([f"x{n}" for n in range(table.shape[1])], axis=1).reset_index(drop=True)
 
     fitted = Cubist(random_state=1).fit(plainly_named(X), y)
