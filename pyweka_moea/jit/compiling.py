@@ -4,10 +4,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 # Kernels never allocate, so they can do without reference counts, which would cost more than many of them do.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
+kernels: set[Any] = set()  # Numba's dispatchers for those that have been imported
 _permits: dict[str, Callable[[], bool]] = {}  # for the notices that are wanted and not yet given
 _pause: tuple[float, float | None] = (0.0, None)  # the seconds spent compiling so far, and `clock` if it is stopped
 
@@ -15,6 +17,11 @@ _pause: tuple[float, float | None] = (0.0, None)  # the seconds spent compiling 
 def announce(is_first: Callable[[], bool] = lambda: True) -> None:
     """Ask for a line on standard error if there is compiling to do. Of several workers, only the first speaks."""
     _permits.update({"compiling": is_first, "not cached": lambda: True})
+
+
+def kernels_loaded() -> int:
+    """How many kernels this process has compiled or read from the cache."""
+    return sum(len(kernel.signatures) for kernel in list(kernels))
 
 
 def is_announced() -> bool:

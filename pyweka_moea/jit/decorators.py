@@ -13,6 +13,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from pyweka_moea.jit import compiling
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 TUNED_RELEASES = {f"0.{minor}" for minor in range(61, 69)}  # add a release once the tests pass with it
@@ -30,7 +32,10 @@ _compiler = import_module(f"pyweka_moea.jit.{_compiler_name()}")
 
 def kernel(function: F) -> F:
     """A compiled function that Python may call. It is cached on disk and releases the GIL."""
-    return cast(F, _compiler.as_kernel(function))
+    compiled = _compiler.as_kernel(function)
+    if not numba.config.DISABLE_JIT:
+        compiling.kernels.add(compiled)
+    return cast(F, compiled)
 
 
 def inner(function: F) -> F:

@@ -12,8 +12,6 @@ from numba.core import event
 
 from pyweka_moea.jit import compiling
 
-_kernels: set[Any] = set()
-
 
 def as_part(function: Callable[..., Any], **options: Any) -> Any:
     return numba.njit(function, **compiling.OPTIONS, **options)
@@ -25,7 +23,6 @@ def as_kernel(function: Callable[..., Any]) -> Any:
     dispatcher = as_part(function)
     with suppress(RuntimeError):  # no folder can be written, so every run compiles
         dispatcher.enable_caching()
-    _kernels.add(dispatcher)
     return dispatcher
 
 
@@ -42,12 +39,12 @@ class _Announcer(event.Listener):
         self._under_way: list[AbstractContextManager[None]] = []
 
     def on_start(self, news: Any) -> None:
-        if news.data["dispatcher"] in _kernels:
+        if news.data["dispatcher"] in compiling.kernels:
             self._under_way.append(compiling.under_way())
             self._under_way[-1].__enter__()
 
     def on_end(self, news: Any) -> None:
-        if news.data["dispatcher"] in _kernels:
+        if news.data["dispatcher"] in compiling.kernels:
             self._under_way.pop().__exit__(None, None, None)
 
 

@@ -7,7 +7,8 @@ from pyweka_moea.families.objectives.objective import Objective, surprise, tilte
 class LogLoss(Objective):
     """The mean of minus the natural logarithm of the probability given to each row's class."""
 
-    NAME, TITLE = "log_loss", "log-loss"
+    NAME = "log_loss"
+    TITLE = "log-loss"
 
     def loss(self, sums: Array, outcomes: Array) -> float:
         costs = sums * self.class_weights

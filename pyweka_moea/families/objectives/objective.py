@@ -6,7 +6,7 @@ weight of the rows, and `outcomes[group, class]`, the probabilities that the mod
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -34,6 +34,7 @@ def surprise(sums: Array, outcomes: Array) -> float:
 @dataclass(frozen=True, eq=False)
 class Objective(ABC):
     class_weights: Array  # what a row of each class counts for in the loss
+    positive: int | None = None  # of two classes, the one that is sought
 
     NAME: ClassVar[str]
     TITLE: ClassVar[str]  # of `figure`
@@ -45,11 +46,15 @@ class Objective(ABC):
 
     @abstractmethod
     def loss(self, sums: Array, outcomes: Array) -> float:
-        """Lower is better, and 0 is perfect."""
+        """Lower is better."""
 
     @abstractmethod
     def nats(self, sums: Array, outcomes: Array) -> float:
         """What the model leaves unexplained. Weights on classes add no evidence, so this counts real rows."""
+
+    def for_search(self, actual: Array) -> Self:
+        """This objective on the scale that searches assume: 0 if all of `actual[class]` is right, 1 if all is wrong."""
+        return self
 
     def leaning(self, sums: Array, labels: Array) -> Array:
         """The class weights under which the likeliest class is also the best one for this objective."""

@@ -79,7 +79,7 @@ class MemeticSearch:
     ) -> None:
         self.settings, self.max_rules, self.generator = settings, max_rules, generator
         self.by_conditions = settings.by_conditions
-        self.objective, self.actual = LABEL_OBJECTIVES[settings.objective], training.class_costs
+        self.objective, self.actual = LABEL_OBJECTIVES[settings.objective](training.class_weights), training.class_costs
         self._check_memory(training, len(columns))
         self.grid = new_grid(training, columns, settings.is_sparse, generator)
         fit_guide(self.grid, generator)
