@@ -2,7 +2,10 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 
 
 class InputError(ValueError):
@@ -13,8 +16,70 @@ class InputWarning(UserWarning):
     """Part of the input was left out or reinterpreted."""
 
 
-def warn(message: str) -> None:
-    warnings.warn(message, InputWarning, stacklevel=3)
+@dataclass
+class _Note:
+    """The first of some like notes, and what the others add to it."""
+
+    message: str
+    is_routine: bool
+    columns: dict[str, None] = field(default_factory=dict)
+    count: int = 0
+    total: int = 0
+
+    def text(self) -> str:
+        rows = f" ({self.count} of {self.total} rows)" if self.total else ""
+        others = list(self.columns)[1:]
+        return self.message + rows + (f"; likewise {listed(others)}" if others else "")
+
+
+@dataclass
+class Notes:
+    kept: dict[str, _Note] = field(default_factory=dict)
+    n_rows: int = 0  # set by one who takes a table in blocks, each of which knows only its own rows
+
+
+_gathering: ContextVar[Notes | None] = ContextVar("notes", default=None)
+
+
+def warn(
+    message: str, *, like: str = "", column: str = "", rows: tuple[int, int] = (0, 0), routine: bool = False
+) -> None:
+    """Give a note. `rows` says how many rows it is about, and of how many.
+
+    Under `merged_notes`, those with the same `like` become one, which lists their columns. `routine` ones come last.
+    """
+    notes = _gathering.get()
+    note = _Note(message, routine)
+    if notes is not None:
+        note = notes.kept.setdefault(like or message, note)
+    note.columns[column] = None
+    if column == next(iter(note.columns)):
+        note.count += rows[0]
+        note.total += rows[1]
+    if notes is None:
+        warnings.warn(note.text(), InputWarning, stacklevel=3)
+
+
+@contextmanager
+def merged_notes() -> Iterator[Notes]:
+    """Hold notes back until the block ends, and then give each kind once."""
+    if (outer := _gathering.get()) is not None:
+        yield outer
+        return
+    notes = Notes()
+    token = _gathering.set(notes)
+    try:
+        yield notes
+    finally:
+        _gathering.reset(token)
+        for note in sorted(notes.kept.values(), key=lambda note: note.is_routine):
+            note.total = note.total and (notes.n_rows or note.total)
+            warnings.warn(note.text(), InputWarning, stacklevel=4)
+
+
+def listed(texts: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(map(repr, texts[:most])) + more
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -27,6 +27,10 @@ class Attribute:
     missing: tuple[str, ...] = ()  # further spellings of a missing value, such as "-999", that the user named
     special: tuple[float, ...] = ()  # numbers that are codes, not amounts: each has a bin of its own
     typical: float | None = None  # the number, or label's code, that a missing value counts as if training had none
+    # How the training table spelt its values. They matter only in reading another table's text.
+    percent: bool = False  # 15.2 was written 15.2%
+    decimal: str = ""  # the decimal mark, where it could have been either
+    date_order: str = ""  # "dmy" or "mdy", where dates were written like 01/02/2024
 
     @property
     def is_coded(self) -> bool:

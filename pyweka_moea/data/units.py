@@ -11,6 +11,7 @@
 """
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -191,3 +192,15 @@ def value_of(attribute: Attribute, text: str) -> float:
         examples = {CLOCK: "a time such as 08:30", DURATION: "a duration such as 1h30min"}
         wanted = "a date such as 2024-01-31" if attribute.kind == "date" else examples.get(attribute.unit, "a number")
         raise ValueError(f"{text!r} is not {wanted}") from None
+
+
+def missing_values(attribute: Attribute) -> tuple[float, ...]:
+    """The numbers or dates that `attribute.missing` spells, such as -999."""
+    values = []
+    for text in () if attribute.is_coded else attribute.missing:
+        with suppress(ValueError):
+            value = value_of(attribute, text.replace(",", ".") if attribute.decimal == "," else text)
+            # 9999 would otherwise be a year, and take that year's first day from every column of dates.
+            if value == value and not (attribute.kind == "date" and len(text) <= 4):
+                values.append(value)
+    return tuple(dict.fromkeys(values))

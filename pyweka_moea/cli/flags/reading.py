@@ -6,7 +6,9 @@ from typing import Any
 def add_reading(command: Any, with_class: bool = True) -> None:
     group = command.add_argument_group("reading the table")
     if with_class:
-        group.add_argument("--class", dest="class_name", metavar="NAME", help="the class attribute (default: the last)")
+        group.add_argument(
+            "--target", "--class", dest="class_name", metavar="NAME", help="the column to predict (default: the last)"
+        )
     group.add_argument("--nominal", action="append", default=[], metavar="NAME", help="read this column as labels")
     group.add_argument("--numeric", action="append", default=[], metavar="NAME", help="read this column as numbers")
     group.add_argument(
