@@ -77,16 +77,16 @@ def test_patterns_and_their_sums(seed, n_classes):
 def test_the_best_child_is_the_best_of_all_tests(seed, n_classes):
     problem, current, generator = random_card(seed, n_classes)
     rows, vocabulary, terms = problem.rows, problem.rows.vocabulary, histograms.Terms(2.0, 10.0, 0.5)
-    parents, last = random_lines(problem, generator, 2, 1), len(current.card.log_odds) - 1
+    parents, last = random_lines(problem, generator, 2, 1), len(current.card.coefficients) - 1
     stock, features = Stock(parents, np.array([-1, last]), np.array([True, False])), np.arange(5)
     gains, _ = Proposer(problem, 0, generator, Sharer(1)).scan(current, stock, features, terms)
     tests = np.flatnonzero(np.isfinite(vocabulary.costs[:-1]))
     met, expected = [meets(problem, [test]) for test in tests], np.full(gains.shape, -np.inf)
     for parent, (line, label) in enumerate(zip(*parents, strict=True)):
-        shares, inside = current.fit.shares[label, current.patterns.of_row].astype(float), meets(problem, line)
+        shares, inside = current.fit.means[label, current.patterns.of_row].astype(float), meets(problem, line)
         slopes, curvatures = rows.costs * ((rows.labels == label) - shares), rows.costs * shares * (1 - shares)
         reference = curvatures @ inside + terms.ridge + parent * current.fit.hessian[label, label]
-        slopes += parent * curvatures * current.card.log_odds[last] * meets(problem, current.card.lines.tests[last])
+        slopes += parent * curvatures * current.card.coefficients[last] * meets(problem, current.card.lines.tests[last])
         for test, child in zip(tests, met & inside, strict=True):
             slope, curvature, weights = slopes @ child, curvatures @ child, rows.training.weights
             is_allowed = min(weights @ child, weights @ (inside & ~child)) >= terms.least_rows

@@ -1,9 +1,10 @@
-"""What a scorecard's points are worth in log-odds."""
+"""What one point of a scorecard adds to the score."""
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.fitting.newton import INTERCEPT_RIDGE, LONGEST_STEP, MOST_STEPS, RIDGE, Design, Targets, fit
+from pyweka_moea.families.links import LOGISTIC, Link, Targets
+from pyweka_moea.fitting.newton import INTERCEPT_RIDGE, LONGEST_STEP, MOST_ITERATIONS, RIDGE, Design, fit
 from pyweka_moea.fitting.whole_points import SMALLEST_SCALE
 
 DIGITS = 4  # the printed formula is the model, so its numbers are short
@@ -14,28 +15,38 @@ def _short(scale: float) -> float:
     return float(f"{max(scale, SMALLEST_SCALE):.{DIGITS}g}")
 
 
-def scale_and_offset(totals: Array, targets: Targets, points: Array) -> tuple[float, float]:
-    """Of two classes. The prior on each line's log-odds is the search's, and keeps the scale finite on clean data."""
+def scale_and_offset(totals: Array, targets: Targets, points: Array, link: Link = LOGISTIC) -> tuple[float, float]:
+    """Of a card with one score, which is `scale * total + offset`.
+
+    The prior on each line's coefficient, `scale * points`, keeps the scale finite on clean data.
+    """
     ridges = np.array([INTERCEPT_RIDGE, RIDGE * max(1.0, float(points @ points))])
-    design = Design(np.stack([np.ones(len(totals)), totals]), np.zeros(2, int), ridges)
-    offset, scale = fit(design, targets, np.zeros(2)).log_odds
+    design = Design(np.stack([np.ones(len(totals)), totals]), np.zeros(2, int), ridges, link=link)
+    offset, scale = fit(design, targets, np.zeros(2)).coefficients
     if scale < SMALLEST_SCALE:
-        offset = fit(design._replace(basis=np.eye(2, 1)), targets, np.array([0, SMALLEST_SCALE])).log_odds[0]
+        only_offset = design._replace(basis=np.eye(2, 1))
+        offset = fit(only_offset, targets, np.array([0, SMALLEST_SCALE])).coefficients[0]
     return _short(scale), round(float(offset), DIGITS) + 0.0
 
 
 def shared_scale(totals: Array, targets: Targets, ridge: float, scale: float) -> float:
-    """Of more classes, from `totals[class, group]` and a first guess: Newton's method, within a shrinking bracket."""
+    """Of many classes, from `totals[class, group]` and a first guess: Newton's method, within a shrinking bracket."""
     leads = totals - totals.max(axis=0)
-    observed, low, high = (targets.hits * leads).sum(), 0.0, 4 * LONGEST_STEP
-    for _ in range(MOST_STEPS):
+    observed = (targets.hits * leads).sum()
+    low = 0.0
+    high = 4 * LONGEST_STEP
+    for _ in range(MOST_ITERATIONS):
         odds = np.exp(scale * leads)
-        weighted = odds * leads / odds.sum(axis=0)
-        means = weighted.sum(axis=0)
-        downhill = observed - targets.weights @ means - ridge * scale
-        step = downhill / (targets.weights @ ((weighted * leads).sum(axis=0) - means**2) + ridge + INTERCEPT_RIDGE)
+        weighted_leads = odds * leads / odds.sum(axis=0)
+        mean_leads = weighted_leads.sum(axis=0)
+        variances = (weighted_leads * leads).sum(axis=0) - mean_leads**2
+        gradient = targets.weights @ mean_leads - observed + ridge * scale
+        step = -gradient / (targets.weights @ variances + ridge + INTERCEPT_RIDGE)
         if abs(step) <= 10.0 ** (-2 * DIGITS) * scale or high < SMALLEST_SCALE:
             break
-        low, high = (scale, high) if downhill > 0 else (low, scale)
+        if gradient < 0:
+            low = scale
+        else:
+            high = scale
         scale = scale + step if low < scale + step < high else (low + high) / 2
     return _short(scale)

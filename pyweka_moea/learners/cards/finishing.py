@@ -46,7 +46,7 @@ class Finisher:
 
     def _as_steps(self, card: Card) -> tuple[Lines, Array]:
         """A line with one test says the same turned round. Make those on one feature face one way: the rarer."""
-        vocabulary, (tests, labels), log_odds = self.vocabulary, card.lines, card.log_odds.copy()
+        vocabulary, (tests, labels), coefficients = self.vocabulary, card.lines, card.coefficients.copy()
         tests = tests.copy()
         steps: dict[tuple[int, int], list[int]] = {}  # the lines, by class and feature
         for line in np.flatnonzero((tests != NO_TEST).sum(axis=1) == 1).tolist():
@@ -59,20 +59,20 @@ class Finisher:
             for line, test in zip(lines, plain, strict=True):
                 wanted = test | NEGATED if is_common and vocabulary.is_ordered[feature] else test
                 if tests[line, 0] != wanted:
-                    log_odds[label] += log_odds[line]
-                    tests[line, 0], log_odds[line] = wanted, -log_odds[line]
-        return Lines(tests, labels), log_odds
+                    coefficients[label] += coefficients[line]
+                    tests[line, 0], coefficients[line] = wanted, -coefficients[line]
+        return Lines(tests, labels), coefficients
 
     def _bounds(self, card: Card) -> tuple[Array, Array]:
         """The least and the most points of each line."""
         problem, tests, most = self.problem, card.lines.tests, self.problem.settings.max_points
         rises, falls = self.vocabulary.line_signs(tests)
         lower, upper = np.where(rises, 0.0, -most), np.where(falls, 0.0, most)
-        allowed = np.abs(card.log_odds.clip(lower, upper))
+        allowed = np.abs(card.coefficients.clip(lower, upper))
         must_count = [*range(self.rows.n_scored, problem.n_fixed)]
         must_count += [np.where(problem.holders(tests, f), allowed, -1).argmax() for f in problem.required]
         for line in must_count:
-            is_up = rises[line] or (not falls[line] and card.log_odds[line] >= 0)
+            is_up = rises[line] or (not falls[line] and card.coefficients[line] >= 0)
             lower[line], upper[line] = (1, most) if is_up else (-most, -1)
         typed = np.flatnonzero(~np.isnan(problem.typed))
         lower[typed] = upper[typed] = problem.typed[typed]

@@ -21,7 +21,7 @@ class Table(NamedTuple):
     patterns: Array  # [row]
     met: Array  # [line, pattern]
     shares: Array  # [scored class, pattern]
-    log_odds: Array  # [line]
+    coefficients: Array  # [line]
 
 
 class Parents(NamedTuple):
@@ -58,7 +58,7 @@ def fill_histogram(
             share = np.float64(table.shares[label, pattern])
             slope, curvature = cost * ((table.amounts[row, 2] == label) - share), cost * share * (1 - share)
             if replaced >= 0:
-                slope += curvature * table.log_odds[replaced] * np.float64(table.met[replaced, pattern])
+                slope += curvature * table.coefficients[replaced] * np.float64(table.met[replaced, pattern])
             for turn in range(len(features)):
                 feature = unsigned(features[turn])
                 position = unsigned(first_bins[feature] + table.codes[row, feature])

@@ -18,11 +18,9 @@ from pyweka_moea.learners.steering import steered_training
 from pyweka_moea.learners.validation import FOLDS, validated
 from pyweka_moea.models.front import Front, steps_of
 from pyweka_moea.models.scorecard import Scorecard
-from pyweka_moea.search.archive import Candidate, non_dominated
-from pyweka_moea.search.cores import thread_count
-from pyweka_moea.search.deadline import limited_to, seconds_left
+from pyweka_moea.search.archive import Candidate, knee, non_dominated
 from pyweka_moea.search.encoding.training import Training
-from pyweka_moea.search.picks import knee
+from pyweka_moea.search.threads import limited_to, seconds_left, thread_count
 
 # Lines are chosen on a sample of a larger table, and their points fitted on all of it.
 MOST_ROWS, FEWEST_ROWS = 50_000, 2_000

@@ -24,7 +24,7 @@ class Moves(NamedTuple):
     candidates: Lines
     gains: Array  # minus infinity where the move is not allowed
     growths: Array  # in conditions
-    log_odds: Array  # of the added line
+    coefficients: Array  # of the added line
     blends: Array  # [candidate, line]: the mixture of the card's lines that is most like the candidate
     covariance: Array
 
@@ -61,9 +61,9 @@ def _forbid(problem: Problem, moves: Moves, sums: Sums) -> None:
     gains[moves.growths > problem.settings.max_conditions - card.size] = gains[-1, -1] = -np.inf
     gains[:-1][np.minimum(sums.weights, problem.rows.total_weight - sums.weights) < least] = -np.inf
     signs = problem.rows.vocabulary.signs[tests].sum(axis=1)
-    gains[:-1][signs[:, None] * moves.log_odds[:-1] < 0] = -np.inf
+    gains[:-1][signs[:, None] * moves.coefficients[:-1] < 0] = -np.inf
     # A line that differs in a handful of rows from one on the card, or from its opposite, may only replace it.
-    shared, covered = sums.by_pattern @ design.met.T, design.met @ patterns.targets.weights
+    shared, covered = sums.by_pattern @ design.terms.T, design.terms @ patterns.targets.weights
     differing = shared[:, :1] + covered - 2 * shared
     is_twin = np.minimum(differing, covered[0] - differing) < max(least - 0.5, newton.DAMPING * covered[0])
     is_twin &= labels[:, None] == design.labels
@@ -78,35 +78,35 @@ def _forbid(problem: Problem, moves: Moves, sums: Sums) -> None:
 
 def priced_moves(problem: Problem, current: Fitted, candidates: Lines, sharer: Sharer) -> Moves:
     (card, _, design, fit), (tests, labels) = current, candidates
-    vocabulary, free, shares = problem.rows.vocabulary, slice(problem.n_fixed, None), fit.shares
+    vocabulary, free, shares = problem.rows.vocabulary, slice(problem.n_fixed, None), fit.means
     sums, own_class = _sums(problem, current, candidates, sharer), (np.arange(len(labels)), labels)
-    cross = newton.curvatures(sums.by_pattern, labels, design, np.ones(1, np.float32), shares)
+    cross = newton.cross_hessian(sums.by_pattern, labels, design, np.ones(1, np.float32), shares)
     curvatures = cross[own_class] + problem.ridge  # against the intercept of its class, a line's curvature is its own
     covariance = newton.covariance(design, fit.hessian)
     blends = cross @ covariance
-    slopes = sums.hits - (sums.by_pattern @ shares.T)[own_class] - blends @ fit.slopes
+    slopes = sums.hits - (sums.by_pattern @ shares.T)[own_class] + blends @ fit.gradient
     unexplained = np.maximum(curvatures - (blends * cross).sum(axis=1), problem.ridge)
     skews = (sums.by_pattern @ (shares * (1 - shares) * (1 - 2 * shares)).T)[own_class] / curvatures
     charges = vocabulary.line_costs(tests) + _overshoot(slopes, unexplained, skews)
 
     # Dropping a line hands the candidate its part of that line's slope and curvature.
-    variances, own = covariance.diagonal()[free], card.log_odds[free]
-    parts, log_odds = np.zeros((len(labels), len(own) + 1)), np.zeros((len(labels) + 1, len(own) + 1))
+    variances, own = covariance.diagonal()[free], card.coefficients[free]
+    parts, coefficients = np.zeros((len(labels), len(own) + 1)), np.zeros((len(labels) + 1, len(own) + 1))
     parts[:, :-1] = blends[:, free] / variances
     slopes = slopes[:, None] + parts * np.append(own, 0)
-    log_odds[:-1] = slopes / (unexplained[:, None] + parts**2 * np.append(variances, 0))
-    gains = np.zeros_like(log_odds)
-    gains[:-1] = slopes * log_odds[:-1] / 2 - charges[:, None]
+    coefficients[:-1] = slopes / (unexplained[:, None] + parts**2 * np.append(variances, 0))
+    gains = np.zeros_like(coefficients)
+    gains[:-1] = slopes * coefficients[:-1] / 2 - charges[:, None]
     gains[:, :-1] += vocabulary.line_costs(card.lines.tests[free]) - own**2 / (2 * variances)
     added, dropped = (np.append(vocabulary.line_sizes(lines), 0) for lines in (tests, card.lines.tests[free]))
-    moves = Moves(current, candidates, gains, added[:, None] - dropped, log_odds, blends, covariance)
+    moves = Moves(current, candidates, gains, added[:, None] - dropped, coefficients, blends, covariance)
     _forbid(problem, moves, sums)
     return moves
 
 
 def _keeps_its_way(problem: Problem, card: Card) -> Array:
     """By line: whether it is fixed, or its log-odds agree with `monotone`."""
-    agrees = problem.rows.vocabulary.signs[card.lines.tests].sum(axis=1) * card.log_odds >= 0
+    agrees = problem.rows.vocabulary.signs[card.lines.tests].sum(axis=1) * card.coefficients >= 0
     agrees[: problem.n_fixed] = True
     return agrees
 
@@ -115,8 +115,8 @@ def made(problem: Problem, moves: Moves, move: int) -> Fitted | None:
     """The card after the move at this flat position, truly fitted, less the lines that it turns against `monotone`."""
     (card, patterns, _, _), (added, dropped) = moves.current, divmod(move, moves.gains.shape[1])
     new, dropped = moves.candidates.take(slice(added, added + 1)), problem.n_fixed + dropped
-    new_odds = moves.log_odds.flat[move : move + len(new.labels)].clip(-LARGEST_GUESS, LARGEST_GUESS)
-    guess = card.log_odds - new_odds @ moves.blends[added : added + 1]
+    new_odds = moves.coefficients.flat[move : move + len(new.labels)].clip(-LARGEST_GUESS, LARGEST_GUESS)
+    guess = card.coefficients - new_odds @ moves.blends[added : added + 1]
     if dropped < len(guess):
         guess -= moves.covariance[dropped] * guess[dropped] / moves.covariance[dropped, dropped]
     kept = np.arange(len(guess)) != dropped
@@ -128,5 +128,5 @@ def made(problem: Problem, moves: Moves, move: int) -> Fitted | None:
             kept |= problem.holders(lines.tests, feature)  # it will get the one point that does least harm
     if kept.all():
         return result
-    result = problem.fitted(lines.take(kept), result.card.log_odds[kept])
+    result = problem.fitted(lines.take(kept), result.card.coefficients[kept])
     return result if _keeps_its_way(problem, result.card).all() else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyweka_moea.learners.cards.rows import Rows
 from pyweka_moea.learners.cards.vocabulary import VARIANTS
-from pyweka_moea.search.picks import penalised
+from pyweka_moea.search.archive import penalised
 
 # On many rows a condition can be surely real and still too slight to print, so the price rises with their square root.
 ROWS_AT_ONE_NAT = 800

@@ -40,7 +40,7 @@ class Card(NamedTuple):
     """Lines with real log-odds."""
 
     lines: Lines
-    log_odds: Array
+    coefficients: Array
     size: int
     loss: float  # in nats, with the ridge's and the lines' costs
 
@@ -80,7 +80,7 @@ class Problem:
         design = newton.Design(patterns.met, lines.labels, ridges, basis)
         fit = newton.fit(design, patterns.targets, guess, TOLERANCE)
         size, cost = vocabulary.sizes[lines.tests].sum(), vocabulary.line_costs(lines.tests).sum()
-        return Fitted(Card(lines, fit.log_odds, int(size), fit.loss + float(cost)), patterns, design, fit)
+        return Fitted(Card(lines, fit.coefficients, int(size), fit.loss + float(cost)), patterns, design, fit)
 
     def holders(self, tests: Array, feature: int) -> Array:
         """Which of these lines test the feature."""

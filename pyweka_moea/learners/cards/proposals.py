@@ -71,7 +71,7 @@ class Proposer:
     def scan(self, current: Fitted, stock: Stock, features: Array, terms: Terms) -> tuple[Array, Array]:
         """`[parent, 2 * position in features + whether negated]`: the gain of the best test to add, and that test."""
         rows, vocabulary, patterns, (tests, labels) = self.rows, self.vocabulary, current.patterns, stock.lines
-        state = patterns.of_row, patterns.met, current.fit.shares, current.card.log_odds
+        state = patterns.of_row, patterns.met, current.fit.means, current.card.coefficients
         table = Table(rows.training.codes, rows.amounts, *state)
         room = self.problem.settings.max_conditions_per_rule - vocabulary.line_sizes(tests)
         outside = np.where(stock.is_on_card, 0.0, current.fit.hessian.diagonal()[labels])
@@ -90,7 +90,7 @@ class Proposer:
         """Empty lines, mostly for the classes with the most left to explain."""
         labels = np.arange(self.rows.n_scored)
         if len(labels) > MOST_ROOTS:
-            missed = (current.patterns.targets.hits * (1 - current.fit.shares)).sum(axis=1)
+            missed = (current.patterns.targets.hits * (1 - current.fit.means)).sum(axis=1)
             labels = np.argsort(-missed * self.generator.random(len(labels)), kind="stable")[:MOST_ROOTS]
         return self.problem.fixed.take(labels)
 

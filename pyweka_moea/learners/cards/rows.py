@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.fitting.newton import Targets
+from pyweka_moea.families.links import Targets
 from pyweka_moea.jit.bits import lowest_bit, unsigned
 from pyweka_moea.jit.decorators import kernel
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST, OR_MISSING, VARIANTS, Vocabulary

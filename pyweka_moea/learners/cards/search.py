@@ -18,7 +18,7 @@ from pyweka_moea.learners.cards.proposals import Proposer, Stock
 from pyweka_moea.learners.cards.sharing import Sharer
 from pyweka_moea.learners.cards.vocabulary import NO_TEST
 from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.deadline import time_is_up
+from pyweka_moea.search.threads import time_is_up
 
 PARENTS, MOST_PARENTS = 12, 200  # in a step, at an effort of 1 and at most
 HOPEFULS = 24  # the best candidates of one step, which the next prices again
@@ -63,7 +63,7 @@ class ScorecardSearch:
             if tests.max() != NO_TEST:
                 line = Lines(*map(np.copy, roots.take(np.array([gains.max(axis=1).argmax()]))))
                 line.tests[0, 0] = tests.flat[gains.argmax()]
-                return problem.fitted(joined(current.card.lines, line), np.append(current.card.log_odds, 0.0))
+                return problem.fitted(joined(current.card.lines, line), np.append(current.card.coefficients, 0.0))
         training = problem.rows.training
         name = training.schema.attributes[training.features[feature].index].name
         raise InputError(f"cannot require {name!r}: the training rows all have the same value of it")
@@ -113,24 +113,24 @@ class ScorecardSearch:
             if current.card.size > card.size:
                 price = min(price, _rate(card, current.card))
             elif better and step % STEPS_PER_CONDITION == 0:  # merge the patterns that only dropped lines told apart
-                current = self.problem.fitted(current.card.lines, current.card.log_odds)
+                current = self.problem.fitted(current.card.lines, current.card.coefficients)
         return current.card
 
     def _widen(self, classic: Card) -> Fitted:
         """Allow longer lines, and suit the prior to the size of the classic card's log-odds."""
-        strengths = classic.log_odds[self.problem.rows.n_scored :] ** 2
+        strengths = classic.coefficients[self.problem.rows.n_scored :] ** 2
         ridge = np.clip(RIDGE_BY_STRENGTH * (1 + len(strengths)) / (1 + strengths.sum()), *RIDGE_RANGE)
         problem, cards = replace(self.problem, ridge=float(ridge)), self.front()
         n_parents = min(MOST_PARENTS, math.ceil(PARENTS * self.effort ** (1 / 3)))
         self.problem, self.proposer = problem, Proposer(problem, n_parents, self.generator, self.sharer)
         self.archive.by_size.clear()
         for card in cards:
-            self._offer(problem.fitted(card.lines, card.log_odds).card)
-        return problem.fitted(classic.lines, classic.log_odds)
+            self._offer(problem.fitted(card.lines, card.coefficients).card)
+        return problem.fitted(classic.lines, classic.coefficients)
 
     def _visit(self, card: Card) -> None:
         """Make those of the card's moves that promise to beat the front at their size."""
-        moves = self._moves(self.problem.fitted(card.lines, card.log_odds), self.problem.price)
+        moves = self._moves(self.problem.fitted(card.lines, card.coefficients), self.problem.price)
         front, sizes = self.front(), card.size + moves.growths
         held = np.full(max(front[-1].size, sizes.max()) + 1, front[0].loss)
         for other in front:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from pyweka_moea.search.deadline import Crew
+from pyweka_moea.search.threads import TaskThreads
 
 LEAST_SHARED_CELLS = 1_000_000  # about a millisecond's work, below which handing it over costs more than it saves
 PARTS_PER_THREAD = 2  # lines differ in their rows, so equal parts take unequal times
 
 
-class Sharer(Crew):
+class Sharer(TaskThreads):
     def __init__(self, n_threads: int) -> None:
         super().__init__(n_threads)
         self.n_threads = n_threads
