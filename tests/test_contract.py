@@ -14,8 +14,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from pyweka_moea import InputError, load, load_model
 from pyweka_moea.learners.validation import held_out_weights
+from pyweka_moea.search.archive import knee
 from pyweka_moea.search.encoding.training import prepare
-from pyweka_moea.search.picks import knee
 
 every_learner = pytest.mark.parametrize("learner", QUICK)
 front_learners = pytest.mark.parametrize("learner", ["rulelist", "risklist", "memetic", "enora"])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,11 @@ from pyweka_moea.learners.registry import learn_and_note
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.storage import loads
+
+# Cross-validation fits a clone in each fold, and Python forgets its warnings in between. So an estimator's clones
+# share the notes that one of them has given.
+_notes_of_clones: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
+_notes_of_siblings: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
 class FrontClassifier(ClassifierMixin, BaseEstimator):
@@ -38,7 +44,7 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
         # Cuts between a float32's exact values hold whether it is later widened to its decimal or bit for bit.
         data, labels = from_xy(table, y, sample_weight, widen=False)
         with progress.shown(bool(self.verbose)):
-            front = learn_and_note(checked_weights(data), self)
+            front = learn_and_note(data, self, _notes_of_siblings.get(self))
         schema = front.model_.schema
         if not isinstance(labels[0], str):
             front = front.with_schema(replace(schema, labels=tuple(labels[code] for code in schema.seen)))
@@ -147,6 +153,11 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: PathLike) -> None:
         """Write the whole front, and which model is chosen, as JSON."""
         self._fitted.save(path)
+
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        _notes_of_siblings[twin] = _notes_of_clones.setdefault(self, _notes_of_siblings.get(self, set()))
+        return twin
 
     def __getstate__(self) -> dict[str, Any]:
         """The front travels as a model file, which every later release can read."""

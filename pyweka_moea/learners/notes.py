@@ -1,17 +1,20 @@
-"""What a user should know about a table that is learnt from."""
+"""What a user should know about a table that is learnt from, and about the result."""
 
-import traceback
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
-from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, find_identifiers, find_suspects
+from pyweka_moea.data.evidence import independent_rows
+from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers, find_identifiers
 from pyweka_moea.errors import warn
-from pyweka_moea.search.encoding.training import usable_rows
+from pyweka_moea.models.front import Front
+from pyweka_moea.search.encoding.training import Roles, usable_rows
 
 MOST_NAMES = 5
-_given_in_folds: set[str] = set()
+IGNORED_RECALL = 0.1
+FEWEST_ROWS = 10  # a class with fewer is too small for any learner to find
+MOST_ROWS_READ = 100_000
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -19,52 +22,85 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:MOST_NAMES])) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _is_in_a_fold() -> bool:
-    """Whether scikit-learn's cross-validation is the caller. It gives an estimator no other sign."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    return any(module.startswith("sklearn.model_selection") for module in modules)
-
-
-def _notes(data: Dataset, left_out: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Each note, and the ending of it that may differ from fold to fold."""
-    if unlabelled := np.count_nonzero(data.columns[data.class_index] == MISSING):
-        yield "rows with no class were left out", f": {unlabelled}"
-    data = usable_rows(data)
-    target, seen = data.class_attribute, np.flatnonzero(np.bincount(data.columns[data.class_index]))
+def _class_notes(data: Dataset) -> Iterator[str]:
+    target = data.class_attribute
+    seen = np.flatnonzero(np.bincount(data.columns[data.class_index]))
     if len(seen) == 1:
-        yield f"every row has the class {target.values[seen[0]]!r}; is that right? See --class", ""
+        yield f"every row has the class {target.values[seen[0]]!r}; is that right? See --class"
     if len(seen) > max(IDENTIFIER_MIN_VALUES, len(data) / 2):
-        yield f"{target.name!r} has ", f"{len(seen)} values; is it the class? See --class"
-    if identifiers := find_identifiers(data, left_out):
-        yield f"left out as identifiers: {_listed(identifiers)}", ""
-    subjects, many_valued, all_distinct = find_suspects(data, {*left_out, *identifiers})
-    remedy = "leave it out with the learner's --exclude (exclude= in Python)"
-    if subjects:
+        yield f"{target.name!r} has {len(seen)} values; is it the class? See --class"
+
+
+def _identifier_notes(identifiers: Identifiers) -> Iterator[str]:
+    if identifiers.names:
+        yield f"left out as identifiers: {_listed(identifiers.names)}; to use one, name it in require"
+    if identifiers.many_valued:
         yield (
-            (
-                f"{_listed(subjects)} may name subjects that have several rows, which would flatter held-out figures; "
-                "if so, name it with --group (group= in Python)"
-            ),
-            "",
+            f"{_listed(identifiers.many_valued)} has many values with few rows each, which rules may just list; "
+            "leave it out with the learner's --exclude (exclude= in Python)"
         )
-    if many_valued:
-        yield f"{_listed(many_valued)} has many values with few rows each, which rules may just list; {remedy}", ""
-    if all_distinct:
-        yield f"{_listed(all_distinct)} has another whole number in every row; if it is an identifier, {remedy}", ""
+
+
+def _evidence_notes(data: Dataset, roles: Roles, subject: str | None) -> Iterator[str]:
+    """Of what was decided for the user."""
+    is_guessed = roles.weighting == "auto" and np.any(data.weights != 1)
+    is_grouped = subject is not None and roles.group is None
+    if not (is_guessed or is_grouped):
+        return
+    evidence = independent_rows(data, roles.weighting, roles.group or subject)
+    size = f"{evidence.weights.sum():,.0f} independent rows"
+    if is_grouped:
+        yield f"rows with the same {subject!r} are one subject's, and stay together; the table counts as {size}"
+    if is_guessed and evidence.weighting == "counts":
+        yield f"the weights are taken as counts, of {size}; if only their ratios matter, set weighting to sampling"
+    elif is_guessed:
+        yield f"the weights are taken as sampling weights, worth {size}; if they count rows, set weighting to counts"
+
+
+def table_notes(data: Dataset, roles: Roles, identifiers: Identifiers) -> Iterator[str]:
+    """`roles` are as the user gave them."""
+    if unlabelled := np.count_nonzero(data.columns[data.class_index] == MISSING):
+        yield f"rows with no class were left out: {unlabelled}"
+    data = usable_rows(data)
+    yield from _class_notes(data)
+    yield from _identifier_notes(identifiers)
+    yield from _evidence_notes(data, roles, identifiers.subject)
 
 
 def note_table(data: Dataset, left_out: Collection[str | None] = ()) -> None:
-    """`left_out` are the columns that the user has excluded, or named as the group.
+    """`left_out` are the columns that the user has excluded, or named as the group."""
+    for note in table_notes(checked_weights(data), Roles(), find_identifiers(usable_rows(data), left_out)):
+        warn(f"{data.source}: {note}")
 
-    Python shows a warning once, but forgets that it has whenever the filters change, as they do in each fold of
-    scikit-learn's cross-validation. So we remember.
-    """
-    checked_weights(data)
-    names = {name for name in left_out if name is not None}
-    for note, ending in _notes(data, names):
-        note = f"{data.source}: {note}"
-        if _is_in_a_fold():
-            if note in _given_in_folds:
-                continue
-            _given_in_folds.add(note)
-        warn(note + ending)
+
+def ignored_class_notes(data: Dataset, front: Front) -> Iterator[str]:
+    """Fewest mistakes often means never naming a rare class, which is seldom what its user wants."""
+    model = front.model_
+    if model.objective != "accuracy" or front.options.get("class_weight"):
+        return
+    sample = data.take(slice(None, None, 1 + len(data) // MOST_ROWS_READ))
+    predicted = model.decide(model.distribution(sample))
+    actual = sample.columns[sample.class_index]
+    ignored = []
+    for label, code in enumerate(model.schema.seen):
+        weights = sample.weights[actual == code]
+        recall = weights @ (predicted[actual == code] == label) / max(weights.sum(), 1e-300)
+        if np.count_nonzero(weights) >= FEWEST_ROWS and recall < IGNORED_RECALL:
+            ignored.append((recall, model.schema.class_names[label]))
+    if ignored:
+        recall, name = min(ignored)
+        yield (
+            f"the model finds {100 * recall:.0f} % of the training rows of class {name!r}; "
+            "to rank rows by their risk instead, use the learner risklist or scorecard"
+        )
+
+
+def lost_tick_notes(data: Dataset, front: Front) -> Iterator[str]:
+    """For a learner that fills every missing value with the mode, which leaves a ticked-or-blank column constant."""
+    columns = zip(data.attributes, data.columns, strict=True)
+    ticks = [a.name for a, column in columns if len(a.values) == 1 and a != data.class_attribute and MISSING in column]
+    if ticks:
+        yield (
+            f"{front.learner} fills gaps with the mode, so it cannot use columns that are ticked or "
+            f"blank, such as {ticks[0]!r}; our other learners can"
+        )

@@ -1,9 +1,10 @@
 """The learners by name. Nothing heavy is imported until one of them learns."""
 
+import re
 import shlex
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -12,15 +13,17 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, suggestion, warn
+from pyweka_moea.learners import notes
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
-from pyweka_moea.learners.parameters.declaration import checked_options, parameters_of
-from pyweka_moea.learners.parameters.unused import note_unused
+from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
+from pyweka_moea.learners.settling import Settlement, settle
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.deadline import limited_to
+from pyweka_moea.search.encoding.training import Roles
+from pyweka_moea.search.threads import limited_to
 
 
 @dataclass(frozen=True)
@@ -125,32 +128,53 @@ def learner_text(settings: Any) -> str:
     return shlex.join(words)
 
 
-def learn(data: Dataset, settings: Any) -> Front:
-    settings = checked(settings)
+def settled(data: Dataset, settings: Any) -> Any:
+    """The settings with all that they leave to the table, such as the positive class, decided by this one."""
+    return settle(data, checked(settings)).settings
+
+
+def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) -> Front:
+    settings, identifiers = settlement
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
     if settings.random_state is None:
         settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
     with limited_to(getattr(settings, "time_limit", None)):
         front = module.learn(data, settings, np.random.default_rng(settings.random_state % 2**32))
+    if identifiers.names:
+        front = front.with_schema(replace(front.model_.schema, identifiers=tuple(identifiers.names)))
     front.source = "" if data.source == Dataset.source else Path(data.source).name
     front.learner = name_of(settings)
+    options = checked_options(replace(given, random_state=settings.random_state, group=settings.group))
     # The number of threads never changes a model, so it must not change a model file.
-    front.options = {name: value for name, value in checked_options(settings).items() if name != "n_jobs"}
+    front.options = {name: function_name(v) if callable(v) else v for name, v in options.items() if name != "n_jobs"}
     return front
 
 
-def learn_and_note(data: Dataset, settings: Any) -> Front:
-    """A fit that a user asked for, as against one of an experiment's folds."""
-    from pyweka_moea.learners.advice import note_ignored_class, note_lost_ticks
-    from pyweka_moea.learners.notes import note_table
+def learn(data: Dataset, settings: Any, figures: bool = True) -> Front:
+    """Without `figures`, a validation that cannot change the model is skipped."""
+    settings = checked(settings)
+    return _learnt(data, settings, settle(data, settings), figures)
 
-    data, plain = checked_weights(data), checked(settings)
-    note_unused(plain)
-    note_table(data, [*(plain.exclude or ()), plain.group])
-    front = learn(data, plain)
-    note_ignored_class(data, front)
-    if getattr(plain, "fills_every_gap", False):
-        note_lost_ticks(data, front)
+
+def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -> Front:
+    """A fit that a user asked for. `said` collects the notes, without their numbers, that need not be given again."""
+
+    def say(texts: Iterable[str]) -> None:
+        for text in texts:
+            kind = re.sub(r"(?<= )[\d.,]+", "", text)
+            if said is None or kind not in said:
+                warn(f"{data.source}: {text}")
+            if said is not None:
+                said.add(kind)
+
+    data = checked_weights(data)
+    settings = checked(settings)
+    settlement = settle(data, settings)
+    say(notes.table_notes(data, Roles.of(settings), settlement.identifiers))
+    front = _learnt(data, settings, settlement, figures=True)
+    say(notes.ignored_class_notes(data, front))
+    if getattr(settings, "fills_every_gap", False):
+        say(notes.lost_tick_notes(data, front))
     return front
 
 

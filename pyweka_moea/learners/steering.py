@@ -7,7 +7,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.search.encoding.training import Training, prepare, usable_rows
+from pyweka_moea.search.encoding.training import Training, training_for, usable_rows
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
 
@@ -52,7 +52,9 @@ def _written_rules(schema: Schema, settings: Any) -> tuple[Any, ...]:
     rules, left_out = read_rules(settings.start, schema, "start"), {*(settings.exclude or ()), settings.group}
     for rule in rules:
         for name in left_out.intersection(schema.attributes[c.attribute].name for c in rule.conditions):
-            raise InputError(f"start, line {rule.line}: the rule uses {name!r}, which exclude or group leaves out")
+            raise InputError(
+                f"start, line {rule.line}: the rule uses {name!r}, which is left out of the inputs"
+            )
     return tuple(rules)
 
 
@@ -80,13 +82,12 @@ def _required(training: Training, names: list[str], start: tuple[Any, ...], sour
 
 
 def steered_training(data: Dataset, settings: Any) -> tuple[Training, Steering]:
-    options = settings.discretizer, settings.exclude or (), settings.class_weight, settings.group, settings.positive
-    training = prepare(data, *options)
+    training = training_for(data, settings)
     start: tuple[Any, ...] = ()
     if settings.start:
         # Reading the rules takes the schema, and rows must not be merged across their thresholds: so encode twice.
         start = _written_rules(training.schema, settings)
-        training = prepare(data, *options, _marks(usable_rows(data), training.schema, start))
+        training = training_for(data, settings, _marks(usable_rows(data), training.schema, start))
     by_attribute = _directions(training.schema, settings.monotone or {}, data.source)
     directions = np.array([by_attribute.get(feature.index, 0) for feature in training.features], np.int64)
     required = _required(training, settings.require or [], start, data.source)

@@ -16,7 +16,11 @@ import numpy as np
 from pyweka_moea.data.values import label_text, number_text
 from pyweka_moea.errors import InputError, suggestion
 
-Kind = Literal["whole", "real", "choice", "name", "text", "names", "weights", "directions", "seed", "switch"]
+Kind = Literal[
+    "whole", "real", "reals", "boolean", "choice", "name", "names", "text", "weights", "directions", "codes", "seed",
+    "switch",
+]  # fmt: skip
+BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def _split(text: str) -> list[str]:
@@ -29,6 +33,10 @@ def _join(items: Iterable[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
+def function_name(function: Any) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
@@ -38,6 +46,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     low: float = -math.inf
     high: float = math.inf
+    takes_function: bool = False  # in Python, in place of a choice
 
     @property
     def flag(self) -> str:
@@ -51,7 +60,7 @@ class Parameter:
         return InputError(f"{self.name} must be {expected}, not {value!r}")
 
     def _number(self, value: Any) -> Any:
-        whole = self.kind != "real"
+        whole = self.kind in ("whole", "seed")
         is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
         if not is_number or not abs(value) < 1e300 or (whole and value != int(value)):
             raise self._refuse(value, "a whole number" if whole else "a number")
@@ -61,6 +70,10 @@ class Parameter:
             raise self._refuse(value, f"at most the limit of {self.high:,}")
         return int(value) if whole else float(value)
 
+    def _numbers(self, value: Any) -> list[float]:
+        several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        return sorted({self._number(number) for number in several})
+
     def checked(self, value: Any) -> Any:
         """The value as plain data, or a message that says what is allowed."""
         if value is None and (self.default is None or self.kind == "seed" or self.name == "n_jobs"):
@@ -69,6 +82,18 @@ class Parameter:
             return int.from_bytes(value.bytes(4), "little") >> 1
         if self.kind == "switch":
             return bool(value)
+        if self.takes_function and callable(value):
+            return value
+        if self.kind == "boolean":
+            if not isinstance(value, bool | np.bool_):
+                raise self._refuse(value, "true or false")
+            return bool(value)
+        if self.kind == "reals":
+            return self._numbers(value)
+        if self.kind == "codes":
+            if not isinstance(value, dict):
+                raise self._refuse(value, "some codes for some attributes (months=-7,months=-8,income=999), or none")
+            return {str(name): self._numbers(codes) for name, codes in value.items()}
         if self.kind == "choice":
             if not isinstance(value, str) or value not in self.choices:
                 raise InputError(f"{self.name} cannot be {value!r}; {suggestion(str(value), self.choices)}")
@@ -99,10 +124,21 @@ class Parameter:
     def parse(self, text: str) -> Any:
         value: Any = text
         try:
-            if text == "" or (text.lower() == "none" and self.kind not in ("name", "names")):
+            if self.kind == "codes" and text.lower() == "none":
+                value = {}
+            elif text == "" or (text.lower() == "none" and self.kind not in ("name", "names")):
                 value = None
             elif self.kind == "names":
                 value = _split(text)
+            elif self.kind == "boolean":
+                value = BOOLEANS.get(text.lower(), text)
+            elif self.kind == "reals":
+                value = [float(item) for item in _split(text)]
+            elif self.kind == "codes":
+                codes: dict[str, list[float]] = {}
+                for name, code in (item.rsplit("=", 1) for item in _split(text)):
+                    codes.setdefault(name, []).extend([float(code)] if code else [])
+                value = codes
             elif self.kind in ("weights", "directions"):
                 value = {name: float(factor) for name, factor in (item.rsplit("=", 1) for item in _split(text))}
             elif self.kind not in ("choice", "name", "text"):
@@ -113,9 +149,16 @@ class Parameter:
 
     def spell(self, value: Any) -> str:
         """The inverse of `parse`."""
+        if callable(value):
+            return function_name(value)
+        if isinstance(value, bool):
+            return str(value).lower()
+        if self.kind == "codes" and value is not None:
+            texts = {name: list(map(number_text, codes)) or [""] for name, codes in value.items()}
+            return _join(f"{name}={text}" for name in texts for text in texts[name]) or "none"
         if isinstance(value, dict):
             return _join(f"{name}={number_text(factor)}" for name, factor in value.items())
-        return "" if value is None else _join(value) if isinstance(value, list) else label_text(value)
+        return "" if value is None else _join(map(label_text, value)) if isinstance(value, list) else label_text(value)
 
 
 def parameter(default: Any, kind: Kind, help: str, **bounds: Any) -> Any:

@@ -2,14 +2,18 @@
 
 from typing import Any
 
+from pyweka_moea.data.evidence import WEIGHTINGS
 from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
 from pyweka_moea.learners.parameters.declaration import parameter
 
 PICKS = ("auto", "best", "knee", "penalised", "validated")
 
 
-def objective(*others: str) -> Any:
-    return parameter("accuracy", "choice", "What to trade against size.", choices=(*LABEL_OBJECTIVES, *others))
+def objective(*others: str, takes_function: bool = False) -> Any:
+    choices = (*LABEL_OBJECTIVES, *others)
+    return parameter(
+        "accuracy", "choice", "What to trade against size.", choices=choices, takes_function=takes_function
+    )
 
 
 def pick(auto: str) -> Any:
@@ -30,6 +34,11 @@ def exclude() -> Any:
 
 def group() -> Any:
     return parameter(None, "name", "An attribute that names each row's subject; it stays out of the rules.")
+
+
+def weighting() -> Any:
+    text = "Whether row weights count rows, or only their ratios matter; auto takes small whole numbers for counts."
+    return parameter("auto", "choice", text, choices=WEIGHTINGS)
 
 
 def positive() -> Any:

@@ -1,5 +1,6 @@
 """The classes of a training table: which occur, which is positive, and what each counts for."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from pyweka_moea.data.matching import label_codes
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.structure.schema import Schema, rarer_class
 
+AFFIRMATIVES = {"1": ("0", "-1"), "+1": ("-1",), "1.0": ("0.0", "-1.0"), "true": ("false",), "yes": ("no",)}
+AFFIRMATIVES |= {"t": ("f",), "y": ("n",)}
 LEAST_CLASS_WEIGHT = 1e-9  # of the largest; it stands in for zero, since objectives divide by class weights
 
 
@@ -49,9 +52,23 @@ def class_weights(choice: str | dict[str, float] | None, target: Attribute, seen
     return factors * totals.sum() / (factors @ totals)
 
 
+def affirmative_class(names: Sequence[str]) -> int | None:
+    """Where 1, true or yes stands, if the two labels are such a pair."""
+    words = [name.strip().lower() for name in names]
+    return next((place for place in (0, 1) if words[1 - place] in AFFIRMATIVES.get(words[place], ())), None)
+
+
+def positive_class(names: Sequence[str], totals: Array) -> int | None:
+    """The positive class of two, unless the user names it: 1, true or yes, and else the rarer."""
+    if len(names) != 2:
+        return None
+    affirmative = affirmative_class(names)
+    return rarer_class(names, totals) if affirmative is None else affirmative
+
+
 def with_positive(schema: Schema, positive: str | None, totals: Array, source: str) -> Schema:
     if positive is None:
-        return replace(schema, positive=rarer_class(schema.class_names, totals))
+        return replace(schema, positive=positive_class(schema.class_names, totals))
     if len(totals) > 2:
         raise InputError(f"{source}: positive names one of two classes, and there are {len(totals)}")
     position = schema.class_position(positive)

@@ -1,19 +1,42 @@
 """Turns a Dataset into what searches work on: small integer codes, with equal rows merged, in one canonical order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, checked_weights, require_nominal_class
 from pyweka_moea.data.discretize import class_counts
-from pyweka_moea.data.identifiers import find_identifiers, row_hashes
+from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.search.encoding.attributes import as_nominal, with_typical
 from pyweka_moea.search.encoding.binning import Binner, Bins, edges_of
 from pyweka_moea.search.encoding.classes import class_weights, seen_classes, with_positive
 from pyweka_moea.search.encoding.merging import merge_rows
 from pyweka_moea.structure.schema import Schema
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The settings that say what a table's columns, classes and weights stand for."""
+
+    exclude: Sequence[str] | None = None
+    class_weight: str | dict[str, float] | None = None
+    group: str | None = None
+    positive: str | None = None
+    weighting: str = "auto"
+
+    @classmethod
+    def of(cls, settings: Any) -> Self:
+        """A learner need not have them all."""
+        return cls(**{f.name: getattr(settings, f.name) for f in fields(cls) if hasattr(settings, f.name)})
+
+    @property
+    def left_out(self) -> set[str]:
+        """The columns that no rule may use."""
+        return {name for name in (*(self.exclude or ()), self.group) if name is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,42 +104,9 @@ def usable_rows(data: Dataset) -> Dataset:
     return data if usable.all() else data.take(usable)
 
 
-def _as_nominal(attribute: Attribute, column: Array) -> tuple[Attribute, Array]:
-    """A string attribute's labels are the texts that occur, in order."""
-    if attribute.kind == "nominal":
-        return attribute, column
-    used = sorted(np.unique(column[column != MISSING]).tolist(), key=attribute.values.__getitem__)
-    recode = np.full(len(attribute.values) + 1, MISSING, np.int32)
-    recode[used] = np.arange(len(used))
-    return Attribute(attribute.name, "nominal", tuple(attribute.values[code] for code in used)), recode[column]
-
-
-def _groups(attribute: Attribute, column: Array) -> Array:
-    """A row with no group is a group of its own."""
-    if attribute.is_coded:
-        attribute, ranks = _as_nominal(attribute, column)
-        absent, n_groups = ranks == MISSING, len(attribute.values)
-    else:
-        values, ranks = np.unique(column, return_inverse=True)
-        absent, n_groups = np.isnan(column), int(np.count_nonzero(~np.isnan(values)))
-    return np.where(absent, n_groups + np.cumsum(absent), ranks)
-
-
-def _counting_weights(data: Dataset, left_out: set[str]) -> Array:
-    """Weights count rows. Shares that sum to one, as boosting gives, would make any table look too small to learn."""
-    if data.weights.min() >= 1:
-        return data.weights
-    n_distinct = len(np.unique(row_hashes(data, left_out)))
-    return data.weights / min(1.0, np.sort(data.weights).sum() / n_distinct)  # sorted, so that row order is nothing
-
-
-def _check_names(source: str, names: list[str], exclude: Sequence[str], group: str | None) -> None:
-    known = set(names)
-    for name in exclude:
-        if name not in known:
-            raise InputError(f"{source}: cannot exclude {name!r}: no such attribute; {suggestion(name, names)}")
-    if group is not None and group not in known:
-        raise InputError(f"{source}: cannot group by {group!r}: no such attribute; {suggestion(group, names)}")
+def _check_names(source: str, names: list[str], exclude: Sequence[str]) -> None:
+    for name in set(exclude).difference(names):
+        raise InputError(f"{source}: cannot exclude {name!r}: no such attribute; {suggestion(name, names)}")
 
 
 def _check_codes(source: str, attribute: Attribute, n_codes: int) -> None:
@@ -128,7 +118,7 @@ def _check_codes(source: str, attribute: Attribute, n_codes: int) -> None:
 
 
 def _encoded(
-    data: Dataset, inputs: list[int], left_out: set[str], binner: Binner
+    data: Dataset, inputs: list[int], left_out: set[str], binner: Binner, weights: Array
 ) -> tuple[list[Attribute], list[Feature], list[Array]]:
     """The attributes as the model knows them, those that a search may use, and a column of codes for each of these."""
     attributes, columns = [], {}
@@ -144,11 +134,11 @@ def _encoded(
             if bins.n_codes > 1 or (bins.n_codes == 1 and codes.any()):
                 binned[index], columns[index] = bins, codes
         else:
-            attribute, column = _as_nominal(attribute, column)
+            attribute, column = as_nominal(attribute, column)
             _check_codes(data.source, attribute, len(attribute.values))
             if len(attribute.values) > 1 or column.min() == MISSING:
                 columns[index] = np.minimum(column.astype(np.uint16), len(attribute.values))  # MISSING wraps to the top
-        attributes.append(attribute)
+        attributes.append(with_typical(attribute, column, weights) if index in columns else attribute)
     edges = dict(zip(binned, edges_of([attributes[index] for index in binned], list(binned.values())), strict=True))
     features = []
     for index in columns:
@@ -159,31 +149,26 @@ def _encoded(
     return attributes, features, list(columns.values())
 
 
-def prepare(
-    data: Dataset,
-    discretizer: str | None,
-    exclude: Sequence[str] = (),
-    class_weight: str | dict[str, float] | None = None,
-    group: str | None = None,
-    positive: str | None = None,
-    marks: Sequence[Array] = (),
-) -> Training:
+def training_for(data: Dataset, settings: Any, marks: Sequence[Array] = (), **changes: Any) -> Training:
+    """The table as these settings would have it encoded, but for any `changes` to them."""
+    return prepare(data, marks=marks, **{"discretizer": settings.discretizer} | vars(Roles.of(settings)) | changes)
+
+
+def prepare(data: Dataset, discretizer: str | None, *given: Any, marks: Sequence[Array] = (), **named: Any) -> Training:
     """Encode the rows that have a class. With no discretizer, each distinct number has a bin of its own.
 
-    `marks` are columns over `usable_rows(data)`. Rows that differ in one are not merged.
+    The further arguments are `Roles`. `marks` are columns over `usable_rows(data)`, and rows that differ in one are
+    not merged.
     """
+    roles = Roles(*given, **named)
     data = usable_rows(data)
     inputs = [index for index in range(len(data.attributes)) if index != data.class_index]
-    names = [data.attributes[index].name for index in inputs]
-    _check_names(data.source, names, exclude, group)
+    _check_names(data.source, [data.attributes[index].name for index in inputs], roles.exclude or ())
     seen, labels = seen_classes(data)
-    grouping = [] if group is None else [inputs[names.index(group)]]
-    groups = [_groups(data.attributes[position], data.columns[position]) for position in grouping]
-    weights = _counting_weights(data, set(exclude) - {group})
-    left_out = {*exclude} if group is None else {*exclude, group}
-    identifiers = find_identifiers(data, left_out)
+    weights, subjects, _, _ = independent_rows(data, roles.weighting, roles.group)
+    groups = [] if subjects is None else [subjects]
     binner = Binner(discretizer, labels, len(seen), weights)
-    attributes, features, columns = _encoded(data, inputs, left_out.union(identifiers), binner)
+    attributes, features, columns = _encoded(data, inputs, roles.left_out, binner, weights)
 
     rows, weights = merge_rows([labels, *columns, *groups, *marks], weights)
     codes = np.empty((len(rows), len(columns)), np.uint16)
@@ -191,14 +176,14 @@ def prepare(
         codes[:, position] = column.take(rows)
     labels = labels[rows]
     target, totals = data.class_attribute, np.bincount(labels, weights)
-    schema = Schema(tuple(attributes), target, tuple(seen.tolist()), identifiers=tuple(identifiers))
+    schema = Schema(tuple(attributes), target, tuple(seen.tolist()))
     return Training(
-        with_positive(schema, positive, totals, data.source),
+        with_positive(schema, roles.positive, totals, data.source),
         tuple(features),
         codes,
         labels,
         weights,
-        class_weights(class_weight, target, seen, totals),
+        class_weights(roles.class_weight, target, seen, totals),
         groups[0][rows] if groups else None,
         tuple(mark[rows] for mark in marks),
     )
