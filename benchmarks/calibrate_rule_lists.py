@@ -12,8 +12,8 @@ from common import STANDARD_TWENTY, parser, paths, show, table, timed_fit
 from scipy.optimize import nnls
 
 from pyweka_moea.learners.lists import search
+from pyweka_moea.learners.lists.state import COUNTERS, NANOSECONDS
 from pyweka_moea.learners.lists.tasks import annealed
-from pyweka_moea.learners.lists.work import COUNTERS, NANOSECONDS
 
 counts, times = [], []
 

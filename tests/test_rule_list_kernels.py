@@ -9,7 +9,7 @@ from helpers import dataset, mixed_table
 
 from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
 from pyweka_moea.learners.lists import rows as rows_module
-from pyweka_moea.learners.lists.best_clause import ANY, Terms, best_clause, most_worth
+from pyweka_moea.learners.lists.best_clause import ANY, ClauseRequest, best_clause, gain_bound
 from pyweka_moea.learners.lists.conditions import (
     AT_LEAST,
     BELOW,
@@ -21,15 +21,16 @@ from pyweka_moea.learners.lists.conditions import (
     packed,
     unpacked,
 )
-from pyweka_moea.learners.lists.fitting import Aim, fit_rule, new_bench
+from pyweka_moea.learners.lists.fitting import Aim, fit_rule, new_workspace
 from pyweka_moea.learners.lists.placing import best_place
 from pyweka_moea.learners.lists.pricing import new_pricing
+from pyweka_moea.learners.lists.scoring import LABELS
 from pyweka_moea.learners.lists.state import (
     NOWHERE,
     OLD,
     TRIAL,
     Genome,
-    Limits,
+    ListLimits,
     load,
     new_state,
     put_in,
@@ -57,8 +58,8 @@ def all_clauses(feature, n_codes, is_numeric):
     else:
         sets = [s for n in range(1, n_codes // 2 + 1) for s in itertools.combinations(range(n_codes), n)]
         tests = [[(feature, kind, code) for code in codes] for codes in sets for kind in (IS, IS_NOT)]
-    gap = [(feature, MISSING, 0)]
-    return [*tests, *(test + gap for test in tests), gap, [(feature, PRESENT, 0)]]
+    missing = [(feature, MISSING, 0)]
+    return [*tests, *(test + missing for test in tests), missing, [(feature, PRESENT, 0)]]
 
 
 class Twin:
@@ -72,7 +73,7 @@ class Twin:
         self.rows, self.pricing = rows_module.new_rows(self.training), new_pricing(objective, self.training)
         self.scoring = self.pricing.scoring(self.generator.random((3, 3)) * 20, np.arange(3))
         self.clauses = [all_clauses(f, n, self.rows.is_numeric[f]) for f, n in enumerate(self.rows.n_codes)]
-        limits = Limits(64, min_coverage, np.zeros(0, np.int64), np.zeros(5, np.int64), NOWHERE, 1.0, 0.0, 1.0)
+        limits = ListLimits(64, min_coverage, np.zeros(0, np.int64), np.zeros(5, np.int64), NOWHERE, 1.0, 0.0, 1.0)
         self.state, self.rules = new_state(self.rows, self.scoring, limits, 40), [([], 0)]
         load(
             self.state,
@@ -92,12 +93,12 @@ class Twin:
         return self.training.sums(self.deciding(rules), len(rules))
 
     def values(self, rules):
-        """[rule, class]: the worth of a unit of weight."""
-        if self.scoring.by_likelihood:
-            return np.log(self.pricing.outcomes(self.sums(rules), None)) * self.training.class_weights
+        """[rule, class]: the score of a unit of weight."""
+        if self.scoring.kind != LABELS:
+            return np.log(self.pricing.predictions(self.sums(rules), None)) * self.training.class_weights
         return self.scoring.gain[[label for _, label in rules]]
 
-    def worth(self, rules):
+    def score(self, rules):
         return (self.sums(rules) * self.values(rules)).sum()
 
     def random_trial(self):
@@ -148,7 +149,7 @@ def test_the_best_place_is_the_best_of_all(objective, seed, min_coverage):
             trial, gains = twin.random_trial(), {}
             for place in range(len(twin.rules)):
                 if twin.sums(twin.with_rule(trial, place))[place].sum() >= max(min_coverage, 1e-9):
-                    gains[place] = twin.worth(twin.with_rule(trial, place)) - twin.worth(twin.rules)
+                    gains[place] = twin.score(twin.with_rule(trial, place)) - twin.score(twin.rules)
             gained, place = best_place(twin.state, TRIAL, 0, len(twin.rules) - 1, early)
             assert gained == pytest.approx(max(gains.values(), default=-np.inf), abs=1e-7)
             if gains:
@@ -164,22 +165,22 @@ def test_no_change_of_one_clause_improves_a_fitted_rule(objective, seed):
     for _ in range(12):
         twin.insert_any()
         place, start = int(twin.generator.integers(len(twin.rules))), twin.random_trial()
-        won = fit_rule(twin.state, new_bench(twin.state), Aim(place, price, 64, 99, NOWHERE, 0.0))
+        won = fit_rule(twin.state, new_workspace(twin.state), Aim(place, price, 64, 99, NOWHERE, 0.0))
         rule, label = twin.written(TRIAL)
         values, now = twin.values(twin.with_rule((rule, label), place)), twin.deciding(twin.rules)
-        stakes = (
+        gains = (
             twin.rows.weights * (values[place] - values[now + (now >= place)])[np.arange(len(now)), twin.rows.labels]
         )
-        stakes *= now >= place
-        assert won == pytest.approx(stakes[twin.covers(rule)].clip(min=0).sum())
+        gains *= now >= place
+        assert won == pytest.approx(gains[twin.covers(rule)].clip(min=0).sum())
         if won == 0:
             continue
         n_checked += rule != start[0]
-        reached = stakes[twin.covers(rule)].sum() - price * len(rule)
+        reached = gains[twin.covers(rule)].sum() - price * len(rule)
         for feature, clauses in enumerate(twin.clauses):
             others = [condition for condition in rule if condition[0] != feature]
             for rival in (others + clause for clause in [[], *clauses]):
-                assert stakes[twin.covers(rival)].sum() - price * len(rival) <= reached + 1e-6
+                assert gains[twin.covers(rival)].sum() - price * len(rival) <= reached + 1e-6
     assert n_checked > 2
 
 
@@ -187,7 +188,7 @@ def test_a_growing_rule_keeps_its_seed_row_and_its_room():
     twin = Twin("accuracy", 3)
     for seed in np.flatnonzero(twin.rows.labels > 0)[::3]:
         twin.state.size[TRIAL], twin.state.label[TRIAL] = 0, twin.rows.labels[seed]
-        fit_rule(twin.state, new_bench(twin.state), Aim(0, 0.1, 3, 12, int(seed), 2.0))
+        fit_rule(twin.state, new_workspace(twin.state), Aim(0, 0.1, 3, 12, int(seed), 2.0))
         assert 0 < len(twin.written(TRIAL)[0]) <= 3
         assert twin.covers(twin.written(TRIAL)[0])[seed]
 
@@ -195,38 +196,38 @@ def test_a_growing_rule_keeps_its_seed_row_and_its_room():
 @pytest.mark.parametrize("is_numeric", [True, False])
 def test_the_best_clause_is_the_best_of_all(is_numeric):
     generator, out = np.random.default_rng(0), np.zeros(192, np.int64)
-    rows = Twin("accuracy", 0).rows._replace(is_numeric=np.array([is_numeric]), has_gaps=np.array([True]))
+    rows = Twin("accuracy", 0).rows._replace(is_numeric=np.array([is_numeric]), has_missing=np.array([True]))
     options = [(clause, allows(clause, np.arange(8), 7)) for clause in all_clauses(0, 7, is_numeric)]
     for _ in range(300):
-        worth, price = generator.normal(size=8), generator.random()
+        gains, price = generator.normal(size=8), generator.random()
         room, keep, side = map(int, generator.integers([1, ANY, -1], [5, 8, 2]))
         if room in (2, 3):  # with little room, "or missing" is taken whenever it pays, though a rival may pay more
-            worth[7] = -abs(worth[7])
+            gains[7] = -abs(gains[7])
         barred = {1: BELOW, -1: AT_LEAST}.get(side)
         values = {
-            frozenset(clause): worth[allowed].sum() - price * len(clause)
+            frozenset(clause): gains[allowed].sum() - price * len(clause)
             for clause, allowed in options
             if len(clause) <= room and (keep == ANY or allowed[keep]) and all(c[1] != barred for c in clause)
         }
-        value, length = best_clause(rows, worth, Terms(0, price, room, keep, side), out)
+        value, length = best_clause(rows, gains, ClauseRequest(0, price, room, keep, side), out)
         assert value == pytest.approx(max(values.values()))
         assert value == pytest.approx(values[frozenset(map(unpacked, out[:length].tolist()))])
-        assert value + price <= most_worth(worth, is_numeric) + 1e-9
+        assert value + price <= gain_bound(gains, is_numeric) + 1e-9
 
 
 @pytest.mark.parametrize("name", LABEL_OBJECTIVES)
-def test_the_gain_matrix_is_the_slope_of_the_objective(name):
+def test_the_gain_matrix_is_the_gradient_of_the_objective(name):
     objective, generator = LABEL_OBJECTIVES[name], np.random.default_rng(0)
     for n_classes in (2, 3, 5):
         confusion = generator.random((n_classes, n_classes)) * 50 + 30 * np.eye(n_classes)
-        gain, slopes = objective.gain(confusion.sum(axis=1), confusion), np.zeros((n_classes, n_classes))
-        for actual, predicted in np.ndindex(slopes.shape):
+        gain, gradient = objective.gain(confusion.sum(axis=1), confusion), np.zeros((n_classes, n_classes))
+        for actual, predicted in np.ndindex(gradient.shape):
             moved = confusion.copy()
             moved[actual, actual] -= 1e-4
             moved[actual, predicted] += 1e-4
-            slopes[actual, predicted] = objective.of_confusion(moved) - objective.of_confusion(confusion)
-        mean_mistake = confusion.sum(axis=1) @ slopes.sum(axis=1) / confusion.sum() / (n_classes - 1)
-        np.testing.assert_allclose(gain.diagonal()[:, None] - gain, slopes / mean_mistake, atol=1e-4)
+            gradient[actual, predicted] = objective.of_confusion(moved) - objective.of_confusion(confusion)
+        mean_mistake = confusion.sum(axis=1) @ gradient.sum(axis=1) / confusion.sum() / (n_classes - 1)
+        np.testing.assert_allclose(gain.diagonal()[:, None] - gain, gradient / mean_mistake, atol=1e-4)
 
 
 def test_features_with_too_many_codes_for_bitsets_cover_the_same_rows():
@@ -235,8 +236,8 @@ def test_features_with_too_many_codes_for_bitsets_cover_the_same_rows():
     y = pd.Series(generator.choice(list("ab"), 3000), name="y")
     rows = rows_module.new_rows(prepare(dataset(X.mask(generator.random(X.shape) < 0.1), y), None))
     assert rows.n_codes.min() > rows_module.MOST_SETS
-    out, gap = np.empty_like(rows.everyone), (0, MISSING, 0)
-    for clause in ([(0, IS, 0), (0, IS, 77), gap], [(0, IS_NOT, 600)], [(1, AT_LEAST, 9), (1, BELOW, 600)]):
+    out, missing = np.empty_like(rows.everyone), (0, MISSING, 0)
+    for clause in ([(0, IS, 0), (0, IS, 77), missing], [(0, IS_NOT, 600)], [(1, AT_LEAST, 9), (1, BELOW, 600)]):
         clause_cover(rows, np.array([packed(*condition) for condition in clause]), out, out.copy())
         feature, covered = clause[0][0], np.unpackbits(out.view(np.uint8), count=len(rows.labels), bitorder="little")
         np.testing.assert_array_equal(covered, allows(clause, rows.codes[:, feature], rows.n_codes[feature]))

@@ -1,6 +1,6 @@
-"""The best clause on one feature, given what the rows with each of its codes are worth.
+"""The best clause on one feature, given what the rows with each of its codes would gain.
 
-Each function writes conditions to `out`. It returns the worth of the codes that they allow, less their price, and
+Each function writes conditions to `out`. It returns the gain of the codes that they allow, less their price, and
 their number.
 """
 
@@ -22,12 +22,12 @@ from pyweka_moea.learners.lists.conditions import (
     PRESENT,
     packed,
 )
-from pyweka_moea.learners.lists.rows import Rows
+from pyweka_moea.learners.lists.rows import ListRows, copy_words
 
 ANY = -1
 
 
-class Terms(NamedTuple):
+class ClauseRequest(NamedTuple):
     feature: int
     price: float  # of one condition
     room: int  # the most conditions
@@ -36,102 +36,138 @@ class Terms(NamedTuple):
 
 
 @inner
-def _best_interval(worth: Array, terms: Terms, out: Array) -> tuple[float, int]:
+def _best_interval(gains: Array, request: ClauseRequest, out: Array) -> tuple[float, int]:
     """One pass over the bins, remembering the cheapest place so far to start."""
-    n_bins = len(worth)
-    latest_start, earliest_end = (n_bins, 0) if terms.keep == ANY else (terms.keep, terms.keep)
-    best, first, last = -np.inf, 0, 0
-    running, least_before, start = 0.0, np.inf, 0
-    second_bound = terms.price if terms.room > 1 else np.inf
+    n_bins = len(gains)
+    latest_start = n_bins if request.keep == ANY else request.keep
+    second_bound = request.price if request.room > 1 else np.inf
+    best = -np.inf
+    first = last = start = 0
+    running = 0.0
+    least_before = np.inf  # the least gain of the bins before a start
     for code in range(n_bins - 1):
-        running += worth[code]
-        if code >= earliest_end and terms.side <= 0:
+        running += gains[code]
+        if code >= request.keep and request.side <= 0:
             if running > best:
-                best, first, last = running, 0, code
+                best = running
+                first = 0
+                last = code
             if running - least_before - second_bound > best:
-                best, first, last = running - least_before - second_bound, start, code
-        if running < least_before and code < latest_start and terms.side >= 0:
-            least_before, start = running, code + 1
-    if running + worth[n_bins - 1] - least_before > best:
-        best, first, last = running + worth[n_bins - 1] - least_before, start, n_bins - 1
+                best = running - least_before - second_bound
+                first = start
+                last = code
+        if running < least_before and code < latest_start and request.side >= 0:
+            least_before = running
+            start = code + 1
+    if running + gains[n_bins - 1] - least_before > best:
+        best = running + gains[n_bins - 1] - least_before
+        first = start
+        last = n_bins - 1
     length = 0
     if first > 0:
-        out[length] = packed(terms.feature, signed(AT_LEAST), signed(first))
+        out[length] = packed(request.feature, signed(AT_LEAST), signed(first))
         length += 1
     if last < n_bins - 1:
-        out[length] = packed(terms.feature, signed(BELOW), last + 1)
+        out[length] = packed(request.feature, signed(BELOW), last + 1)
         length += 1
-    return best - terms.price, length
+    return best - request.price, length
 
 
 @inner
-def _best_labels(worth: Array, terms: Terms, kind: int, out: Array) -> tuple[float, int]:
+def _best_labels(gains: Array, request: ClauseRequest, kind: int, out: Array) -> tuple[float, int]:
     """List the labels to allow (IS) or exclude (IS_NOT): the best one, and any others that pay for themselves."""
-    sign, value = 1.0 if kind == IS else -1.0, 0.0
-    lead, most = terms.keep, -np.inf
-    if terms.keep == ANY or kind == IS_NOT:
-        for code in range(len(worth)):
-            value += worth[code] * (kind == IS_NOT)
-            if sign * worth[code] > most and code != terms.keep:
-                lead, most = code, sign * worth[code]
-    out[0], length, room = packed(terms.feature, kind, lead), 1, min(terms.room, len(worth) // 2)
-    for code in range(len(worth) if room > 1 else 0):
-        if sign * worth[code] > terms.price and code != lead and code != terms.keep:
+    sign = 1.0 if kind == IS else -1.0
+    value = 0.0
+    lead = request.keep
+    if request.keep == ANY or kind == IS_NOT:
+        most = -np.inf
+        for code in range(len(gains)):
+            value += gains[code] * (kind == IS_NOT)
+            if sign * gains[code] > most and code != request.keep:
+                lead = code
+                most = sign * gains[code]
+    out[0] = packed(request.feature, kind, lead)
+    length = 1
+    room = min(request.room, len(gains) // 2)
+    for code in range(len(gains) if room > 1 else 0):
+        if sign * gains[code] > request.price and code != lead and code != request.keep:
             # Insert it behind the better ones; the worst falls off the end of a full list.
             index = length
-            while index > 1 and sign * worth[out[index - 1] & CODE_MASK] < sign * worth[code]:
+            while index > 1 and sign * gains[out[index - 1] & CODE_MASK] < sign * gains[code]:
                 out[index] = out[index - 1]
                 index -= 1
-            out[index], length = packed(terms.feature, kind, code), min(length + 1, room)
+            out[index] = packed(request.feature, kind, code)
+            length = min(length + 1, room)
     for index in range(length):
-        value += sign * worth[out[index] & CODE_MASK] - terms.price
+        value += sign * gains[out[index] & CODE_MASK] - request.price
     return value, length
 
 
+@inlined
+def _best_set(gains: Array, request: ClauseRequest, out: Array) -> tuple[float, int]:
+    best, length = _best_labels(gains, request, signed(IS), out)
+    if len(gains) > 2:
+        rival = out[MOST_CONDITIONS + 1 :]
+        value, rival_length = _best_labels(gains, request, signed(IS_NOT), rival)
+        if value > best:
+            best = value
+            length = rival_length
+            copy_words(rival[:length], out)
+    return best, length
+
+
 @inner
-def best_clause(rows: Rows, worth: Array, terms: Terms, out: Array) -> tuple[float, int]:
-    """`worth` ends with the missing value's. `out` has room for three rules."""
-    feature, price, n_codes = terms.feature, terms.price, len(worth) - 1
-    keeps_gaps = terms.keep == n_codes
-    or_missing = keeps_gaps or (worth[n_codes] > price and terms.room > 1)
-    value_terms = Terms(feature, price, terms.room - or_missing, ANY if keeps_gaps else terms.keep, terms.side)
-    best, length = -np.inf, 0
-    if n_codes > 1 and value_terms.room > 0:
+def best_clause(rows: ListRows, gains: Array, request: ClauseRequest, out: Array) -> tuple[float, int]:
+    """`gains` ends with the missing value's. `out` has room for three rules."""
+    feature = request.feature
+    price = request.price
+    n_codes = len(gains) - 1
+    keeps_missing = request.keep == n_codes
+    or_missing = keeps_missing or (gains[n_codes] > price and request.room > 1)
+    keep = ANY if keeps_missing else request.keep
+    of_values = ClauseRequest(feature, price, request.room - or_missing, keep, request.side)
+    best = -np.inf
+    length = 0
+    if n_codes > 1 and of_values.room > 0:
         if rows.is_numeric[feature]:
-            best, length = _best_interval(worth[:n_codes], value_terms, out)
+            best, length = _best_interval(gains[:n_codes], of_values, out)
         else:
-            best, length = _best_labels(worth[:n_codes], value_terms, signed(IS), out)
-            if n_codes > 2:
-                rival = out[MOST_CONDITIONS + 1 :]
-                value, rival_length = _best_labels(worth[:n_codes], value_terms, signed(IS_NOT), rival)
-                if value > best:
-                    best, length = value, rival_length
-                    for index in range(length):
-                        out[index] = rival[index]
+            best, length = _best_set(gains[:n_codes], of_values, out)
         if or_missing:
             out[length] = packed(feature, signed(MISSING), signed(0))
-            best, length = best + worth[n_codes] - price, length + 1
-    if rows.has_gaps[feature]:
-        present = 0.0
-        for code in range(n_codes):
-            present += worth[code]
-        if not keeps_gaps and present - price >= best:
-            best, length, out[0] = present - price, 1, packed(feature, signed(PRESENT), signed(0))
-        if (keeps_gaps or terms.keep == ANY) and worth[n_codes] - price >= best:
-            best, length, out[0] = worth[n_codes] - price, 1, packed(feature, signed(MISSING), signed(0))
+            best = best + gains[n_codes] - price
+            length += 1
+    if rows.has_missing[feature]:
+        present = total_gain(gains[:n_codes])
+        if not keeps_missing and present - price >= best:
+            out[0] = packed(feature, signed(PRESENT), signed(0))
+            best = present - price
+            length = 1
+        if keep == ANY and gains[n_codes] - price >= best:
+            out[0] = packed(feature, signed(MISSING), signed(0))
+            best = gains[n_codes] - price
+            length = 1
     return best, length
 
 
 @inlined
-def most_worth(worth: Array, is_numeric: bool) -> float:
+def total_gain(gains: Array) -> float:
+    total = 0.0
+    for code in range(len(gains)):
+        total += gains[code]
+    return total
+
+
+@inlined
+def gain_bound(gains: Array, is_numeric: bool) -> float:
     """A bound on what any clause allows. With no branches it is quick, and it rules out most features."""
-    best, running, least_before = 0.0, 0.0, 0.0
+    best = running = least_before = 0.0
     if is_numeric:
-        for code in range(len(worth) - 1):
-            running += worth[code]
+        for code in range(len(gains) - 1):
+            running += gains[code]
             least_before = running if running < least_before else least_before
             best = running - least_before if running - least_before > best else best
     else:
-        for code in range(len(worth) - 1):
-            best += worth[code] if worth[code] > 0 else 0.0
-    return best + max(worth[len(worth) - 1], 0.0)
+        for code in range(len(gains) - 1):
+            best += gains[code] if gains[code] > 0 else 0.0
+    return best + max(gains[len(gains) - 1], 0.0)

@@ -7,11 +7,14 @@ perhaps followed by MISSING; or else MISSING or PRESENT alone.
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import signed
 from pyweka_moea.jit.decorators import inlined, inner
-from pyweka_moea.learners.lists.rows import MOST_SETS, Rows, copy_words
+from pyweka_moea.learners.lists.rows import MOST_SETS, ListRows, clear, copy_words
 
 AT_LEAST, BELOW, IS, IS_NOT, PRESENT, MISSING = range(6)
 MOST_CONDITIONS = 64  # in one rule
-FEATURE_SHIFT, KIND_SHIFT, KIND_MASK, CODE_MASK = 32, 24, 0xFF, 0xFFFFFF
+FEATURE_SHIFT = 32
+KIND_SHIFT = 24
+KIND_MASK = 0xFF
+CODE_MASK = 0xFFFFFF
 
 
 def unpacked(condition: int) -> tuple[int, int, int]:
@@ -43,14 +46,17 @@ def clause_end(rule: Array, start: int) -> int:
 
 
 @inner
-def clause_cover(rows: Rows, clause: Array, out: Array, scratch: Array) -> None:
+def clause_cover(rows: ListRows, clause: Array, out: Array, scratch: Array) -> None:
     """The rows that satisfy a clause."""
-    feature, opening = feature_of(clause[0]), kind_of(clause[0])
+    feature = feature_of(clause[0])
+    opening = kind_of(clause[0])
     present = rows.sets[rows.first_set[feature]]
     for word in range(len(out)):
         out[word] = 0 if opening in (IS, MISSING) else present[word]
     for condition in clause:
-        kind, code, named = kind_of(condition), condition & CODE_MASK, scratch
+        kind = kind_of(condition)
+        code = condition & CODE_MASK
+        named = scratch
         if kind == MISSING:
             for word in range(len(out)):
                 out[word] |= rows.everyone[word] & ~present[word]
@@ -60,9 +66,9 @@ def clause_cover(rows: Rows, clause: Array, out: Array, scratch: Array) -> None:
             named = rows.sets[rows.first_set[feature] + 1 + code]
         else:
             starts = rows.code_start[rows.first_code[feature] :]
-            first, stop = (starts[0], starts[code]) if rows.is_numeric[feature] else (starts[code], starts[code + 1])
-            for word in range(len(out)):
-                named[word] = 0
+            first = starts[0 if rows.is_numeric[feature] else code]
+            stop = starts[code if rows.is_numeric[feature] else code + 1]
+            clear(named)
             for index in range(first, stop):
                 named[rows.by_code[index] >> 6] |= signed(1) << (rows.by_code[index] & 63)
         if kind == IS:
@@ -75,7 +81,7 @@ def clause_cover(rows: Rows, clause: Array, out: Array, scratch: Array) -> None:
 
 
 @inner
-def rule_cover(rows: Rows, rule: Array, out: Array, allowed: Array, scratch: Array) -> None:
+def rule_cover(rows: ListRows, rule: Array, out: Array, allowed: Array, scratch: Array) -> None:
     """The rows that satisfy a rule. `allowed[i]` is left holding those that satisfy the clause that starts at i."""
     copy_words(rows.everyone, out)
     start = signed(0)

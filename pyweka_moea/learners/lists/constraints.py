@@ -10,13 +10,14 @@ from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS
 from pyweka_moea.jit.bits import signed
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.learners.lists.conditions import AT_LEAST, BELOW, feature_of, kind_of
-from pyweka_moea.learners.lists.state import NOWHERE, TRIAL, State, n_rules, take_out
+from pyweka_moea.learners.lists.scoring import by_likelihood
+from pyweka_moea.learners.lists.state import NOWHERE, TRIAL, ListState, n_rules, take_out
 
 NO_WEIGHT = 1e-7  # running sums of fractional weights do not return to exactly zero
 
 
 @inlined
-def is_owed(state: State, feature: int) -> bool:
+def is_owed(state: ListState, feature: int) -> bool:
     """Whether a feature is required, and the list lacks it."""
     owed = False
     for required in state.limits.required:
@@ -25,7 +26,7 @@ def is_owed(state: State, feature: int) -> bool:
 
 
 @inlined
-def n_owed(state: State) -> int:
+def n_owed(state: ListState) -> int:
     count = 0
     for feature in state.limits.required:
         count += state.uses[feature] == 0
@@ -33,9 +34,11 @@ def n_owed(state: State) -> int:
 
 
 @inner
-def misplaced(state: State) -> int:
+def misplaced(state: ListState) -> int:
     """The place of the last rule that breaks the monotone limits, or NOWHERE."""
-    limits, lowest, highest = state.limits, np.inf, -np.inf
+    limits = state.limits
+    lowest = np.inf
+    highest = -np.inf
     if limits.positive == NOWHERE:
         return NOWHERE
     for place in range(n_rules(state), -1, -1):
@@ -46,19 +49,20 @@ def misplaced(state: State) -> int:
         if not limits.least_risk <= risk <= limits.most_risk:
             return place
         # A rule's own class always leads its probabilities, so its class outranks its rate.
-        risk += not state.scoring.by_likelihood and state.label[slot] == limits.positive
+        risk += not by_likelihood(state.scoring) and state.label[slot] == limits.positive
         for index in range(state.size[slot]):
             condition = state.rules[slot, index]
             side = signed(kind_of(condition) == AT_LEAST) - signed(kind_of(condition) == BELOW)
             push = side * limits.directions[feature_of(condition)]
             if (push > 0 and risk < highest) or (push < 0 and risk > lowest):
                 return place
-        lowest, highest = min(lowest, risk), max(highest, risk)
+        lowest = min(lowest, risk)
+        highest = max(highest, risk)
     return NOWHERE
 
 
 @inner
-def drop_unfit(state: State) -> None:
+def drop_unfit(state: ListState) -> None:
     """Remove the rules that decide too few rows, or none, or that break the monotone limits."""
     least = max(state.limits.min_coverage - NO_WEIGHT, NO_WEIGHT)
     for _ in range(n_rules(state)):

@@ -1,4 +1,4 @@
-"""From the archive's lists to models: tidied, in the data's own units, and counted by `refit`."""
+"""From the archive's lists to models: tidied, in the data's own units, and ready to be counted."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -19,7 +19,7 @@ from pyweka_moea.learners.lists.conditions import (
     PRESENT,
     unpacked,
 )
-from pyweka_moea.learners.lists.problem import Problem
+from pyweka_moea.learners.lists.problem import ListProblem
 from pyweka_moea.learners.lists.state import Genome, new_state
 from pyweka_moea.learners.lists.tasks import tidied
 from pyweka_moea.learners.lists.tidying import Cuts
@@ -36,18 +36,19 @@ def _new_cuts(features: Sequence[Feature]) -> Cuts:
     return Cuts(edges, digit_counts(edges))
 
 
-def _ticked_first(problem: Problem, genome: Genome) -> Genome:
+def _ticked_first(problem: ListProblem, genome: Genome) -> Genome:
     """Of a ticked-or-blank column, people say "if ticked ... else", not "if blank ... else"."""
     if not len(genome.rules) or genome.sizes[-1] > 1 or genome.sums[-1].sum() < max(problem.limits.min_coverage, 1e-9):
         return genome
     feature, kind, _ = unpacked(int(genome.rules[-1, 0]))
     if kind == MISSING and problem.features[feature].n_codes == 1 and problem.features[feature].edges is None:
         genome.rules[-1, 0] = feature << FEATURE_SHIFT | PRESENT << KIND_SHIFT
-        genome.labels[[-2, -1]], genome.sums[[-2, -1]] = genome.labels[[-1, -2]], genome.sums[[-1, -2]]
+        genome.labels[[-2, -1]] = genome.labels[[-1, -2]]
+        genome.sums[[-2, -1]] = genome.sums[[-1, -2]]
     return genome
 
 
-def _tidied(problem: Problem, cuts: Cuts, price: float, candidate: Candidate, halt: Array) -> Candidate:
+def _tidied(problem: ListProblem, cuts: Cuts, price: float, candidate: Candidate, halt: Array) -> Candidate:
     solution = candidate.genome
     if not len(solution.genome.rules):
         return candidate
@@ -56,7 +57,7 @@ def _tidied(problem: Problem, cuts: Cuts, price: float, candidate: Candidate, ha
     return problem.scored(_ticked_first(problem, tidied(state, cuts, price, solution.genome, halt)))
 
 
-def tidied_front(problem: Problem, front: list[Candidate], price: float, n_threads: int) -> list[Candidate]:
+def tidied_front(problem: ListProblem, front: list[Candidate], price: float, n_threads: int) -> list[Candidate]:
     cuts = _new_cuts(problem.features)
     with TaskThreads(n_threads) as threads:
         return list(threads.results([partial(_tidied, problem, cuts, price, candidate) for candidate in front]))
@@ -69,17 +70,19 @@ def _condition(feature: Feature, clause: list[tuple[int, int, int]]) -> Conditio
     if PRESENT in kinds:
         return Condition.not_missing(feature.index)
     if feature.edges is not None:
-        first, stop = kinds.get(AT_LEAST, 0), kinds.get(BELOW, feature.n_codes)
+        first = kinds.get(AT_LEAST, 0)
+        stop = kinds.get(BELOW, feature.n_codes)
         return interval_condition(feature, first, stop - 1, MISSING in kinds)
     listed = {code for _, kind, code in clause if kind in (IS, IS_NOT)}
     return set_condition(feature, listed if IS in kinds else set(range(feature.n_codes)) - listed, MISSING in kinds)
 
 
-class Decoder:
+class ListDecoder:
     """The lists of a front share most of their rules, so each is decoded once."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.premises = problem, dict[tuple[int, ...], tuple[Condition, ...]]()
+    def __init__(self, problem: ListProblem) -> None:
+        self.problem = problem
+        self.premises = dict[tuple[int, ...], tuple[Condition, ...]]()
 
     def _premise(self, conditions: tuple[int, ...]) -> tuple[Condition, ...]:
         if conditions not in self.premises:

@@ -1,7 +1,8 @@
 """Fits the trial rule to its place in a list, by changing whichever clause gains most.
 
-One pass over the rows prices every clause on every feature: a row that satisfies the rule speaks to all features, and
-a row that fails exactly one clause speaks to that clause's feature alone.
+A row's gain is what the list's score would rise by if the trial rule decided it. One pass over the rows prices every
+clause on every feature: a row that satisfies the rule speaks to all features, and a row that fails exactly one clause
+speaks to that clause's feature alone.
 """
 
 from typing import NamedTuple
@@ -11,24 +12,35 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import signed, unsigned
 from pyweka_moea.jit.decorators import inner
-from pyweka_moea.learners.lists.best_clause import ANY, Terms, best_clause, most_worth
+from pyweka_moea.learners.lists.best_clause import ANY, ClauseRequest, best_clause, gain_bound, total_gain
 from pyweka_moea.learners.lists.conditions import MOST_CONDITIONS, clause_end, feature_of
 from pyweka_moea.learners.lists.constraints import is_owed
-from pyweka_moea.learners.lists.placing import reward
-from pyweka_moea.learners.lists.rows import copy_words, list_rows
-from pyweka_moea.learners.lists.stakes import set_stakes
-from pyweka_moea.learners.lists.state import NOWHERE, TRIAL, State, refresh_cover
-from pyweka_moea.learners.lists.work import CELLS, CODES, ROWS, WORDS
+from pyweka_moea.learners.lists.placing import count_taken, reward
+from pyweka_moea.learners.lists.rows import clear, copy_words, list_rows
+from pyweka_moea.learners.lists.scoring import by_likelihood, gradient_gains, label_gains, likelihood_gains, predict
+from pyweka_moea.learners.lists.state import (
+    CELLS,
+    CODES,
+    NOWHERE,
+    ROWS,
+    SUMS,
+    TRIAL,
+    WORDS,
+    ListState,
+    n_rules,
+    refresh_cover,
+)
 
 SAMPLED_ROWS = 60  # of each sign, enough to steer a growing rule; fitting then reads them all
 LEAST_GAIN = 1e-7
 CODES_PER_FEATURE = 8  # the work of starting on a feature
+SUMS_PER_LOGARITHM = 5
 
 
-class Bench(NamedTuple):
-    stakes: Array  # [slot, class]
-    row_stakes: Array  # of the rows in `state.listed`
-    worth: Array  # of each feature's codes
+class Workspace(NamedTuple):
+    unit_gains: Array  # [slot, column]: the gain of one unit of each sum among the rows that a slot decides
+    row_gains: Array  # of the rows in `state.listed`
+    code_gains: Array  # of each feature's codes
     clause_size: Array  # by feature, in the trial rule
     proposal: Array
     winner: Array
@@ -43,8 +55,8 @@ class Aim(NamedTuple):
     greed: float  # above zero, the rule only gains clauses, towards purity; at zero, it is fitted to the objective
 
 
-def new_bench(state: State) -> Bench:
-    return Bench(
+def new_workspace(state: ListState) -> Workspace:
+    return Workspace(
         np.empty_like(state.sums),
         np.empty(len(state.owner)),
         np.empty(state.rows.first_code[-1]),
@@ -55,72 +67,126 @@ def new_bench(state: State) -> Bench:
 
 
 @inner
-def _gather(state: State, bench: Bench, among: Array) -> tuple[int, float, float]:
-    """List the rows that have a stake. Returns how many they are, and their gains and losses."""
+def _set_unit_gains(state: ListState, place: int, growing: bool, gains: Array) -> None:
+    """Rows that do not reach the place gain nothing.
+
+    By likelihood, a growing rule has no prediction yet, so it follows the gradient. Once grown, its gains are exact for
+    the predictions that every rule would have with it in the list.
+    """
+    scoring = state.scoring
+    new = state.spare_sums[0]
+    old = state.spare_sums[1]
+    sums = state.spare_sums[2]
+    is_exact = by_likelihood(scoring) and not growing
+    if is_exact:
+        count_taken(state, signed(TRIAL))
+        clear(sums)
+        for later in range(place, n_rules(state) + 1):
+            for column in range(len(sums)):
+                sums[column] += state.taken[state.order[later], column]
+        predict(scoring, sums, new)
+    for position in range(n_rules(state) + 1):
+        slot = state.order[position]
+        if position < place:
+            clear(gains[slot])
+        elif is_exact:
+            for column in range(len(sums)):
+                sums[column] = state.sums[slot, column] - state.taken[slot, column]
+            predict(scoring, sums, old)
+            likelihood_gains(scoring, old, new, gains[slot])
+        elif by_likelihood(scoring):
+            predict(scoring, state.sums[slot], old)
+            gradient_gains(scoring, old, state.label[TRIAL], gains[slot])
+        else:
+            label_gains(scoring, state.label[slot], state.label[TRIAL], gains[slot])
+    state.work[SUMS] += (n_rules(state) + 1) * len(sums) * (SUMS_PER_LOGARITHM if by_likelihood(scoring) else 1)
+
+
+@inner
+def _gather(state: ListState, workspace: Workspace, among: Array) -> tuple[int, float, float]:
+    """List the rows that would gain or lose. Returns how many they are, and their gains and losses."""
     # Named here, the arrays stay in registers. Through `state`, each would be looked up again for every row.
-    listed, owner, weights, labels = state.listed, state.owner, state.rows.weights, state.rows.labels
-    stakes, row_stakes = bench.stakes, bench.row_stakes
-    count, net, gross, n_listed = 0, 0.0, 0.0, list_rows(among, listed)
+    listed = state.listed
+    owner = state.owner
+    weights = state.rows.weights
+    labels = state.rows.labels
+    unit_gains = workspace.unit_gains
+    row_gains = workspace.row_gains
+    n_listed = list_rows(among, listed)
+    count = 0
+    net = gross = 0.0
     for index in range(n_listed):
         row = listed[index]
-        stake = weights[row] * stakes[owner[row], labels[row]]
-        listed[unsigned(count)], row_stakes[unsigned(count)] = row, stake
-        count += stake != 0
-        net += stake
-        gross += abs(stake)
+        gain = weights[row] * unit_gains[owner[row], labels[row]]
+        listed[unsigned(count)] = row
+        row_gains[unsigned(count)] = gain
+        count += gain != 0
+        net += gain
+        gross += abs(gain)
     state.work[ROWS] += n_listed
     state.work[WORDS] += len(among)
     return count, (gross + net) / 2, (gross - net) / 2
 
 
 @inner
-def _price_covered(state: State, bench: Bench, count: int, loss_weight: float, growing: bool) -> float:
-    """A growing rule reads a sample of its gaining rows and of its losing ones. Returns the total worth."""
-    first, worth, n_losing = state.rows.first_code, bench.worth, 0
-    for code in range(len(worth)):
-        worth[code] = 0.0
+def _price_covered(state: ListState, workspace: Workspace, count: int, loss_weight: float, growing: bool) -> float:
+    """A growing rule reads a sample of its gaining rows and of its losing ones. Returns the total gain."""
+    first = state.rows.first_code
+    code_gains = workspace.code_gains
+    clear(code_gains)
+    n_losing = 0
     for index in range(count if growing else 0):
-        n_losing += bench.row_stakes[index] < 0
+        n_losing += workspace.row_gains[index] < 0
     gaining_stride = 1 + growing * ((count - n_losing) // SAMPLED_ROWS)
     losing_stride = 1 + n_losing // SAMPLED_ROWS
-    total, n_read, gaining_wait, losing_wait = 0.0, 0, 0, 0
+    total = 0.0
+    n_read = gaining_wait = losing_wait = 0
     for index in range(count):
-        stake = bench.row_stakes[index]
-        if stake < 0:
+        gain = workspace.row_gains[index]
+        if gain < 0:
             losing_wait -= 1
             if losing_wait > 0:
                 continue
-            stake, losing_wait = stake * loss_weight * losing_stride, losing_stride
+            gain = gain * loss_weight * losing_stride
+            losing_wait = losing_stride
         else:
             gaining_wait -= 1
             if gaining_wait > 0:
                 continue
-            stake, gaining_wait = stake * gaining_stride, gaining_stride
+            gain *= gaining_stride
+            gaining_wait = gaining_stride
         codes = state.rows.codes[state.listed[index]]
         for feature in range(len(codes)):
-            worth[unsigned(first[feature] + codes[feature])] += stake
-        total += stake
+            code_gains[unsigned(first[feature] + codes[feature])] += gain
+        total += gain
         n_read += 1
     state.work[CELLS] += n_read * len(state.uses)
     return total
 
 
 @inner
-def _price_feature(state: State, bench: Bench, among: Array, feature: int) -> None:
-    listed, owner, weights, labels = state.listed, state.owner, state.rows.weights, state.rows.labels
-    stakes, codes, worth = bench.stakes, state.rows.codes[:, feature], bench.worth[state.rows.first_code[feature] :]
+def _price_feature(state: ListState, workspace: Workspace, among: Array, feature: int) -> None:
+    listed = state.listed
+    owner = state.owner
+    weights = state.rows.weights
+    labels = state.rows.labels
+    unit_gains = workspace.unit_gains
+    codes = state.rows.codes[:, feature]
+    code_gains = workspace.code_gains[state.rows.first_code[feature] :]
     count = list_rows(among, listed)
     for index in range(count):
         row = listed[index]
-        worth[codes[row]] += weights[row] * stakes[owner[row], labels[row]]
+        code_gains[codes[row]] += weights[row] * unit_gains[owner[row], labels[row]]
     state.work[ROWS] += count
     state.work[WORDS] += len(among)
 
 
 @inner
-def _price_near_misses(state: State, bench: Bench) -> None:
+def _price_near_misses(state: ListState, workspace: Workspace) -> None:
     rule = state.rules[TRIAL, : state.size[TRIAL]]
-    covered, near, failing = state.buffers[0], state.buffers[1], state.buffers[2]
+    covered = state.buffers[0]
+    near = state.buffers[1]
+    failing = state.buffers[2]
     copy_words(state.rows.everyone, covered)
     copy_words(state.rows.everyone, near)
     start = signed(0)
@@ -131,47 +197,52 @@ def _price_near_misses(state: State, bench: Bench) -> None:
         start = clause_end(rule, start)
     start = signed(0)
     while start < len(rule):
-        feature = feature_of(rule[start])
         for word in range(len(near)):
             failing[word] = near[word] & ~state.allowed[start, word]
-        _price_feature(state, bench, failing, feature)
+        _price_feature(state, workspace, failing, feature_of(rule[start]))
         start = clause_end(rule, start)
 
 
 @inner
-def _best_edit(state: State, bench: Bench, aim: Aim, total: float) -> tuple[int, int]:
-    """The feature whose clause should become the first so many conditions of `bench.winner`, or NOWHERE."""
-    rows, chosen, chosen_length, best = state.rows, NOWHERE, 0, LEAST_GAIN
-    leaning = 1 if state.label[TRIAL] == state.limits.positive else -1
+def _best_edit(state: ListState, workspace: Workspace, aim: Aim, total: float) -> tuple[int, int]:
+    """The feature whose clause should become the first so many conditions of `workspace.winner`, or NOWHERE."""
+    rows = state.rows
+    direction = 1 if state.label[TRIAL] == state.limits.positive else -1
+    chosen = NOWHERE
+    chosen_length = 0
+    best = LEAST_GAIN
     for feature in range(len(rows.n_codes)):
-        size, worth = bench.clause_size[feature], bench.worth[rows.first_code[feature] : rows.first_code[feature + 1]]
+        size = workspace.clause_size[feature]
         if aim.greed > 0 and size > 0:
             continue
-        now, room = total - aim.price * size, aim.room - state.size[TRIAL] + size
+        gains = workspace.code_gains[rows.first_code[feature] : rows.first_code[feature + 1]]
+        now = total - aim.price * size
         is_needed = aim.greed == 0 and is_owed(state, feature)
         if is_needed and size == 0:
             now -= reward(state)
-        if size > 0 and not is_needed:
-            without = 0.0
-            for code in range(len(worth)):
-                without += worth[code]
-            if without - now > best:
-                chosen, chosen_length, best = feature, 0, without - now
-        if room > 0 and most_worth(worth, rows.is_numeric[feature]) - aim.price - now > best:
+        if size > 0 and not is_needed and total_gain(gains) - now > best:  # the clause is better gone
+            chosen = feature
+            chosen_length = 0
+            best = total_gain(gains) - now
+        room = aim.room - state.size[TRIAL] + size
+        if room > 0 and gain_bound(gains, rows.is_numeric[feature]) - aim.price - now > best:
             keep = ANY if aim.seed == NOWHERE else signed(rows.codes[aim.seed, feature])
-            terms = Terms(feature, aim.price, room, keep, leaning * state.limits.directions[feature])
-            value, length = best_clause(rows, worth, terms, bench.proposal)
-            state.work[CODES] += 2 * (len(worth) + CODES_PER_FEATURE)
+            request = ClauseRequest(feature, aim.price, room, keep, direction * state.limits.directions[feature])
+            value, length = best_clause(rows, gains, request, workspace.proposal)
+            state.work[CODES] += 2 * (len(gains) + CODES_PER_FEATURE)
             if value - now > best:
-                chosen, chosen_length, best = feature, length, value - now
-                copy_words(bench.proposal[:length], bench.winner)
-    state.work[CODES] += len(bench.worth) + CODES_PER_FEATURE * len(rows.n_codes)
+                chosen = feature
+                chosen_length = length
+                best = value - now
+                copy_words(workspace.proposal[:length], workspace.winner)
+    state.work[CODES] += len(workspace.code_gains) + CODES_PER_FEATURE * len(rows.n_codes)
     return chosen, chosen_length
 
 
 @inner
-def _replace_clause(state: State, feature: int, clause: Array) -> None:
-    rule, size = state.rules[TRIAL], 0
+def _replace_clause(state: ListState, feature: int, clause: Array) -> None:
+    rule = state.rules[TRIAL]
+    size = 0
     for index in range(state.size[TRIAL]):
         if feature_of(rule[index]) != feature:
             rule[size] = rule[index]
@@ -181,28 +252,29 @@ def _replace_clause(state: State, feature: int, clause: Array) -> None:
 
 
 @inner
-def fit_rule(state: State, bench: Bench, aim: Aim) -> float:
-    """Edit the trial rule until no edit gains, keeping its cover current. Returns the stakes of the rows it wins."""
-    growing, won = aim.greed > 0, 0.0
-    for feature in range(len(bench.clause_size)):
-        bench.clause_size[feature] = 0
+def fit_rule(state: ListState, workspace: Workspace, aim: Aim) -> float:
+    """Edit the trial rule until no edit gains, keeping its cover current. Returns the gain of the rows that it wins."""
+    growing = aim.greed > 0
+    won = 0.0
+    clear(workspace.clause_size)
     for index in range(state.size[TRIAL]):
-        bench.clause_size[feature_of(state.rules[TRIAL, index])] += 1
+        workspace.clause_size[feature_of(state.rules[TRIAL, index])] += 1
     for edits in range(aim.most_edits + 1):
         refresh_cover(state, signed(TRIAL))
-        if edits == 0 or (state.scoring.by_likelihood and not growing):
-            set_stakes(state, aim.place, growing, bench.stakes)
-        count, won, lost = _gather(state, bench, state.cover[TRIAL])
+        if edits == 0 or (by_likelihood(state.scoring) and not growing):
+            _set_unit_gains(state, aim.place, growing, workspace.unit_gains)
+        count, won, lost = _gather(state, workspace, state.cover[TRIAL])
         if edits == aim.most_edits or won == 0 or (growing and lost == 0):
             break
-        # While growing, losses are scaled to about the gains, so that a step towards purity counts before it pays.
-        loss_weight = aim.greed * (won / lost if won < lost or state.scoring.by_likelihood else 1.0) if growing else 1.0
-        total = _price_covered(state, bench, count, loss_weight, growing)
+        loss_weight = aim.greed if growing else 1.0
+        if growing and (won < lost or by_likelihood(state.scoring)):
+            loss_weight *= won / lost  # so that a step towards purity counts before it pays
+        total = _price_covered(state, workspace, count, loss_weight, growing)
         if not growing:
-            _price_near_misses(state, bench)
-        feature, length = _best_edit(state, bench, aim, total)
+            _price_near_misses(state, workspace)
+        feature, length = _best_edit(state, workspace, aim, total)
         if feature == NOWHERE:
             break
-        _replace_clause(state, signed(feature), bench.winner[:length])
-        bench.clause_size[feature] = length
+        _replace_clause(state, signed(feature), workspace.winner[:length])
+        workspace.clause_size[feature] = length
     return won

@@ -7,8 +7,8 @@ import numpy as np
 from pyweka_moea.data.dataset import MISSING, Array, Dataset
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES, OBJECTIVES
-from pyweka_moea.learners.lists.finishing import Decoder, tidied_front
-from pyweka_moea.learners.lists.problem import Problem, first_marks
+from pyweka_moea.learners.lists.finishing import ListDecoder, tidied_front
+from pyweka_moea.learners.lists.problem import ListProblem, first_marks
 from pyweka_moea.learners.lists.search import RuleListSearch
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.steering import Steering, steered_training
@@ -40,15 +40,17 @@ def _keeps_to(steering: Steering, training: Training, model: Model) -> bool:
 
 
 def _search(
-    training: Training, steering: Steering, settings: RuleListSettings, generator: np.random.Generator, share: float
-) -> tuple[list[Candidate], Problem, Array]:
+    training: Training, steering: Steering, settings: RuleListSettings, generator: np.random.Generator, fraction: float
+) -> tuple[list[Candidate], ListProblem, Array]:
     """The front, each genome being a model and its unexplained nats; the problem; and the hypervolume by round."""
-    problem = Problem(training, steering, settings)
-    search, decoder = RuleListSearch(problem, settings, generator), Decoder(problem)
-    volumes = search.run(share)
+    problem = ListProblem(training, steering, settings)
+    search = RuleListSearch(problem, settings, generator)
+    decoder = ListDecoder(problem)
+    volumes = search.run(fraction)
     price = problem.pricing.price(search.favourite().loss)
     form = RuleList if settings.objective in LABEL_OBJECTIVES else RiskList
-    objective, candidates = OBJECTIVES[settings.objective](training.class_weights), []
+    objective = OBJECTIVES[settings.objective](training.class_weights)
+    candidates = []
     front = tidied_front(problem, search.archive.front(), price, thread_count(settings.n_jobs))
     if further := search.mend(front):
         front += tidied_front(problem, further, price, thread_count(settings.n_jobs))
@@ -87,7 +89,8 @@ def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Genera
             "loosen one, or check that the rows agree with your rules"
         )
     models, unexplained = zip(*(candidate.genome for candidate in front), strict=True)
-    sizes, pricing = [candidate.size for candidate in front], problem.pricing
+    sizes = [candidate.size for candidate in front]
+    pricing = problem.pricing
     picks = {
         "knee": knee(sizes, [candidate.loss for candidate in front]),
         "penalised": penalised(sizes, unexplained, pricing.nats * pricing.discount),

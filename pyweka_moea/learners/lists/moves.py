@@ -6,20 +6,20 @@ from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.jit.rng import below, uniform
 from pyweka_moea.learners.lists.conditions import clause_cover, clause_end
 from pyweka_moea.learners.lists.constraints import n_owed
-from pyweka_moea.learners.lists.fitting import Aim, Bench, fit_rule
+from pyweka_moea.learners.lists.fitting import Aim, Workspace, fit_rule
 from pyweka_moea.learners.lists.rows import copy_words
-from pyweka_moea.learners.lists.scoring import probabilities
-from pyweka_moea.learners.lists.state import NOWHERE, OLD, TRIAL, State, n_rules
-from pyweka_moea.learners.lists.work import ROWS
+from pyweka_moea.learners.lists.scoring import by_likelihood, predict
+from pyweka_moea.learners.lists.state import NOWHERE, OLD, ROWS, TRIAL, ListState, n_rules
 
 ADD = 0  # grow a new rule around a row that the list gets wrong
 REPLACE = 1  # the same, having taken a rule out
 REFIT = 2  # take a rule out, and fit it again to what the others leave
 REGROW = 3  # take a rule out, forget some of its clauses, and grow it again
 
-ADD_SHARE = 0.4  # of the steps; the other moves share the rest, and REGROW counts twice
-KEPT_SHARES = (0.8, 0.5)  # of a regrown rule's clauses: a nudge, or a fresh look
-BORROWING_CHANCE, BORROWED_SHARE = 0.5, 0.7  # a new rule often differs little from one that the list has
+ADD_FRACTION = 0.4  # of the steps; the other moves share the rest, and REGROW counts twice
+KEPT_FRACTIONS = (0.8, 0.5)  # of a regrown rule's clauses: a nudge, or a fresh look
+BORROWING_CHANCE = 0.5  # a new rule often differs little from one that the list has
+BORROWED_FRACTION = 0.7
 LATEST_PLACE_CHANCE = 0.6  # just above the rule that errs, a new rule disturbs least; higher up, it may serve more
 MOST_GREED = 3.0  # how much more a growing rule may fear its losses than it values its gains
 GROWING_PRICE = 0.3  # the most, in prices: growth should overshoot, since fitting prunes
@@ -30,39 +30,42 @@ PROBES = 200  # random tries for a wrong row, after which a scan is quicker
 
 
 @inlined
-def draw_move(state: State, rng: Array) -> int:
+def draw_move(state: ListState, rng: Array) -> int:
     is_full = n_rules(state) + 1 == len(state.order)
-    if n_rules(state) == 0 or (not is_full and uniform(rng) < ADD_SHARE):
+    if n_rules(state) == 0 or (not is_full and uniform(rng) < ADD_FRACTION):
         return ADD
     return (REPLACE, REFIT, REGROW, REGROW)[below(rng, 4)]
 
 
 @inner
-def _wrong_row(state: State, rng: Array) -> int:
+def _wrong_row(state: ListState, rng: Array) -> int:
     """A misclassified row, or NOWHERE. By likelihood, a row is wrong with the chance given to the other classes."""
     n_rows = len(state.owner)
-    start, row, found = below(rng, n_rows), 0, False
+    start = below(rng, n_rows)
     for attempt in range(PROBES + n_rows):
         row = below(rng, n_rows) if attempt < PROBES else (start + attempt) % n_rows
-        slot, label = state.owner[row], state.rows.labels[row]
+        slot = state.owner[row]
+        label = state.rows.labels[row]
         state.work[ROWS] += 1
-        if state.scoring.by_likelihood:
-            probabilities(state.scoring, state.sums[slot], state.by_class[0])
-            found = uniform(rng) > state.by_class[0, label]
+        if by_likelihood(state.scoring):
+            predict(state.scoring, state.sums[slot], state.spare_sums[0])
+            found = uniform(rng) > state.spare_sums[0, label]
         else:
             found = state.label[slot] != label
         if found:
-            break
-    return row if found else NOWHERE
+            return row
+    return NOWHERE
 
 
 @inner
-def _start_from(state: State, model: int, share: float, seed: int, rng: Array) -> None:
-    """Start the trial rule from a share of a slot's clauses: only ones that the seed row meets, if there is one."""
-    rule, start, size = state.rules[model, : state.size[model]], signed(0), 0
+def _start_from(state: ListState, source: int, fraction: float, seed: int, rng: Array) -> None:
+    """Start the trial rule from a fraction of a slot's clauses: only ones that the seed row meets, if there is one."""
+    rule = state.rules[source, : state.size[source]]
+    start = signed(0)
+    size = 0
     while start < len(rule):
         stop = clause_end(rule, start)
-        is_kept = uniform(rng) < share
+        is_kept = uniform(rng) < fraction
         if is_kept and seed != NOWHERE:
             clause_cover(state.rows, rule[start:stop], state.buffers[1], state.buffers[0])
             is_kept = (state.buffers[1, seed >> 6] >> (seed & 63)) & 1 == 1
@@ -74,12 +77,16 @@ def _start_from(state: State, model: int, share: float, seed: int, rng: Array) -
 
 
 @inner
-def make_trial(state: State, bench: Bench, move: int, place: int, price: float, room: int, rng: Array) -> bool:
+def make_trial(
+    state: ListState, workspace: Workspace, move: int, place: int, price: float, room: int, rng: Array
+) -> bool:
     """`place` is where the rule in OLD stood, unless the move is ADD. False if no rule came of it."""
-    model, share, seed = signed(OLD), 1.0, signed(NOWHERE)
+    source = signed(OLD)
+    fraction = 1.0
+    seed = signed(NOWHERE)
     state.label[TRIAL] = state.label[OLD]
     if move == REGROW:
-        share = KEPT_SHARES[below(rng, len(KEPT_SHARES))]
+        fraction = KEPT_FRACTIONS[below(rng, len(KEPT_FRACTIONS))]
     elif move in (ADD, REPLACE):
         seed = _wrong_row(state, rng)
         if seed == NOWHERE:
@@ -87,17 +94,18 @@ def make_trial(state: State, bench: Bench, move: int, place: int, price: float, 
         state.label[TRIAL] = state.rows.labels[seed]
         latest = state.place[state.owner[seed]]
         place = latest if uniform(rng) < LATEST_PLACE_CHANCE else below(rng, latest + 1)
-        share = 0.0
+        fraction = 0.0
         if n_rules(state) > 0 and uniform(rng) < BORROWING_CHANCE:
-            model, share = state.order[below(rng, n_rules(state))], BORROWED_SHARE
-    _start_from(state, model, share, seed, rng)
+            source = state.order[below(rng, n_rules(state))]
+            fraction = BORROWED_FRACTION
+    _start_from(state, source, fraction, seed, rng)
 
     if move != REFIT:
         draw = uniform(rng)
         greed = 1 + (MOST_GREED - 1) * (draw * draw)
-        depth = 1 + below(rng, MOST_RISK_CLAUSES) if state.scoring.by_likelihood else MOST_EDITS
-        won = fit_rule(state, bench, Aim(place, GROWING_PRICE * price * uniform(rng), room, depth, seed, greed))
-        if won < LEAST_PROMISE * price and not state.scoring.by_likelihood and n_owed(state) == 0:
+        depth = 1 + below(rng, MOST_RISK_CLAUSES) if by_likelihood(state.scoring) else MOST_EDITS
+        won = fit_rule(state, workspace, Aim(place, GROWING_PRICE * price * uniform(rng), room, depth, seed, greed))
+        if won < LEAST_PROMISE * price and not by_likelihood(state.scoring) and n_owed(state) == 0:
             return False
-    fit_rule(state, bench, Aim(place, price, room, signed(MOST_EDITS), signed(NOWHERE), 0.0))
+    fit_rule(state, workspace, Aim(place, price, room, signed(MOST_EDITS), signed(NOWHERE), 0.0))
     return 0 < state.size[TRIAL] <= room

@@ -1,4 +1,4 @@
-"""Each kind of objective as the search needs it: worths for the kernels, and a fair price for a condition."""
+"""Each kind of objective as the search needs it: scores for the kernels, and a fair price for a condition."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,12 +9,12 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.labels import LabelObjective, confusion_of, regrets
 from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS, Objective, tilted
 from pyweka_moea.families.objectives.registry import OBJECTIVES
-from pyweka_moea.learners.lists.scoring import Scoring
+from pyweka_moea.learners.lists.scoring import LABELS, PROBABILITIES, ListScoring
 from pyweka_moea.search.encoding.training import Training
 
 HALF_PRICE_ROWS = 20  # on few rows, even a true rule cannot repay its whole description
 NOISIEST_RATE = 0.1  # of errors; above it, the price that description length sets would stall the search
-RISK_SHARE = 0.8  # of a condition's description: many conditions split the risks almost alike
+RISK_FRACTION = 0.8  # of a condition's description: many conditions split the risks almost alike
 
 
 def condition_nats(training: Training) -> float:
@@ -27,7 +27,8 @@ class Pricing(ABC):
     """`sums[rule, class]` and `labels[rule]` describe a list."""
 
     def __init__(self, objective: Objective, training: Training) -> None:
-        self.objective, self.class_weights = objective, training.class_weights
+        self.objective = objective
+        self.class_weights = training.class_weights
         self.totals = np.bincount(training.labels, training.weights, training.n_classes)
         self.prior = SMOOTHING_ROWS * np.maximum(self.totals / self.totals.sum(), 1e-12)
         self.nats = condition_nats(training)  # that a condition must explain
@@ -38,14 +39,14 @@ class Pricing(ABC):
         return float(self.totals @ class_weights**2 / (self.totals @ class_weights))
 
     @abstractmethod
-    def scoring(self, sums: Array, labels: Array) -> Scoring:
+    def scoring(self, sums: Array, labels: Array) -> ListScoring:
         """For a search that starts from this list."""
 
     @abstractmethod
-    def outcomes(self, sums: Array, labels: Array) -> Array: ...
+    def predictions(self, sums: Array, labels: Array) -> Array: ...
 
     @abstractmethod
-    def loss(self, sums: Array, outcomes: Array) -> float:
+    def loss(self, sums: Array, predictions: Array) -> float:
         """From 0 to 1, for the archive."""
 
     @abstractmethod
@@ -56,8 +57,8 @@ class Pricing(ABC):
     def price(self, loss: float) -> float:
         """Of a condition, in a list with this loss."""
 
-    def unexplained(self, sums: Array, outcomes: Array) -> float:
-        return self.objective.nats(sums, outcomes)
+    def unexplained(self, sums: Array, predictions: Array) -> float:
+        return self.objective.nats(sums, predictions)
 
 
 class LabelPricing(Pricing):
@@ -65,23 +66,24 @@ class LabelPricing(Pricing):
 
     def __init__(self, objective: LabelObjective, training: Training) -> None:
         super().__init__(objective, training)
-        self.gain, self.costs = objective.gain, self.totals * self.class_weights
+        self.gain = objective.gain
+        self.costs = self.totals * self.class_weights
         self.is_linear = objective.IS_LINEAR
         self.first_gain = self.gain(self.costs)
-        self.leaning = self.class_weights * regrets(self.first_gain).clip(min=1e-9)
+        self.mistake_costs = self.class_weights * regrets(self.first_gain).clip(min=1e-9)
         self.one_hot = np.eye(len(self.costs))
 
-    def scoring(self, sums: Array, labels: Array) -> Scoring:
+    def scoring(self, sums: Array, labels: Array) -> ListScoring:
         gain = self.first_gain
         if not self.is_linear and np.ptp(labels):
             gain = self.gain(self.costs, confusion_of(sums * self.class_weights, labels))
-        return Scoring(False, np.ascontiguousarray(gain.T * self.class_weights), self.leaning, self.prior)
+        return ListScoring(LABELS, np.ascontiguousarray(gain.T * self.class_weights), self.mistake_costs, self.prior)
 
-    def outcomes(self, sums: Array, labels: Array) -> Array:
+    def predictions(self, sums: Array, labels: Array) -> Array:
         return self.one_hot[labels]
 
-    def loss(self, sums: Array, outcomes: Array) -> float:
-        return self.objective.loss(sums, outcomes)
+    def loss(self, sums: Array, predictions: Array) -> float:
+        return self.objective.loss(sums, predictions)
 
     def cost(self, loss: float) -> float:
         return float(self.totals.sum() * loss)
@@ -90,7 +92,7 @@ class LabelPricing(Pricing):
         """A mistake takes more nats to describe where mistakes are rare, so clean data earns larger lists."""
         rate = min(max(loss, 1 / self.totals.sum()), NOISIEST_RATE)
         mistake_nats = math.log(max(len(self.totals) - 1, 1) * (1 - rate) / rate)
-        return self.nats / mistake_nats * self.inflation(self.leaning)
+        return self.nats / mistake_nats * self.inflation(self.mistake_costs)
 
 
 class RiskPricing(Pricing):
@@ -98,20 +100,20 @@ class RiskPricing(Pricing):
 
     def __init__(self, objective: Objective, training: Training) -> None:
         super().__init__(objective, training)
-        self.nats *= RISK_SHARE
+        self.nats *= RISK_FRACTION
         # The search sees more imaginary rows than the model will: enough to hold two outside the commonest class.
         # Otherwise it chases tiny pure groups of a rare class, which rank new rows badly.
         self.prior /= max(1 - self.totals.max() / self.totals.sum(), 1 / self.totals.sum())
         self.worst = math.log(max(len(self.totals), 2))
 
-    def scoring(self, sums: Array, labels: Array) -> Scoring:
-        return Scoring(True, np.zeros((0, 0)), self.class_weights, self.prior)
+    def scoring(self, sums: Array, labels: Array) -> ListScoring:
+        return ListScoring(PROBABILITIES, np.zeros((0, 0)), self.class_weights, self.prior)
 
-    def outcomes(self, sums: Array, labels: Array) -> Array:
+    def predictions(self, sums: Array, labels: Array) -> Array:
         return tilted(sums + self.prior, self.class_weights)
 
-    def loss(self, sums: Array, outcomes: Array) -> float:
-        return self.objective.loss(sums, outcomes) / self.worst
+    def loss(self, sums: Array, predictions: Array) -> float:
+        return self.objective.loss(sums, predictions) / self.worst
 
     def cost(self, loss: float) -> float:
         return float(self.totals.sum() * loss * self.worst)

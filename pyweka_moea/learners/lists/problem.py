@@ -14,7 +14,7 @@ from pyweka_moea.learners.lists.pricing import new_pricing
 from pyweka_moea.learners.lists.rows import new_rows
 from pyweka_moea.learners.lists.screening import telling_features
 from pyweka_moea.learners.lists.settings import RuleListSettings
-from pyweka_moea.learners.lists.state import NOWHERE, Genome, Limits
+from pyweka_moea.learners.lists.state import NOWHERE, Genome, ListLimits
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.models.model import Rule
 from pyweka_moea.search.archive import Candidate
@@ -37,9 +37,10 @@ def first_marks(training: Training) -> Array:
     return np.argmax([*training.marks, np.ones(len(training.labels), np.uint8)], axis=0)
 
 
-class Problem:
+class ListProblem:
     def __init__(self, training: Training, steering: Steering, settings: RuleListSettings) -> None:
-        self.schema, self.pricing = training.schema, new_pricing(settings.objective, training)
+        self.schema = training.schema
+        self.pricing = new_pricing(settings.objective, training)
         written = [rule for rule in steering.start if rule.conditions]  # the search finds its own default rule
         first = first_marks(replace(training, marks=training.marks[: len(written)]))
         sums = training.sums(first, len(written) + 1)
@@ -47,7 +48,8 @@ class Problem:
             Rule(rule.conditions, int((own * training.class_weights).argmax()) if rule.label is None else rule.label)
             for rule, own in zip(written, sums, strict=False)
         )
-        self.start_sums, self.start_labels = sums[:-1], np.array([rule.label for rule in self.start], np.int64)
+        self.start_sums = sums[:-1]
+        self.start_labels = np.array([rule.label for rule in self.start], np.int64)
         self.start_size = sum(c.size(self.schema.attributes[c.attribute]) for r in written for c in r.conditions)
 
         left = training.reweighted(training.weights * (first == len(written))) if written else training
@@ -56,7 +58,7 @@ class Problem:
         if len(kept) < len(training.features):
             left = replace(left, features=self.features, codes=left.codes[:, kept])
         self.rows = new_rows(left)
-        self.limits = Limits(
+        self.limits = ListLimits(
             min(settings.max_conditions_per_rule or UNLIMITED, MOST_CONDITIONS),
             float(settings.min_coverage),
             np.searchsorted(kept, steering.required),
@@ -77,11 +79,19 @@ class Problem:
         self.blank = self.scored(Genome(*no_rules, np.array([default.argmax()]), sums[-1:]))
 
     def _risks_left(self, steering: Steering, sums: Array) -> tuple[float, float, float]:
-        """The last three limits. A rule of the user's that should raise the risk must have the highest, and so on."""
-        least, most, positive = 0.0, 1.0, self.schema.positive or 0
+        """The prior's hits, and the least and most risk that the user's rules leave under `monotone`.
+
+        A rule of the user's that should raise the risk must have the highest, and so on.
+        """
+        least = 0.0
+        most = 1.0
+        positive = self.schema.positive or 0
         for rule, risk in zip(self.start, smoothed(sums)[:, positive].tolist(), strict=False):
             for push in steering.pushes(rule.conditions):
-                least, most = (least, min(most, risk)) if push > 0 else (max(least, risk), most)
+                if push > 0:
+                    most = min(most, risk)
+                else:
+                    least = max(least, risk)
         return float(SMOOTHING_ROWS * sums[:, positive].sum() / sums.sum()), least, most
 
     @property
@@ -89,7 +99,8 @@ class Problem:
         return not self.features or len(self.schema.seen) == 1 or self.capacity == 0 or self.cap == 0
 
     def scored(self, genome: Genome) -> Candidate:
-        sums, labels = np.concatenate([self.start_sums, genome.sums]), np.append(self.start_labels, genome.labels)
-        outcomes = self.pricing.outcomes(sums, labels)
-        solution = Solution(genome, sums, labels, self.pricing.unexplained(sums, outcomes))
-        return Candidate(int(genome.sizes.sum()), self.pricing.loss(sums, outcomes), solution)
+        sums = np.concatenate([self.start_sums, genome.sums])
+        labels = np.append(self.start_labels, genome.labels)
+        predictions = self.pricing.predictions(sums, labels)
+        solution = Solution(genome, sums, labels, self.pricing.unexplained(sums, predictions))
+        return Candidate(int(genome.sizes.sum()), self.pricing.loss(sums, predictions), solution)

@@ -7,19 +7,19 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import lowest_bit, unsigned
-from pyweka_moea.jit.decorators import inner, kernel
+from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.search.encoding.training import Training
 
 MOST_SETS = 512  # a feature with more codes would fill memory with bitsets, so it lists its rows instead
 
 
-class Rows(NamedTuple):
+class ListRows(NamedTuple):
     codes: Array  # [row, feature]; a missing value's code is the feature's `n_codes`
     labels: Array
     weights: Array
     n_codes: Array
     is_numeric: Array
-    has_gaps: Array
+    has_missing: Array
     first_code: Array  # where each feature starts in an array over all codes, the missing ones included
     first_set: Array
     sets: Array  # for each feature: the rows that have a value; then those with each value, or below each bin
@@ -29,14 +29,17 @@ class Rows(NamedTuple):
 
 
 @kernel
-def _fill_sets(rows: Rows) -> None:
+def _fill_sets(rows: ListRows) -> None:
     for row in range(len(rows.labels)):
-        word, bit = row >> 6, np.int64(1) << (row & 63)
+        word = row >> 6
+        bit = np.int64(1) << (row & 63)
         rows.everyone[word] |= bit
         for feature in range(len(rows.n_codes)):
-            code, first, n_codes = rows.codes[row, feature], rows.first_set[feature], rows.n_codes[feature]
+            code = rows.codes[row, feature]
+            first = rows.first_set[feature]
+            n_codes = rows.n_codes[feature]
             if code == n_codes:
-                rows.has_gaps[feature] = True
+                rows.has_missing[feature] = True
                 continue
             rows.sets[first, word] |= bit
             index = first + 1 + code + rows.is_numeric[feature]
@@ -50,7 +53,8 @@ def _fill_sets(rows: Rows) -> None:
 
 
 def _listed_by_code(training: Training, n_codes: Array, first_code: Array) -> tuple[Array, Array]:
-    by_code, code_start = np.zeros(0, np.int64), np.zeros(first_code[-1], np.int64)
+    by_code = np.zeros(0, np.int64)
+    code_start = np.zeros(first_code[-1], np.int64)
     for feature in np.flatnonzero(n_codes > MOST_SETS):
         codes = training.codes[:, feature]
         counts = np.bincount(codes, minlength=n_codes[feature] + 1)
@@ -59,12 +63,13 @@ def _listed_by_code(training: Training, n_codes: Array, first_code: Array) -> tu
     return by_code, code_start
 
 
-def new_rows(training: Training) -> Rows:
+def new_rows(training: Training) -> ListRows:
     n_codes = np.array([feature.n_codes for feature in training.features], np.int64)
     first_set = np.cumsum([0, *(1 + n_codes * (n_codes <= MOST_SETS))])
-    first_code, n_words = np.cumsum([0, *(n_codes + 1)]), -(-len(training.labels) // 64)
+    first_code = np.cumsum([0, *(n_codes + 1)])
+    n_words = -(-len(training.labels) // 64)
     limits.check_memory(8.0 * first_set[-1] * n_words, "the row bitsets", "use the mdl discretizer, or fewer rows")
-    rows = Rows(
+    rows = ListRows(
         np.ascontiguousarray(training.codes),
         training.labels,
         training.weights,
@@ -92,6 +97,12 @@ def list_rows(bitset: Array, out: Array) -> int:
             count += 1
             bits &= bits - 1
     return count
+
+
+@inlined
+def clear(array: Array) -> None:
+    for index in range(len(array)):
+        array[index] = 0
 
 
 @inner

@@ -1,21 +1,35 @@
-"""An objective as the kernels see it: what a rule is worth, from the weight of each class among its rows."""
+"""All that the kernels know of the objective. A rule's score, to be made large, follows from the sums of its rows.
+
+| Kind          | Sums                    | Score                                            |
+| LABELS        | each class's weight     | sum of weight * gain[the rule's class, class]    |
+| PROBABILITIES | each class's weight     | sum of weight * log(smoothed probability)        |
+"""
 
 import math
 from typing import NamedTuple
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.jit.decorators import inner
+from pyweka_moea.jit.decorators import inlined, inner
+
+LABELS, PROBABILITIES = range(2)
 
 
-class Scoring(NamedTuple):
-    by_likelihood: bool  # worth is a log-likelihood; otherwise it is linear, by `gain`
+class ListScoring(NamedTuple):
+    kind: int
     gain: Array  # [predicted class, actual class], with the class weights in it
     class_weights: Array
-    prior: Array  # the imaginary rows of each class that smooth a rule's probabilities
+    prior: Array  # the sums of the imaginary rows that smooth a rule's prediction
+
+
+@inlined
+def by_likelihood(scoring: ListScoring) -> bool:
+    """Whether a rule's prediction follows from its rows. Otherwise each rule carries its class."""
+    return scoring.kind != LABELS
 
 
 @inner
-def probabilities(scoring: Scoring, sums: Array, out: Array) -> None:
+def predict(scoring: ListScoring, sums: Array, out: Array) -> None:
+    """The smoothed probabilities of a rule with these sums."""
     total = 0.0
     for label in range(len(sums)):
         out[label] = scoring.class_weights[label] * (max(sums[label], 0.0) + scoring.prior[label])
@@ -25,16 +39,38 @@ def probabilities(scoring: Scoring, sums: Array, out: Array) -> None:
 
 
 @inner
-def worth_of(scoring: Scoring, sums: Array, predicted: int) -> float:
-    worth, total = 0.0, 0.0
-    if not scoring.by_likelihood:
+def rule_score(scoring: ListScoring, sums: Array, predicted: int) -> float:
+    score = 0.0
+    if scoring.kind == LABELS:
         for label in range(len(sums)):
-            worth += sums[label] * scoring.gain[predicted, label]
-        return worth
+            score += sums[label] * scoring.gain[predicted, label]
+        return score
+    total = 0.0
     for label in range(len(sums)):
         total += scoring.class_weights[label] * (sums[label] + scoring.prior[label])
     for label in range(len(sums)):
         if sums[label] > 0:
             weight = scoring.class_weights[label]
-            worth += weight * sums[label] * math.log(weight * (sums[label] + scoring.prior[label]) / total)
-    return worth
+            score += weight * sums[label] * math.log(weight * (sums[label] + scoring.prior[label]) / total)
+    return score
+
+
+@inlined
+def label_gains(scoring: ListScoring, old: int, new: int, out: Array) -> None:
+    """What a unit of each class gains if it is predicted as `new` in place of `old`."""
+    for label in range(len(out)):
+        out[label] = scoring.gain[new, label] - scoring.gain[old, label]
+
+
+@inlined
+def likelihood_gains(scoring: ListScoring, old: Array, new: Array, out: Array) -> None:
+    """What a unit of each sum gains if its prediction changes from `old` to `new`."""
+    for label in range(len(out)):
+        out[label] = scoring.class_weights[label] * math.log(new[label] / old[label])
+
+
+@inlined
+def gradient_gains(scoring: ListScoring, old: Array, sought: int, out: Array) -> None:
+    """The rate at which a unit of each sum gains as its prediction moves from `old` towards the class sought."""
+    for label in range(len(out)):
+        out[label] = scoring.class_weights[label] * ((label == sought) - old[sought])

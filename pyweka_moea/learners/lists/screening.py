@@ -13,7 +13,8 @@ def _best_split(counts: Array, is_numeric: bool) -> float:
     """The most that one condition lowers the Gini impurity, from `counts[code, class]` with the missing code last."""
     totals = counts.sum(axis=0)
     inside = np.concatenate([counts[:-1].cumsum(axis=0), counts[-1:]]) if is_numeric else counts
-    weights, whole = inside.sum(axis=1), totals.sum()
+    weights = inside.sum(axis=1)
+    whole = totals.sum()
     surplus = inside - np.outer(weights, totals / whole)
     return float(((surplus**2).sum(axis=1) / np.maximum(weights * (whole - weights), 1e-9 * whole**2)).max())
 
@@ -22,7 +23,8 @@ def telling_features(training: Training, required: tuple[int, ...]) -> Array:
     """The positions of the features to search, in order."""
     if len(training.features) <= MOST_FEATURES or not len(training.labels):
         return np.arange(len(training.features))
-    costs, merits = training.costs, np.zeros(len(training.features))
+    costs = training.costs
+    merits = np.zeros(len(training.features))
     for position, feature in enumerate(training.features):
         codes = training.codes[:, position]
         counts = class_counts(codes, training.labels, costs, feature.n_codes + 1, training.n_classes)

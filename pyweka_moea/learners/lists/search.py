@@ -10,8 +10,8 @@ from pyweka_moea.families.objectives.objective import smoothed, surprise
 from pyweka_moea.jit.rng import new_rng
 from pyweka_moea.learners.lists.annealing import Schedule
 from pyweka_moea.learners.lists.placing import TIE
-from pyweka_moea.learners.lists.problem import Problem
-from pyweka_moea.learners.lists.scoring import Scoring
+from pyweka_moea.learners.lists.problem import ListProblem
+from pyweka_moea.learners.lists.scoring import LABELS, ListScoring
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.lists.state import NOWHERE, Genome, first_rules, new_state
 from pyweka_moea.learners.lists.tasks import annealed
@@ -24,25 +24,31 @@ ROUNDS = 12  # only large lists are still improving by then
 PATIENCE = 3  # rounds without a worthwhile gain in the favourite
 WORTHWHILE = 0.2  # of one condition's price
 
-# How much to do. A task ends at its steps or at its share of the round's work, whichever comes first.
-STEPS_PER_RULE, SPARE_RULES = 52, 2  # a short list has few neighbours, so small tables finish early
-ROUND_NANOSECONDS, USUAL_SIZE = 13e6, 8  # for a favourite up to that size; beyond, it grows as the root of the size
-NANOSECONDS_PER_CELL, NANOSECONDS_PER_CODE = 30, 900  # the least, for some dozens of steps on a long or wide table
+# How much to do. A task ends at its steps or at its fraction of the round's work, whichever comes first.
+STEPS_PER_RULE = 52  # a short list has few neighbours, so small tables finish early
+SPARE_RULES = 2
+ROUND_NANOSECONDS = 13e6  # for a favourite up to USUAL_SIZE; beyond, it grows as the root of the size
+USUAL_SIZE = 8
+NANOSECONDS_PER_CELL = 30  # the least, for some dozens of steps on a long table
+NANOSECONDS_PER_CODE = 900  # or on a wide one
 
-# What to try: multiples of a condition's fair price, each with its share of the round.
+# What to try: multiples of a condition's fair price, each with its fraction of the round.
 PRICED = ((1.0, 0.3), (0.7, 0.3), (0.4, 0.15))  # cheaper conditions find structure that the fair price then prunes
-N_CAPPED, CAPPED_SHARE = 2, 0.08  # tasks for the rest of the front
+N_CAPPED = 2  # tasks for the rest of the front
+CAPPED_FRACTION = 0.08
 CAPPED_PRICE = 0.4  # low, so that a list fills its cap
 MOST_OVERSHOOT = 3  # about one rule: room to try a new one before an old one goes
 GOLDEN = (5**0.5 - 1) / 2  # steps of this length spread most evenly round a circle
-WIDEST_GAP, FILLING_SHARE = 1.2, 0.06  # the last round seeks a list wherever sizes lie further apart than this ratio
+FILLING_FRACTION = 0.06
+WIDEST_GAP = 1.2  # the last round seeks a list wherever sizes lie further apart than this ratio
 INDEX_CARD = 5  # and tries once more for each size up to this, since those are the lists that people read
-MENDING_SHARE = 0.2  # for each such size that is still lacking after tidying; there are few
+MENDING_FRACTION = 0.2  # for each such size that is still lacking after tidying; there are few
 
 # Where to start. Half of the tasks go on from the archive; the others escape its mistakes.
-FRESH_SHARE, CUT_SHARE = 0.35, 0.15  # from no rules, and from a list's first rules
+FRESH_FRACTION = 0.35  # from no rules
+CUT_FRACTION = 0.15  # from a list's first rules
 SAME_DEFAULT = 0.2  # scales the chance that a start from no rules keeps the default class
-SEEDING_SHARE = 0.4  # of such a task, spent on nearly pure rules
+SEEDING_FRACTION = 0.4  # of such a task, spent on nearly pure rules
 CAUTION = (1, 6)  # the range of the extra cost, in mistakes, of a wrongly covered row while seeding
 
 HYPERVOLUME_CONDITIONS = 100  # the side of the box, unless max_conditions gives it
@@ -58,7 +64,8 @@ class _WatchedArchive(Archive):
 
     def __init__(self, most_size: int, nats_per_condition: float) -> None:
         super().__init__(0, most_size)
-        self.nats_per_condition, self.reported = nats_per_condition, np.inf
+        self.nats_per_condition = nats_per_condition
+        self.reported = np.inf
 
     def length(self, candidate: Candidate) -> float:
         return candidate.genome.unexplained + self.nats_per_condition * candidate.size
@@ -76,21 +83,25 @@ class _WatchedArchive(Archive):
 
 
 class RuleListSearch:
-    def __init__(self, problem: Problem, settings: RuleListSettings, generator: np.random.Generator) -> None:
-        self.problem, self.pricing, self.settings, self.generator = problem, problem.pricing, settings, generator
+    def __init__(self, problem: ListProblem, settings: RuleListSettings, generator: np.random.Generator) -> None:
+        self.problem = problem
+        self.pricing = problem.pricing
+        self.settings = settings
+        self.generator = generator
         most_size = HYPERVOLUME_CONDITIONS if settings.max_conditions is None else problem.cap
         self.archive = _WatchedArchive(most_size, self.pricing.nats)
         if not len(problem.limits.required):
             self.archive.offer(problem.blank)
-        self.task_effort, self.cap_phase = 1.0, generator.random()
+        self.task_effort = 1.0
+        self.cap_phase = generator.random()
 
-    def run(self, share: float = 1.0) -> Array:
-        """Search with a share of the budget. Returns the hypervolume after each round."""
+    def run(self, fraction: float = 1.0) -> Array:
+        """Search with a fraction of the budget. Returns the hypervolume after each round."""
         if self.problem.is_trivial:
             return np.array([self.archive.hypervolume()])
         # Effort goes half to more rounds and half to longer ones, so that it acts at every value.
-        self.task_effort = (self.settings.effort * share) ** 0.5
-        time_limit = self.settings.time_limit and self.settings.time_limit * share
+        self.task_effort = (self.settings.effort * fraction) ** 0.5
+        time_limit = self.settings.time_limit and self.settings.time_limit * fraction
         stop = StopRule.scaled(ROUNDS, PATIENCE, self.task_effort, None, 1.0)
         with limited_to(time_limit):
             volumes = run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
@@ -103,7 +114,8 @@ class RuleListSearch:
 
     def _plan(self) -> tuple[list[Candidate], float, float]:
         """The front so far, the fair price of a condition, and a round's work."""
-        favourite, rows = self.favourite(), self.problem.rows
+        favourite = self.favourite()
+        rows = self.problem.rows
         work = ROUND_NANOSECONDS * max(1, favourite.size / USUAL_SIZE) ** 0.5
         least = NANOSECONDS_PER_CELL * rows.codes.size + NANOSECONDS_PER_CODE * int(rows.first_code[-1])
         work = self.task_effort * max(work, least)
@@ -112,14 +124,15 @@ class RuleListSearch:
     def fill_gaps(self, round_number: int) -> list[Task]:
         """A last round, for each of the smallest sizes, and for ever sparser large ones that the front lacks."""
         front, price, work = self._plan()
-        tasks, size = [], max(1, len(self.problem.limits.required))
+        tasks = []
+        size = max(1, len(self.problem.limits.required))
         while size < front[-1].size:
             stop = math.ceil(size * WIDEST_GAP)
             is_gap = not any(size <= candidate.size < stop for candidate in front)
             # A gap is filled from below, which cannot fail. A list that is there may be bettered by pruning a larger.
             overshoot = 0 if is_gap else min(c.size for c in front if c.size >= stop or c is front[-1]) - stop + 1
             if is_gap or size <= INDEX_CARD:
-                tasks.append(self._task(front, price * CAPPED_PRICE, stop - 1, work * FILLING_SHARE, overshoot))
+                tasks.append(self._task(front, price * CAPPED_PRICE, stop - 1, work * FILLING_FRACTION, overshoot))
             size = stop
         return tasks
 
@@ -130,39 +143,43 @@ class RuleListSearch:
             return []
         _, price, work = self._plan()
         lacking = set(range(front[0].size, min(INDEX_CARD + 1, front[-1].size))) - {c.size for c in front}
-        tasks = [self._task(front, price * CAPPED_PRICE, size, work * MENDING_SHARE, 0) for size in sorted(lacking)]
+        tasks = [self._task(front, price * CAPPED_PRICE, size, work * MENDING_FRACTION, 0) for size in sorted(lacking)]
         with TaskThreads(thread_count(self.settings.n_jobs)) as threads:
             return [found for found in threads.results(tasks) if found.genome is not None and found.size in lacking]
 
     def propose(self, round_number: int) -> list[Task]:
-        (front, price, work), cap = self._plan(), self.problem.cap
-        tasks = [self._task(front, price * factor, cap, work * share) for factor, share in PRICED]
+        front, price, work = self._plan()
+        cap = self.problem.cap
+        tasks = [self._task(front, price * factor, cap, work * fraction) for factor, fraction in PRICED]
         # The rest of the front: caps spread evenly on a log scale, each falling in a gap that the earlier ones left.
         largest = max(min(front[-1].size, cap), 2)
         for _ in range(N_CAPPED):
             self.cap_phase = (self.cap_phase + GOLDEN) % 1
             size = min(max(int((largest + 1) ** self.cap_phase), len(self.problem.limits.required)), cap)
-            tasks.append(self._task(front, price * CAPPED_PRICE, size, work * CAPPED_SHARE))
+            tasks.append(self._task(front, price * CAPPED_PRICE, size, work * CAPPED_FRACTION))
         return tasks
 
     def _task(self, front: list[Candidate], price: float, cap: int, work: float, overshoot: int | None = None) -> Task:
         """Go on from the archive's best list for this subproblem. Unless the overshoot is given, it may start anew."""
-        generator, may_restart = self.generator, overshoot is None
+        generator = self.generator
+        may_restart = overshoot is None
         if overshoot is None:
             overshoot = int(generator.integers(min(MOST_OVERSHOOT, cap) + 1))
         near = [c for c in front if c.size <= cap + overshoot] or [self.problem.blank]
         parent = min(near, key=lambda c: self.pricing.cost(c.loss) + price * c.size).genome
-        start, scoring, choice = parent.genome, self.pricing.scoring(parent.sums, parent.labels), generator.random()
+        start = parent.genome
+        scoring = self.pricing.scoring(parent.sums, parent.labels)
+        choice = generator.random()
         steps = STEPS_PER_RULE * self.task_effort * (len(start.rules) + SPARE_RULES)
         schedule = Schedule(price, cap, overshoot, generator.random(), 2 + int(steps), work)
         stages = [(scoring, schedule)]
-        if (may_restart and choice < FRESH_SHARE + CUT_SHARE) or not len(start.rules):
-            start = first_rules(start, 0 if choice < FRESH_SHARE else int(generator.integers(len(start.rules) + 1)))
-            if not scoring.by_likelihood:
+        if (may_restart and choice < FRESH_FRACTION + CUT_FRACTION) or not len(start.rules):
+            start = first_rules(start, 0 if choice < FRESH_FRACTION else int(generator.integers(len(start.rules) + 1)))
+            if scoring.kind == LABELS:
                 start.labels[-1] = self._new_default(parent.labels[-1], keeps_rules=len(start.rules) > 0)
                 stages = [
-                    (self._cautious(scoring, start.labels[-1]), _part(schedule, SEEDING_SHARE)),
-                    (scoring, _part(schedule, 1 - SEEDING_SHARE)),
+                    (self._cautious(scoring, start.labels[-1]), _part(schedule, SEEDING_FRACTION)),
+                    (scoring, _part(schedule, 1 - SEEDING_FRACTION)),
                 ]
         return partial(self._improve, start, stages, new_rng(generator))
 
@@ -172,13 +189,15 @@ class RuleListSearch:
         chances[old] *= 1 if keeps_rules else SAME_DEFAULT
         return int(np.searchsorted(chances.cumsum(), self.generator.random() * chances.sum()))
 
-    def _cautious(self, scoring: Scoring, default: int) -> Scoring:
+    def _cautious(self, scoring: ListScoring, default: int) -> ListScoring:
         """Seed with nearly pure rules: one broad rule with many exceptions is a trap that annealing rarely leaves."""
         wrongly_covered = (1 - np.eye(len(scoring.gain))) * self.pricing.class_weights
         wrongly_covered[default] = 0
         return scoring._replace(gain=scoring.gain - self.generator.uniform(*CAUTION) * wrongly_covered)
 
-    def _improve(self, genome: Genome, stages: list[tuple[Scoring, Schedule]], rng: Array, halt: Array) -> Candidate:
+    def _improve(
+        self, genome: Genome, stages: list[tuple[ListScoring, Schedule]], rng: Array, halt: Array
+    ) -> Candidate:
         problem = self.problem
         for scoring, schedule in stages:
             capacity = min(problem.capacity, len(genome.rules) + schedule.most_steps)
@@ -187,13 +206,14 @@ class RuleListSearch:
             if best is None:
                 return Candidate(0, np.inf, None)
             genome = best
-        if not scoring.by_likelihood and problem.limits.positive == NOWHERE:
+        if scoring.kind == LABELS and problem.limits.positive == NOWHERE:
             # The kernels keep each rule's class. Now each takes the one that suits its rows, or of equals its own.
-            worth = genome.sums @ scoring.gain.T + 1e-9 * self.pricing.outcomes(genome.sums, genome.labels)
-            genome = genome._replace(labels=worth.argmax(axis=1))
+            score = genome.sums @ scoring.gain.T + 1e-9 * self.pricing.predictions(genome.sums, genome.labels)
+            genome = genome._replace(labels=score.argmax(axis=1))
         return problem.scored(genome)
 
 
-def _part(schedule: Schedule, share: float) -> Schedule:
-    steps, nanoseconds = 1 + int(share * schedule.most_steps), share * schedule.most_nanoseconds
+def _part(schedule: Schedule, fraction: float) -> Schedule:
+    steps = 1 + int(fraction * schedule.most_steps)
+    nanoseconds = fraction * schedule.most_nanoseconds
     return schedule._replace(most_steps=steps, most_nanoseconds=nanoseconds)

@@ -8,16 +8,21 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import lowest_bit, signed, unsigned
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.learners.lists.conditions import MOST_CONDITIONS, feature_of, rule_cover
-from pyweka_moea.learners.lists.rows import Rows, copy_words, list_rows
-from pyweka_moea.learners.lists.scoring import Scoring
-from pyweka_moea.learners.lists.work import COUNTERS, ROWS, WORDS
+from pyweka_moea.learners.lists.rows import ListRows, clear, copy_words, list_rows
+from pyweka_moea.learners.lists.scoring import ListScoring
 
-DEFAULT, OLD, TRIAL = 0, 1, 2  # slots: the default rule, one just taken out, and one being fitted
+DEFAULT, OLD, TRIAL = range(3)  # slots: the default rule, one just taken out, and one being fitted
 FIRST_FREE = 3
 NOWHERE = -1
 
+# Searches stop by counting work, never time, so that a seed gives one result on any machine.
+COUNTERS = ("steps", "rows visited", "cells priced", "codes scanned", "words combined", "sums touched")
+STEPS, ROWS, CELLS, CODES, WORDS, SUMS = range(len(COUNTERS))
+# What one of each takes, as benchmarks/calibrate_rule_lists.py measures it. A change here changes results.
+NANOSECONDS = (700.0, 3.8, 0.6, 1.3, 0.5, 0.9)
 
-class Limits(NamedTuple):
+
+class ListLimits(NamedTuple):
     rule_size: int
     min_coverage: float
     required: Array  # the features that must appear
@@ -37,12 +42,12 @@ class Genome(NamedTuple):
     sums: Array  # [rule, class]: the weight of the rows that each rule decides
 
 
-class State(NamedTuple):
+class ListState(NamedTuple):
     """Rules live in slots and never move. `order` lists them, then DEFAULT, then the free slots."""
 
-    rows: Rows
-    scoring: Scoring
-    limits: Limits
+    rows: ListRows
+    scoring: ListScoring
+    limits: ListLimits
     rules: Array
     size: Array
     label: Array  # the class that a rule predicts or, by likelihood, was grown to find
@@ -57,15 +62,17 @@ class State(NamedTuple):
     # Scratch space.
     taken: Array  # [slot, class]: the rows of each slot that a newcomer covers
     taken_weight: Array
-    by_class: Array
+    spare_sums: Array
     listed: Array
     allowed: Array
     buffers: Array
 
 
-def new_state(rows: Rows, scoring: Scoring, limits: Limits, capacity: int) -> State:
-    n_slots, n_words, n_classes = capacity + FIRST_FREE, len(rows.everyone), len(scoring.prior)
-    return State(
+def new_state(rows: ListRows, scoring: ListScoring, limits: ListLimits, capacity: int) -> ListState:
+    n_slots = capacity + FIRST_FREE
+    n_words = len(rows.everyone)
+    n_sums = len(scoring.prior)
+    return ListState(
         rows,
         scoring,
         limits,
@@ -73,23 +80,23 @@ def new_state(rows: Rows, scoring: Scoring, limits: Limits, capacity: int) -> St
         size=np.zeros(n_slots, np.int64),
         label=np.zeros(n_slots, np.int64),
         cover=np.empty((n_slots, n_words), np.int64),
-        sums=np.zeros((n_slots, n_classes)),
+        sums=np.zeros((n_slots, n_sums)),
         decided=np.zeros(n_slots),
         order=np.append(DEFAULT, np.arange(FIRST_FREE, n_slots)),
         place=np.zeros(n_slots, np.int64),
         owner=np.zeros(len(rows.labels), np.uint16),
         uses=np.zeros(len(rows.n_codes), np.int64),
         work=np.zeros(len(COUNTERS), np.int64),
-        taken=np.zeros((n_slots, n_classes)),
+        taken=np.zeros((n_slots, n_sums)),
         taken_weight=np.zeros(n_slots),
-        by_class=np.empty((3, n_classes)),
+        spare_sums=np.empty((3, n_sums)),
         listed=np.empty(len(rows.labels), np.uint32),
         allowed=np.empty((MOST_CONDITIONS, n_words), np.int64),
         buffers=np.empty((3, n_words), np.int64),
     )
 
 
-def new_genome(state: State) -> Genome:
+def new_genome(state: ListState) -> Genome:
     """Room for any list that the state can hold."""
     return Genome(*map(np.empty_like, (state.rules, state.size, state.label, state.sums)))
 
@@ -103,13 +110,21 @@ def first_rules(genome: Genome, count: int) -> Genome:
 
 
 @inlined
-def n_rules(state: State) -> int:
+def n_rules(state: ListState) -> int:
     """Without the default rule."""
     return state.place[DEFAULT]
 
 
+@inlined
+def nanoseconds(state: ListState) -> float:
+    total = 0.0
+    for counter in range(len(state.work)):
+        total += NANOSECONDS[counter] * state.work[counter]
+    return total
+
+
 @inner
-def list_size(state: State) -> int:
+def list_size(state: ListState) -> int:
     size = 0
     for place in range(n_rules(state)):
         size += state.size[state.order[place]]
@@ -117,21 +132,24 @@ def list_size(state: State) -> int:
 
 
 @inner
-def refresh_cover(state: State, slot: int) -> None:
+def refresh_cover(state: ListState, slot: int) -> None:
     rule_cover(state.rows, state.rules[slot, : state.size[slot]], state.cover[slot], state.allowed, state.buffers[0])
     state.work[WORDS] += 3 * state.size[slot] * state.cover.shape[1]
 
 
 @inner
-def copy_slot(state: State, source: int, target: int) -> None:
+def copy_slot(state: ListState, source: int, target: int) -> None:
     copy_words(state.rules[source, : state.size[source]], state.rules[target])
     copy_words(state.cover[source], state.cover[target])
-    state.label[target], state.size[target] = state.label[source], state.size[source]
+    state.label[target] = state.label[source]
+    state.size[target] = state.size[source]
 
 
 @inlined
-def _hand_over(state: State, row: int, slot: int) -> None:
-    weight, label, owner = state.rows.weights[row], state.rows.labels[row], state.owner[row]
+def _hand_over(state: ListState, row: int, slot: int) -> None:
+    weight = state.rows.weights[row]
+    label = state.rows.labels[row]
+    owner = state.owner[row]
     state.sums[owner, label] -= weight
     state.decided[owner] -= weight
     state.sums[slot, label] += weight
@@ -140,16 +158,17 @@ def _hand_over(state: State, row: int, slot: int) -> None:
 
 
 @inner
-def put_in(state: State, source: int, place: int) -> None:
+def put_in(state: ListState, source: int, place: int) -> None:
     """Insert a copy of the rule in slot `source`."""
     slot = state.order[n_rules(state) + 1]
     copy_slot(state, source, slot)
     for later in range(n_rules(state) + 1, place, -1):
         state.order[later] = state.order[later - 1]
         state.place[state.order[later]] = later
-    state.order[place], state.place[slot], state.decided[slot] = slot, place, 0.0
-    for label in range(state.sums.shape[1]):
-        state.sums[slot, label] = 0.0
+    state.order[place] = slot
+    state.place[slot] = place
+    state.decided[slot] = 0.0
+    clear(state.sums[slot])
     for index in range(state.size[slot]):
         state.uses[feature_of(state.rules[slot, index])] += 1
     count = list_rows(state.cover[slot], state.listed)
@@ -161,9 +180,10 @@ def put_in(state: State, source: int, place: int) -> None:
 
 
 @inner
-def take_out(state: State, place: int, target: int) -> None:
+def take_out(state: ListState, place: int, target: int) -> None:
     """Move a rule to the slot `target`. Its rows fall to the next rules that cover them."""
-    slot, last = state.order[place], n_rules(state)
+    slot = state.order[place]
+    last = n_rules(state)
     copy_slot(state, slot, target)
     for later in range(place, last):
         state.order[later] = state.order[later + 1]
@@ -173,7 +193,9 @@ def take_out(state: State, place: int, target: int) -> None:
         state.uses[feature_of(state.rules[slot, index])] -= 1
     visits = 0
     for word in range(state.cover.shape[1]):
-        bits, orphans, later = state.cover[slot, word], 0, place
+        bits = state.cover[slot, word]
+        orphans = 0
+        later = place
         while bits:
             orphans |= (bits & -bits) * (state.owner[unsigned(word * 64 + lowest_bit(bits))] == slot)
             bits &= bits - 1
@@ -191,7 +213,7 @@ def take_out(state: State, place: int, target: int) -> None:
 
 
 @inner
-def load(state: State, genome: Genome) -> None:
+def load(state: ListState, genome: Genome) -> None:
     """Fill a new state with a list."""
     state.label[DEFAULT] = genome.labels[len(genome.rules)]
     copy_words(state.rows.everyone, state.cover[DEFAULT])
@@ -200,18 +222,20 @@ def load(state: State, genome: Genome) -> None:
         state.decided[DEFAULT] += state.rows.weights[row]
     for place in range(len(genome.rules)):
         copy_words(genome.rules[place], state.rules[TRIAL])
-        state.size[TRIAL], state.label[TRIAL] = genome.sizes[place], genome.labels[place]
+        state.size[TRIAL] = genome.sizes[place]
+        state.label[TRIAL] = genome.labels[place]
         refresh_cover(state, signed(TRIAL))
         put_in(state, signed(TRIAL), place)
 
 
 @inner
-def store(state: State, genome: Genome) -> int:
+def store(state: ListState, genome: Genome) -> int:
     """The inverse of `load`. Returns the number of rules."""
     for place in range(n_rules(state) + 1):
         slot = state.order[place]
         copy_words(state.rules[slot, : state.size[slot]], genome.rules[place])
-        genome.sizes[place], genome.labels[place] = state.size[slot], state.label[slot]
-        for label in range(state.sums.shape[1]):
-            genome.sums[place, label] = state.sums[slot, label]
+        genome.sizes[place] = state.size[slot]
+        genome.labels[place] = state.label[slot]
+        for column in range(state.sums.shape[1]):
+            genome.sums[place, column] = state.sums[slot, column]
     return n_rules(state)
