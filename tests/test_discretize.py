@@ -31,6 +31,7 @@ def random_numbers(seed):
     return Dataset("r", attributes, (*columns, labels), generator.integers(1, 2 + seed % 2 * 2, 200).astype(float))
 
 
+@pytest.mark.slow
 def test_mdl_cuts_where_weka_does():
     n_cuts = 0
     for data in [load(arff("iris")), load(arff("diabetes")), *map(random_numbers, range(40))]:
@@ -78,6 +79,7 @@ def test_usd_equals_its_slow_twin():
         assert discretize.usd(counts).tolist() == slow_usd(counts)
 
 
+@pytest.mark.slow
 def test_one_r_cuts_where_wekas_one_r_does():
     """On distinct values: among equal ones, Weka's cuts depend on the order of the rows."""
     data = load(arff("iris"))
@@ -207,3 +209,10 @@ def test_fine_keeps_a_narrow_clean_band_and_thins_the_noise_around_it():
         cuts = discretize.fine(np.eye(2)[labels] * weight).tolist()
         assert {7001, 7049} <= set(cuts)
         assert len(cuts) < 135
+
+
+def test_a_column_that_orders_the_strata_is_also_cut_within_them():
+    column = np.arange(1000.0)
+    bins, _ = Binner("fine", column // 333, 4, np.ones(1000), are_strata=True).cut(column)
+    assert {333, 666, 999} <= set(bins.least)
+    assert np.diff(bins.least).max() <= 1000 / 30

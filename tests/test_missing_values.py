@@ -17,6 +17,7 @@ def gappy(n_rows=400):
     return X.mask(generator.random(X.shape) < 0.3)
 
 
+@pytest.mark.slow
 @lists
 @pytest.mark.parametrize(
     ("truth", "texts", "size"),

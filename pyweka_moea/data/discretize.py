@@ -20,7 +20,7 @@ MIXED = -1
 CLEAR_RUN_ODDS = 1000  # how unlikely chance must be, over the whole column, to give a run that is kept as clear
 CLEAR_RUN_REACH = 3  # a run is compared with this many times its own length on each side
 LONG_RUN = 4  # chance often makes a shorter one
-STRIPED_SHARE = 0.9  # chance makes at least half of the runs short, so with this share of long ones all are clear
+STRIPED_FRACTION = 0.9  # chance makes at least half of the runs short, so if so many are long, all are clear
 MOST_CLEAR_RUNS = 2_000
 FEW_VALUES = 1_024  # a search can afford a cut at each of so many
 
@@ -37,7 +37,8 @@ def _pure_in(counts: Array) -> Array:
 
 def _run_bounds(pure_in: Array) -> Array:
     """The boundaries, with both ends of the column: run i holds the values from bounds[i] up to bounds[i + 1]."""
-    is_bound, later = np.empty(len(pure_in) + 1, bool), pure_in[1:]
+    is_bound = np.empty(len(pure_in) + 1, bool)
+    later = pure_in[1:]
     is_bound[0] = is_bound[-1] = True
     np.logical_or(later != pure_in[:-1], later == MIXED, out=is_bound[1:-1])
     return is_bound.nonzero()[0]
@@ -59,13 +60,15 @@ def _information(counts: Array) -> Array:
 
 def mdl(counts: Array) -> Array:
     """Fayyad and Irani's recursive entropy split. It cuts as Weka's `Discretize` does with weights as repeats."""
-    cuts, pending = [], [(0, len(counts))]
+    cuts = []
+    pending = [(0, len(counts))]
     while pending:
         start, stop = pending.pop()
         if stop - start < 2:
             continue
         running = np.cumsum(counts[start:stop], axis=0)
-        whole, below = running[-1], running[:-1]
+        whole = running[-1]
+        below = running[:-1]
         split = _information(below) + _information(whole - below)
         best = int(np.argmax(split <= split.min() + 1e-10))
         parts = np.array([whole, below[best], whole - below[best]])
@@ -96,7 +99,8 @@ def usd(counts: Array) -> Array:
     """Unparametrized supervised discretization: fuse neighbours, best union first, while goodness holds up."""
     starts = np.concatenate([[0], boundaries(counts)])
     intervals = dict(enumerate(np.add.reduceat(counts, starts).tolist()))
-    after, before = list(range(1, len(starts) + 1)), list(range(-1, len(starts)))
+    after = list(range(1, len(starts) + 1))
+    before = list(range(-1, len(starts)))
     queue: list[tuple[float, int, int, int, list[float]]] = []
 
     def offer(left: int) -> None:
@@ -112,7 +116,8 @@ def usd(counts: Array) -> Array:
         if left in intervals and after[left] == right and after[right] == end:
             intervals[left] = union
             del intervals[right]
-            after[left], before[end] = end, left
+            after[left] = end
+            before[end] = left
             offer(before[left])
             offer(left)
     return starts[sorted(intervals)[1:]]
@@ -139,9 +144,10 @@ def _clear_runs(classes: Array, ends: Array, lengths: Array) -> Array:
 
     Run i is of `classes[i]`, and reaches from `ends[i]` to `ends[i + 1]`.
     """
-    is_mixed, needed = classes == MIXED, math.log(CLEAR_RUN_ODDS * len(classes))
+    is_mixed = classes == MIXED
+    needed = math.log(CLEAR_RUN_ODDS * len(classes))
     is_long = (lengths >= LONG_RUN) & ~is_mixed
-    if np.count_nonzero(is_long) >= STRIPED_SHARE * len(classes):
+    if np.count_nonzero(is_long) >= STRIPED_FRACTION * len(classes):
         long = is_long.nonzero()[0]
         return long[np.argsort(-lengths[long], kind="stable")[:MOST_CLEAR_RUNS]]
     # Most runs are too short to be clear even if nothing within reach is of their class.
@@ -149,10 +155,13 @@ def _clear_runs(classes: Array, ends: Array, lengths: Array) -> Array:
     long = (is_long & (lengths >= least)).nonzero()[0]
     if not len(long):
         return long
-    length, labels = lengths[long], classes[long]
+    length = lengths[long]
+    labels = classes[long]
     first = np.maximum(ends.searchsorted(ends[long] - CLEAR_RUN_REACH * length, side="right"), 1) - 1
     stop = np.minimum(ends.searchsorted(ends[long + 1] + CLEAR_RUN_REACH * length), len(classes))
-    around, alike, below = ends[stop] - ends[first] - length, np.zeros(len(long)), np.zeros_like(ends)
+    around = ends[stop] - ends[first] - length
+    alike = np.zeros(len(long))
+    below = np.zeros_like(ends)
     for label in np.bincount(labels).nonzero()[0].tolist():
         # A mixed value may be all but pure in the run's class, so it is no evidence against it.
         np.multiply(lengths, (classes == label) | is_mixed, out=below[1:])
@@ -164,24 +173,36 @@ def _clear_runs(classes: Array, ends: Array, lengths: Array) -> Array:
     return long[clear[np.argsort(-surprise[clear], kind="stable")[:MOST_CLEAR_RUNS]]]
 
 
+def even_cuts(weight_below: Array, n_bins: int) -> Array:
+    """About `n_bins` of the inner positions: half by weight, for the bulk of the rows, and half by rank, for tails."""
+    n_cuts = len(weight_below) - 2
+    if n_cuts < n_bins:
+        return np.arange(1, n_cuts + 1)
+    levels = np.arange(1, n_bins // 2) / (n_bins // 2)
+    marks = levels * weight_below[-1]
+    if weight_below.dtype.kind != "f":
+        marks = np.ceil(marks).astype(weight_below.dtype)  # or the search would convert every weight
+    by_weight = np.minimum(weight_below[1:-1].searchsorted(marks), n_cuts - 1)
+    return 1 + np.concatenate([by_weight, (levels * n_cuts).astype(np.int64)])
+
+
 def fine_cuts(pure_in: Array, weight_below: Array | None, n_classes: int) -> Array:
     """`fine`, from each value's only class or MIXED, and the weight below each position, if any value's is not one."""
-    bounds, n_bins = _run_bounds(pure_in), max(FINE_BINS, FINE_BINS_PER_CLASS * n_classes)
+    bounds = _run_bounds(pure_in)
+    n_bins = max(FINE_BINS, FINE_BINS_PER_CLASS * n_classes)
     n_cuts = len(bounds) - 2
     if n_cuts < n_bins:
         return bounds[1:-1]
     ends = bounds if weight_below is None else weight_below[bounds]
-    weights, kept = ends[1:] - ends[:-1], np.zeros(len(ends), bool)
-    # Half by weight, for the bulk of the rows; half by position, for long thin tails.
-    shares = np.arange(1, n_bins // 2) / (n_bins // 2)
-    marks = shares * ends[-1] if ends.dtype.kind == "f" else np.ceil(shares * ends[-1]).astype(ends.dtype)
-    kept[1 + np.minimum(ends[1:-1].searchsorted(marks), n_cuts - 1)] = True
-    kept[1 + (shares * n_cuts).astype(np.int64)] = True
+    weights = ends[1:] - ends[:-1]
+    kept = np.zeros(len(ends), bool)
+    kept[even_cuts(ends, n_bins)] = True
     # Thinning would lose the clean edge between two classes, which has few boundaries around it.
     heavy = (weights >= ends[-1] / n_bins).nonzero()[0]
     if len(pure_in) > FEW_VALUES and ends is not bounds:
         # Among many values a run is measured in values, or heavy weights would make every one of them clear.
-        ends, weights = bounds, bounds[1:] - bounds[:-1]
+        ends = bounds
+        weights = bounds[1:] - bounds[:-1]
     for runs in (heavy, _clear_runs(pure_in[bounds[:-1]], ends, weights)):
         kept[runs] = kept[runs + 1] = True
     return bounds[1:-1][kept[1:-1]]

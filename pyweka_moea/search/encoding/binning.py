@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
-from pyweka_moea.data.discretize import DISCRETIZERS, MIXED, class_counts, fine_cuts
+from pyweka_moea.data.discretize import DISCRETIZERS, MIXED, class_counts, even_cuts, fine_cuts
 from pyweka_moea.data.thresholds import round_threshold, round_time_threshold
 from pyweka_moea.search.encoding.round_cuts import round_cuts
 
 COLUMNS_AT_ONCE = 200
+STRATA_BINS = 64
 
 
 class Bins(NamedTuple):
@@ -39,10 +40,17 @@ def _without_infinities(ordered: Array) -> Array:
 
 
 class Binner:
-    """Cuts any column of one table. With no discretizer, each distinct number has a bin of its own."""
+    """Cuts any column of one table. With no discretizer, each distinct number has a bin of its own.
 
-    def __init__(self, discretizer: str | None, labels: Array, n_classes: int, weights: Array) -> None:
-        self.discretizer, self.n_classes = discretizer, n_classes
+    Where the labels `are_strata` of a number or a time, the outcome still varies within a run of one label.
+    """
+
+    def __init__(
+        self, discretizer: str | None, labels: Array, n_classes: int, weights: Array, are_strata: bool = False
+    ) -> None:
+        self.discretizer = discretizer
+        self.n_classes = n_classes
+        self.are_strata = are_strata
         self.labels = labels.astype(np.int16)
         self._every_row = np.arange(len(labels) + 1)
         self.weights = None if weights.min() == weights.max() == 1 else _summable(weights)
@@ -69,9 +77,11 @@ class Binner:
             weights = np.ones(len(order)) if self.weights is None else self.weights[order]
             positions, cuts = round_cuts(ordered, bounds, self.labels[order], weights, self.n_classes)
         else:
-            positions, cuts = self._positions(order, bounds), None
+            positions = self._positions(order, bounds)
+            cuts = None
         bounds = np.concatenate([bounds[:1], bounds[positions], bounds[-1:]])
-        starts, stops = bounds[:-1], bounds[1:]
+        starts = bounds[:-1]
+        stops = bounds[1:]
         codes = np.empty(len(column), np.uint16)
         if len(order) < len(column):
             codes[:] = min(len(starts), 0xFFFF)
@@ -82,7 +92,8 @@ class Binner:
         n_values = len(bounds) - 1
         if self.discretizer is None:
             return np.arange(1, n_values)
-        labels, weights = self.labels.take(order), None if self.weights is None else self.weights[order]
+        labels = self.labels.take(order)
+        weights = None if self.weights is None else self.weights[order]
         if self.discretizer != "fine":
             ranks = np.arange(n_values).repeat(bounds[1:] - bounds[:-1])
             counts = class_counts(
@@ -94,9 +105,10 @@ class Binner:
             changes = np.zeros(len(order), np.int32)
             np.cumsum(labels[1:] != labels[:-1], out=changes[1:])
             labels = np.where(changes[bounds[:-1]] == changes[bounds[1:] - 1], labels[bounds[:-1]], MIXED)
-        if weights is not None:
-            return fine_cuts(labels, np.append(0, weights.cumsum())[bounds], self.n_classes)
-        return fine_cuts(labels, bounds if n_values < len(order) else None, self.n_classes)
+        weight_below = bounds if weights is None else np.append(0, weights.cumsum())[bounds]
+        is_plain = weights is None and n_values == len(order)
+        cuts = fine_cuts(labels, None if is_plain else weight_below, self.n_classes)
+        return np.union1d(cuts, even_cuts(weight_below, STRATA_BINS)) if self.are_strata else cuts
 
 
 def edges_of(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Array]:
@@ -107,14 +119,17 @@ def edges_of(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Arra
 
 def _batch_edges(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Array]:
     """Many columns are rounded in one call, since a wide table has millions of cuts."""
-    below, above = np.concatenate([b.greatest[:-1] for b in bins]), np.concatenate([b.least[1:] for b in bins])
-    plain, start, edges = round_threshold(below, above), 0, []
+    below = np.concatenate([b.greatest[:-1] for b in bins])
+    above = np.concatenate([b.least[1:] for b in bins])
+    plain = round_threshold(below, above)
+    start = 0
+    edges = []
     for attribute, (least, greatest, chosen) in zip(attributes, bins, strict=True):
         cuts = plain[start : start + len(least) - 1]
         start += len(cuts)
         if attribute.kind == "date" or attribute.unit:
-            gaps = zip(greatest[:-1].tolist(), least[1:].tolist(), strict=True)
-            cuts = [round_time_threshold(attribute, *gap) for gap in gaps]
+            neighbours = zip(greatest[:-1].tolist(), least[1:].tolist(), strict=True)
+            cuts = [round_time_threshold(attribute, *pair) for pair in neighbours]
         elif chosen is not None:
             cuts = np.where(np.isnan(chosen), cuts, chosen)
         edges.append(np.concatenate([least[:1], cuts, greatest[-1:]]) + 0.0)

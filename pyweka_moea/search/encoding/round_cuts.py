@@ -14,7 +14,8 @@ def roundest(below: Array, above: Array) -> Array:
     """The number with the fewest digits that has `below < number <= above`; NaN where floats are too coarse to tell."""
     with np.errstate(all="ignore"):
         exponents = np.floor(np.log10(above - below) + 1e-9)
-        up, down = 10.0 ** exponents.clip(min=0), 10.0 ** (-exponents).clip(min=0)
+        up = 10.0 ** exponents.clip(min=0)
+        down = 10.0 ** (-exponents).clip(min=0)
         units = np.array([[10], [5], [1]])
         numbers = np.floor((below / 2 + above / 2) * down / up / units + 0.5) * units * up / down
     fits = (below < numbers) & (numbers <= above) & (np.abs(exponents) <= LARGEST_EXPONENT)
@@ -23,8 +24,8 @@ def roundest(below: Array, above: Array) -> Array:
 
 def _even_windows(running: Array) -> Array:
     """`[first or last, window]`, as positions of values. They are narrower in the tails, where risk is extreme."""
-    shares = (1 - np.cos(np.linspace(0, np.pi, WINDOWS + 1))) / 2
-    ends = np.searchsorted(running, shares * running[-1]).clip(max=len(running) - 1)
+    levels = (1 - np.cos(np.linspace(0, np.pi, WINDOWS + 1))) / 2
+    ends = np.searchsorted(running, levels * running[-1]).clip(max=len(running) - 1)
     return np.array([ends[:-1], ends[1:]])
 
 
@@ -33,7 +34,8 @@ def _class_windows(counts: Array, running: Array) -> Array:
     own = np.ascontiguousarray(counts.T).cumsum(axis=1)
     own, totals = own[:, :-1], own[:, -1:]
     apart = np.abs(own / totals.clip(min=1e-300) - (running[:-1] - own) / (running[-1] - totals).clip(min=1e-300))
-    best, reach = apart.argmax(axis=1), np.sqrt(running[-1] * (1 - apart.max(axis=1)).clip(min=0)) / 2
+    best = apart.argmax(axis=1)
+    reach = np.sqrt(running[-1] * (1 - apart.max(axis=1)).clip(min=0)) / 2
     ends = np.searchsorted(running, [running[best] - reach, running[best] + reach])
     return np.array([ends[0], np.maximum(ends[1], best + 1).clip(max=len(running) - 1)])
 
@@ -44,7 +46,8 @@ def round_cuts(ordered: Array, bounds: Array, labels: Array, weights: Array, n_c
     The rows are sorted, and distinct value i fills them from `bounds[i]` to `bounds[i + 1]`.
     """
     values = ordered[bounds[:-1]]
-    cuts, is_cut = np.full(len(values), np.nan), np.full(len(values), len(values) <= WINDOWS)
+    cuts = np.full(len(values), np.nan)
+    is_cut = np.full(len(values), len(values) <= WINDOWS)
     if len(values) > WINDOWS:
         running = weights.cumsum()[bounds[1:] - 1]
         windows = _even_windows(running)
@@ -55,8 +58,9 @@ def round_cuts(ordered: Array, bounds: Array, labels: Array, weights: Array, n_c
         first, last = windows[:, windows[0] < windows[1]]
         numbers = np.where(last - first > 1, roundest(values[first], values[last]), np.nan)
         positions = np.where(np.isnan(numbers), (first + last + 1) // 2, np.searchsorted(values, numbers))
-        cuts[positions], is_cut[positions] = numbers, True
-        # A value that fills a window, as zero often does, is worth telling from the next.
+        cuts[positions] = numbers
+        is_cut[positions] = True
+        # A value that fills a window, as zero often does, should be told from the next.
         is_cut[1:][np.diff(running, prepend=0)[:-1] >= running[-1] / WINDOWS] = True
     positions = 1 + np.flatnonzero(is_cut[1:])
     return positions, cuts[positions]
