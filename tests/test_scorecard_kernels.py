@@ -14,12 +14,12 @@ from pyweka_moea.fitting.whole_points import NATS_PER_POINT, whole_points
 from pyweka_moea.learners.cards import histograms
 from pyweka_moea.learners.cards.moves import made, priced_moves
 from pyweka_moea.learners.cards.problem import Lines, joined, new_problem
-from pyweka_moea.learners.cards.proposals import Proposer, Stock
+from pyweka_moea.learners.cards.proposals import ParentLines, Proposer
 from pyweka_moea.learners.cards.rows import sum_by_group
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.sharing import Sharer
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, in_order
-from pyweka_moea.learners.cards.wording import Decoder
+from pyweka_moea.learners.cards.wording import CardDecoder
 from pyweka_moea.learners.steering import steered_training
 from pyweka_moea.search.encoding.round_cuts import roundest
 
@@ -45,7 +45,7 @@ def meets(problem, tests):
     """By the conditions that the line would print, on a value from each row's bin."""
     training, met = problem.rows.training, np.ones(len(problem.rows), bool)
     positions = {feature.index: position for position, feature in enumerate(training.features)}
-    for (condition,) in (Decoder(problem.rows).conditions((int(test),)) for test in tests if test != NO_TEST):
+    for (condition,) in (CardDecoder(problem.rows).conditions((int(test),)) for test in tests if test != NO_TEST):
         feature, codes = (
             training.features[positions[condition.attribute]],
             training.codes[:, positions[condition.attribute]],
@@ -76,24 +76,28 @@ def test_patterns_and_their_sums(seed, n_classes):
 @cases
 def test_the_best_child_is_the_best_of_all_tests(seed, n_classes):
     problem, current, generator = random_card(seed, n_classes)
-    rows, vocabulary, terms = problem.rows, problem.rows.vocabulary, histograms.Terms(2.0, 10.0, 0.5)
+    rows, vocabulary, terms = problem.rows, problem.rows.vocabulary, histograms.ScanLimits(2.0, 10.0, 0.5)
     parents, last = random_lines(problem, generator, 2, 1), len(current.card.coefficients) - 1
-    stock, features = Stock(parents, np.array([-1, last]), np.array([True, False])), np.arange(5)
-    gains, _ = Proposer(problem, 0, generator, Sharer(1)).scan(current, stock, features, terms)
+    parent_lines, features = ParentLines(parents, np.array([-1, last]), np.array([True, False])), np.arange(5)
+    gains, _ = Proposer(problem, 0, generator, Sharer(1)).scan(current, parent_lines, features, terms)
     tests = np.flatnonzero(np.isfinite(vocabulary.costs[:-1]))
     met, expected = [meets(problem, [test]) for test in tests], np.full(gains.shape, -np.inf)
     for parent, (line, label) in enumerate(zip(*parents, strict=True)):
-        shares, inside = current.fit.means[label, current.patterns.of_row].astype(float), meets(problem, line)
-        slopes, curvatures = rows.costs * ((rows.labels == label) - shares), rows.costs * shares * (1 - shares)
-        reference = curvatures @ inside + terms.ridge + parent * current.fit.hessian[label, label]
-        slopes += parent * curvatures * current.card.coefficients[last] * meets(problem, current.card.lines.tests[last])
+        means, inside = current.fit.means[label, current.patterns.of_row].astype(float), meets(problem, line)
+        gradients, hessians = rows.costs * ((rows.labels == label) - means), rows.costs * means * (1 - means)
+        reference = hessians @ inside + terms.ridge + parent * current.fit.hessian[label, label]
+        gradients += (
+            parent * hessians * current.card.coefficients[last] * meets(problem, current.card.lines.tests[last])
+        )
         for test, child in zip(tests, met & inside, strict=True):
-            slope, curvature, weights = slopes @ child, curvatures @ child, rows.training.weights
+            gradient, hessian, weights = gradients @ child, hessians @ child, rows.training.weights
             is_allowed = min(weights @ child, weights @ (inside & ~child)) >= terms.least_rows
             is_allowed &= vocabulary.sizes[[test, *line]].sum() <= 3
-            if is_allowed and (vocabulary.signs[[test, *line]] * slope >= 0).all():
-                stiffness = curvature * (1 - curvature / reference) + terms.ridge + histograms.STIFFENING * abs(slope)
-                gain = slope**2 / (2 * stiffness) - vocabulary.costs[test] - terms.price * (vocabulary.sizes[test] - 1)
+            if is_allowed and (vocabulary.signs[[test, *line]] * gradient >= 0).all():
+                stiffness = hessian * (1 - hessian / reference) + terms.ridge + histograms.STIFFENING * abs(gradient)
+                gain = (
+                    gradient**2 / (2 * stiffness) - vocabulary.costs[test] - terms.price * (vocabulary.sizes[test] - 1)
+                )
                 place = parent, 2 * vocabulary.features[test] + test % 2
                 expected[place] = max(expected[place], gain)
     assert np.isfinite(expected).sum() > 5

@@ -8,21 +8,21 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.fitting.whole_points import whole_points
-from pyweka_moea.learners.cards.problem import Card, Lines, Problem
+from pyweka_moea.learners.cards.problem import Card, CardProblem, Lines
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST
-from pyweka_moea.learners.cards.wording import Decoder, Entry, in_reading_order, with_sets
+from pyweka_moea.learners.cards.wording import CardDecoder, PrintedLine, in_reading_order, with_sets
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
 
 
-class Finished(NamedTuple):
+class FinishedCard(NamedTuple):
     model: Scorecard
     nats: float  # that it leaves unexplained, with its lines' costs
 
 
-class Scored(NamedTuple):
+class ScoredLine(NamedTuple):
     """A free line with its points."""
 
     tests: tuple[int, ...]
@@ -32,9 +32,9 @@ class Scored(NamedTuple):
 
 
 class Finisher:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: CardProblem) -> None:
         self.problem, self.rows, self.vocabulary = problem, problem.rows, problem.rows.vocabulary
-        self.decoder, self.objective = Decoder(problem.rows), LogLoss(problem.rows.training.class_weights)
+        self.decoder, self.objective = CardDecoder(problem.rows), LogLoss(problem.rows.training.class_weights)
         self._rows_meeting: dict[int, float] = {}
 
     def _coverage(self, test: int) -> float:
@@ -78,7 +78,7 @@ class Finisher:
         lower[typed] = upper[typed] = problem.typed[typed]
         return lower, upper
 
-    def _without_cancelling(self, lines: list[Scored]) -> list[Scored]:
+    def _without_cancelling(self, lines: list[ScoredLine]) -> list[ScoredLine]:
         """`+3 a` and `-3 a AND b` are `+3 a AND not b`."""
         left = {(line.tests, line.label): line for line in lines}
         for line in lines:
@@ -97,7 +97,7 @@ class Finisher:
         is_short = self.vocabulary.sizes[line].sum() <= self.problem.settings.max_conditions_per_rule
         return bool(is_short and (self.vocabulary.signs[line] * points >= 0).all())
 
-    def finished(self, card: Card) -> Finished:
+    def finished(self, card: Card) -> FinishedCard:
         problem, training = self.problem, self.rows.training
         card, patterns, design, fit = problem.fitted(*self._as_steps(card))
         schema, n_scored, met = training.schema, self.rows.n_scored, patterns.met > 0
@@ -107,10 +107,14 @@ class Finisher:
         points, labels = [0] * n_real + whole.tolist(), (card.lines.labels + (schema.positive or 0)).tolist()
         tests = [tuple(test for test in line if test != NO_TEST) for line in card.lines.tests.tolist()]
         free = [*range(n_scored), *range(problem.n_fixed, len(points))]
-        scored = self._without_cancelling([Scored(tests[i], labels[i], points[i], met[i]) for i in free if points[i]])
-        entries = [Entry(Rule(self.decoder.conditions(s.tests), s.label, points=s.points), s.met) for s in scored]
+        scored = self._without_cancelling(
+            [ScoredLine(tests[i], labels[i], points[i], met[i]) for i in free if points[i]]
+        )
+        entries = [PrintedLine(Rule(self.decoder.conditions(s.tests), s.label, points=s.points), s.met) for s in scored]
         entries = in_reading_order(with_sets(entries, schema, problem.settings.max_conditions_per_rule))
-        entries[:0] = [Entry(replace(r, points=points[i]), met[i]) for i, r in enumerate(problem.written, n_scored)]
+        entries[:0] = [
+            PrintedLine(replace(r, points=points[i]), met[i]) for i, r in enumerate(problem.written, n_scored)
+        ]
 
         keys = np.array([met[0], *(entry.met for entry in entries if entry.rule.conditions)]).T
         tally = Tally(keys, training.sums(patterns.of_row, len(keys)))
@@ -119,4 +123,4 @@ class Finisher:
             nats = self.objective.nats(tally.sums, model.predictions(keys))
         else:
             nats = model.training_loss * self.rows.total_weight
-        return Finished(model, nats + float(self.vocabulary.line_costs(card.lines.tests) @ (np.array(points) != 0)))
+        return FinishedCard(model, nats + float(self.vocabulary.line_costs(card.lines.tests) @ (np.array(points) != 0)))

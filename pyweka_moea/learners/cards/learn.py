@@ -8,9 +8,9 @@ from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import MISSING, Array, Dataset
 from pyweka_moea.families.objectives.log_loss import LogLoss
-from pyweka_moea.learners.cards.finishing import Finished, Finisher
+from pyweka_moea.learners.cards.finishing import FinishedCard, Finisher
 from pyweka_moea.learners.cards.pricing import penalised_pick
-from pyweka_moea.learners.cards.problem import Problem, new_problem
+from pyweka_moea.learners.cards.problem import CardProblem, new_problem
 from pyweka_moea.learners.cards.search import ScorecardSearch
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.sharing import Sharer
@@ -34,7 +34,7 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _front(problem: Problem, effort: float, generator: np.random.Generator) -> tuple[list[Finished], Array]:
+def _front(problem: CardProblem, effort: float, generator: np.random.Generator) -> tuple[list[FinishedCard], Array]:
     """The scorecards, smallest first, and the hypervolume after each step."""
     training = problem.rows.training
     most_rows = min(MOST_ROWS, MOST_CELLS / (len(training.features) + training.n_classes)) * max(1, effort) ** 0.5
@@ -43,7 +43,7 @@ def _front(problem: Problem, effort: float, generator: np.random.Generator) -> t
         volumes = search.run()
     first, *others = search.front()
     finisher = Finisher(replace(problem, ridge=search.problem.ridge))
-    finished: list[Finished] = []
+    finished: list[FinishedCard] = []
     for card in [first, *sorted(others, key=lambda card: card.loss + problem.price * card.size)]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break
@@ -65,7 +65,7 @@ def _keys(model: Scorecard, rows: Training) -> Array:
     return np.array([everyone, *written, *searched]).T
 
 
-def _validated(sizes: list[int], problem: Problem, generator: np.random.Generator) -> int:
+def _validated(sizes: list[int], problem: CardProblem, generator: np.random.Generator) -> int:
     training, n_trials = problem.rows.training, 0
 
     def trial(part: Training, test: Training) -> list[tuple[int, Array, Array]]:

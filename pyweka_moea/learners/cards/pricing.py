@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyweka_moea.learners.cards.rows import Rows
+from pyweka_moea.learners.cards.rows import CardRows
 from pyweka_moea.learners.cards.vocabulary import VARIANTS
 from pyweka_moea.search.archive import penalised
 
@@ -16,15 +16,15 @@ SURE_NATS = 3.0  # odds of twenty to one
 FREE_TESTS = 1000  # the prior and the lines' costs allow for choosing among so many; more raise the price
 
 
-def _n_tests(rows: Rows) -> int:
+def _n_tests(rows: CardRows) -> int:
     return max(1, int(np.isfinite(rows.vocabulary.costs[::VARIANTS]).sum()))
 
 
-def condition_price(rows: Rows) -> float:
+def condition_price(rows: CardRows) -> float:
     return max(LOWEST_PRICE, math.sqrt(rows.total_weight / ROWS_AT_ONE_NAT), math.log(_n_tests(rows) / FREE_TESTS))
 
 
-def penalised_pick(sizes: Sequence[int], nats: Sequence[float], rows: Rows) -> int:
+def penalised_pick(sizes: Sequence[int], nats: Sequence[float], rows: CardRows) -> int:
     """The usual price is too low to tell whether there is any signal, so a strict one decides that first."""
     strict_price = math.log(_n_tests(rows))  # about what the best of so many tests gains on pure noise
     strict = penalised(sizes, nats, strict_price)

@@ -11,7 +11,7 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import tied_basis
 from pyweka_moea.learners.cards.pricing import condition_price
-from pyweka_moea.learners.cards.rows import Patterns, Rows
+from pyweka_moea.learners.cards.rows import CardRows, Patterns
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, new_vocabulary
 from pyweka_moea.learners.steering import Steering
@@ -45,7 +45,7 @@ class Card(NamedTuple):
     loss: float  # in nats, with the ridge's and the lines' costs
 
 
-class Fitted(NamedTuple):
+class FittedCard(NamedTuple):
     """A card with all that it takes to price its neighbours."""
 
     card: Card
@@ -55,10 +55,10 @@ class Fitted(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class CardProblem:
     """Every card opens with the fixed lines: an intercept for each scored class, and then those that the user wrote."""
 
-    rows: Rows
+    rows: CardRows
     settings: ScorecardSettings
     fixed: Lines
     written: tuple[Rule, ...]
@@ -72,25 +72,25 @@ class Problem:
     def n_fixed(self) -> int:
         return len(self.typed)
 
-    def fitted(self, lines: Lines, guess: Array, patterns: Patterns | None = None) -> Fitted:
+    def fitted(self, lines: Lines, guess: Array, patterns: Patterns | None = None) -> FittedCard:
         patterns, vocabulary = patterns or self.rows.patterns(lines.tests), self.rows.vocabulary
         ridges = np.full(len(guess), self.ridge)
         ridges[: self.rows.n_scored] = newton.INTERCEPT_RIDGE
         basis = tied_basis(np.append(self.typed, np.full(len(guess) - self.n_fixed, np.nan))) if self.written else None
-        design = newton.Design(patterns.met, lines.labels, ridges, basis)
+        design = newton.Design(patterns.met, lines.labels, ridges, basis, self.rows.link)
         fit = newton.fit(design, patterns.targets, guess, TOLERANCE)
         size, cost = vocabulary.sizes[lines.tests].sum(), vocabulary.line_costs(lines.tests).sum()
-        return Fitted(Card(lines, fit.coefficients, int(size), fit.loss + float(cost)), patterns, design, fit)
+        return FittedCard(Card(lines, fit.coefficients, int(size), fit.loss + float(cost)), patterns, design, fit)
 
     def holders(self, tests: Array, feature: int) -> Array:
         """Which of these lines test the feature."""
         return (self.rows.vocabulary.features[tests] == feature).any(axis=1)
 
-    def on(self, training: Training, stands_for: Array | float = 1.0) -> "Problem":
+    def on(self, training: Training, stands_for: Array | float = 1.0) -> "CardProblem":
         """The same on some of the rows."""
-        return replace(self, rows=Rows(training, self.rows.vocabulary, stands_for))
+        return replace(self, rows=CardRows(training, self.rows.vocabulary, stands_for))
 
-    def sample(self, most_rows: int, generator: np.random.Generator) -> "Problem":
+    def sample(self, most_rows: int, generator: np.random.Generator) -> "CardProblem":
         """The same on about so many rows. Each class gets an equal share of them, so a rare one keeps all its rows."""
         training = self.rows.training
         if len(self.rows) <= most_rows:
@@ -116,13 +116,13 @@ def _written_rule(rule: Any, training: Training, steering: Steering) -> tuple[Ru
     return Rule(rule.conditions, (rule.label or 0) if positive is None else positive), points, sum(signs)
 
 
-def new_problem(training: Training, steering: Steering, settings: ScorecardSettings) -> Problem:
+def new_problem(training: Training, steering: Steering, settings: ScorecardSettings) -> CardProblem:
     needed = BYTES_PER_CELL * training.n_classes * len(training.labels)
     limits.check_memory(needed, "a scorecard for so many rows and classes", "use fewer of either, or a rule list")
     written = [_written_rule(rule, training, steering) for rule in steering.start]
     rules, attributes = tuple(rule for rule, _, _ in written), training.schema.attributes
     sizes = [sum(condition.size(attributes[condition.attribute]) for condition in rule.conditions) for rule in rules]
-    rows = Rows(training, new_vocabulary(training, steering.directions, sizes, [sign for _, _, sign in written]))
+    rows = CardRows(training, new_vocabulary(training, steering.directions, sizes, [sign for _, _, sign in written]))
     tests = np.full((rows.n_scored + len(rules), settings.max_conditions_per_rule), NO_TEST)
     tests[rows.n_scored :, 0] = list(map(rows.vocabulary.written_test, range(len(rules))))
     labels = np.array([*range(rows.n_scored), *(rule.label if rows.n_scored > 1 else 0 for rule in rules)])
@@ -132,4 +132,4 @@ def new_problem(training: Training, steering: Steering, settings: ScorecardSetti
         least_rows = min(USUAL_COVERAGE, max(HANDFUL, rows.total_weight / 20), rows.total_weight / 4)
     least_rows = max(float(least_rows), training.weights.min() / 2)  # a line that no row meets is never wanted
     fixed, price = Lines(tests, labels), condition_price(rows)
-    return Problem(rows, settings, fixed, rules, typed, steering.required, least_rows, price, FIRST_RIDGE)
+    return CardProblem(rows, settings, fixed, rules, typed, steering.required, least_rows, price, FIRST_RIDGE)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.cards.histograms import Parents, Table, Terms, best_tests
-from pyweka_moea.learners.cards.problem import Fitted, Lines, Problem, joined
+from pyweka_moea.learners.cards.histograms import Parents, ScanLimits, best_tests
+from pyweka_moea.learners.cards.problem import CardProblem, FittedCard, Lines, joined
 from pyweka_moea.learners.cards.sharing import Sharer
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, VARIANTS, Vocabulary, in_order
 
@@ -19,7 +19,7 @@ LONGEST_SHIFT = 3  # in bins
 MOST_FEATURES = 64  # that a parent other than a root looks at in one step
 
 
-class Stock(NamedTuple):
+class ParentLines(NamedTuple):
     """Parents, and what their children are measured against."""
 
     lines: Lines
@@ -27,7 +27,7 @@ class Stock(NamedTuple):
     is_on_card: Array  # then a child gains only by splitting it
 
     @classmethod
-    def of(cls, lines: Lines, is_on_card: bool) -> "Stock":
+    def of(cls, lines: Lines, is_on_card: bool) -> "ParentLines":
         return cls(lines, np.full(len(lines.labels), -1), np.full(len(lines.labels), is_on_card))
 
 
@@ -63,30 +63,47 @@ def best_children(parents: Lines, gains: Array, tests: Array, n_children: int) -
 class Proposer:
     """With no parents but the roots, every line has one test."""
 
-    def __init__(self, problem: Problem, n_parents: int, generator: np.random.Generator, sharer: Sharer) -> None:
+    def __init__(self, problem: CardProblem, n_parents: int, generator: np.random.Generator, sharer: Sharer) -> None:
         self.problem, self.n_parents, self.generator, self.sharer = problem, n_parents, generator, sharer
         self.rows, self.vocabulary = problem.rows, problem.rows.vocabulary
         self.features = np.arange(len(self.vocabulary.is_ordered))
 
-    def scan(self, current: Fitted, stock: Stock, features: Array, terms: Terms) -> tuple[Array, Array]:
+    def scan(
+        self, current: FittedCard, parent_lines: ParentLines, features: Array, limits: ScanLimits
+    ) -> tuple[Array, Array]:
         """`[parent, 2 * position in features + whether negated]`: the gain of the best test to add, and that test."""
-        rows, vocabulary, patterns, (tests, labels) = self.rows, self.vocabulary, current.patterns, stock.lines
-        state = patterns.of_row, patterns.met, current.fit.means, current.card.coefficients
-        table = Table(rows.training.codes, rows.amounts, *state)
+        rows = self.rows
+        vocabulary = self.vocabulary
+        tests, labels = parent_lines.lines
+        replaced = parent_lines.replaced
+        derivatives = rows.derivatives(current.patterns, current.fit.means)
+        removed = (
+            np.where(replaced >= 0, current.card.coefficients[replaced], 0)[:, None] * current.patterns.met[replaced]
+        )
         room = self.problem.settings.max_conditions_per_rule - vocabulary.line_sizes(tests)
-        outside = np.where(stock.is_on_card, 0.0, current.fit.hessian.diagonal()[labels])
+        outside = np.where(parent_lines.is_on_card, 0.0, current.fit.hessian.diagonal()[labels])
         signs = np.sign(vocabulary.signs[tests].sum(axis=1))
-        parents = Parents(rows.covers(tests), labels, stock.replaced, room, signs, outside)
+        parents = Parents(rows.covers(tests), labels, removed, room, signs, outside)
         gains, added = np.full((len(room), len(features), 2), -np.inf), np.full((len(room), len(features), 2), NO_TEST)
 
         def scan_part(part: slice) -> None:
             histogram, some = np.empty((vocabulary.first_bins[-1], 3)), Parents(*(array[part] for array in parents))
-            best_tests(table, some, vocabulary, features, terms, histogram, gains[part], added[part])
+            best_tests(
+                rows.training.codes,
+                derivatives,
+                some,
+                vocabulary,
+                features,
+                limits,
+                histogram,
+                gains[part],
+                added[part],
+            )
 
         self.sharer.share(scan_part, len(room), len(rows) * len(features))
         return gains.reshape(len(room), 2 * len(features)), added.reshape(len(room), 2 * len(features))
 
-    def roots(self, current: Fitted) -> Lines:
+    def roots(self, current: FittedCard) -> Lines:
         """Empty lines, mostly for the classes with the most left to explain."""
         labels = np.arange(self.rows.n_scored)
         if len(labels) > MOST_ROOTS:
@@ -94,7 +111,7 @@ class Proposer:
             labels = np.argsort(-missed * self.generator.random(len(labels)), kind="stable")[:MOST_ROOTS]
         return self.problem.fixed.take(labels)
 
-    def _stock(self, own: Lines, changes: Changes, hopefuls: Lines) -> Stock:
+    def _parent_lines(self, own: Lines, changes: Changes, hopefuls: Lines) -> ParentLines:
         """As many parents as a step can afford: hopefuls first, and then the card's lines and their kin, by lot."""
         n_hopefuls, n_own, n_changes = len(hopefuls.labels), len(own.labels), len(changes.owners)
         lines = joined(hopefuls, own, changes.shorter, changes.siblings)
@@ -110,7 +127,7 @@ class Proposer:
         )
         roomy = np.flatnonzero(self.vocabulary.line_sizes(lines.tests) < self.problem.settings.max_conditions_per_rule)
         chosen = roomy[np.argsort(waits[roomy], kind="stable")[: self.n_parents]]
-        return Stock(lines.take(chosen), replaced[chosen], is_on_card[chosen])
+        return ParentLines(lines.take(chosen), replaced[chosen], is_on_card[chosen])
 
     def _promising_features(self, root_gains: Array, own: Lines) -> Array:
         if len(self.features) <= MOST_FEATURES:
@@ -121,17 +138,17 @@ class Proposer:
         promise[self.vocabulary.features[own.tests[own.tests != NO_TEST]]] = np.inf
         return np.sort(np.argsort(-promise, kind="stable")[:MOST_FEATURES])
 
-    def propose(self, current: Fitted, hopefuls: Lines, price: float) -> Lines:
+    def propose(self, current: FittedCard, hopefuls: Lines, price: float) -> Lines:
         problem = self.problem
-        terms = Terms(problem.ridge, problem.least_rows, price)
+        limits = ScanLimits(problem.ridge, problem.least_rows, price)
         own, roots = current.card.lines.take(slice(problem.n_fixed, None)), self.roots(current)
-        gains, tests = self.scan(current, Stock.of(roots, is_on_card=True), self.features, terms)
+        gains, tests = self.scan(current, ParentLines.of(roots, is_on_card=True), self.features, limits)
         changes = changes_to(own, self.vocabulary, self.generator)
         children = [best_children(roots, gains, tests, ROOT_CHILDREN)]
         if self.n_parents:
-            stock = self._stock(own, changes, hopefuls.take(slice(HOPEFUL_PARENTS)))
-            scanned = self.scan(current, stock, self._promising_features(gains, own), terms)
-            children.append(best_children(stock.lines, *scanned, CHILDREN))
+            parent_lines = self._parent_lines(own, changes, hopefuls.take(slice(HOPEFUL_PARENTS)))
+            scanned = self.scan(current, parent_lines, self._promising_features(gains, own), limits)
+            children.append(best_children(parent_lines.lines, *scanned, CHILDREN))
         changed = joined(changes.shorter, changes.siblings, changes.shifted)
         changed = changed.take(
             self.generator.permutation(len(changed.labels))[: max(FEWEST_CHANGES, CHILDREN * self.n_parents)]

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.links import Targets
+from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Targets
 from pyweka_moea.jit.bits import lowest_bit, unsigned
 from pyweka_moea.jit.decorators import kernel
+from pyweka_moea.learners.cards.histograms import Derivatives
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST, OR_MISSING, VARIANTS, Vocabulary
 from pyweka_moea.search.encoding.training import Training
 
@@ -63,7 +64,7 @@ def packed(flags: Array) -> Array:
     return words.view("<u8")
 
 
-class Rows:
+class CardRows:
     """Of two classes, the positive one is scored class 0 and the other has no score.
 
     In a sample, a row's cost is that of all the rows that it `stands_for`, and its weight is its own.
@@ -74,6 +75,7 @@ class Rows:
         self.n_scored = training.n_classes if positive is None else 1
         self.labels = training.labels.astype(np.int64) if positive is None else 1 * (training.labels != positive)
         self.costs, self.total_weight = training.costs * stands_for, float(training.weights.sum())
+        self.link = SOFTMAX if self.n_scored > 1 else LOGISTIC
         self.amounts = np.column_stack([self.costs, training.weights, self.labels])
         self._columns = np.ascontiguousarray(training.codes.T)
         # A test's bitset is made when it is first asked for: most tests of a wide table never are.
@@ -85,14 +87,19 @@ class Rows:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def derivatives(self, patterns: Patterns, means: Array) -> Derivatives:
+        means = means.astype(np.float64).take(patterns.of_row, axis=1)
+        gradients = self.costs * (means - (self.labels == np.arange(self.n_scored)[:, None]))
+        return Derivatives(gradients, self.costs * self.link.variances(means), self.training.weights, patterns.of_row)
+
     def _meet(self, tests: Array) -> Array:
         features, first_bins = self.vocabulary.features[tests], self.vocabulary.first_bins
         codes = (tests // VARIANTS - first_bins[features]).astype(np.uint16)[:, None]
-        gap_codes = (first_bins[features + 1] - first_bins[features] - 1).astype(np.uint16)[:, None]
-        columns, is_cut = self._columns[features], self.vocabulary.is_ordered[features, None] & (codes < gap_codes)
+        missing_codes = (first_bins[features + 1] - first_bins[features] - 1).astype(np.uint16)[:, None]
+        columns, is_cut = self._columns[features], self.vocabulary.is_ordered[features, None] & (codes < missing_codes)
         is_negated, or_missing = tests[:, None] & NEGATED > 0, tests[:, None] & OR_MISSING > 0
-        plain, gaps = packed((columns == codes) | (columns < codes * is_cut)), packed(columns == gap_codes)
-        return np.where(is_negated, self._bitsets[0] & ~plain & ~gaps, plain) | (gaps * or_missing)
+        plain, missing = packed((columns == codes) | (columns < codes * is_cut)), packed(columns == missing_codes)
+        return np.where(is_negated, self._bitsets[0] & ~plain & ~missing, plain) | (missing * or_missing)
 
     def covers(self, lines: Array) -> Array:
         """`[line, word]`: the rows that meet each line."""

@@ -11,10 +11,10 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
-from pyweka_moea.learners.cards.histograms import Terms
+from pyweka_moea.learners.cards.histograms import ScanLimits
 from pyweka_moea.learners.cards.moves import Moves, made, priced_moves
-from pyweka_moea.learners.cards.problem import Card, Fitted, Lines, Problem, joined
-from pyweka_moea.learners.cards.proposals import Proposer, Stock
+from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, Lines, joined
+from pyweka_moea.learners.cards.proposals import ParentLines, Proposer
 from pyweka_moea.learners.cards.sharing import Sharer
 from pyweka_moea.learners.cards.vocabulary import NO_TEST
 from pyweka_moea.search.archive import Archive, Candidate
@@ -38,7 +38,7 @@ LEAST_GAIN = 0.1  # nats, for a visit
 
 
 class ScorecardSearch:
-    def __init__(self, problem: Problem, effort: float, generator: np.random.Generator, sharer: Sharer) -> None:
+    def __init__(self, problem: CardProblem, effort: float, generator: np.random.Generator, sharer: Sharer) -> None:
         self.problem, self.effort, self.generator, self.sharer = problem, effort, generator, sharer
         self.proposer, self.hopefuls = Proposer(problem, 0, generator, sharer), problem.fixed.take(slice(0))
         self.archive = Archive(0, problem.settings.max_conditions)
@@ -54,12 +54,14 @@ class ScorecardSearch:
     def _offer(self, card: Card) -> None:
         self.archive.offer(Candidate(card.size, card.loss / self.guessing, card))
 
-    def _with_required(self, current: Fitted, feature: int) -> Fitted:
+    def _with_required(self, current: FittedCard, feature: int) -> FittedCard:
         """With the best line on the feature; failing that, with one that is too rare or goes the wrong way."""
         problem, proposer, roots = self.problem, self.proposer, self.proposer.roots(current)
         for least_rows, keeps_signs in ((problem.least_rows, True), (problem.least_rows, False), (1e-300, False)):
-            terms = Terms(problem.ridge, least_rows, self.guessing, keeps_signs)  # a price that rules out "or missing"
-            gains, tests = proposer.scan(current, Stock.of(roots, is_on_card=True), np.array([feature]), terms)
+            limits = ScanLimits(
+                problem.ridge, least_rows, self.guessing, keeps_signs
+            )  # a price that rules out "or missing"
+            gains, tests = proposer.scan(current, ParentLines.of(roots, is_on_card=True), np.array([feature]), limits)
             if tests.max() != NO_TEST:
                 line = Lines(*map(np.copy, roots.take(np.array([gains.max(axis=1).argmax()]))))
                 line.tests[0, 0] = tests.flat[gains.argmax()]
@@ -68,7 +70,7 @@ class ScorecardSearch:
         name = training.schema.attributes[training.features[feature].index].name
         raise InputError(f"cannot require {name!r}: the training rows all have the same value of it")
 
-    def _moves(self, current: Fitted, price: float) -> Moves:
+    def _moves(self, current: FittedCard, price: float) -> Moves:
         self.volumes.append(self.archive.hypervolume())
         self.report(len(self.volumes))
         candidates = self.proposer.propose(current, self.hopefuls, price)
@@ -77,7 +79,7 @@ class ScorecardSearch:
         self.hopefuls = candidates.take(np.argsort(-promise, kind="stable")[:HOPEFULS])
         return moves
 
-    def _best(self, moves: Moves, promised: Array, merit: Callable[[Card], float], least: float) -> Fitted | None:
+    def _best(self, moves: Moves, promised: Array, merit: Callable[[Card], float], least: float) -> FittedCard | None:
         """Make the most promising moves, and return the card of greatest true merit, if that is above `least`."""
         best = None
         for _ in range(TRIES):
@@ -91,7 +93,7 @@ class ScorecardSearch:
                     best, least = result, merit(result.card)
         return best
 
-    def _climb(self, current: Fitted, enough: float) -> Card:
+    def _climb(self, current: FittedCard, enough: float) -> Card:
         """Tidy the card while that pays at the price, and then lower the price until one more condition does."""
         price, failures = self.guessing, 0
         for step in range(STEPS_PER_CONDITION * self.problem.settings.max_conditions):
@@ -116,7 +118,7 @@ class ScorecardSearch:
                 current = self.problem.fitted(current.card.lines, current.card.coefficients)
         return current.card
 
-    def _widen(self, classic: Card) -> Fitted:
+    def _widen(self, classic: Card) -> FittedCard:
         """Allow longer lines, and suit the prior to the size of the classic card's log-odds."""
         strengths = classic.coefficients[self.problem.rows.n_scored :] ** 2
         ridge = np.clip(RIDGE_BY_STRENGTH * (1 + len(strengths)) / (1 + strengths.sum()), *RIDGE_RANGE)

@@ -79,22 +79,22 @@ def new_vocabulary(
     is_ordered = np.array([f.edges is not None or f.n_codes <= 2 for f in training.features], bool)
     first_bins, owners = np.append(0, widths.cumsum()), np.arange(len(widths)).repeat(widths)
     codes, n_codes = np.arange(len(owners)) - first_bins[owners], widths[owners] - 1
-    has_gaps = (training.codes.max(axis=0) == widths - 1)[owners]
-    is_gap = codes == n_codes
-    exists = np.where(is_gap, has_gaps, codes < n_codes - is_ordered[owners])
+    has_missing = (training.codes.max(axis=0) == widths - 1)[owners]
+    is_missing = codes == n_codes
+    exists = np.where(is_missing, has_missing, codes < n_codes - is_ordered[owners])
     for position, feature in enumerate(training.features):
         if is_ordered[position] and training.schema.attributes[feature.index].is_coded:
             # A cut prints the label above it, which must be one that the rows have.
             is_seen = np.bincount(training.codes[:, position], minlength=feature.n_codes)[1 : feature.n_codes] > 0
             exists[first_bins[position] : first_bins[position] + len(is_seen)] &= is_seen
-    takes_gaps = exists & has_gaps & ~is_gap
+    takes_missing = exists & has_missing & ~is_missing
 
     variants = np.arange(VARIANTS)
     or_missing, negated = variants & OR_MISSING > 0, variants & NEGATED > 0
-    usable = np.where(or_missing, takes_gaps[:, None], exists[:, None])
-    costs = np.where(usable, (_cut_costs(training, first_bins, owners, n_codes) * ~is_gap)[:, None], np.inf)
-    signs = np.outer(directions[owners] * ~is_gap, np.where(negated, 1, -1))
-    flips = np.where(takes_gaps, NEGATED | OR_MISSING, NEGATED).repeat(VARIANTS)
+    usable = np.where(or_missing, takes_missing[:, None], exists[:, None])
+    costs = np.where(usable, (_cut_costs(training, first_bins, owners, n_codes) * ~is_missing)[:, None], np.inf)
+    signs = np.outer(directions[owners] * ~is_missing, np.where(negated, 1, -1))
+    flips = np.where(takes_missing, NEGATED | OR_MISSING, NEGATED).repeat(VARIANTS)
 
     def by_test(of_features: Array, of_written: Sequence[int], otherwise: int) -> Array:
         return np.concatenate([of_features.ravel(), np.array(of_written, np.int64).repeat(VARIANTS), [otherwise]])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.cards.rows import Rows
+from pyweka_moea.learners.cards.rows import CardRows
 from pyweka_moea.learners.cards.vocabulary import NEGATED, OR_MISSING, VARIANTS
 from pyweka_moea.models.model import Rule
 from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
@@ -15,13 +15,13 @@ from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
 
 
-class Entry(NamedTuple):
+class PrintedLine(NamedTuple):
     rule: Rule
     met: Array  # by pattern
 
 
-class Decoder:
-    def __init__(self, rows: Rows) -> None:
+class CardDecoder:
+    def __init__(self, rows: CardRows) -> None:
         self.training, self.vocabulary = rows.training, rows.vocabulary
         self._known: dict[tuple[int, ...], tuple[Condition, ...]] = {}  # the cards of a front share most of their lines
 
@@ -67,34 +67,34 @@ def _as_one(first: Rule, second: Rule, schema: Schema, most_conditions: int) -> 
     return replace(first, conditions=conditions) if is_short and is_plain else None
 
 
-def with_sets(entries: list[Entry], schema: Schema, most_conditions: int) -> list[Entry]:
-    by_outcome: dict[tuple[int, int], list[Entry]] = {}
+def with_sets(entries: list[PrintedLine], schema: Schema, most_conditions: int) -> list[PrintedLine]:
+    by_outcome: dict[tuple[int, int], list[PrintedLine]] = {}
     for entry in entries:
         alike = by_outcome.setdefault((entry.rule.label, entry.rule.points), [])
         for position, earlier in enumerate(alike if any(c.values for c in entry.rule.conditions) else ()):
             if rule := _as_one(earlier.rule, entry.rule, schema, most_conditions):
-                alike[position] = Entry(rule, earlier.met | entry.met)
+                alike[position] = PrintedLine(rule, earlier.met | entry.met)
                 break
         else:
             alike.append(entry)
     return [entry for alike in by_outcome.values() for entry in alike]
 
 
-def in_reading_order(entries: list[Entry]) -> list[Entry]:
+def in_reading_order(entries: list[PrintedLine]) -> list[PrintedLine]:
     """Attributes with the most points first. Under each, its own lines in rising steps, then those that it opens."""
-    at_stake: Counter[int] = Counter()
+    points_on: Counter[int] = Counter()
     for rule, _ in entries:
         for condition in rule.conditions:
-            at_stake[condition.attribute] += abs(rule.points)
+            points_on[condition.attribute] += abs(rule.points)
 
     def rank(condition: Condition) -> tuple[int, int]:
-        return -at_stake[condition.attribute], condition.attribute
+        return -points_on[condition.attribute], condition.attribute
 
     def step(condition: Condition) -> tuple[bool, float, tuple[int, ...]]:
         bound = condition.high if condition.low is None else condition.low
         return condition.allows_no_value or condition.allows_any_value, bound or 0.0, condition.values or ()
 
-    def place(entry: Entry) -> tuple[object, ...]:
+    def place(entry: PrintedLine) -> tuple[object, ...]:
         label, conditions = entry.rule.label, entry.rule.conditions
         return (
             label,
@@ -107,4 +107,4 @@ def in_reading_order(entries: list[Entry]) -> list[Entry]:
     def opened(rule: Rule) -> Rule:
         return Rule(tuple(sorted(rule.conditions, key=rank)), rule.label, points=rule.points)
 
-    return sorted((Entry(opened(rule), met) for rule, met in entries), key=place)
+    return sorted((PrintedLine(opened(rule), met) for rule, met in entries), key=place)
