@@ -5,6 +5,7 @@ from typing import Any
 
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import require_nominal_class
+from pyweka_moea.data.evidence import column_position, without
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import check_writable, is_standard_stream, replacing
 from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, parse_learner
@@ -29,7 +30,6 @@ def _fit_ours(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> 
 
 
 def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> Learnt:
-    from pyweka_moea.experiment.subject import check_group, without
     from pyweka_moea.weka.classifiers import java_classifier, weka_words
     from pyweka_moea.weka.instances import to_instances
     from pyweka_moea.weka.jvm import java_errors
@@ -46,7 +46,7 @@ def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) ->
     data = read_table(arguments, arguments.data)
     require_nominal_class(data)
     if arguments.group is not None:
-        check_group(data, arguments.group)
+        column_position(data, arguments.group, "group by")
         data = without(data, arguments.group)
     with java_errors(f"{learner} failed on {arguments.data}"):
         classifier.buildClassifier(to_instances(data))

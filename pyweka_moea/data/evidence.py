@@ -45,6 +45,16 @@ def ranks_of(attribute: Attribute, column: Array) -> Array:
     return np.unique(column, return_inverse=True)[1]
 
 
+def without(data: Dataset, name: str | None) -> Dataset:
+    kept = [index for index, attribute in enumerate(data.attributes) if attribute.name != name]
+    return replace(
+        data,
+        attributes=tuple(data.attributes[index] for index in kept),
+        columns=tuple(data.columns[index] for index in kept),
+        class_index=kept.index(data.class_index),
+    )
+
+
 def weighted_by(data: Dataset, name: str) -> Dataset:
     """The table with that column as its weights, and no longer among its attributes."""
     position = column_position(data, name, "weight by")
@@ -54,13 +64,7 @@ def weighted_by(data: Dataset, name: str) -> Dataset:
         raise InputError(f"{data.source}: cannot weight by {name!r}: it holds labels or dates, and not numbers")
     for row in np.flatnonzero(~np.isfinite(column) | (column < 0)):
         raise InputError(f"{data.source}, row {row + 1}: the weight in {name!r} is missing, negative or infinite")
-    return replace(
-        data,
-        attributes=data.attributes[:position] + data.attributes[position + 1 :],
-        columns=data.columns[:position] + data.columns[position + 1 :],
-        weights=data.weights * column,
-        class_index=data.class_index - (position < data.class_index),
-    )
+    return replace(without(data, name), weights=data.weights * column)
 
 
 def weighting_of(data: Dataset, weighting: str = "auto") -> str:

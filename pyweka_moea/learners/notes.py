@@ -1,15 +1,17 @@
 """What a user should know about a table that is learnt from, and about the result."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers, find_identifiers
-from pyweka_moea.errors import warn
+from pyweka_moea.data.values import number_text
+from pyweka_moea.errors import listed, warn
+from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.encoding.training import Roles, usable_rows
+from pyweka_moea.search.encoding.roles import Question, Roles, question_of
 
 MOST_NAMES = 5
 IGNORED_RECALL = 0.1
@@ -17,27 +19,23 @@ FEWEST_ROWS = 10  # a class with fewer is too small for any learner to find
 MOST_ROWS_READ = 100_000
 
 
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMES
-    return ", ".join(map(repr, names[:MOST_NAMES])) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _class_notes(data: Dataset) -> Iterator[str]:
-    target = data.class_attribute
-    seen = np.flatnonzero(np.bincount(data.columns[data.class_index]))
-    if len(seen) == 1:
-        yield f"every row has the class {target.values[seen[0]]!r}; is that right? See --class"
-    if len(seen) > max(IDENTIFIER_MIN_VALUES, len(data) / 2):
-        yield f"{target.name!r} has {len(seen)} values; is it the class? See --class"
+def _target_notes(data: Dataset, question: Question) -> Iterator[str]:
+    schema = question.schema
+    if lacking := np.count_nonzero(data.weights) - len(question.data):
+        yield f"rows with no {'class' if schema.has_classes else 'outcome'} were left out: {lacking}"
+    if len(schema.seen) == 1:
+        yield f"every row has the class {schema.class_names[0]!r}; is that right? See --class"
+    if len(schema.seen) > max(IDENTIFIER_MIN_VALUES, len(question.data) / 2):
+        yield f"{schema.target.name!r} has {len(schema.seen)} values; is it the class? See --class"
 
 
 def _identifier_notes(identifiers: Identifiers) -> Iterator[str]:
     if identifiers.names:
-        yield f"left out as identifiers: {_listed(identifiers.names)}; to use one, name it in require"
+        yield f"left out as identifiers: {listed(identifiers.names, MOST_NAMES)}; to use one, name it in require"
     if identifiers.many_valued:
         yield (
-            f"{_listed(identifiers.many_valued)} has many values with few rows each, which rules may just list; "
-            "leave it out with the learner's --exclude (exclude= in Python)"
+            f"{listed(identifiers.many_valued, MOST_NAMES)} has many values with few rows each, which rules may just "
+            "list; leave it out with the learner's --exclude (exclude= in Python)"
         )
 
 
@@ -57,26 +55,35 @@ def _evidence_notes(data: Dataset, roles: Roles, subject: str | None) -> Iterato
         yield f"the weights are taken as sampling weights, worth {size}; if they count rows, set weighting to counts"
 
 
-def table_notes(data: Dataset, roles: Roles, identifiers: Identifiers) -> Iterator[str]:
-    """`roles` are as the user gave them."""
-    if unlabelled := np.count_nonzero(data.columns[data.class_index] == MISSING):
-        yield f"rows with no class were left out: {unlabelled}"
-    data = usable_rows(data)
-    yield from _class_notes(data)
-    yield from _identifier_notes(identifiers)
-    yield from _evidence_notes(data, roles, identifiers.subject)
+def _code_notes(found: dict[str, list[float]]) -> Iterator[str]:
+    texts = [f"{', '.join(map(number_text, codes))} in {name!r}" for name, codes in found.items()]
+    if texts:
+        more = f"; and those of {len(texts) - MOST_NAMES} more columns" if len(texts) > MOST_NAMES else ""
+        yield (
+            f"taken for special codes, and not for amounts: {'; '.join(texts[:MOST_NAMES])}{more}. "
+            "If they are amounts, set special to none"
+        )
+
+
+def table_notes(data: Dataset, roles: Roles, settlement: Settlement) -> Iterator[str]:
+    """`data` and `roles` are as the user gave them."""
+    yield from _target_notes(data, settlement.question)
+    yield from _identifier_notes(settlement.identifiers)
+    yield from _evidence_notes(settlement.question.data, roles, settlement.identifiers.subject)
+    yield from _code_notes(settlement.found_codes)
 
 
 def note_table(data: Dataset, left_out: Collection[str | None] = ()) -> None:
     """`left_out` are the columns that the user has excluded, or named as the group."""
-    for note in table_notes(checked_weights(data), Roles(), find_identifiers(usable_rows(data), left_out)):
+    question = question_of(checked_weights(data), Roles())
+    for note in table_notes(data, Roles(), Settlement(None, question, find_identifiers(question.data, left_out), {})):
         warn(f"{data.source}: {note}")
 
 
 def ignored_class_notes(data: Dataset, front: Front) -> Iterator[str]:
     """Fewest mistakes often means never naming a rare class, which is seldom what its user wants."""
     model = front.model_
-    if model.objective != "accuracy" or front.options.get("class_weight"):
+    if not model.schema.has_classes or model.objective != "accuracy" or front.options.get("class_weight"):
         return
     sample = data.take(slice(None, None, 1 + len(data) // MOST_ROWS_READ))
     predicted = model.decide(model.distribution(sample))

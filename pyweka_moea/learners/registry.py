@@ -22,7 +22,7 @@ from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
 from pyweka_moea.learners.settling import Settlement, settle
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.encoding.training import Roles
+from pyweka_moea.search.encoding.roles import Roles
 from pyweka_moea.search.threads import limited_to
 
 
@@ -128,18 +128,27 @@ def learner_text(settings: Any) -> str:
     return shlex.join(words)
 
 
+def _settlement(data: Dataset, settings: Any) -> Settlement:
+    if not hasattr(settings, "family") and data.class_attribute.kind == "numeric":
+        raise InputError(
+            f"{data.source}: {name_of(settings)} predicts only classes, and {data.class_attribute.name!r} is numeric; "
+            "use scorecard or rulelist, name another attribute with --class, or read this one as labels with --nominal"
+        )
+    return settle(data, settings)
+
+
 def settled(data: Dataset, settings: Any) -> Any:
     """The settings with all that they leave to the table, such as the positive class, decided by this one."""
-    return settle(data, checked(settings)).settings
+    return _settlement(data, checked(settings)).settings
 
 
 def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) -> Front:
-    settings, identifiers = settlement
+    settings, question, identifiers, _ = settlement
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
     if settings.random_state is None:
         settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
     with limited_to(getattr(settings, "time_limit", None)):
-        front = module.learn(data, settings, np.random.default_rng(settings.random_state % 2**32))
+        front = module.learn(question.data, settings, np.random.default_rng(settings.random_state % 2**32))
     if identifiers.names:
         front = front.with_schema(replace(front.model_.schema, identifiers=tuple(identifiers.names)))
     front.source = "" if data.source == Dataset.source else Path(data.source).name
@@ -153,7 +162,7 @@ def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) ->
 def learn(data: Dataset, settings: Any, figures: bool = True) -> Front:
     """Without `figures`, a validation that cannot change the model is skipped."""
     settings = checked(settings)
-    return _learnt(data, settings, settle(data, settings), figures)
+    return _learnt(data, settings, _settlement(data, settings), figures)
 
 
 def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -> Front:
@@ -169,8 +178,8 @@ def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -
 
     data = checked_weights(data)
     settings = checked(settings)
-    settlement = settle(data, settings)
-    say(notes.table_notes(data, Roles.of(settings), settlement.identifiers))
+    settlement = _settlement(data, settings)
+    say(notes.table_notes(data, Roles.of(settings), settlement))
     front = _learnt(data, settings, settlement, figures=True)
     say(notes.ignored_class_notes(data, front))
     if getattr(settings, "fills_every_gap", False):
@@ -184,5 +193,6 @@ def warm_up(text: str) -> None:
     if settings := parse_learner(text):
         attributes, column = (Attribute(name, "nominal", ("a", "b")) for name in "xy"), np.arange(2, dtype=np.int32)
         table = Dataset("", tuple(attributes), (column, column), np.ones(2))
-        with warnings.catch_warnings(action="ignore"):  # each learner has use for only one of these two
-            learn(table, parse_learner(name_of(settings), generations=1, effort=0.001, n_jobs=1))
+        least = {"effort": 0.001} if not hasattr(settings, "_quick") else settings._quick()
+        with warnings.catch_warnings(action="ignore"):
+            learn(table, parse_learner(name_of(settings), **least, n_jobs=1), figures=False)

@@ -5,54 +5,67 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Dataset
-from pyweka_moea.data.evidence import independent_rows, weighting_of
+from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.data.identifiers import Identifiers, find_identifiers
 from pyweka_moea.errors import InputError
-from pyweka_moea.search.encoding.classes import affirmative_class, positive_class, seen_classes
-from pyweka_moea.search.encoding.training import Roles, usable_rows
+from pyweka_moea.search.encoding.attributes import special_codes
+from pyweka_moea.search.encoding.classes import affirmative_class
+from pyweka_moea.search.encoding.roles import Question, Roles, question_of
 
 NEAR_EVEN = (0.05, 0.1)  # from a half: the rarer class's share is always too near, and never too near
 
 
 class Settlement(NamedTuple):
     settings: Any
+    question: Question
     identifiers: Identifiers
+    found_codes: dict[str, list[float]]  # the special codes that the user did not name
 
 
-def _is_near_even(share: float, n_rows: float) -> bool:
-    """Whether another sample might well make the other class the rarer."""
-    return bool(abs(share - 0.5) < np.clip(1 / np.sqrt(n_rows), *NEAR_EVEN))
+def _require_plain_positive(question: Question, weights: Array) -> None:
+    """Between near-even classes, another sample might well make the other one the rarer, and reverse `monotone`."""
+    names = question.schema.class_names
+    if len(names) != 2 or affirmative_class(names) is not None:
+        return
+    share = np.average(question.outcomes.values, weights=weights)
+    if abs(share - 0.5) < np.clip(1 / np.sqrt(weights.sum()), *NEAR_EVEN):
+        raise InputError(
+            f"{question.data.source}: monotone is about the risk of one class, and {names[0]!r} and {names[1]!r} are "
+            "about equally common; name the one that you mean with positive"
+        )
 
 
-def _positive(data: Dataset, roles: Roles, monotone: dict[str, int] | None) -> str | None:
-    seen, labels = seen_classes(data)
-    names = [data.class_attribute.values[code] for code in seen]
-    totals = np.bincount(labels, data.weights)
-    position = positive_class(names, totals)
-    if position is None:
-        return None
-    if monotone and any(monotone.values()) and affirmative_class(names) is None:
-        n_rows = independent_rows(data, roles.weighting, roles.group).weights.sum()
-        if _is_near_even(totals[position] / totals.sum(), n_rows):
-            raise InputError(
-                f"{data.source}: monotone is about the risk of one class, and {names[0]!r} and {names[1]!r} are "
-                "about equally common; name the one that you mean with positive"
-            )
-    return names[position]
+def _found_codes(data: Dataset, spoken_for: set[str], weights: Array) -> dict[str, list[float]]:
+    columns = zip(data.attributes, data.columns, strict=True)
+    found = {a.name: special_codes(a, column, weights) for a, column in columns if a.name not in spoken_for}
+    return {name: codes for name, codes in found.items() if codes}
 
 
 def settle(data: Dataset, settings: Any) -> Settlement:
     """`settings` must be checked. Those that it lacks are left to each fit."""
-    data = usable_rows(data)
     roles = Roles.of(settings)
-    identifiers = find_identifiers(data, [*roles.left_out, *(getattr(settings, "require", None) or ())])
-    roles = replace(roles, group=roles.group or identifiers.subject, weighting=weighting_of(data, roles.weighting))
-    decided = {
-        "exclude": [*(roles.exclude or ()), *(name for name in identifiers.names if name != roles.group)] or None,
-        "group": roles.group,
-        "weighting": roles.weighting,
-        "positive": roles.positive or _positive(data, roles, getattr(settings, "monotone", None)),
-    }
+    question = question_of(data, roles)
+    data, schema, _, _ = question
     known = {field.name for field in fields(settings)}
-    return Settlement(replace(settings, **{name: decided[name] for name in decided if name in known}), identifiers)
+    identifiers = find_identifiers(data, [*roles.left_out, *(getattr(settings, "require", None) or ())])
+    group = roles.group or identifiers.subject
+    weights, _, weighting, _ = independent_rows(data, roles.weighting, group)
+    directions = getattr(settings, "monotone", None) or {}
+    if roles.positive is None and any(directions.get(a.name) for a in schema.attributes if a.ordered or not a.is_coded):
+        _require_plain_positive(question, weights)
+    found_codes = {}
+    if "special" in known and roles.special != {}:
+        spoken_for = {*roles.left_out, *identifiers.names, *(roles.special or ()), schema.target.name}
+        found_codes = _found_codes(data, spoken_for, weights)
+    decided = {
+        "exclude": [*(roles.exclude or ()), *(name for name in identifiers.names if name != group)] or None,
+        "group": group,
+        "weighting": weighting,
+        "positive": schema.event if schema.positive is None else schema.class_names[schema.positive],
+        "family": schema.family,
+        "horizons": list(schema.horizons) or None,
+        "special": found_codes | (roles.special or {}),
+    }
+    settings = replace(settings, **{name: value for name, value in decided.items() if name in known})
+    return Settlement(settings, question, identifiers, found_codes)

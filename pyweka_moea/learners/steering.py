@@ -7,9 +7,12 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.search.encoding.training import Training, training_for, usable_rows
+from pyweka_moea.search.encoding.roles import Roles, question_of
+from pyweka_moea.search.encoding.training import Training, training_for
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
+from pyweka_moea.structure.slope import Slope
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,12 +20,13 @@ class Steering:
     by_attribute: dict[int, int]  # 1 if raising it may never lower the positive class's probability, -1 if never raise
     directions: Array  # the same by feature, with 0 for those that are free
     required: tuple[int, ...]  # the features that must appear, and that no `start` rule has
-    start: tuple[Any, ...]  # WrittenRules. `Training.marks[i]` says which rows meet rule i.
+    start: tuple[Any, ...]  # WrittenRules. `Training.marks[i]` is each row's term: 0, 1, or a slope's steps.
 
-    def pushes(self, conditions: tuple[Condition, ...]) -> set[int]:
+    def pushes(self, conditions: tuple[Condition, ...], slope: Slope | None = None) -> set[int]:
         """Which way meeting these conditions may move the risk: 1 is up, -1 is down, and both is a conflict."""
         bounds = [(c.attribute, 1) for c in conditions if c.low is not None]
         bounds += [(c.attribute, -1) for c in conditions if c.high is not None]
+        bounds += [(slope.attribute, 1)] if slope else []
         return {side * self.by_attribute[attribute] for attribute, side in bounds if attribute in self.by_attribute}
 
 
@@ -46,36 +50,48 @@ def _directions(schema: Schema, monotone: dict[str, int], source: str) -> dict[i
     return directions
 
 
+def _slope(rule: Any) -> Slope | None:
+    return getattr(rule, "slope", None)
+
+
+def _attributes_in(*rules: Any) -> set[int]:
+    return {part.attribute for rule in rules for part in (*rule.conditions, _slope(rule)) if part}
+
+
 def _written_rules(schema: Schema, settings: Any) -> tuple[Any, ...]:
     from pyweka_moea.text.reader import read_rules
 
-    rules, left_out = read_rules(settings.start, schema, "start"), {*(settings.exclude or ()), settings.group}
+    rules, left_out = read_rules(settings.start, schema, "start"), Roles.of(settings).left_out
     for rule in rules:
-        for name in left_out.intersection(schema.attributes[c.attribute].name for c in rule.conditions):
-            raise InputError(
-                f"start, line {rule.line}: the rule uses {name!r}, which is left out of the inputs"
-            )
+        for name in left_out.intersection(schema.attributes[index].name for index in _attributes_in(rule)):
+            raise InputError(f"start, line {rule.line}: the rule uses {name!r}, which is left out of the inputs")
     return tuple(rules)
 
 
 def _marks(data: Dataset, schema: Schema, rules: tuple[Any, ...]) -> list[Array]:
-    columns, n_rows = schema.columns(data, sorted({c.attribute for rule in rules for c in rule.conditions}))
-    everyone = np.ones(n_rows, bool)
-    tests = ([everyone, *(c.holds(columns[c.attribute]) for c in rule.conditions)] for rule in rules)
-    return [np.logical_and.reduce(met).astype(np.uint8) for met in tests]
+    columns, n_rows = schema.columns(data, sorted(_attributes_in(*rules)))
+    marks = []
+    for rule in rules:
+        terms = np.ones(n_rows, np.uint8)
+        if slope := _slope(rule):
+            terms = slope.terms(columns[slope.attribute], schema.attributes[slope.attribute])
+        for condition in rule.conditions:
+            terms = terms * schema.resolved(condition).holds(columns[condition.attribute])
+        marks.append(terms)
+    return marks
 
 
 def _required(training: Training, names: list[str], start: tuple[Any, ...], source: str) -> tuple[int, ...]:
-    positions = {feature.index: position for position, feature in enumerate(training.features)}
-    in_start, required = {c.attribute for rule in start for c in rule.conditions}, set()
+    positions = {feature.index: position for position, feature in reversed(list(enumerate(training.features)))}
+    in_start = _attributes_in(*start)
+    required = set()
     for name in names:
         index = _attribute(training.schema, name, "require", source)
         if index in in_start:
             continue
         if index not in positions:
             raise InputError(
-                f"{source}: cannot require {name!r}: it is excluded, an identifier, constant, or the discretizer "
-                "finds no cut in it"
+                f"{source}: cannot require {name!r}: it is excluded, constant, or the discretizer finds no cut in it"
             )
         required.add(positions[index])
     return tuple(sorted(required))
@@ -87,15 +103,18 @@ def steered_training(data: Dataset, settings: Any) -> tuple[Training, Steering]:
     if settings.start:
         # Reading the rules takes the schema, and rows must not be merged across their thresholds: so encode twice.
         start = _written_rules(training.schema, settings)
-        training = training_for(data, settings, _marks(usable_rows(data), training.schema, start))
+        training = training_for(
+            data, settings, _marks(question_of(data, Roles.of(settings)).data, training.schema, start)
+        )
     by_attribute = _directions(training.schema, settings.monotone or {}, data.source)
-    directions = np.array([by_attribute.get(feature.index, 0) for feature in training.features], np.int64)
+    directions = np.array([0 if f.special else by_attribute.get(f.index, 0) for f in training.features], np.int64)
     required = _required(training, settings.require or [], start, data.source)
     steering = Steering(by_attribute, directions, required, start)
     for rule in start:
-        if len(steering.pushes(rule.conditions)) > 1:
+        if len(steering.pushes(rule.conditions, _slope(rule))) > 1:
             raise InputError(f"start, line {rule.line}: under monotone, the rule would both raise and lower the risk")
     size = sum(c.size(training.schema.attributes[c.attribute]) for rule in start for c in rule.conditions)
+    size += SLOPE_SIZE * sum(_slope(rule) is not None for rule in start)
     if settings.max_conditions is not None and size + len(required) > settings.max_conditions:
         raise InputError(
             f"start and require need at least {size + len(required)} conditions, and max_conditions is "

@@ -1,11 +1,22 @@
 """What a model remembers of a training column."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute
 from pyweka_moea.data.evidence import is_present
+from pyweka_moea.data.values import number_text
+
+# The numbers that surveys, bureaus and statistical packages set aside, such as -9, 98, 999.9, 7777 and -999.
+_LONG_CODE = re.compile(r"-?(9+[5-9]|9+\.9+|77+|88+)")
+_SHORT_CODES = range(-9, 0)
+MOST_CODES = 6
+FAR = 2.0  # a code so many times the values' range beyond them is plain, however rare it is
+NEAR = 0.25  # one so near is plain if it is common
+COMMON_SHARE = 0.02
+COMMON_ROWS = 5
 
 
 def as_nominal(attribute: Attribute, column: Array) -> tuple[Attribute, Array]:
@@ -41,3 +52,47 @@ def with_typical(attribute: Attribute, column: Array, weights: Array) -> Attribu
         column = column[ordinary]
         weights = weights[ordinary]
     return replace(attribute, typical=_median(column, weights) + 0.0)
+
+
+def _is_long_code(value: float) -> bool:
+    return bool(_LONG_CODE.fullmatch(number_text(value)))
+
+
+def _n_long_codes(values: Array, counts: Array) -> int:
+    """How many of the first values are spelt as codes, and stand far from the rest."""
+    n_codes = next((place for place, value in enumerate(values) if not _is_long_code(value)), len(values))
+    for n in range(min(n_codes, MOST_CODES, len(values) - 2), 0, -1):
+        apart = abs(values[n - 1] - values[n]) / abs(values[n] - values[-1])
+        rows = counts[:n].sum()
+        if (apart >= FAR and rows >= 2) or (
+            apart >= NEAR and rows >= max(2 * COMMON_ROWS, COMMON_SHARE * counts.sum())
+        ):
+            return n
+    return 0
+
+
+def _n_negative_codes(values: Array, counts: Array) -> int:
+    """A few negative values of an amount that is otherwise never negative, if they do not just continue its scale."""
+    n = int(np.searchsorted(values, 0))
+    if not 0 < n <= MOST_CODES or len(values) < n + 10 or counts[:n].max() < COMMON_ROWS:
+        return 0
+    if not all(value in _SHORT_CODES or _is_long_code(value) for value in values[:n]):
+        return 0
+    is_apart = values[n] - values[n - 1] >= 4 * max(1, np.median(np.diff(values[n : n + 10])))
+    return n if is_apart or counts[:n].max() >= 5 * counts[n : n + 10].max() else 0
+
+
+def special_codes(attribute: Attribute, column: Array, weights: Array) -> list[float]:
+    """The numbers in a column that plainly are codes, and not amounts."""
+    if attribute.kind != "numeric" or attribute.unit:
+        return []
+    least = np.fmin.reduce(column)
+    if not (least in _SHORT_CODES or _is_long_code(least) or _is_long_code(np.fmax.reduce(column))):
+        return []
+    finite = np.isfinite(column)
+    values, ranks = np.unique(column[finite], return_inverse=True)
+    counts = np.bincount(ranks, weights[finite])
+    n_high = _n_long_codes(values[::-1], counts[::-1]) if len(values) and values[-1] > 0 else 0
+    rest = values[: len(values) - n_high], counts[: len(values) - n_high]
+    n_low = (_n_negative_codes(*rest) or _n_long_codes(*rest)) if least < 0 else 0
+    return [*values[:n_low].tolist(), *values[len(values) - n_high :].tolist()]

@@ -22,4 +22,7 @@ def set_condition(feature: Feature, codes: Iterable[int], or_missing: bool = Fal
         return Condition.missing(feature.index)
     if len(values) == feature.n_codes:
         return Condition.not_missing(feature.index)
+    if feature.special:
+        assert 0 not in values  # no condition says "an ordinary value"
+        return Condition(feature.index, special=tuple(feature.special[c - 1] for c in values), if_missing=or_missing)
     return Condition(feature.index, values=values, if_missing=or_missing)
