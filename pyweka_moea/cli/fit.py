@@ -1,26 +1,62 @@
 import sys
 from argparse import Namespace
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
+from pyweka_moea.cli.flags.fit import outcome_settings
 from pyweka_moea.cli.tables import read_table
-from pyweka_moea.data.dataset import require_nominal_class
+from pyweka_moea.data.dataset import Dataset, require_nominal_class
 from pyweka_moea.data.evidence import column_position, without
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import check_writable, is_standard_stream, replacing
-from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, parse_learner
+from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, name_of, parse_learner
+from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.storage import dumps
+from pyweka_moea.search.encoding.roles import Roles
 from pyweka_moea.weka.names import import_path, is_ours
 
 Learnt = tuple[str, dict[str, bytes]]  # what to print, and each output's content
 
 
+def _settings(arguments: Namespace, learner: str) -> Any:
+    arguments.horizons = arguments.horizons and sorted(set(arguments.horizons))
+    flagged = outcome_settings(arguments) | ({"group": arguments.group} if arguments.group else {})
+    settings: Any = parse_learner(learner, random_state=arguments.seed, **flagged)
+    for name, value in flagged.items():
+        flag = "--" + name.removesuffix("s")
+        if not hasattr(settings, name):
+            if value != "classes":
+                raise InputError(f"{name_of(settings)} predicts only classes; {flag} needs scorecard or rulelist")
+        elif getattr(settings, name) != value:
+            raise InputError(f"{flag} is {value!r}, and the learner's own is {getattr(settings, name)!r}")
+    if getattr(settings, "validation", 0) is None:
+        settings.validation = FOLDS
+    return settings
+
+
+def _note_few_values(data: Dataset, arguments: Namespace) -> None:
+    """A few whole numbers may be classes, a count or a score. ARFF declares its kinds, and so may the user."""
+    target = data.class_attribute
+    is_declared = ".arff" in Path(arguments.data).suffixes or target.name in arguments.nominal
+    if len(target.values) > 2 and all(label.lstrip("-").isdecimal() for label in target.values) and not is_declared:
+        warn(
+            f"{data.source}: the {len(target.values)} whole numbers of {target.name!r} are taken for classes; for a "
+            "count, give --family poisson, and for a number, --family normal"
+        )
+
+
 def _fit_ours(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> Learnt:
-    settings: Any = parse_learner(learner, random_state=arguments.seed, group=arguments.group)
-    if arguments.group not in (None, settings.group):
-        raise InputError(f"--group is {arguments.group!r}, and the learner's own is {settings.group!r}")
+    settings = _settings(arguments, learner)
+    roles = Roles.of(settings)
+    if roles.event and arguments.class_name not in (None, roles.event):
+        raise InputError("with --time and --event, the event is the target; leave out --target")
+    arguments.class_name = arguments.class_name or roles.event
     data = read_table(arguments, arguments.data)
-    front, contents = learn_and_note(data, settings), {}
+    if roles.family == "auto" and hasattr(settings, "family") and not (roles.time or roles.exposure):
+        _note_few_values(data, arguments)
+    front = learn_and_note(data, settings)
+    contents = {}
     for path, is_weka in for_weka.items():
         if is_weka:
             from pyweka_moea.weka.model_file import weka_model_bytes
@@ -37,6 +73,8 @@ def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) ->
 
     if import_path(learner):
         raise InputError("fit takes our learners and Weka's; scikit-learn's run in evaluate and compare")
+    if outcome_settings(arguments):
+        raise InputError("Weka's learners go by the target's kind: --family, --exposure and --time are for ours")
     classifier = java_classifier(learner)
     for path, is_weka in for_weka.items():
         if not is_weka and not is_standard_stream(path):
@@ -44,7 +82,8 @@ def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) ->
     if hasattr(classifier, "setSeed") and arguments.seed != 1 and "-S" not in weka_words(learner):
         classifier.setSeed(arguments.seed)
     data = read_table(arguments, arguments.data)
-    require_nominal_class(data)
+    if data.class_attribute.kind != "numeric":
+        require_nominal_class(data)
     if arguments.group is not None:
         column_position(data, arguments.group, "group by")
         data = without(data, arguments.group)

@@ -1,13 +1,14 @@
-"""The scikit-learn face that every learner shares."""
+"""The scikit-learn faces that every learner shares: a base, and one for each kind of `y`."""
 
+import inspect
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import field, fields, is_dataclass, make_dataclass, replace
+from typing import Any, ClassVar, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from pyweka_moea import progress
@@ -16,7 +17,11 @@ from pyweka_moea.data.matching import label_codes
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.frames import as_table, from_labels, from_xy, has_names
-from pyweka_moea.learners.registry import learn_and_note
+from pyweka_moea.formats.outcomes import with_numbers, with_times
+from pyweka_moea.learners.parameters.declaration import parameters_of
+from pyweka_moea.learners.parameters.describing import docstring_section
+from pyweka_moea.learners.registry import checked, learn_and_note
+from pyweka_moea.metrics.ranking import concordance
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.storage import loads
@@ -27,13 +32,24 @@ _notes_of_clones: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 _notes_of_siblings: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
 
 
-class FrontClassifier(ClassifierMixin, BaseEstimator):
-    """A subclass also inherits a settings dataclass, whose fields are its parameters."""
+class FrontEstimator(BaseEstimator):
+    """A learner's estimator inherits a face and a settings dataclass, whose fields are its parameters."""
 
+    _NOT_PARAMETERS: ClassVar[tuple[str, ...]] = ()  # settings that have no meaning for this face
     verbose: bool
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search for the front. A weight of 2 equals a repeated row; rows with no class are left out."""
+    def __init_subclass__(cls, **options: Any) -> None:
+        """scikit-learn reads the parameters from `__init__`, and `help` from the docstring."""
+        super().__init_subclass__(**options)
+        for settings in cls.__bases__:
+            if is_dataclass(settings) and not issubclass(settings, FrontEstimator):
+                own = [f for f in fields(settings) if f.name not in cls._NOT_PARAMETERS]
+                arguments = [(f.name, f.type, field(default=f.default)) for f in own]
+                cls.__init__ = make_dataclass(cls.__name__, arguments, kw_only=True).__init__  # type: ignore[method-assign,misc]
+                described = [p for p in parameters_of(settings, switches=True) if p.name not in cls._NOT_PARAMETERS]
+                cls.__doc__ = f"{inspect.cleandoc(cls.__doc__ or '')}\n\n{docstring_section(described)}"
+
+    def _table(self, X: Any, y: Any) -> Any:
         if isinstance(X, Dataset):
             raise InputError("fit takes X and y: get them from a Dataset with `X, y = data.to_pandas()`")
         if y is None:
@@ -41,18 +57,21 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
         table = as_table(X)
         if isinstance(table, np.ndarray):
             check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
-        # Cuts between a float32's exact values hold whether it is later widened to its decimal or bit for bit.
-        data, labels = from_xy(table, y, sample_weight, widen=False)
+        return table
+
+    def _learnt(self, data: Dataset, **settings: Any) -> Front:
+        """The data must not have been widened: cuts between a float32's exact values hold however it is read later."""
         with progress.shown(bool(self.verbose)):
-            front = learn_and_note(data, self, _notes_of_siblings.get(self))
-        schema = front.model_.schema
-        if not isinstance(labels[0], str):
-            front = front.with_schema(replace(schema, labels=tuple(labels[code] for code in schema.seen)))
-        self._front, self.classes_ = front, front.classes_
-        self.n_features_in_ = len(schema.attributes)
+            return learn_and_note(data, replace(checked(self), **settings), _notes_of_siblings.get(self))
+
+    def _install(self, front: Front, table: Any) -> Self:
+        """Become fitted, with the front that was learnt from this table."""
+        self._front = front
+        self.n_features_in_ = table.shape[1]
         self.__dict__.pop("feature_names_in_", None)
         if has_names(table):
-            self.feature_names_in_ = np.array([attribute.name for attribute in schema.attributes], dtype=object)
+            names = [attribute.name for attribute in front.model_.schema.attributes]
+            self.feature_names_in_ = np.array(names if len(names) == table.shape[1] else table.columns, dtype=object)
         return self
 
     @property
@@ -80,28 +99,21 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
         """The front's hypervolume after each generation or round. Empty where it is undefined."""
         return self._fitted.hypervolume_
 
+    @property
+    def evaluations_(self) -> int | None:
+        """How many rule sets the search evaluated, if it counts them."""
+        return self._fitted.evaluations
+
+    @property
+    def held_out_(self) -> dict[str, float]:
+        """The figures to expect of `model_` on new rows, most with `_low` and `_high`. Empty with no validation."""
+        return self._fitted.held_out_
+
     def choose(
         self, pick: int | str = "best", *, max_rules: int | None = None, max_conditions: int | None = None
     ) -> Self:
         """Use another model of the front, by position or by a named pick, with no new search."""
         self._fitted.choose(pick, max_rules=max_rules, max_conditions=max_conditions)
-        return self
-
-    def choose_threshold(
-        self,
-        *,
-        probability: float | None = None,
-        recall: float | None = None,
-        precision: float | None = None,
-        cost: float | None = None,
-        positive: Any = None,
-    ) -> Self:
-        """Predict the positive class from a threshold on its probability, set by one aim; with none, by the likeliest.
-
-        `recall` and `precision` are the least wanted on the training rows; `cost` is that of a miss, in false alarms.
-        """
-        aims = {"probability": probability, "recall": recall, "precision": precision, "cost": cost}
-        self._fitted.choose_threshold(**aims, positive=positive)
         return self
 
     def _checked(self, X: Any) -> Any:
@@ -123,28 +135,9 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> Array:
         return self._fitted.predict(self._checked(X))
 
-    def predict_proba(self, X: Any) -> Array:
-        return self._fitted.predict_proba(self._checked(X))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy on the rows that have a class."""
-        model = self.model_
-        predicted = np.array(model.schema.seen)[model.decide(model.distribution(self._checked(X)))]
-        target, codes, _ = from_labels(y)
-        weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
-        for name, column in (("y", codes), ("sample_weight", weights)):
-            if column.shape != predicted.shape:
-                raise InputError(f"{name} has the shape {column.shape}, and X has {len(predicted)} rows")
-        weights = checked_weights(Dataset("table", (target,), (codes,), weights)).weights * (codes != MISSING)
-        if not weights.any():
-            raise InputError("no row has both a class and a weight above zero; to label rows, use predict")
-        if unlabelled := np.count_nonzero(codes == MISSING):
-            warn(f"the table: rows with no class are not scored: {unlabelled}")
-        actual = np.array([*label_codes(target.values, model.schema.target), MISSING])[codes]
-        if len(unknown := codes[(actual == MISSING) & (codes != MISSING)]):
-            label = target.values[unknown[0]]
-            warn(f"the table: rows of classes that training lacked, such as {label!r}, count as wrong: {len(unknown)}")
-        return float(np.average(predicted == actual, weights=weights))
+    def reasons(self, X: Any, n: int = 4, **options: Any) -> pd.DataFrame:
+        """For each row, the `n` attributes on which it lost most against their best bins: `reason_1` and so on."""
+        return self._fitted.reasons(self._checked(X), n, **options)
 
     def explain(self, X: Any) -> list[str]:
         """For each row, one line that says which rule or points decided."""
@@ -186,3 +179,123 @@ class FrontClassifier(ClassifierMixin, BaseEstimator):
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle = super()._repr_mimebundle_(**options)
         return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
+
+
+class FrontClassifier(ClassifierMixin, FrontEstimator):
+    _NOT_PARAMETERS = ("family", "exposure", "time", "event", "horizons")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search for the front. Rows with no class are left out, and `weighting` says what the weights mean."""
+        table = self._table(X, y)
+        data, labels = from_xy(table, y, sample_weight, widen=False)
+        return self._install_classes(self._learnt(data), table, labels)
+
+    def _install_classes(self, front: Front, table: Any, labels: list[Any]) -> Self:
+        schema = front.model_.schema
+        if not isinstance(labels[0], str):
+            front = front.with_schema(replace(schema, labels=tuple(labels[code] for code in schema.seen)))
+        self.classes_ = front.classes_
+        return self._install(front, table)
+
+    def choose_threshold(
+        self,
+        *,
+        probability: float | None = None,
+        recall: float | None = None,
+        precision: float | None = None,
+        cost: float | None = None,
+        positive: Any = None,
+    ) -> Self:
+        """Predict the positive class from a threshold on its probability, set by one aim; with none, by the likeliest.
+
+        `recall` and `precision` are the least wanted on the training rows; `cost` is that of a miss, in false alarms.
+        """
+        aims = {"probability": probability, "recall": recall, "precision": precision, "cost": cost}
+        self._fitted.choose_threshold(**aims, positive=positive)
+        return self
+
+    def predict_proba(self, X: Any) -> Array:
+        return self._fitted.predict_proba(self._checked(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a class."""
+        model = self.model_
+        predicted = np.array(model.schema.seen)[model.decide(model.distribution(self._checked(X)))]
+        target, codes, _ = from_labels(y)
+        weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, dtype=np.float64)
+        for name, column in (("y", codes), ("sample_weight", weights)):
+            if column.shape != predicted.shape:
+                raise InputError(f"{name} has the shape {column.shape}, and X has {len(predicted)} rows")
+        weights = checked_weights(Dataset("table", (target,), (codes,), weights)).weights * (codes != MISSING)
+        if not weights.any():
+            raise InputError("no row has both a class and a weight above zero; to label rows, use predict")
+        if unlabelled := np.count_nonzero(codes == MISSING):
+            warn(f"the table: rows with no class are not scored: {unlabelled}")
+        actual = np.array([*label_codes(target.values, model.schema.target), MISSING])[codes]
+        if len(unknown := codes[(actual == MISSING) & (codes != MISSING)]):
+            label = target.values[unknown[0]]
+            warn(f"the table: rows of classes that training lacked, such as {label!r}, count as wrong: {len(unknown)}")
+        return float(np.average(predicted == actual, weights=weights))
+
+
+class FrontRegressor(RegressorMixin, FrontEstimator):
+    _NOT_PARAMETERS = ("objective", "positive", "class_weight", "time", "event", "horizons")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search for the front. `y` is a number or a count, and rows that have none are left out."""
+        table = self._table(X, y)
+        return self._install(self._learnt(with_numbers(table, y, sample_weight, widen=False)), table)
+
+    def predict_range(self, X: Any) -> Array:
+        """For each row, the two ends of a range that holds the number for 80 % of new rows."""
+        outputs = self.model_.distribution(self._checked(X))
+        if outputs.shape[1] == 1:
+            raise InputError("a count's model gives a rate, and no range")
+        return outputs[:, 1:]
+
+
+class FrontSurvival(FrontEstimator):
+    _NOT_PARAMETERS = ("objective", "positive", "class_weight", "family", "exposure", "time", "event")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search for the front. `y` is as in scikit-survival: a structured array of the event and the time."""
+        table = self._table(X, y)
+        data = with_times(table, y, sample_weight, widen=False)
+        return self._install(self._learnt(data, time=data.attributes[-2].name), table)
+
+    def predict_risk(self, X: Any, time: Any) -> Array:
+        """The probability of the event by that time. For several times, there is a column for each."""
+        return self._fitted.predict_risk(self._checked(X), time)
+
+    @property
+    def unique_times_(self) -> Array:
+        """The times at which the baseline hazard rises."""
+        return np.array(self.model_.family.times)
+
+    def _curves(self, values: Array, return_array: bool) -> Array:
+        if return_array:
+            return values
+        from sksurv.functions import StepFunction  # only scikit-survival's users ask for these
+
+        domain = (0, self.model_.family.follow_up)
+        return np.array([StepFunction(self.unique_times_, row, domain=domain) for row in values])
+
+    def predict_cumulative_hazard_function(self, X: Any, return_array: bool = False) -> Array:
+        """As in scikit-survival: each row's step function, or an array with a column for each of `unique_times_`."""
+        return self._curves(np.outer(np.exp(self.predict(X)), self.model_.family.hazards), return_array)
+
+    def predict_survival_function(self, X: Any, return_array: bool = False) -> Array:
+        """The probability of no event so far, in the same two forms."""
+        return self._curves(np.exp(-self.predict_cumulative_hazard_function(X, return_array=True)), return_array)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Harrell's concordance index, on the rows that have an outcome."""
+        data = with_times(X, y, sample_weight)
+        times, events = data.columns[-2:]
+        known = ~np.isnan(events + times) & (data.weights > 0)
+        return float(concordance(self.predict(X)[known], times[known], events[known], data.weights[known]).value)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

@@ -17,6 +17,8 @@ MOST_NAMES = 5
 IGNORED_RECALL = 0.1
 FEWEST_ROWS = 10  # a class with fewer is too small for any learner to find
 MOST_ROWS_READ = 100_000
+GIVEN_AWAY = 0.02  # the share of the error that one column may leave
+FEWEST_ROWS_TO_SUSPECT = 100
 
 
 def _target_notes(data: Dataset, question: Question) -> Iterator[str]:
@@ -78,6 +80,27 @@ def note_table(data: Dataset, left_out: Collection[str | None] = ()) -> None:
     question = question_of(checked_weights(data), Roles())
     for note in table_notes(data, Roles(), Settlement(None, question, find_identifiers(question.data, left_out), {})):
         warn(f"{data.source}: {note}")
+
+
+def giveaway_notes(question: Question, front: Front) -> Iterator[str]:
+    """A column that was filled in after the outcome was known makes a perfect model, which is of no use."""
+    schema = front.model_.schema
+    if len(question.data) < FEWEST_ROWS_TO_SUSPECT or len(schema.attributes) < 2:
+        return
+    outcomes = question.outcomes
+    for model in (model for model in front.front_ if len(model.used_attributes) == 1):
+        if schema.has_classes:
+            base_error = 1 - np.bincount(outcomes.values, outcomes.weights).max() / outcomes.weights.sum()
+            is_given_away = 1 - model.training_accuracy < GIVEN_AWAY * base_error
+        else:
+            is_given_away = model.training_loss < GIVEN_AWAY * front.front_[0].training_loss
+        if is_given_away:
+            name = schema.attributes[model.used_attributes[0]].name
+            yield (
+                f"{name!r} alone gives {schema.target.name!r} away; if it is known only after the outcome, "
+                "leave it out with the learner's --exclude (exclude= in Python)"
+            )
+            return
 
 
 def ignored_class_notes(data: Dataset, front: Front) -> Iterator[str]:

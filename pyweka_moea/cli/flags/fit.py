@@ -1,16 +1,46 @@
+from argparse import Namespace
 from typing import Any
 
 from pyweka_moea.cli.flags.reading import add_reading
 from pyweka_moea.cli.flags.shared import LEARNER_HELP, add_heap
 
+EXAMPLE = "pyweka-moea fit loans.csv --target defaulted -l scorecard -o card.json"
+_OUTCOME_SETTINGS = ("family", "exposure", "time", "event", "horizons")
+
+
+def add_outcome(command: Any) -> None:
+    group = command.add_argument_group("predicting a number, a count or the time to an event")
+    group.add_argument(
+        "--family",
+        choices=["classes", "normal", "poisson", "cox"],
+        help="classes, a number, a count or a time to an event (default: by the target, --exposure and --time)",
+    )
+    group.add_argument("--exposure", metavar="COLUMN", help="the target is a count; this is each row's time at risk")
+    group.add_argument("--time", metavar="COLUMN", help="the time to the event, or to the last sight of the row")
+    group.add_argument("--event", metavar="COLUMN", help="1 if the event happened then, and 0 if not")
+    group.add_argument(
+        "--horizon",
+        dest="horizons",
+        action="append",
+        type=float,
+        metavar="TIME",
+        help="give the risk by this time; may be repeated (default: a few round times)",
+    )
+
+
+def outcome_settings(arguments: Namespace) -> dict[str, Any]:
+    """Those flags of `add_outcome` that were given, as a learner's settings."""
+    return {name: value for name in _OUTCOME_SETTINGS if (value := getattr(arguments, name)) is not None}
+
 
 def declare(add: Any) -> None:
-    fit = add("fit", "learn a front of models from a table")
-    fit.add_argument("data", metavar="DATA", help="an ARFF, CSV, TSV or xlsx file")
+    fit = add("fit", "learn a front of models from a table", EXAMPLE)
+    fit.add_argument("data", metavar="DATA", help="a table: ARFF, CSV, a workbook, Parquet and others")
     fit.add_argument("-l", "--learner", help=f"{LEARNER_HELP}; Weka's go by class name (default: rulelist)")
     fit.add_argument("--group", metavar="COLUMN", help="the column that names each row's subject; no rule uses it")
     fit.add_argument("--seed", type=int, default=1, metavar="N", help="the learner's seed (default: 1)")
     fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the front; a name ending .model is for Weka")
     fit.add_argument("--weka-model", metavar="FILE.model", help="also save the chosen model for Weka")
     add_heap(fit)
+    add_outcome(fit)
     add_reading(fit)

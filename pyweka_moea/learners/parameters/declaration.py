@@ -165,10 +165,10 @@ def parameter(default: Any, kind: Kind, help: str, **bounds: Any) -> Any:
     return field(default=default, metadata={"kind": kind, "help": help, **bounds})
 
 
-def parameters_of(settings: Any) -> list[Parameter]:
-    """Every parameter but the switches, which only Python callers use."""
+def parameters_of(settings: Any, switches: bool = False) -> list[Parameter]:
+    """Only Python callers use the switches."""
     declared = [Parameter(f.name, f.default, **f.metadata) for f in fields(settings)]
-    return [p for p in declared if p.kind != "switch"]
+    return [p for p in declared if switches or p.kind != "switch"]
 
 
 def checked_options(settings: Any) -> dict[str, Any]:
