@@ -1,5 +1,10 @@
-"""Conditions as SQL tests, in each database's own terms. Names and labels are always quoted."""
+"""Conditions as SQL tests, in each database's own terms. Names and labels are always quoted.
 
+A model does not know the types of a database's columns, so each template must be right for all that could hold the
+attribute: a number may be a 32-bit float or text, a label a decimal or a boolean, and a date may have a zone or none.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,30 +12,35 @@ from sqlglot import exp
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.thresholds import significant_digits
-from pyweka_moea.data.units import CLOCK, DURATION, has_zone, iso_text
-from pyweka_moea.data.values import DAY_MS, date_text, number_text
-from pyweka_moea.errors import InputError, suggestion, warn
-from pyweka_moea.export.scoring import is_boolean
+from pyweka_moea.data.units import missing_values
+from pyweka_moea.data.values import date_text, number_text
+from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.export.values import TRUTHS, float32_bound, label_numbers, signs_and_bounds
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.spelling import comparisons
 
+ALWAYS, NEVER = "1 = 1", "1 = 0"
 _DATE_RANGE = (-62_135_596_800_000, 253_402_300_800_000)
 _EXACT_DIGITS = 15  # a decimal literal with more may become another double than Python's
+_NAME_ONE = "name a dialect, with --dialect: sqlite, duckdb, postgres or mysql"
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """With no name, the plain SQL that SQLite, DuckDB and PostgreSQL all run. Templates take the column."""
+    """With no name, the plain SQL that SQLite, DuckDB and PostgreSQL all run. Templates take the column as `{0}`."""
 
     name: str = ""
-    number: str = "{}"
-    label: str = "{}"
-    as_text: str = "CAST({} AS VARCHAR(40))"
-    instant: str = ""  # for both sides of a comparison, as are the next two
-    zoned_instant: str = ""
-    clock: str = "{}"
-    seconds: str = ""
-    real: str = "CAST({} AS DOUBLE PRECISION)"
+    # DuckDB and PostgreSQL rank NaN above every number, and SQLite ranks text there.
+    number: str = "CASE WHEN {0} = CAST({0} AS DOUBLE PRECISION) THEN NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN') END"
+    # COALESCE gives its first argument the column's type, and a 32-bit float cannot hold this one.
+    is_float32: str = "CAST(COALESCE(16777217, {0}) AS BIGINT) = 16777216"
+    real: str = "CAST({0} AS DOUBLE PRECISION)"
+    text: str = "CAST({0} AS TEXT)"
+    label: str = "{0}"
+    without_zeros: str = "RTRIM(RTRIM({0}, '0'), '.')"
+    bit: str = ""  # how a BIT column's 0 or 1 reads as text
+    instant: str = ""  # in UTC if it has a zone, and as written if it has none
+    instant_literal: str = "TIMESTAMP '{0}'"
+    seconds: str = ""  # of a time of day or a duration, either of which may pass 24 hours
     greatest: str = ""
     nul: str = " || CHAR(0) || "  # in a literal it would end the statement early in a C client
 
@@ -48,95 +58,139 @@ class Dialect:
             return text + "e0" if significant_digits(value) > _EXACT_DIGITS and "e" not in text else text
         return str(value).upper()
 
-    def _among(self, attribute: Attribute, codes: list[int], is_negated: bool = False) -> str:
-        column, labels = self.label.format(self.column(attribute)), [attribute.values[code] for code in codes]
-        if is_boolean(attribute):  # held as a boolean, as 0 and 1, or as text
-            column = f"LOWER({self.as_text.format(self.column(attribute))})"
-            labels = [text for label in labels for text in (label.lower(), "01"[label.lower() == "true"])]
-        if len(labels) == 1:
-            return f"{column} {'<>' if is_negated else '='} {self.literal(labels[0])}"
-        return f"{column} {'NOT IN' if is_negated else 'IN'} ({', '.join(map(self.literal, labels))})"
+    def highest(self, values: list[str]) -> str:
+        if not self.greatest and len(values) > 1:
+            raise InputError(f"databases spell the highest of several totals in different ways: {_NAME_ONE}")
+        return values[0] if len(values) == 1 else f"{self.greatest}({', '.join(values)})"
 
-    def _label_test(self, condition: Condition, attribute: Attribute) -> str:
-        """A value that training did not know is missing, so the test lists the known values that pass, or that fail."""
-        codes = list(condition.codes(attribute))
-        if not condition.if_missing:
-            return self._among(attribute, codes) if codes else "1 = 0"
+    def _among_numbers(self, attribute: Attribute, numbers: list[str]) -> str:
+        """A decimal column writes 3 as 3.00, and a boolean one 1 as true."""
+        text = self.text.format(self.column(attribute))
+        shortest = f"CASE WHEN {text} LIKE '%._%' THEN {self.without_zeros.format(text)} ELSE LOWER({text}) END"
+        truths = [number for number in numbers if number in TRUTHS]
+        spellings = [self.literal(spelling) for spelling in (*numbers, *map(TRUTHS.get, truths))]
+        return _one_of(self.label.format(shortest), spellings + [self.bit.format(n) for n in truths if self.bit])
+
+    def among(self, attribute: Attribute, codes: Iterable[int]) -> str:
+        """Whether the column holds one of these labels."""
+        numbers, column = label_numbers(attribute), self.column(attribute)
+        labels = {code: attribute.values[code] for code in codes}
+        as_numbers = [numbers[code] for code in labels if code in numbers]
+        as_texts = [
+            self.literal(label)
+            for code, label in labels.items()
+            if code not in numbers or label.lower() not in (numbers[code], TRUTHS.get(numbers[code]))
+        ]
+        tests = [self._among_numbers(attribute, as_numbers)] if as_numbers else []
+        if as_texts:
+            tests.append(_one_of(self.label.format(self.text.format(column) if numbers else column), as_texts))
+        return any_of(tests)
+
+    def _label_test(self, condition: Condition, attribute: Attribute, is_known: bool) -> str:
+        """A label that training lacked is missing, so the test lists the labels that do not go as a missing value."""
+        codes = condition.codes(attribute)
         others = sorted(set(range(len(attribute.values))) - set(codes))
-        return f"({self.column(attribute)} IS NULL OR {self._among(attribute, others, True)})" if others else "1 = 1"
+        if not (len(others) < len(codes) if is_known else condition.if_missing):
+            return self.among(attribute, codes)
+        return f"({self.among(attribute, others)}) IS NOT TRUE" if others else ALWAYS
 
-    def _date_sides(self, attribute: Attribute, bound: float) -> tuple[str, str]:
-        if not _DATE_RANGE[0] <= bound < _DATE_RANGE[1]:
-            raise InputError(f"SQL's dates are of the years 1 to 9999, and a bound on {attribute.name!r} is not")
-        column, text = self.column(attribute), date_text(bound)
-        if has_zone(attribute) and self.zoned_instant:
-            return self.zoned_instant.format(column), self.zoned_instant.format(f"'{iso_text(attribute, bound)}'")
-        if self.instant:
-            return self.instant.format(column), self.instant.format(f"'{text}'")
-        if has_zone(attribute):
-            warn(f"{attribute.name!r} has a time zone, which SQLite heeds only if the dialect is named")
-            return column, f"'{iso_text(attribute, bound)}'"
-        if bound % DAY_MS == 0:
-            return column, f"'{text}'"
-        # As text, with or without a T. The bound drops its trailing zeros, since the column's values may have too.
-        text = text.rstrip("0") if bound % 1000 else text.removesuffix(":00")
-        return f"REPLACE({self.as_text.format(column)}, 'T', ' ')", f"'{text}'"
-
-    def _comparisons(self, condition: Condition, attribute: Attribute) -> list[str]:
-        column = self.column(attribute)
-        # A database may hold finer times than Python's milliseconds, so dates keep their bounds as they are held.
-        held = [(sign, bound) for sign, bound in ((">=", condition.low), ("<", condition.high)) if bound is not None]
-        tests = []
-        for sign, bound in held if attribute.kind == "date" else comparisons(condition.low, condition.high, attribute):
-            if attribute.kind == "date":
-                left, right = self._date_sides(attribute, bound)
-            elif attribute.unit == CLOCK:
-                left, right = self.clock.format(column), self.clock.format(f"'{iso_text(attribute, bound)}'")
-            else:
-                left, right = self._value(attribute), self.literal(float(bound))
-            tests.append(f"{left} {sign} {right}")
-        return tests
+    def _bound(self, attribute: Attribute, sign: str, bound: float) -> str:
+        if attribute.kind == "date":
+            if not _DATE_RANGE[0] <= bound < _DATE_RANGE[1]:
+                raise InputError(f"SQL's dates are of the years 1 to 9999, and a bound on {attribute.name!r} is not")
+            return self.instant_literal.format(date_text(bound))
+        literal, narrow = self.literal(float(bound)), float32_bound(sign, bound)
+        if narrow is None or attribute.unit or not self.is_float32:
+            return literal
+        is_float32 = self.is_float32.format(self.column(attribute))
+        return f"CASE WHEN {is_float32} THEN {self.literal(narrow)} ELSE {literal} END"
 
     def _value(self, attribute: Attribute) -> str:
+        """A number, a date or a time, which is NULL wherever Python would find it missing."""
         column = self.column(attribute)
-        if attribute.unit == DURATION and not self.seconds:
-            warn(f"the SQL takes {attribute.name!r} to be a number of seconds")
-        if attribute.unit == DURATION:
-            return (self.seconds or "{}").format(column)
-        return column if attribute.kind == "date" or attribute.unit else self.number.format(column)
+        text = self.text.format(column)
+        template = self.instant if attribute.kind == "date" else self.seconds if attribute.unit else self.number
+        if not template:
+            raise InputError(
+                f"databases read dates and times, as in {attribute.name!r}, in different ways: {_NAME_ONE}"
+            )
+        value = template.format(f"REPLACE({text}, '%', '')" if attribute.percent and self.name else column)
+        for code in missing_values(attribute):
+            value = f"NULLIF({value}, {self._bound(attribute, '=', code)})"
+        words = [word for word in attribute.missing if not missing_values(replace(attribute, missing=(word,)))]
+        if words:  # a cast would fail on them
+            value = f"CASE WHEN NOT {_one_of(text, list(map(self.literal, words)))} THEN {value} END"
+        return value
 
-    def test(self, condition: Condition, attribute: Attribute) -> str:
-        """True where the condition holds; false or NULL elsewhere."""
+    def test(self, condition: Condition, attribute: Attribute, is_known: bool = False) -> str:
+        """True where the condition holds; false or NULL elsewhere. `is_known`: the row has one of training's labels."""
         if attribute.is_coded:
-            return self._label_test(condition, attribute)
+            return self._label_test(condition, attribute, is_known)
+        value = self._value(attribute)
         if condition.allows_no_value:
-            return f"{self._value(attribute)} IS NULL"
-        present = " AND ".join(self._comparisons(condition, attribute)) or f"{self._value(attribute)} IS NOT NULL"
-        return f"({present} OR {self._value(attribute)} IS NULL)" if condition.if_missing else present
+            return f"{value} IS NULL"
+        if condition.special:
+            present = _one_of(value, [self._bound(attribute, "=", code) for code in condition.special])
+        else:
+            bounds = signs_and_bounds(condition, attribute)
+            tests = [f"{value} {sign} {self._bound(attribute, sign, bound)}" for sign, bound in bounds]
+            present = " AND ".join(tests) or f"{value} IS NOT NULL"
+        return f"({present}) IS NOT FALSE" if condition.if_missing else present
+
+
+def _one_of(value: str, literals: list[str]) -> str:
+    return f"{value} = {literals[0]}" if len(literals) == 1 else f"{value} IN ({', '.join(literals)})"
+
+
+def any_of(tests: list[str]) -> str:
+    return f"({' OR '.join(tests)})" if len(tests) > 1 else tests[0] if tests else NEVER
+
+
+def _utc_instant(has_zone: str) -> str:
+    """A cast between the timestamps with a zone and without would follow the connection's zone."""
+    zoned = has_zone.format("CAST({0} AS TEXT)", "':[0-9. ]+[-+A-Z]'")
+    return f"CASE WHEN {zoned} THEN CAST({{0}} AS TIMESTAMPTZ) AT TIME ZONE 'UTC' ELSE CAST({{0}} AS TIMESTAMP) END"
 
 
 _TYPED = Dialect(
-    number="NULLIF(CAST({} AS DOUBLE PRECISION), 'NaN')",  # these two rank NaN above every number
-    instant="CAST({} AS TIMESTAMP)",
-    zoned_instant="CAST({} AS TIMESTAMPTZ)",
-    clock="CAST({} AS TIME)",
-    seconds="EXTRACT(EPOCH FROM {})",
+    number="NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
+    seconds="EXTRACT(EPOCH FROM CAST(CAST({0} AS TEXT) AS INTERVAL))",
     greatest="GREATEST",
     nul=" || CHR(0) || ",
 )
+_SQLITE_NUMBER = "WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL)"
+_MYSQL_NUMBER = "WHEN {0} <> 0 OR CAST({0} AS CHAR) RLIKE '[0-9[:cntrl:]]' THEN {0} + 0e0"  # it takes 'NA' for 0
 DIALECTS = {
     "sqlite": Dialect(
-        "sqlite", instant="JULIANDAY({})", zoned_instant="JULIANDAY({})", clock="JULIANDAY({})", greatest="MAX"
+        "sqlite",
+        number=f"CASE {_SQLITE_NUMBER} END",
+        is_float32="",
+        label="{0} COLLATE BINARY",
+        instant="JULIANDAY({0})",
+        instant_literal="JULIANDAY('{0}')",
+        seconds=f"CASE {_SQLITE_NUMBER} WHEN {{0}} LIKE '%:%' THEN 3600 * CAST({{0}} AS INTEGER)"
+        " + 60 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4) END",
+        greatest="MAX",
     ),
-    "duckdb": replace(_TYPED, name="duckdb"),
-    "postgres": replace(_TYPED, name="postgres"),
+    "duckdb": replace(
+        _TYPED, name="duckdb", is_float32="TYPEOF({0}) = 'FLOAT'", instant=_utc_instant("REGEXP_MATCHES({}, {})")
+    ),
+    "postgres": replace(
+        _TYPED, name="postgres", is_float32="PG_TYPEOF({0}) = 'real'::REGTYPE", instant=_utc_instant("{} ~ {}")
+    ),
     "mysql": Dialect(
         "mysql",
-        label="CAST(CAST({} AS CHAR) AS BINARY)",  # its usual collations ignore case, accents and trailing spaces
-        as_text="CAST({} AS CHAR)",
-        instant="CAST({} AS DATETIME(6))",
-        clock="CAST({} AS TIME(6))",
-        real="CAST({} AS DOUBLE)",
+        number=f"CASE {_MYSQL_NUMBER} END",
+        is_float32="CAST({0} AS CHAR) + 0 <> {0}",  # only a FLOAT loses digits as text
+        real="CAST({0} AS DOUBLE)",
+        text="CAST({0} AS CHAR)",
+        label="CAST(CAST({0} AS CHAR) AS BINARY)",  # its usual collations ignore case, accents and trailing spaces
+        without_zeros="TRIM(TRAILING '.' FROM TRIM(TRAILING '0' FROM {0}))",
+        bit="0x0{0}",
+        instant="CASE WHEN {0} RLIKE ':.*[-+]' THEN CONVERT_TZ(LEFT({0}, LENGTH({0}) - 6), RIGHT({0}, 6), '+00:00')"
+        " ELSE CAST({0} AS DATETIME(6)) END",
+        instant_literal="CAST('{0}' AS DATETIME(6))",
+        seconds=f"CASE WHEN {{0}} LIKE '%:%' THEN TIME_TO_SEC({{0}}) {_MYSQL_NUMBER} END",
         greatest="GREATEST",
         nul=" '\\0' ",
     ),

@@ -5,19 +5,31 @@ from collections.abc import Iterable
 from typing import Any
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from pyweka_moea.data.dataset import Attribute, unused_name
-from pyweka_moea.data.units import CLOCK, DURATION
+from pyweka_moea.data.thresholds import significant_digits
+from pyweka_moea.data.units import CLOCK, DURATION, missing_values
 from pyweka_moea.data.values import DAY_MS, number_text
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.export.scoring import Premise, is_boolean
+from pyweka_moea.export.scoring import Premise
+from pyweka_moea.export.values import (
+    COMPARISONS,
+    TRUTHS,
+    label_numbers,
+    misjudged_float32,
+    note_percentage,
+    signs_and_bounds,
+)
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
-from pyweka_moea.structure.spelling import comparisons
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _OPERATORS = {">=": "greaterOrEqual", ">": "greaterThan", "<": "lessThan", "<=": "lessOrEqual"}
+_OPERATORS |= {"=": "equal", "<>": "notEqual"}
 # PMML4S garbles an element's text at a `]` or an entity. So these have neither, and users' text stays in attributes.
 _TIME = r"(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?"
+_CLOCK = f"^{_TIME}$"
 _DATE = rf"^(\d+)-(\d\d)-(\d\d)(?:(?:T| ){_TIME})? ?(?:Z|(\+|-)(\d\d):?(\d\d)?)?$"
 # Each part of a text, as a replacement that gives a number even where the part is absent.
 _CLOCK_PARTS = {"hour": "$1", "minute": "$2", "second": "0$3"}
@@ -25,20 +37,17 @@ _DATE_PARTS = {"year": "$1", "month": "$2", "day": "$3", "hour": "0$4", "minute"
     "zone hours": "$7" + "00$8",
     "zone minutes": "$7" + "00$9",
 }
-_TRUTHS = {"true": ("true", "True", "TRUE", "1"), "false": ("false", "False", "FALSE", "0")}
+_FLOAT32_DIGITS = 6
+_FRAME_DECIMALS = 10  # all that reach the engine from a pandas DataFrame
 _DAYS_BEFORE_1970 = 719_469
 
 
 def spelt_in_xml(value: Any) -> str:
     if isinstance(value, str) and _NOT_XML.search(value):
         raise InputError(f"PMML cannot hold {value!r}: XML has no way to write its control characters")
-    return (
-        str(value).lower()
-        if isinstance(value, bool)
-        else number_text(value)
-        if isinstance(value, float)
-        else str(value)
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    return number_text(value) if isinstance(value, float) else str(value)
 
 
 def element(tag: str, *children: Element, **attributes: Any) -> Element:
@@ -67,6 +76,27 @@ def _joined(operator: str, predicates: list[Element]) -> Element:
     )
 
 
+def _simple(name: str, sign: str, value: str | float) -> Element:
+    return element("SimplePredicate", field=name, operator=_OPERATORS[sign], value=value)
+
+
+def _float32_forms(sign: str, bound: float) -> list[float]:
+    """The doubles as which a misjudged 32-bit float arrives. An engine cannot tell them from true doubles."""
+    held = misjudged_float32(sign, bound)
+    if held is None or (held.is_integer() and significant_digits(bound) > _FLOAT32_DIGITS):
+        return []  # such a whole number is likelier to be a count
+    forms = dict.fromkeys([held, round(held, _FRAME_DECIMALS)])
+    return [form for form in forms if COMPARISONS[sign](form, bound) == COMPARISONS[sign](held, bound)]
+
+
+def _compared(name: str, sign: str, bound: float) -> Element:
+    """As Python compares: a 32-bit float goes with the decimal that it stands for."""
+    forms = _float32_forms(sign, bound)
+    if forms and COMPARISONS[sign](forms[0], bound):
+        return _joined("and", [_simple(name, sign, bound), *(_simple(name, "<>", form) for form in forms)])
+    return _joined("or", [_simple(name, sign, bound), *(_simple(name, "=", form) for form in forms)])
+
+
 def _weighted_sum(*terms: tuple[float, Element]) -> Element:
     return apply("sum", *(term if factor == 1 else apply("*", factor, term) for factor, term in terms))
 
@@ -79,11 +109,11 @@ def _if_known(name: str, expression: Element) -> Element:
 class Fields:
     """Dates and times come as ISO text and are turned into numbers here, since PMML4S cannot compare PMML's own."""
 
-    def __init__(self, schema: Schema, used: list[int]) -> None:
-        self.attributes = {index: schema.attributes[index] for index in used}
+    def __init__(self, schema: Schema, used: Iterable[int]) -> None:
+        self.attributes = {index: schema.attributes[index] for index in sorted(used)}
         self.taken = {schema.target.name, *(attribute.name for attribute in self.attributes.values())}
         if "" in self.taken:
-            raise InputError("PMML needs a name for the class and for each column")
+            raise InputError("PMML needs a name for the target and for each column")
         self.derived: list[Element] = []
         self.compared = {index: self._number_field(attribute) for index, attribute in self.attributes.items()}
 
@@ -118,28 +148,41 @@ class Fields:
             (1, within_minute),
         )
 
+    def _seconds(self, name: str) -> Element:
+        part = self._parts(name, _CLOCK, _CLOCK_PARTS)
+        return _weighted_sum((3600, part["hour"]), (60, part["minute"]), (1, part["second"]))
+
     def _number_field(self, attribute: Attribute) -> str:
+        """The field that conditions compare. A date or a time may come as its number, too."""
         name = attribute.name
+        note_percentage(attribute, "PMML")
         if attribute.kind == "date":
-            given = field(self._derive(f"{name} (as a number)", field(name)))
-            either = apply("if", apply("matches", field(name), _DATE), self._milliseconds(name), given)
-            return self._derive(f"{name} (ms since 1970)", _if_known(name, either))
-        if attribute.unit == CLOCK:
-            part = self._parts(name, f"^{_TIME}$", _CLOCK_PARTS)
-            seconds = _weighted_sum((3600, part["hour"]), (60, part["minute"]), (1, part["second"]))
-            return self._derive(f"{name} (seconds)", _if_known(name, seconds))
-        if attribute.unit == DURATION:
-            warn(f"the PMML takes {name!r} to be a number of seconds")
-        return name
+            pattern, parsed, unit = _DATE, self._milliseconds(name), "ms since 1970"
+        elif attribute.unit == CLOCK:
+            pattern, parsed, unit = _CLOCK, self._seconds(name), "seconds"
+        else:
+            if attribute.unit == DURATION:
+                warn(f"the PMML takes {name!r} to be a number of seconds")
+            return name
+        given = field(self._derive(f"{name} (as a number)", field(name)))
+        either = apply("if", apply("matches", field(name), pattern), parsed, given)
+        number = self._derive(f"{name} ({unit})", _if_known(name, either))
+        if codes := missing_values(attribute):
+            kept = apply("if", apply("isNotIn", field(number), *codes), field(number))
+            return self._derive(f"{name} (if not missing)", _if_known(number, kept))
+        return number
 
     def declarations(self) -> list[Element]:
         declared = []
         for attribute in self.attributes.values():
-            is_number = attribute.kind == "numeric" and attribute.unit != CLOCK
-            kind = "double" if is_number else "string"
             values = [element("Value", value=label) for label in _spellings(attribute, range(len(attribute.values)))]
-            scale = "continuous" if is_number else "categorical"
-            declared.append(element("DataField", *values, name=attribute.name, optype=scale, dataType=kind))
+            missing: Iterable[str | float] = attribute.missing
+            kind = {"optype": "categorical", "dataType": "string"}
+            if attribute.kind == "numeric" and attribute.unit != CLOCK:
+                missing = [form for code in missing_values(attribute) for form in (code, *_float32_forms("=", code))]
+                kind = {"optype": "continuous", "dataType": "double"}
+            values += [element("Value", value=value, property="missing") for value in missing]
+            declared.append(element("DataField", *values, name=attribute.name, **kind))
         return declared
 
     def inputs(self) -> list[Element]:
@@ -149,27 +192,48 @@ class Fields:
             for a in self.attributes.values()
         ]
 
-    def _test(self, condition: Condition) -> Element:
-        attribute, compared = self.attributes[condition.attribute], self.compared[condition.attribute]
+    def _present(self, condition: Condition) -> list[Element]:
+        """The ways in which a value that is not missing meets the condition."""
+        attribute = self.attributes[condition.attribute]
+        name = self.compared[condition.attribute]
+        is_known = element("SimplePredicate", field=name, operator="isNotMissing")
         if condition.allows_no_value:
-            present = []
-        elif condition.allows_any_value:
-            present = [element("SimplePredicate", field=attribute.name, operator="isNotMissing")]
-        elif attribute.is_coded:
-            labels = _spellings(attribute, condition.codes(attribute))
-            present = [element("SimplePredicate", field=compared, operator="equal", value=label) for label in labels]
-        else:
-            bounds = comparisons(condition.low, condition.high, attribute)
-            tests = [element("SimplePredicate", field=compared, operator=_OPERATORS[s], value=b) for s, b in bounds]
-            present = [_joined("and", tests)]
-        absent = [element("SimplePredicate", field=attribute.name, operator="isMissing")] * condition.if_missing
-        return _joined("or", absent + present or [element("False")])
+            return []
+        if condition.special:
+            return [_compared(name, "=", code) for code in condition.special]
+        if not attribute.is_coded:
+            tests = [_compared(name, sign, bound) for sign, bound in signs_and_bounds(condition, attribute)]
+            return [_joined("and", tests or [is_known])]
+        codes = condition.codes(attribute)
+        others = sorted(set(range(len(attribute.values))) - set(codes))
+        if len(others) + 1 < len(codes):
+            return [_joined("and", [is_known, *(_simple(name, "<>", text) for text in _spellings(attribute, others))])]
+        return [_simple(name, "=", text) for text in _spellings(attribute, codes)]
+
+    def _test(self, condition: Condition) -> Element:
+        is_missing = element("SimplePredicate", field=self.compared[condition.attribute], operator="isMissing")
+        return _joined("or", [is_missing] * condition.if_missing + self._present(condition) or [element("False")])
 
     def predicate(self, premise: Premise) -> Element:
         return _joined("and", list(map(self._test, premise)) or [element("True")])
 
 
+def _number_spellings(number: str) -> list[str]:
+    """As an engine may write a number or a boolean that it gets for a text field."""
+    spellings = [number, number + "0"] if "." in number else [number, number + ".0", number + ".00"]
+    if number in TRUTHS:
+        word = TRUTHS[number]
+        spellings += [word, word.title(), word.upper()]
+    if not 1e-3 <= abs(float(number)) < 1e7 and number != "0":  # Java's way
+        spellings.append(np.format_float_scientific(float(number), trim="0", exp_digits=1).upper().replace("+", ""))
+    return spellings
+
+
 def _spellings(attribute: Attribute, codes: Iterable[int]) -> list[str]:
-    """Booleans are text too, since PMML4S takes a missing one for false."""
-    labels = [attribute.values[code] for code in codes]
-    return [text for label in labels for text in _TRUTHS[label.lower()]] if is_boolean(attribute) else labels
+    """Labels are always text, since PMML4S takes a missing boolean for false and cannot compare numbers as labels."""
+    numbers = label_numbers(attribute)
+    spellings = []
+    for code in codes:
+        others = _number_spellings(numbers[code]) if code in numbers else []
+        spellings += [attribute.values[code], *(text for text in others if text not in attribute.codes)]
+    return spellings

@@ -34,11 +34,6 @@ class _Writer:
         start += lines.get((), 0)
         return "(\n  " + "\n  + ".join([str(start)] * (start != 0 or not terms) + terms) + "\n)"
 
-    def greatest(self, values: list[str]) -> str:
-        if not self.dialect.greatest and len(values) > 1:
-            raise InputError("databases spell the highest of several totals in different ways: name a dialect")
-        return values[0] if len(values) == 1 else f"{self.dialect.greatest}({', '.join(values)})"
-
     def winner(self, results: list[str]) -> str:
         """Of a model that adds points: the result that belongs to the predicted class."""
         scoring = self.scoring
@@ -49,7 +44,7 @@ class _Writer:
         # The fractions in `start` only let the first of equals win, as CASE does.
         totals = [self.sum(scoring.total(label), int(start)) for label, start in enumerate(np.ceil(scoring.start))]
         branches = [f"WHEN {total} THEN {result}" for total, result in zip(totals, results, strict=True)]
-        return "\n".join([f"CASE {self.greatest(totals)}", *branches, "END"])
+        return "\n".join([f"CASE {self.dialect.highest(totals)}", *branches, "END"])
 
     def odds(self, label: int, against: int) -> str:
         scoring, literal = self.scoring, self.dialect.literal
@@ -69,7 +64,7 @@ class _Writer:
             shares = scoring.outcomes.max(axis=1) if label is None else scoring.outcomes[:, label]
             return self.dialect.real.format(self.first_match(list(map(self.dialect.literal, shares.tolist()))))
         if label is None:
-            return self.greatest([self.probability(each) for each in classes])
+            return self.dialect.highest([self.probability(each) for each in classes])
         if not scoring.sharpness or scoring.n_classes == 1:
             return self.dialect.real.format(self.winner([str(int(each == label)) for each in classes]))
         return f"1 / (1 + {' + '.join(self.odds(other, label) for other in classes if other != label)})"
@@ -80,7 +75,7 @@ class _Writer:
         if self.scoring.combination == "SUM" and self.scoring.schema.positive not in (None, label):
             raise InputError("a scorecard for two classes has points for the positive one alone")
         labels = range(self.scoring.n_classes) if label is None else [label]
-        return self.greatest([self.sum(self.scoring.total(each)) for each in labels])
+        return self.dialect.highest([self.sum(self.scoring.total(each)) for each in labels])
 
     def rule(self) -> str:
         if not self.scoring.is_list:
