@@ -12,22 +12,31 @@ from pyweka_moea.learners.registry import LEARNERS, Learner
 from pyweka_moea.weka.locations import JAR, weka_jars
 
 SOURCES = Path(__file__).with_name("java")
-SOURCE_HASH, COMPILER = "META-INF/sources.sha256", "META-INF/compiler.txt"
+SOURCE_HASH = "META-INF/sources.sha256"
+COMPILER = "META-INF/compiler.txt"
+_PRIMITIVES = {
+    "whole": ("int", "Integer.parseInt"),
+    "real": ("double", "Double.parseDouble"),
+    "boolean": ("boolean", "Boolean.parseBoolean"),
+}
 
 
 def _property(parameter: Parameter, index: int) -> str:
     """A bean property, from which the Explorer makes an editor. One that may be unset is text, and blank for none."""
-    name, own = parameter.name.title().replace("_", ""), f"PARAMETERS[{index}]"
+    name = parameter.name.title().replace("_", "")
+    own = f"PARAMETERS[{index}]"
     bean_name = name if name[:2].isupper() else name[0].lower() + name[1:]  # the JavaBeans rule
-    java_type, getter, text = "String", f"valueOf({own})", "value"
-    if parameter.kind == "choice":
-        java_type, text = "weka.core.SelectedTag", "value.getSelectedTag().getIDStr()"
+    java_type = "String"
+    getter = f"valueOf({own})"
+    text = "value"
+    if parameter.kind == "choice" and parameter.default is not None:
+        java_type = "weka.core.SelectedTag"
+        text = "value.getSelectedTag().getIDStr()"
         getter = f"new {java_type}({getter}, {own}.tags)"
-    elif parameter.default is not None:
-        java_type, parse = (
-            ("int", "Integer.parseInt") if parameter.kind == "whole" else ("double", "Double.parseDouble")
-        )
-        getter, text = f"{parse}({getter})", "String.valueOf(value)"
+    elif parameter.kind in _PRIMITIVES and parameter.default is not None:
+        java_type, parse = _PRIMITIVES[parameter.kind]
+        getter = f"{parse}({getter})"
+        text = "String.valueOf(value)"
     return f"""
   public {java_type} get{name}() {{ return {getter}; }}
   public void set{name}({java_type} value) {{ assign({own}, {text}); }}

@@ -24,6 +24,13 @@ public final class Parameter {
     }
   }
 
+  private String truth(String value) {
+    if (!value.matches("(?i)true|yes|1|false|no|0")) {
+      throw new IllegalArgumentException("-" + flag + " must be true or false, not " + value);
+    }
+    return String.valueOf(value.matches("(?i)true|yes|1"));
+  }
+
   /** The value in one spelling: CVParameterSelection may write 3 as 3.0. */
   String normalized(String value) {
     if (value.isEmpty() && byDefault.isEmpty()) {
@@ -31,6 +38,9 @@ public final class Parameter {
     }
     if (choices.length > 0 && !Arrays.asList(choices).contains(value)) {
       throw new IllegalArgumentException("-" + flag + " must be one of " + Arrays.toString(choices) + ", not " + value);
+    }
+    if (kind.equals("boolean")) {
+      return truth(value);
     }
     if (!kind.equals("whole") && !kind.equals("real")) {
       return value;
