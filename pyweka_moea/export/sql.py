@@ -8,6 +8,7 @@ import numpy as np
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.export.dialects import Dialect, dialect_named
 from pyweka_moea.export.scoring import Premise, Scoring
+from pyweka_moea.export.values import note_percentage
 
 OUTPUTS = ("class", "probability", "rule", "points")
 _MOST_LOG_ODDS = 600  # EXP fails on overflow in PostgreSQL, DuckDB and MySQL
@@ -92,6 +93,8 @@ def sql_expression(scoring: Scoring, output: str, dialect: str | None, of: Any) 
     if output not in OUTPUTS:
         raise InputError(f"SQL cannot give the output {output!r}; {suggestion(str(output), OUTPUTS)}")
     writer = _Writer(scoring, dialect_named(dialect))
+    for index in {condition.attribute for premise in scoring.premises for condition in premise}:
+        note_percentage(scoring.schema.attributes[index], "SQL")
     if output in ("class", "rule"):
         if of is not None:
             raise InputError(f"only a probability or points can be of one class, not the {output}")
