@@ -93,7 +93,10 @@ def test_the_users_rules_stay_first_as_written_with_true_counts(learner):
         ({"require": ["soil", "wet"], "max_conditions": 1}, "at least 2 conditions"),
         ({"require": ["soil"], "max_rules": 1}, "no list was found that keeps to require"),
         ({"start": "IF height < 1 THEN fate = keep", "max_rules": 1}, "max_rules is 1"),
-        ({"start": "IF 0 <= height < 1 THEN fate = keep", "monotone": {"height": 1}}, "both raise and lower"),
+        (
+            {"start": "IF 0 <= height < 1 THEN fate = keep", "monotone": {"height": 1}, "positive": "keep"},
+            "both raise and lower",
+        ),
         ({"start": "IF height < 1 THEN fate = keep", "exclude": ["height"]}, "line 1"),
         ({"positive": "kep"}, "did you mean 'keep'"),
     ],

@@ -1,4 +1,4 @@
-"""Gaps can carry the signal, and rule lists say so in print."""
+"""Missing values and special codes can carry the signal, and rule lists say so in print."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from pyweka_moea.weka.instances import to_instances
 lists = pytest.mark.parametrize("learner", ["rulelist", "risklist"])
 
 
-def gappy(n_rows=400):
+def incomplete(n_rows=400):
     generator = np.random.default_rng(0)
     X = pd.DataFrame({"dose": generator.random(n_rows).round(2), "soil": generator.choice(list("abcde"), n_rows)})
     return X.mask(generator.random(X.shape) < 0.3)
@@ -27,8 +27,10 @@ def gappy(n_rows=400):
         (lambda X: ~(X["dose"] < 0.7) & (X["soil"] == "a"), ["dose >= 0.7 or missing", "dose < 0.7"], 3),
     ],
 )
-def test_a_class_that_hangs_on_a_gap_is_learnt_stored_and_predicted_in_java(learner, truth, texts, size, tmp_path):
-    X = gappy()
+def test_a_class_that_hangs_on_a_missing_value_is_learnt_stored_and_predicted_in_java(
+    learner, truth, texts, size, tmp_path
+):
+    X = incomplete()
     y = truth(X).map({True: "yes", False: "no"}).rename("y")
     fitted = QUICK[learner](effort=1).fit(X, y)
     assert fitted.score(X, y) == 1
@@ -68,7 +70,33 @@ def test_an_infinity_is_a_value_beyond_every_threshold(learner, pair):
 
 @lists
 @pytest.mark.parametrize("seed", range(3))
-def test_noise_with_gaps_earns_nothing(learner, seed):
+def test_noise_with_missing_values_earns_nothing(learner, seed):
     generator = np.random.default_rng(seed)
     X = np.where(generator.random((400, 8)) < 0.3, np.nan, generator.random((400, 8)))
     assert QUICK[learner](effort=1).fit(X, generator.integers(2, size=400)).model_.n_conditions == 0
+
+
+@lists
+def test_a_value_above_all_those_seen_is_not_taken_for_a_missing_one(learner):
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"value": generator.uniform(0, 400, 2000).round()}).mask(generator.random((2000, 1)) < 0.2)
+    y = generator.random(2000) < np.where(X["value"].isna(), 0.75, 0.04)
+    model = QUICK[learner](effort=1, validation=0).fit(X, y).model_
+    assert model.n_conditions == 1
+    assert "value is " in str(model)
+    assert (model.predict_proba(pd.DataFrame({"value": [-10, 410]}))[:, 1] < 0.06).all()
+
+
+@lists
+def test_special_codes_have_rules_of_their_own_and_stand_outside_bounds(learner):
+    generator = np.random.default_rng(0)
+    kind = generator.integers(6, size=900)
+    X = pd.DataFrame({"months": np.select([kind == 0, kind == 1, kind == 2], [-7, -8, np.nan], np.arange(900) % 60)})
+    y = (X["months"] == -8) | X["months"].between(0, 11)
+    options = {"special": {"months": [-7, -8]}, "monotone": {"months": -1}, "positive": True, "validation": 0}
+    fitted = QUICK[learner](effort=1, **options).fit(X, y)
+    assert fitted.score(X, y) == 1
+    assert fitted.model_.n_conditions <= 3
+    assert "months = -" in str(fitted.model_)
+    for model in fitted.front_:
+        assert model.to_frame()["covered"].tolist() == np.bincount(model.predict_rule(X) - 1).tolist()

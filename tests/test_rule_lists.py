@@ -8,6 +8,7 @@ import pytest
 from helpers import NASTY, QUICK, arff, mixed_table
 
 from pyweka_moea import RuleListClassifier, load
+from pyweka_moea.learners.lists.screening import labels_tell
 
 
 def simpler_lists(model):
@@ -134,3 +135,32 @@ def test_of_two_lists_with_as_many_mistakes_the_purer_is_kept(seed):
     model = RuleListClassifier(max_conditions=1, effort=4, random_state=seed).fit(X, rows < 100).model_
     assert model.training_accuracy == 0.9
     assert "pure" in str(model)
+
+
+def town_table(seed, n_towns, n_rows=3000):
+    generator = np.random.default_rng(seed)
+    X = pd.DataFrame(generator.random((n_rows, 3)).round(2)).add_prefix("x")
+    X["town"] = pd.Categorical(generator.integers(n_towns, size=n_rows).astype(str))
+    return X, pd.Series(generator.random(n_rows) < 0.05 + 0.5 * (X["x0"] > 0.6) * X["x1"])
+
+
+@pytest.mark.parametrize(("learner", "n_towns"), [("rulelist", 200), ("risklist", 200), ("risklist", 1000)])
+def test_a_useless_column_of_many_labels_changes_nothing(learner, n_towns):
+    X, y = town_table(n_towns, n_towns)
+    with_towns, without = (QUICK[learner](validation=0).fit(table, y).front_ for table in (X, X.drop(columns="town")))
+    assert [model.rules for model in with_towns] == [model.rules for model in without]
+
+
+def test_a_column_of_many_labels_is_used_where_one_label_tells():
+    X, y = town_table(0, 150)
+    assert "town = 7 " in str(QUICK["risklist"](validation=0).fit(X, y | (X["town"] == "7")).model_)
+
+
+def test_labels_that_each_tell_a_little_are_told_from_noise():
+    generator = np.random.default_rng(0)
+    one_rule = np.zeros(3000, int)
+    for _ in range(20):
+        towns = generator.integers(600, size=3000)
+        assert labels_tell(towns, one_rule, generator.random(3000) < 0.2 + 0.5 * (towns % 2), np.ones(3000))
+        assert not labels_tell(towns, one_rule, generator.random(3000) < 0.05, np.ones(3000))
+        assert not labels_tell(towns, one_rule, generator.integers(5, size=3000), np.ones(3000))

@@ -74,22 +74,23 @@ def _best_interval(gains: Array, request: ClauseRequest, out: Array) -> tuple[fl
 
 
 @inner
-def _best_labels(gains: Array, request: ClauseRequest, kind: int, out: Array) -> tuple[float, int]:
+def _best_labels(gains: Array, request: ClauseRequest, kind: int, is_special: bool, out: Array) -> tuple[float, int]:
     """List the labels to allow (IS) or exclude (IS_NOT): the best one, and any others that pay for themselves."""
+    first = signed(is_special)  # the first that a condition can name
     sign = 1.0 if kind == IS else -1.0
     value = 0.0
     lead = request.keep
     if request.keep == ANY or kind == IS_NOT:
         most = -np.inf
-        for code in range(len(gains)):
+        for code in range(first, len(gains)):
             value += gains[code] * (kind == IS_NOT)
             if sign * gains[code] > most and code != request.keep:
                 lead = code
                 most = sign * gains[code]
     out[0] = packed(request.feature, kind, lead)
     length = 1
-    room = min(request.room, len(gains) // 2)
-    for code in range(len(gains) if room > 1 else 0):
+    room = min(request.room, len(gains) if is_special else len(gains) // 2)
+    for code in range(first, len(gains) if room > 1 else 0):
         if sign * gains[code] > request.price and code != lead and code != request.keep:
             # Insert it behind the better ones; the worst falls off the end of a full list.
             index = length
@@ -104,11 +105,11 @@ def _best_labels(gains: Array, request: ClauseRequest, kind: int, out: Array) ->
 
 
 @inlined
-def _best_set(gains: Array, request: ClauseRequest, out: Array) -> tuple[float, int]:
-    best, length = _best_labels(gains, request, signed(IS), out)
-    if len(gains) > 2:
+def _best_set(gains: Array, request: ClauseRequest, is_special: bool, out: Array) -> tuple[float, int]:
+    best, length = _best_labels(gains, request, signed(IS), is_special, out)
+    if len(gains) > 2 and not is_special:
         rival = out[MOST_CONDITIONS + 1 :]
-        value, rival_length = _best_labels(gains, request, signed(IS_NOT), rival)
+        value, rival_length = _best_labels(gains, request, signed(IS_NOT), is_special, rival)
         if value > best:
             best = value
             length = rival_length
@@ -123,16 +124,18 @@ def best_clause(rows: ListRows, gains: Array, request: ClauseRequest, out: Array
     price = request.price
     n_codes = len(gains) - 1
     keeps_missing = request.keep == n_codes
-    or_missing = keeps_missing or (gains[n_codes] > price and request.room > 1)
+    if keeps_missing and not rows.has_missing[feature]:
+        return -np.inf, 0
+    or_missing = keeps_missing or (rows.has_missing[feature] and gains[n_codes] > price and request.room > 1)
     keep = ANY if keeps_missing else request.keep
     of_values = ClauseRequest(feature, price, request.room - or_missing, keep, request.side)
     best = -np.inf
     length = 0
-    if n_codes > 1 and of_values.room > 0:
+    if n_codes > 1 and of_values.room > 0 and not (rows.is_special[feature] and keep == 0):
         if rows.is_numeric[feature]:
             best, length = _best_interval(gains[:n_codes], of_values, out)
         else:
-            best, length = _best_set(gains[:n_codes], of_values, out)
+            best, length = _best_set(gains[:n_codes], of_values, rows.is_special[feature], out)
         if or_missing:
             out[length] = packed(feature, signed(MISSING), signed(0))
             best = best + gains[n_codes] - price

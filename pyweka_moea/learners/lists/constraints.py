@@ -10,7 +10,7 @@ from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS
 from pyweka_moea.jit.bits import signed
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.learners.lists.conditions import AT_LEAST, BELOW, feature_of, kind_of
-from pyweka_moea.learners.lists.scoring import by_likelihood
+from pyweka_moea.learners.lists.scoring import by_likelihood, has_mean, mean_of
 from pyweka_moea.learners.lists.state import NOWHERE, TRIAL, ListState, n_rules, take_out
 
 NO_WEIGHT = 1e-7  # running sums of fractional weights do not return to exactly zero
@@ -33,6 +33,14 @@ def n_owed(state: ListState) -> int:
     return count
 
 
+@inlined
+def _risk(state: ListState, slot: int) -> float:
+    """What the finished model will predict, or something in the same order."""
+    if has_mean(state.scoring):
+        return mean_of(state.scoring, state.sums[slot])
+    return (state.sums[slot, state.limits.positive] + state.limits.prior_hits) / (state.decided[slot] + SMOOTHING_ROWS)
+
+
 @inner
 def misplaced(state: ListState) -> int:
     """The place of the last rule that breaks the monotone limits, or NOWHERE."""
@@ -45,7 +53,7 @@ def misplaced(state: ListState) -> int:
         slot = state.order[place]
         if state.decided[slot] < NO_WEIGHT and place < n_rules(state):
             continue
-        risk = (state.sums[slot, limits.positive] + limits.prior_hits) / (state.decided[slot] + SMOOTHING_ROWS)
+        risk = _risk(state, slot)
         if not limits.least_risk <= risk <= limits.most_risk:
             return place
         # A rule's own class always leads its probabilities, so its class outranks its rate.

@@ -19,11 +19,10 @@ from pyweka_moea.learners.lists.conditions import (
     PRESENT,
     unpacked,
 )
-from pyweka_moea.learners.lists.problem import ListProblem
+from pyweka_moea.learners.lists.problem import ListProblem, Premises
 from pyweka_moea.learners.lists.state import Genome, new_state
 from pyweka_moea.learners.lists.tasks import tidied
 from pyweka_moea.learners.lists.tidying import Cuts
-from pyweka_moea.models.model import Rule
 from pyweka_moea.search.archive import Candidate
 from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
 from pyweka_moea.search.encoding.training import Feature
@@ -36,31 +35,34 @@ def _new_cuts(features: Sequence[Feature]) -> Cuts:
     return Cuts(edges, digit_counts(edges))
 
 
-def _ticked_first(problem: ListProblem, genome: Genome) -> Genome:
+def _ticked_first(problem: ListProblem, candidate: Candidate) -> Candidate:
     """Of a ticked-or-blank column, people say "if ticked ... else", not "if blank ... else"."""
-    if not len(genome.rules) or genome.sizes[-1] > 1 or genome.sums[-1].sum() < max(problem.limits.min_coverage, 1e-9):
-        return genome
+    genome, sums, _ = candidate.genome
+    default_rows = problem.training.family.rows(sums[-1])
+    if not len(genome.rules) or genome.sizes[-1] > 1 or default_rows < max(problem.limits.min_coverage, 1e-9):
+        return candidate
     feature, kind, _ = unpacked(int(genome.rules[-1, 0]))
-    if kind == MISSING and problem.features[feature].n_codes == 1 and problem.features[feature].edges is None:
-        genome.rules[-1, 0] = feature << FEATURE_SHIFT | PRESENT << KIND_SHIFT
-        genome.labels[[-2, -1]] = genome.labels[[-1, -2]]
-        genome.sums[[-2, -1]] = genome.sums[[-1, -2]]
-    return genome
+    if kind != MISSING or problem.features[feature].n_codes > 1 or problem.features[feature].edges is not None:
+        return candidate
+    genome.rules[-1, 0] = feature << FEATURE_SHIFT | PRESENT << KIND_SHIFT
+    genome.labels[[-2, -1]] = genome.labels[[-1, -2]]
+    genome.sums[[-2, -1]] = genome.sums[[-1, -2]]
+    return problem.scored(genome)
 
 
 def _tidied(problem: ListProblem, cuts: Cuts, price: float, candidate: Candidate, halt: Array) -> Candidate:
     solution = candidate.genome
     if not len(solution.genome.rules):
         return candidate
-    scoring = problem.pricing.scoring(solution.sums, solution.labels)
-    state = new_state(problem.rows, scoring, problem.limits, len(solution.genome.rules) + 1)
-    return problem.scored(_ticked_first(problem, tidied(state, cuts, price, solution.genome, halt)))
+    state = new_state(problem.rows, problem.scoring(solution), problem.limits, len(solution.genome.rules) + 1)
+    return _ticked_first(problem, problem.scored(tidied(state, cuts, price, solution.genome, halt)))
 
 
-def tidied_front(problem: ListProblem, front: list[Candidate], price: float, n_threads: int) -> list[Candidate]:
-    cuts = _new_cuts(problem.features)
+def tidied_front(problem: ListProblem, front: list[Candidate], favourite: Candidate, n_threads: int) -> list[Candidate]:
+    problem.follow(favourite.genome, exactly=True)
+    tidy = partial(_tidied, problem, _new_cuts(problem.features), problem.price(favourite))
     with TaskThreads(n_threads) as threads:
-        return list(threads.results([partial(_tidied, problem, cuts, price, candidate) for candidate in front]))
+        return threads.results([partial(tidy, candidate) for candidate in front])
 
 
 def _condition(feature: Feature, clause: list[tuple[int, int, int]]) -> Condition:
@@ -82,15 +84,16 @@ class ListDecoder:
 
     def __init__(self, problem: ListProblem) -> None:
         self.problem = problem
-        self.premises = dict[tuple[int, ...], tuple[Condition, ...]]()
+        self._decoded = dict[tuple[int, ...], tuple[Condition, ...]]()
 
     def _premise(self, conditions: tuple[int, ...]) -> tuple[Condition, ...]:
-        if conditions not in self.premises:
+        if conditions not in self._decoded:
             clauses = groupby(map(unpacked, sorted(conditions)), key=lambda parts: parts[0])
-            self.premises[conditions] = tuple(_condition(self.problem.features[f], list(c)) for f, c in clauses)
-        return self.premises[conditions]
+            self._decoded[conditions] = tuple(_condition(self.problem.features[f], list(c)) for f, c in clauses)
+        return self._decoded[conditions]
 
-    def rules(self, genome: Genome) -> tuple[Rule, ...]:
+    def premises(self, genome: Genome) -> Premises:
+        """With the user's before them, and the default rule's after."""
         written = zip(genome.rules, genome.sizes.tolist(), strict=True)
-        premises = [self._premise(tuple(rule[:size].tolist())) for rule, size in written]
-        return (*self.problem.start, *map(Rule, [*premises, ()], genome.labels.tolist()))
+        found = [self._premise(tuple(rule[:size].tolist())) for rule, size in written]
+        return [*(rule.conditions for rule in self.problem.start), *found, ()]

@@ -16,7 +16,7 @@ from pyweka_moea.learners.lists.best_clause import ANY, ClauseRequest, best_clau
 from pyweka_moea.learners.lists.conditions import MOST_CONDITIONS, clause_end, feature_of
 from pyweka_moea.learners.lists.constraints import is_owed
 from pyweka_moea.learners.lists.placing import count_taken, reward
-from pyweka_moea.learners.lists.rows import clear, copy_words, list_rows
+from pyweka_moea.learners.lists.rows import clear, copy_words, held, list_rows, row_gain
 from pyweka_moea.learners.lists.scoring import by_likelihood, gradient_gains, label_gains, likelihood_gains, predict
 from pyweka_moea.learners.lists.state import (
     CELLS,
@@ -105,11 +105,9 @@ def _set_unit_gains(state: ListState, place: int, growing: bool, gains: Array) -
 @inner
 def _gather(state: ListState, workspace: Workspace, among: Array) -> tuple[int, float, float]:
     """List the rows that would gain or lose. Returns how many they are, and their gains and losses."""
-    # Named here, the arrays stay in registers. Through `state`, each would be looked up again for every row.
+    statistics = held(state.rows.statistics)
     listed = state.listed
     owner = state.owner
-    weights = state.rows.weights
-    labels = state.rows.labels
     unit_gains = workspace.unit_gains
     row_gains = workspace.row_gains
     n_listed = list_rows(among, listed)
@@ -117,7 +115,7 @@ def _gather(state: ListState, workspace: Workspace, among: Array) -> tuple[int, 
     net = gross = 0.0
     for index in range(n_listed):
         row = listed[index]
-        gain = weights[row] * unit_gains[owner[row], labels[row]]
+        gain = row_gain(statistics, row, unit_gains[owner[row]])
         listed[unsigned(count)] = row
         row_gains[unsigned(count)] = gain
         count += gain != 0
@@ -168,15 +166,14 @@ def _price_covered(state: ListState, workspace: Workspace, count: int, loss_weig
 def _price_feature(state: ListState, workspace: Workspace, among: Array, feature: int) -> None:
     listed = state.listed
     owner = state.owner
-    weights = state.rows.weights
-    labels = state.rows.labels
+    statistics = held(state.rows.statistics)
     unit_gains = workspace.unit_gains
     codes = state.rows.codes[:, feature]
     code_gains = workspace.code_gains[state.rows.first_code[feature] :]
     count = list_rows(among, listed)
     for index in range(count):
         row = listed[index]
-        code_gains[codes[row]] += weights[row] * unit_gains[owner[row], labels[row]]
+        code_gains[codes[row]] += row_gain(statistics, row, unit_gains[owner[row]])
     state.work[ROWS] += count
     state.work[WORDS] += len(among)
 

@@ -8,7 +8,7 @@ from pyweka_moea.learners.lists.conditions import clause_cover, clause_end
 from pyweka_moea.learners.lists.constraints import n_owed
 from pyweka_moea.learners.lists.fitting import Aim, Workspace, fit_rule
 from pyweka_moea.learners.lists.rows import copy_words
-from pyweka_moea.learners.lists.scoring import by_likelihood, predict
+from pyweka_moea.learners.lists.scoring import DOWN, UP, by_likelihood, has_mean, mean_of, predict
 from pyweka_moea.learners.lists.state import NOWHERE, OLD, ROWS, TRIAL, ListState, n_rules
 
 ADD = 0  # grow a new rule around a row that the list gets wrong
@@ -38,23 +38,39 @@ def draw_move(state: ListState, rng: Array) -> int:
 
 
 @inner
-def _wrong_row(state: ListState, rng: Array) -> int:
-    """A misclassified row, or NOWHERE. By likelihood, a row is wrong with the chance given to the other classes."""
+def _correction(state: ListState, row: int, rng: Array) -> int:
+    """What a rule for this row should seek, or NOWHERE if the list has the row right.
+
+    By likelihood, a row is wrong with a chance that grows with its residual.
+    """
+    scoring = state.scoring
+    statistics = state.rows.statistics
+    slot = state.owner[row]
+    label = signed(statistics.columns[row])
+    if has_mean(scoring):
+        residual = statistics.amounts[row] - statistics.exposures[row] * mean_of(scoring, state.sums[slot])
+        is_wrong = uniform(rng) * scoring.large_residual * state.rows.weights[row] < abs(residual)
+        label = UP if residual > 0 else DOWN
+    elif by_likelihood(scoring):
+        predict(scoring, state.sums[slot], state.spare_sums[0])
+        is_wrong = uniform(rng) > state.spare_sums[0, label]
+    else:
+        is_wrong = state.label[slot] != label
+    return label if is_wrong else NOWHERE
+
+
+@inner
+def _wrong_row(state: ListState, rng: Array) -> tuple[int, int]:
+    """A row that the list gets wrong, and its correction; or NOWHERE."""
     n_rows = len(state.owner)
     start = below(rng, n_rows)
     for attempt in range(PROBES + n_rows):
         row = below(rng, n_rows) if attempt < PROBES else (start + attempt) % n_rows
-        slot = state.owner[row]
-        label = state.rows.labels[row]
         state.work[ROWS] += 1
-        if by_likelihood(state.scoring):
-            predict(state.scoring, state.sums[slot], state.spare_sums[0])
-            found = uniform(rng) > state.spare_sums[0, label]
-        else:
-            found = state.label[slot] != label
-        if found:
-            return row
-    return NOWHERE
+        sought = _correction(state, row, rng)
+        if sought != NOWHERE:
+            return row, sought
+    return signed(NOWHERE), signed(NOWHERE)
 
 
 @inner
@@ -88,10 +104,10 @@ def make_trial(
     if move == REGROW:
         fraction = KEPT_FRACTIONS[below(rng, len(KEPT_FRACTIONS))]
     elif move in (ADD, REPLACE):
-        seed = _wrong_row(state, rng)
+        seed, sought = _wrong_row(state, rng)
         if seed == NOWHERE:
             return False
-        state.label[TRIAL] = state.rows.labels[seed]
+        state.label[TRIAL] = sought
         latest = state.place[state.owner[seed]]
         place = latest if uniform(rng) < LATEST_PLACE_CHANCE else below(rng, latest + 1)
         fraction = 0.0

@@ -5,7 +5,7 @@ import numpy as np
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.learners.lists.conditions import feature_of
 from pyweka_moea.learners.lists.constraints import is_owed
-from pyweka_moea.learners.lists.rows import clear, list_rows
+from pyweka_moea.learners.lists.rows import add_row, clear, held, list_rows
 from pyweka_moea.learners.lists.scoring import rule_score
 from pyweka_moea.learners.lists.state import ROWS, SUMS, WORDS, ListState, n_rules
 
@@ -25,15 +25,17 @@ def reward(state: ListState) -> float:
 def count_taken(state: ListState, slot: int) -> None:
     """Fill `taken` for the rule in a slot outside the list."""
     for place in range(n_rules(state) + 1):
-        owner = state.order[place]
-        if state.taken_weight[owner] != 0:
-            state.taken_weight[owner] = 0.0
-            clear(state.taken[owner])
+        listed_slot = state.order[place]
+        if state.taken_weight[listed_slot] != 0:
+            state.taken_weight[listed_slot] = 0.0
+            clear(state.taken[listed_slot])
     count = list_rows(state.cover[slot], state.listed)
+    statistics = held(state.rows.statistics)
     for index in range(count):
         row = state.listed[index]
-        state.taken[state.owner[row], state.rows.labels[row]] += state.rows.weights[row]
-        state.taken_weight[state.owner[row]] += state.rows.weights[row]
+        owner = state.owner[row]
+        add_row(statistics, row, 1.0, state.taken[owner])
+        state.taken_weight[owner] += state.rows.weights[row]
     state.work[ROWS] += count
     state.work[WORDS] += state.cover.shape[1]
 

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.objectives.objective import smoothed, surprise
 from pyweka_moea.jit.rng import new_rng
 from pyweka_moea.learners.lists.annealing import Schedule
 from pyweka_moea.learners.lists.placing import TIE
@@ -17,12 +16,12 @@ from pyweka_moea.learners.lists.state import NOWHERE, Genome, first_rules, new_s
 from pyweka_moea.learners.lists.tasks import annealed
 from pyweka_moea.search.archive import EQUAL, Archive, Candidate, non_dominated
 from pyweka_moea.search.rounds import StopRule, Task, run_rounds
-from pyweka_moea.search.threads import TaskThreads, limited_to, thread_count, time_is_up
+from pyweka_moea.search.threads import TaskThreads, thread_count, time_is_up
 
 # When to stop. The favourite is the list of shortest description, which the default pick will be near.
 ROUNDS = 12  # only large lists are still improving by then
-PATIENCE = 3  # rounds without a worthwhile gain in the favourite
-WORTHWHILE = 0.2  # of one condition's price
+PATIENCE = 3  # rounds in which the favourite makes no progress
+LEAST_PROGRESS = 0.2  # of one condition's price
 
 # How much to do. A task ends at its steps or at its fraction of the round's work, whichever comes first.
 STEPS_PER_RULE = 52  # a short list has few neighbours, so small tables finish early
@@ -54,72 +53,63 @@ CAUTION = (1, 6)  # the range of the extra cost, in mistakes, of a wrongly cover
 HYPERVOLUME_CONDITIONS = 100  # the side of the box, unless max_conditions gives it
 
 
-def _mixing(candidate: Candidate) -> float:
-    """Of two lists with one size and one loss, that whose rules mix the classes less does better on new rows."""
-    return surprise(candidate.genome.sums, smoothed(candidate.genome.sums))
-
-
 class _WatchedArchive(Archive):
     """It reports a move only when the list of shortest description gets shorter: the rest of the front is soon fair."""
 
-    def __init__(self, most_size: int, nats_per_condition: float) -> None:
+    def __init__(self, most_size: int, problem: ListProblem) -> None:
         super().__init__(0, most_size)
-        self.nats_per_condition = nats_per_condition
-        self.reported = np.inf
-
-    def length(self, candidate: Candidate) -> float:
-        return candidate.genome.unexplained + self.nats_per_condition * candidate.size
+        self.problem = problem
+        self.reported: Candidate | None = None
 
     def offer(self, candidate: Candidate) -> bool:
         if candidate.genome is None:
             return False
+        problem = self.problem
         held = self.by_size.get(candidate.size)
-        if held is None or abs(candidate.loss - held.loss) > EQUAL or _mixing(candidate) <= _mixing(held) + TIE:
+        is_tied = held is not None and abs(candidate.loss - held.loss) <= EQUAL
+        if held is None or not is_tied or problem.mixing(candidate.genome) <= problem.mixing(held.genome) + TIE:
             super().offer(candidate)
-        if self.length(candidate) > self.reported - WORTHWHILE * self.nats_per_condition:
+        if self.reported and problem.length(candidate) > problem.length(self.reported) - LEAST_PROGRESS * problem.nats:
             return False
-        self.reported = self.length(candidate)
+        self.reported = candidate
         return True
 
 
 class RuleListSearch:
     def __init__(self, problem: ListProblem, settings: RuleListSettings, generator: np.random.Generator) -> None:
         self.problem = problem
-        self.pricing = problem.pricing
         self.settings = settings
         self.generator = generator
         most_size = HYPERVOLUME_CONDITIONS if settings.max_conditions is None else problem.cap
-        self.archive = _WatchedArchive(most_size, self.pricing.nats)
+        self.archive = _WatchedArchive(most_size, problem)
         if not len(problem.limits.required):
             self.archive.offer(problem.blank)
-        self.task_effort = 1.0
+        # Effort goes half to more rounds and half to longer ones, so that it acts at every value.
+        self.task_effort = settings.effort**0.5
         self.cap_phase = generator.random()
 
-    def run(self, fraction: float = 1.0) -> Array:
-        """Search with a fraction of the budget. Returns the hypervolume after each round."""
+    def run(self) -> Array:
+        """Fill the archive. Returns the hypervolume after each round."""
         if self.problem.is_trivial:
             return np.array([self.archive.hypervolume()])
-        # Effort goes half to more rounds and half to longer ones, so that it acts at every value.
-        self.task_effort = (self.settings.effort * fraction) ** 0.5
-        time_limit = self.settings.time_limit and self.settings.time_limit * fraction
         stop = StopRule.scaled(ROUNDS, PATIENCE, self.task_effort, None, 1.0)
-        with limited_to(time_limit):
-            volumes = run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
-            if not time_is_up():
-                volumes[-1] = run_rounds(self.fill_gaps, self.archive, StopRule(1, 1), self.settings.n_jobs)[0]
+        volumes = run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
+        if not time_is_up():
+            volumes[-1] = run_rounds(self.fill_gaps, self.archive, StopRule(1, 1), self.settings.n_jobs)[0]
         return volumes
 
     def favourite(self) -> Candidate:
-        return min(self.archive.front() or [self.problem.blank], key=self.archive.length)
+        return min(self.archive.front() or [self.problem.blank], key=self.problem.length)
 
     def _plan(self) -> tuple[list[Candidate], float, float]:
         """The front so far, the fair price of a condition, and a round's work."""
         favourite = self.favourite()
+        self.problem.follow(favourite.genome)
         rows = self.problem.rows
         work = ROUND_NANOSECONDS * max(1, favourite.size / USUAL_SIZE) ** 0.5
         least = NANOSECONDS_PER_CELL * rows.codes.size + NANOSECONDS_PER_CODE * int(rows.first_code[-1])
         work = self.task_effort * max(work, least)
-        return self.archive.front() or [self.problem.blank], self.pricing.price(favourite.loss), work
+        return self.archive.front() or [self.problem.blank], self.problem.price(favourite), work
 
     def fill_gaps(self, round_number: int) -> list[Task]:
         """A last round, for each of the smallest sizes, and for ever sparser large ones that the front lacks."""
@@ -166,9 +156,9 @@ class RuleListSearch:
         if overshoot is None:
             overshoot = int(generator.integers(min(MOST_OVERSHOOT, cap) + 1))
         near = [c for c in front if c.size <= cap + overshoot] or [self.problem.blank]
-        parent = min(near, key=lambda c: self.pricing.cost(c.loss) + price * c.size).genome
+        parent = min(near, key=lambda c: self.problem.cost(c) + price * c.size).genome
         start = parent.genome
-        scoring = self.pricing.scoring(parent.sums, parent.labels)
+        scoring = self.problem.scoring(parent)
         choice = generator.random()
         steps = STEPS_PER_RULE * self.task_effort * (len(start.rules) + SPARE_RULES)
         schedule = Schedule(price, cap, overshoot, generator.random(), 2 + int(steps), work)
@@ -176,7 +166,7 @@ class RuleListSearch:
         if (may_restart and choice < FRESH_FRACTION + CUT_FRACTION) or not len(start.rules):
             start = first_rules(start, 0 if choice < FRESH_FRACTION else int(generator.integers(len(start.rules) + 1)))
             if scoring.kind == LABELS:
-                start.labels[-1] = self._new_default(parent.labels[-1], keeps_rules=len(start.rules) > 0)
+                start.labels[-1] = self._new_default(parent.genome.labels[-1], keeps_rules=len(start.rules) > 0)
                 stages = [
                     (self._cautious(scoring, start.labels[-1]), _part(schedule, SEEDING_FRACTION)),
                     (scoring, _part(schedule, 1 - SEEDING_FRACTION)),
@@ -185,13 +175,13 @@ class RuleListSearch:
 
     def _new_default(self, old: int, keeps_rules: bool) -> int:
         """Annealing cannot turn a list inside out, so a start from nothing leans towards another default class."""
-        chances = self.pricing.totals * self.pricing.class_weights
+        chances = self.problem.training.class_costs
         chances[old] *= 1 if keeps_rules else SAME_DEFAULT
         return int(np.searchsorted(chances.cumsum(), self.generator.random() * chances.sum()))
 
     def _cautious(self, scoring: ListScoring, default: int) -> ListScoring:
         """Seed with nearly pure rules: one broad rule with many exceptions is a trap that annealing rarely leaves."""
-        wrongly_covered = (1 - np.eye(len(scoring.gain))) * self.pricing.class_weights
+        wrongly_covered = (1 - np.eye(len(scoring.gain))) * self.problem.training.class_weights
         wrongly_covered[default] = 0
         return scoring._replace(gain=scoring.gain - self.generator.uniform(*CAUTION) * wrongly_covered)
 
@@ -208,7 +198,8 @@ class RuleListSearch:
             genome = best
         if scoring.kind == LABELS and problem.limits.positive == NOWHERE:
             # The kernels keep each rule's class. Now each takes the one that suits its rows, or of equals its own.
-            score = genome.sums @ scoring.gain.T + 1e-9 * self.pricing.predictions(genome.sums, genome.labels)
+            score = genome.sums @ scoring.gain.T
+            score[np.arange(len(score)), genome.labels] += TIE
             genome = genome._replace(labels=score.argmax(axis=1))
         return problem.scored(genome)
 

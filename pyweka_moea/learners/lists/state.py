@@ -8,7 +8,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import lowest_bit, signed, unsigned
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.learners.lists.conditions import MOST_CONDITIONS, feature_of, rule_cover
-from pyweka_moea.learners.lists.rows import ListRows, clear, copy_words, list_rows
+from pyweka_moea.learners.lists.rows import ListRows, add_row, clear, copy_words, list_rows
 from pyweka_moea.learners.lists.scoring import ListScoring
 
 DEFAULT, OLD, TRIAL = range(3)  # slots: the default rule, one just taken out, and one being fitted
@@ -27,10 +27,10 @@ class ListLimits(NamedTuple):
     min_coverage: float
     required: Array  # the features that must appear
     directions: Array  # for each feature: 1 or -1 if it may only raise or lower the risk, or else 0
-    positive: int  # the class whose risk `directions` are about, or NOWHERE if there are none
-    prior_hits: float  # its part of the imaginary rows that smooth a model's risks
-    least_risk: float  # what the user's own rules, which stand above the list, leave to it
-    most_risk: float
+    positive: int = NOWHERE  # the class whose risk `directions` are about, or UP; NOWHERE if there are none
+    prior_hits: float = 0.0  # its part of the imaginary rows that smooth a model's risks
+    least_risk: float = -np.inf  # or mean: what the user's own rules, which stand above the list, leave to it
+    most_risk: float = np.inf
 
 
 class Genome(NamedTuple):
@@ -39,7 +39,7 @@ class Genome(NamedTuple):
     rules: Array  # [rule, condition]
     sizes: Array
     labels: Array
-    sums: Array  # [rule, class]: the weight of the rows that each rule decides
+    sums: Array  # [rule, column]: of the rows that each rule decides
 
 
 class ListState(NamedTuple):
@@ -50,17 +50,17 @@ class ListState(NamedTuple):
     limits: ListLimits
     rules: Array
     size: Array
-    label: Array  # the class that a rule predicts or, by likelihood, was grown to find
+    label: Array  # the class that a rule predicts or, by likelihood, what it was grown to find
     cover: Array
     sums: Array
-    decided: Array  # the total of `sums`
+    decided: Array  # the weight of each slot's rows
     order: Array
     place: Array  # the inverse of `order`; DEFAULT's place is the number of rules
     owner: Array  # each row's deciding slot
     uses: Array  # how many of the list's conditions are on each feature
     work: Array
     # Scratch space.
-    taken: Array  # [slot, class]: the rows of each slot that a newcomer covers
+    taken: Array  # [slot, column]: the sums of the rows of each slot that a newcomer covers
     taken_weight: Array
     spare_sums: Array
     listed: Array
@@ -84,13 +84,13 @@ def new_state(rows: ListRows, scoring: ListScoring, limits: ListLimits, capacity
         decided=np.zeros(n_slots),
         order=np.append(DEFAULT, np.arange(FIRST_FREE, n_slots)),
         place=np.zeros(n_slots, np.int64),
-        owner=np.zeros(len(rows.labels), np.uint16),
+        owner=np.zeros(len(rows.weights), np.uint16),
         uses=np.zeros(len(rows.n_codes), np.int64),
         work=np.zeros(len(COUNTERS), np.int64),
         taken=np.zeros((n_slots, n_sums)),
         taken_weight=np.zeros(n_slots),
         spare_sums=np.empty((3, n_sums)),
-        listed=np.empty(len(rows.labels), np.uint32),
+        listed=np.empty(len(rows.weights), np.uint32),
         allowed=np.empty((MOST_CONDITIONS, n_words), np.int64),
         buffers=np.empty((3, n_words), np.int64),
     )
@@ -104,9 +104,7 @@ def new_genome(state: ListState) -> Genome:
 def first_rules(genome: Genome, count: int) -> Genome:
     """A copy of the first rules. The next one's class and sums become the default's."""
     rules, sizes, labels, sums = genome
-    return Genome(
-        rules[:count].copy(), sizes[:count].copy(), labels[: count + 1].copy(), np.maximum(sums[: count + 1], 0)
-    )
+    return Genome(rules[:count].copy(), sizes[:count].copy(), labels[: count + 1].copy(), sums[: count + 1].copy())
 
 
 @inlined
@@ -148,11 +146,10 @@ def copy_slot(state: ListState, source: int, target: int) -> None:
 @inlined
 def _hand_over(state: ListState, row: int, slot: int) -> None:
     weight = state.rows.weights[row]
-    label = state.rows.labels[row]
     owner = state.owner[row]
-    state.sums[owner, label] -= weight
+    add_row(state.rows.statistics, row, -1.0, state.sums[owner])
     state.decided[owner] -= weight
-    state.sums[slot, label] += weight
+    add_row(state.rows.statistics, row, 1.0, state.sums[slot])
     state.decided[slot] += weight
     state.owner[row] = slot
 
@@ -218,7 +215,7 @@ def load(state: ListState, genome: Genome) -> None:
     state.label[DEFAULT] = genome.labels[len(genome.rules)]
     copy_words(state.rows.everyone, state.cover[DEFAULT])
     for row in range(len(state.owner)):
-        state.sums[DEFAULT, state.rows.labels[row]] += state.rows.weights[row]
+        add_row(state.rows.statistics, unsigned(row), 1.0, state.sums[DEFAULT])
         state.decided[DEFAULT] += state.rows.weights[row]
     for place in range(len(genome.rules)):
         copy_words(genome.rules[place], state.rules[TRIAL])
