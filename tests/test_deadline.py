@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 
+import numpy as np
 import pytest
 
 from pyweka_moea import InputError, limits
@@ -28,6 +29,14 @@ def test_the_limit_of_the_whole_fit_ends_a_search_with_time_of_its_own():
         assert len(run_rounds(lambda _: [until_halted] * 3, Archive(0, 9), StopRule(99, 99, 3600), 2)) == 1
         assert haltable(until_halted).size == 1
     assert not time_is_up()
+
+
+def test_a_fit_within_a_task_ends_when_the_task_is_halted():
+    halt = np.zeros(1, np.uint8)
+    with limited_to(None, halt), limited_to(3600):
+        assert not time_is_up()
+        halt[0] = 1
+        assert haltable(until_halted).size == 1
 
 
 def test_compiling_does_not_use_up_the_limit():

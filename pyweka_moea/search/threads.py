@@ -15,21 +15,28 @@ from pyweka_moea.jit import compiling
 
 T = TypeVar("T")
 POLL_SECONDS = 0.05
-_deadline = ContextVar("deadline", default=math.inf)
+_limits: ContextVar[tuple[float, Array | None]] = ContextVar("limits", default=(math.inf, None))
 
 
 @contextmanager
-def limited_to(seconds: float | None) -> Iterator[None]:
-    """Within this block, time is up after so many seconds, or sooner if an enclosing block says so."""
-    token = _deadline.set(min(_deadline.get(), math.inf if seconds is None else compiling.clock() + seconds))
+def limited_to(seconds: float | None, halt: Array | None = None) -> Iterator[None]:
+    """Within this block, time is up after so many seconds, or sooner if an enclosing block says so.
+
+    A fit that runs as a task gives that task's `halt`, so that time is also up once the task is halted.
+    """
+    deadline, outer_halt = _limits.get()
+    if seconds is not None:
+        deadline = min(deadline, compiling.clock() + seconds)
+    token = _limits.set((deadline, outer_halt if halt is None else halt))
     try:
         yield
     finally:
-        _deadline.reset(token)
+        _limits.reset(token)
 
 
 def seconds_left() -> float:
-    return _deadline.get() - compiling.clock()
+    deadline, halt = _limits.get()
+    return -math.inf if halt is not None and halt[0] else deadline - compiling.clock()
 
 
 def time_is_up() -> bool:
