@@ -20,8 +20,8 @@ from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.deadline import haltable
 from pyweka_moea.search.encoding.training import Training, prepare
+from pyweka_moea.search.threads import haltable
 
 
 def new_problem(training: Training) -> Problem:

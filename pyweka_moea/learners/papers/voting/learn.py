@@ -13,10 +13,9 @@ from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.validation import FOLDS, validated
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.front import Front, steps_of
-from pyweka_moea.search.archive import Candidate, non_dominated
-from pyweka_moea.search.deadline import limited_to, seconds_left
+from pyweka_moea.search.archive import Candidate, knee, non_dominated
 from pyweka_moea.search.encoding.training import Training, prepare
-from pyweka_moea.search.picks import knee
+from pyweka_moea.search.threads import limited_to, seconds_left
 
 SPARE_RULES = 10  # beyond one for each class, as in the paper
 

@@ -17,9 +17,9 @@ from pyweka_moea.learners.papers.voting.seeding import fit_guide, fit_within, re
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.papers.voting.tabu import new_board, tabu_search
 from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.cores import thread_count
 from pyweka_moea.search.encoding.training import Training
 from pyweka_moea.search.rounds import StopRule, Task, run_rounds
+from pyweka_moea.search.threads import thread_count
 
 # The budget. Many short searches beat a few long ones, since each round passes good tables on to the next size.
 ROUNDS = 48

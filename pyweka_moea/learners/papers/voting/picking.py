@@ -7,8 +7,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.papers.voting.decoding import BLANK, Decoder
 from pyweka_moea.models.voting_rules import VotingRules
+from pyweka_moea.search.archive import penalised
 from pyweka_moea.search.encoding.gaps import tells_class
-from pyweka_moea.search.picks import penalised
 
 # Both are well below a full description, since many different rule sets give much the same points.
 NATS_PER_CONDITION = 2.0  # where the search chose which attributes to name
