@@ -1,6 +1,6 @@
 """Cards and lists for a number, a count and a time to an event, beside their peers. Every figure is held out.
 
-python benchmarks/outcomes.py DATA [numbers survival counts speed] [--only card] [--sets wages lung]
+python benchmarks/outcomes.py DATA [numbers survival counts speed] [--only card] [--sets wages lung] [--cache FOLDER]
 
 DATA holds the folders `numeric` and `survival`, whose CSV files end with the target, or with `time` and `event`.
 """
@@ -16,7 +16,6 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
-import platformdirs
 from sklearn import metrics
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -35,7 +34,6 @@ from sksurv.util import Surv
 import pyweka_moea
 from pyweka_moea.formats.frames import from_table
 
-CACHE = platformdirs.user_cache_path("pyweka-moea") / "benchmarks"
 N_FOLDS = 3  # the first of five
 LEAST_LEAF = 10
 BOOSTING = {"learning_rate": 0.06, "max_leaf_nodes": 16, "l2_regularization": 1, "max_features": 0.5}
@@ -156,22 +154,31 @@ def deviance(y, predicted, _):
     return {"deviance": metrics.mean_poisson_deviance(y, predicted)}
 
 
-def predictions(learner, source, X, y):
-    """The test rows and the learner's answer in each fold. `source` is there to key the cache."""
+def predictions(learner, X, y):
+    """The test rows and the learner's answer in each fold."""
     folds = list(KFold(5, shuffle=True, random_state=7).split(X))[:N_FOLDS]
     return [(test, learner(X.iloc[train], y[train], X.iloc[test])) for train, test in folds]
 
 
-def compare(tables, fresh, peers, score, only):
-    """Peers are fitted once, and then come from the cache."""
-    cached = joblib.Memory(CACHE, verbose=0).cache(predictions)
+def cached_predictions(learner, X, y, folder):
+    """Kept under a hash of the learner's code and options, and of the table."""
+    code = inspect.getsource(getattr(learner, "func", learner)) + inspect.getsource(encoded)
+    path = folder / joblib.hash((code, repr(getattr(learner, "args", ())), X.to_csv(), y.tobytes()))
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        joblib.dump(predictions(learner, X, y), path)
+    return joblib.load(path)
+
+
+def compare(tables, fresh, peers, score, arguments):
     rows = []
     for name, (X, y) in tables.items():
         for title, learner in (fresh | peers).items():
-            if title in fresh and only and title not in only:
+            if title in fresh and arguments.only and title not in arguments.only:
                 continue
-            source = inspect.getsource(getattr(learner, "func", learner)) + inspect.getsource(encoded)
-            for test, (predicted, size, outputs) in (cached if title in peers else predictions)(learner, source, X, y):
+            is_kept = title in peers and arguments.cache
+            folds = cached_predictions(learner, X, y, arguments.cache) if is_kept else predictions(learner, X, y)
+            for test, (predicted, size, outputs) in folds:
                 rows.append({"table": name, "learner": title, "size": size} | score(y[test], predicted, outputs))
     means = pd.DataFrame(rows).groupby(["table", "learner"], sort=False).mean()
     for measure in means:
@@ -189,7 +196,7 @@ def numbers(arguments):
         "list": partial(ours, "RuleListRegressor", arguments.options),
         "tree": partial(tree_of_size, DecisionTreeRegressor(**tree.get_params()), "RuleListRegressor"),
     }
-    compare(numeric_tables(arguments), fresh, peers, r2, arguments.only)
+    compare(numeric_tables(arguments), fresh, peers, r2, arguments)
 
 
 def survival(arguments):
@@ -202,7 +209,7 @@ def survival(arguments):
         "tree": partial(tree_of_size, SurvivalTree(**tree.get_params()), "RuleListSurvival"),
     }
     peers = {title: partial(plain, estimator) for title, estimator in peers.items()}
-    compare(survival_tables(arguments), fresh, peers, harrells_c, arguments.only)
+    compare(survival_tables(arguments), fresh, peers, harrells_c, arguments)
 
 
 def counts(arguments):
@@ -211,7 +218,7 @@ def counts(arguments):
         "list": partial(our_counts, "RuleListRegressor", arguments.options),
     }
     tables = {"log-linear": policies(0), "interaction": policies(1)}
-    compare(tables, fresh, {"Poisson regression": poisson_regression}, deviance, arguments.only)
+    compare(tables, fresh, {"Poisson regression": poisson_regression}, deviance, arguments)
 
 
 def cpu_seconds(name, X, y, **options):
@@ -249,6 +256,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
     parser.add_argument("--only", nargs="+", choices=["card", "list", "tree", "peers"], help="what to fit afresh")
     parser.add_argument("--sets", nargs="+", metavar="NAME", help="only these tables")
+    parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keep the peers' predictions there")
     parser.add_argument("--options", type=ast.literal_eval, default={}, help="""ours, such as "{'effort': 2}" """)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
