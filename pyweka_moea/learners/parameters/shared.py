@@ -13,28 +13,38 @@ PICKS = ("auto", "best", "knee", "penalised", "validated")
 def objective(*others: str, takes_function: bool = False) -> Any:
     choices = (*LABEL_OBJECTIVES, *others)
     return parameter(
-        "accuracy", "choice", "What to trade against size.", choices=choices, takes_function=takes_function
+        "accuracy",
+        "choice",
+        "What makes one model better than another of the same size.",
+        choices=choices,
+        takes_function=takes_function,
     )
 
 
 def pick(auto: str) -> Any:
-    return parameter("auto", "choice", f"Which model of the front to use; auto is {auto}.", choices=PICKS)
+    return parameter("auto", "choice", f"Which model of the front predicts; auto is {auto}.", choices=PICKS)
 
 
 def class_weight() -> Any:
-    return parameter(None, "weights", "What mistakes on each class cost: balanced, or a list such as yes=3,no=1.")
+    text = "How much each class counts in the search: balanced, or a weight for each, such as yes=3,no=1."
+    return parameter(None, "weights", text)
 
 
-def discretizer(default: str) -> Any:
-    return parameter(default, "choice", "Where numeric attributes may be cut.", choices=("mdl", "usd", "1r", "fine"))
+def discretizer(default: str, *others: str) -> Any:
+    text = "How the places are chosen at which a rule may cut a numeric attribute."
+    return parameter(default, "choice", text, choices=(*others, "mdl", "usd", "1r", "fine"))
 
 
 def exclude() -> Any:
-    return parameter(None, "names", "Attributes to leave out, separated by commas.")
+    return parameter(None, "names", "Attributes that no rule may use.")
 
 
 def group() -> Any:
-    return parameter(None, "name", "An attribute that names each row's subject; it stays out of the rules.")
+    return parameter(
+        None,
+        "name",
+        "The column that names each row's subject. No rule uses it, and a subject's rows are not taken as independent.",
+    )
 
 
 def weighting() -> Any:
@@ -81,16 +91,17 @@ def validation(default: int | None = 5) -> Any:
 
 
 def positive() -> Any:
-    return parameter(None, "name", "Of two classes, the one whose risk is given; by default the rarer.")
+    text = "Of two classes, the one whose risk is given; by default 1, true or yes, and otherwise the rarer."
+    return parameter(None, "name", text)
 
 
 def monotone() -> Any:
-    text = "Attributes that may only raise (1) or lower (-1) the positive class's probability, such as debt=1,age=-1."
+    text = "Attributes that may only raise (1) or lower (-1) the prediction, such as debt=1,age=-1."
     return parameter(None, "directions", text)
 
 
 def require() -> Any:
-    return parameter(None, "names", "Attributes that must appear in the rules, separated by commas.")
+    return parameter(None, "names", "Attributes that must appear in the rules, even if they look like identifiers.")
 
 
 def start() -> Any:
@@ -98,11 +109,13 @@ def start() -> Any:
 
 
 def effort() -> Any:
-    return parameter(1.0, "real", "Multiplies the search's budget and patience.", low=0.001, high=10_000)
+    return parameter(1.0, "real", "How hard to search: 2 takes about twice as long as 1.", low=0.001, high=10_000)
 
 
 def time_limit() -> Any:
-    return parameter(None, "real", "Seconds after which the search stops. Not reproducible.", low=0.001)
+    return parameter(
+        None, "real", "Seconds after which the fit stops. The model then depends on the machine.", low=0.001
+    )
 
 
 def random_state() -> Any:
@@ -110,7 +123,9 @@ def random_state() -> Any:
 
 
 def n_jobs() -> Any:
-    return parameter(-1, "whole", "Threads for the search; -1 is every core.", low=-1024, high=1024)
+    return parameter(
+        -1, "whole", "How many threads to use; -1 is every core. It never changes the model.", low=-1024, high=1024
+    )
 
 
 def verbose() -> Any:
