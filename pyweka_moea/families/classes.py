@@ -9,6 +9,7 @@ from pyweka_moea.data.discretize import class_counts
 from pyweka_moea.families.family import Family, Outcomes
 from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Link, Targets, softmax
 from pyweka_moea.families.wording import amount_text, observed_percent_text, percent_text, ratios, span_text
+from pyweka_moea.metrics.intervals import wilson_interval
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ class Classes(Family):
 
     def observed(self, sums: Array) -> Array:
         return ratios(sums[..., self.positive or 0], self.rows(sums))
+
+    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
+        rows = worth * float(sums.sum())
+        return wilson_interval(value * rows, rows)
 
     def strata(self, outcomes: Outcomes) -> Array:
         return outcomes.values

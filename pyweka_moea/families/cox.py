@@ -17,6 +17,8 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.families.family import STRATA, Outcomes, ScalarFamily, quantile_strata
 from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
 from pyweka_moea.families.wording import amount_text, counted, observed_percent_text, percent_text, ratios, span_text
+from pyweka_moea.metrics.intervals import poisson_interval
+from pyweka_moea.metrics.survival import LifeTable
 
 MOST_STORED_TIMES = 400  # beside the horizons; between them the stored baseline is a step behind
 HAZARD_DIGITS = 5
@@ -34,14 +36,6 @@ def events_and_at_risk(outcomes: Outcomes, hazard_ratios: Array | float = 1.0) -
 def step_values(times: Any, values: Any, at: Any) -> Array:
     """Of a step function that starts at 0."""
     return np.append(0.0, values)[np.searchsorted(times, at, side="right")]
-
-
-def kaplan_meier_risks(outcomes: Outcomes, at: Any) -> Array:
-    """The share that has had the event by these times. NaN past the last row's time, unless none was left."""
-    times, events, at_risk = events_and_at_risk(outcomes)
-    risks = step_values(times, 1 - np.cumprod(1 - events / at_risk), at)
-    is_followed = np.asarray(at) <= outcomes.spans_or_ones.max(initial=-1)
-    return np.where(is_followed | (risks > 1 - 1e-12), risks, np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +91,9 @@ class Cox(ScalarFamily):
         """The events, as a multiple of those that the baseline expects."""
         return ratios(sums[..., 1], sums[..., 2])
 
+    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
+        return poisson_interval(value, worth * sums[2])
+
     def strata(self, outcomes: Outcomes) -> Array:
         """Rows with no event come first, and then those with a late one."""
         has_event, strata = outcomes.values > 0, np.zeros(len(outcomes), int)
@@ -126,8 +123,9 @@ class Cox(ScalarFamily):
         return replace(self, times=tuple(times.tolist()), hazards=tuple(hazards))
 
     def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
-        risks = [kaplan_meier_risks(own, self.horizons) for _, own in outcomes.by_group(bands, n_bands)]
-        return np.nan_to_num(risks, nan=UNKNOWN)
+        groups = (own for _, own in outcomes.by_group(bands, n_bands))
+        tables = (LifeTable.of(own.spans_or_ones, own.values, own.weights) for own in groups)
+        return np.nan_to_num([table.risks(self.horizons) for table in tables], nan=UNKNOWN)
 
     def risks(self, scores: Array, times: Any) -> Array:
         """`[row, time]`: the probability of the event by then."""

@@ -94,6 +94,10 @@ class Family(ABC):
         """Each group's plain rate or mean. NaN where it has no rows."""
 
     @abstractmethod
+    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
+        """The 95 % interval round one group's rate or mean, if each unit of weight is `worth` so many rows."""
+
+    @abstractmethod
     def strata(self, outcomes: Outcomes) -> Array:
         """Each row's stand-in for a class, from 0, by which to deal folds, draw samples and place cuts."""
 

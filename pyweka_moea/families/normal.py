@@ -15,6 +15,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.family import Outcomes, ScalarFamily, quantile_strata, weighted_quantiles
 from pyweka_moea.families.links import IDENTITY, Link, Targets
 from pyweka_moea.families.wording import amount_text, digits_text, ratios, span_text
+from pyweka_moea.metrics.intervals import Z_95
 
 RANGE_LEVELS = (0.1, 0.9)  # between which lie 80 % of rows
 POOLED_ROWS = 20.0  # a band's range is blended with that of all the rows, as if with so many more of its own
@@ -69,6 +70,12 @@ class Normal(ScalarFamily):
 
     def observed(self, sums: Array) -> Array:
         return self.natural(ratios(sums[..., 1], sums[..., 0]))
+
+    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
+        """A few rows may agree by chance, so their variance is taken as no less than the model's."""
+        variance = max(sums[2] / sums[0] - (sums[1] / sums[0]) ** 2, self.variance)
+        reach = Z_95 * self.spread * math.sqrt(variance / (worth * sums[0]))
+        return value - reach, value + reach
 
     def strata(self, outcomes: Outcomes) -> Array:
         return quantile_strata(outcomes.values, outcomes.weights)

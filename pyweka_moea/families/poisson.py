@@ -16,6 +16,7 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.families.family import Outcomes, ScalarFamily, quantile_strata
 from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
 from pyweka_moea.families.wording import amount_text, counted, digits_text, ratios, span_text
+from pyweka_moea.metrics.intervals import poisson_interval
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +64,9 @@ class Poisson(ScalarFamily):
 
     def observed(self, sums: Array) -> Array:
         return ratios(sums[..., 1], sums[..., 2])
+
+    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
+        return poisson_interval(value, worth * sums[2] / self.dispersion)
 
     def strata(self, outcomes: Outcomes) -> Array:
         return quantile_strata(np.nan_to_num(ratios(outcomes.values, outcomes.spans_or_ones)), outcomes.weights)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics import calibration
-from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened, wilson_interval
+from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened, poisson_interval
 from pyweka_moea.metrics.names import LEADING, at_horizon, describe
 from pyweka_moea.metrics.ranking import ScoreLevels, concordance
 from pyweka_moea.metrics.survival import LifeTable
@@ -150,9 +150,7 @@ def count_rate(sample: Sample, counts: Array, exposures: Array) -> Interval:
         return Interval()
     exposure = sample.mean(exposures).value * sample.effective_rows()
     dispersion = max(1.0, sample.variance(rate.influence) * exposure / rate.value) if rate.value else 1.0
-    many = 1e12  # Poisson's score interval is Wilson's for very many trials
-    low, high = wilson_interval(rate.value * exposure / dispersion, many)
-    return Interval(rate.value, low * many * dispersion / exposure, high * many * dispersion / exposure)
+    return Interval(rate.value, *poisson_interval(rate.value, exposure / dispersion))
 
 
 def _poisson(sample: Sample, rows: Predicted) -> Figures:

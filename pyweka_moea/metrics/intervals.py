@@ -57,6 +57,15 @@ def wilson_interval(hits: float, rows: float) -> tuple[float, float]:
     return max(0.0, (centre - reach) / (rows + Z_95**2)), min(1.0, (centre + reach) / (rows + Z_95**2))
 
 
+def poisson_interval(rate: float, exposure: float) -> tuple[float, float]:
+    """The 95 % score interval of a rate of events."""
+    if exposure <= 0:
+        return 0.0, math.inf
+    centre = rate * exposure + Z_95**2 / 2
+    reach = Z_95 * math.sqrt(rate * exposure + Z_95**2 / 4)
+    return max(0.0, (centre - reach) / exposure), (centre + reach) / exposure
+
+
 def are_apart(one: tuple[float, float], other: tuple[float, float]) -> bool:
     """Whether two 95 % intervals fail to overlap, which chance alone brings about less than once in a hundred."""
     return bool(one[1] < other[0] or other[1] < one[0])

@@ -1,5 +1,6 @@
 """What censored times say of the risk by a horizon."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -27,20 +28,24 @@ class LifeTable(NamedTuple):
         censored = np.bincount(time_of_row, weights * ~is_event)
         return cls(distinct, failed, censored, sums_from(failed + censored), time_of_row, is_event)
 
-    def survival(self) -> Array:
-        """Kaplan and Meier's estimate, just after each time."""
-        return np.cumprod(1 - self.failed / self.at_risk)
+    def hazards(self) -> Array:
+        return np.divide(self.failed, self.at_risk, out=np.zeros(len(self.times)), where=self.failed > 0)
+
+    def risks(self, at: Sequence[float] | Array) -> Array:
+        """One minus Kaplan and Meier's estimate by each of these times, or NaN past the follow-up."""
+        risks = np.append(0.0, 1 - np.cumprod(1 - self.hazards()))[np.searchsorted(self.times, at, side="right")]
+        return np.where([self.reaches(time) for time in at], risks, np.nan)
 
     def reaches(self, horizon: float) -> bool:
         """Some row was followed to the horizon, or the last of them failed before it."""
         return len(self.times) > 0 and bool(self.times[-1] >= horizon or not self.censored[-1])
 
     def risk(self, horizon: float) -> Influenced:
-        """One minus Kaplan and Meier's estimate. With counts for weights, its variance is Greenwood's."""
-        if not self.reaches(horizon):
+        """With counts for weights, its variance is Greenwood's."""
+        survival = 1 - self.risks([horizon])[0]
+        if np.isnan(survival):
             return undefined(len(self.is_event))
-        hazard = (self.times <= horizon) * self.failed / self.at_risk
-        survival = np.prod(1 - hazard)
+        hazard = (self.times <= horizon) * self.hazards()
         if survival <= 0:
             return Influenced(1.0, np.zeros(len(self.is_event)))
         per_survivor = (hazard > 0) / (self.at_risk * (1 - hazard))
