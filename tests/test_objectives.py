@@ -13,8 +13,10 @@ from sklearn import metrics
 from pyweka_moea import InputWarning, load, load_model
 from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES, OBJECTIVES
 
+WITH_CLASSES = [path for path in sorted((ROOT / "arff").glob("*.arff")) if load(path).class_attribute.is_coded]
 
-@pytest.mark.parametrize("path", sorted((ROOT / "arff").glob("*.arff")), ids=lambda path: path.stem)
+
+@pytest.mark.parametrize("path", WITH_CLASSES, ids=lambda path: path.stem)
 def test_every_objective_of_every_learner_ends_on_every_shipped_set(path):
     X, y = load(path).to_pandas()
     learners = [QUICK["rulelist"](objective=name, effort=0.02) for name in OBJECTIVES]

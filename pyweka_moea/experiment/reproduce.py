@@ -144,6 +144,8 @@ class Reproduction:
     def blocks(self, parts: Sequence[str]) -> list[Block]:
         """`parts` are table numbers, "lengths" or "encodings". Tables 7 and 8 are the models of Tables 5 and 6."""
         files = sorted((self.encoding_folder or example_folder()).glob("*.arff"))
+        if not self.encoding_folder:
+            files = [path for path in files if load(path).class_attribute.is_coded]
         builders: dict[str, Callable[[], list[Block]]] = {
             "4": self.times,
             "5": lambda: self.training("breast-cancer", 5, "NSGA-II-RMSE"),
