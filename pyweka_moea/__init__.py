@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from pyweka_moea.experiment.experiment import Experiment
     from pyweka_moea.experiment.results import load_results
     from pyweka_moea.formats.loading import load
-    from pyweka_moea.learners.cards.estimator import ScorecardClassifier
-    from pyweka_moea.learners.lists.estimator import RuleListClassifier
+    from pyweka_moea.learners.cards.estimator import ScorecardClassifier, ScorecardRegressor, ScorecardSurvival
+    from pyweka_moea.learners.lists.estimator import RuleListClassifier, RuleListRegressor, RuleListSurvival
     from pyweka_moea.learners.papers.hider.estimator import HiderClassifier
     from pyweka_moea.learners.papers.voting.estimator import VotingRulesClassifier
     from pyweka_moea.models.storage import load_model
@@ -27,7 +27,11 @@ __all__ = [
     "InputError",
     "InputWarning",
     "RuleListClassifier",
+    "RuleListRegressor",
+    "RuleListSurvival",
     "ScorecardClassifier",
+    "ScorecardRegressor",
+    "ScorecardSurvival",
     "VotingRulesClassifier",
     "__version__",
     "as_weka",
@@ -46,7 +50,11 @@ _HOMES = {
     "InputError": "errors",
     "InputWarning": "errors",
     "RuleListClassifier": "learners.lists.estimator",
+    "RuleListRegressor": "learners.lists.estimator",
+    "RuleListSurvival": "learners.lists.estimator",
     "ScorecardClassifier": "learners.cards.estimator",
+    "ScorecardRegressor": "learners.cards.estimator",
+    "ScorecardSurvival": "learners.cards.estimator",
     "VotingRulesClassifier": "learners.papers.voting.estimator",
     "as_weka": "weka.classifiers",
     "check": "checking.report",

@@ -5,9 +5,6 @@ import shutil
 import pytest
 from helpers import ROOT
 
-from pyweka_moea.learners.parameters.declaration import parameters_of
-from pyweka_moea.learners.registry import LEARNERS
-
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -58,10 +55,5 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_has_every_parameter_as_declared():
-    reference = (ROOT / "docs" / "reference" / "commands-and-python.md").read_text(encoding="utf-8")
-    for learner in LEARNERS:
-        rows = [
-            f"| `{p.name}` | {p.spell(p.default) or 'none'} | {p.full_help} |" for p in parameters_of(learner.settings)
-        ]
-        assert "\n".join(rows) in reference
+def test_the_reference_has_every_parameter_as_declared(cli):
+    assert (ROOT / "docs" / "reference" / "parameters.md").read_text("utf-8") == cli("learners", "--markdown").out

@@ -33,7 +33,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     for flags in (fit, show, predict, refit, check, comparison):
         flags.declare(add)
-    add("learners", "list our learners and their options", "learners")
+    learners = add("learners", "list our learners and their options", "learners")
+    learners.add_argument("--markdown", action="store_true", help="as the manual's page of parameters")
     package = add("weka-package", "build the package that puts our learners in Weka's Explorer", "weka-package")
     package.add_argument("-o", "--output", default="pyweka-moea.zip", metavar="FILE.zip", help="default: %(default)s")
     return parser

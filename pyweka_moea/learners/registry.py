@@ -35,6 +35,10 @@ class Learner:
     aliases: dict[str, dict[str, Any]] = field(default_factory=dict)  # command-line names, and what each one sets
 
     @property
+    def title(self) -> str:
+        return ", ".join(self.aliases)
+
+    @property
     def java_class(self) -> str:
         return f"weka.classifiers.rules.{self.java_name}"
 

@@ -20,6 +20,12 @@ PYTHON_TYPES: dict[Kind, str] = {
     "seed": "int or None",
     "switch": "bool",
 }
+REFERENCE_OPENING = """# Parameters
+
+A parameter such as `max_rules` is `--max-rules` in a learner string, and `-max-rules` in Weka. In Python, `exclude` and
+`require` are lists, and `monotone`, `special` and `class_weight` are dictionaries. An estimator takes only the
+parameters that apply to its kind of target, and `verbose=True` shows a progress bar. Each heading below names the
+learners that take the parameters under it. `pyweka-moea learners --markdown` writes this page."""
 
 
 def docstring_section(parameters: Iterable[Parameter]) -> str:
@@ -40,7 +46,7 @@ def flag_lines(parameters: Iterable[Parameter]) -> str:
     return "\n".join(lines)
 
 
-def reference_tables(learners: dict[str, list[Parameter]]) -> str:
+def reference_page(learners: dict[str, list[Parameter]]) -> str:
     """Markdown with a table for each set of learners that declare some parameters alike, the largest set first."""
     owners: dict[Parameter, list[str]] = {}
     for title, parameters in learners.items():
@@ -50,7 +56,7 @@ def reference_tables(learners: dict[str, list[Parameter]]) -> str:
     for parameter, titles in sorted(owners.items(), key=lambda item: -len(item[1])):
         row = f"| `{parameter.name}` | {parameter.spell(parameter.default) or 'none'} | {parameter.full_help} |"
         sections.setdefault(tuple(titles), []).append(row)
-    parts = []
+    parts = [REFERENCE_OPENING]
     for names, rows in sections.items():
         heading = "Every learner" if len(names) == len(learners) else ", ".join(names)
         parts.append("\n".join([f"## {heading}", "", "| Parameter | Default | Meaning |", "|---|---|---|", *rows]))
