@@ -7,9 +7,10 @@ from typing import Any
 from pyweka_moea.cli.flags.fit import outcome_settings
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import Dataset, require_nominal_class
-from pyweka_moea.data.evidence import column_position, without
+from pyweka_moea.data.evidence import column_position, weighted_by, without
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import check_writable, is_standard_stream, replacing
+from pyweka_moea.learners.notes import guessed_family_notes, rival_target_notes
 from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, name_of, parse_learner
 from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.storage import dumps
@@ -21,7 +22,8 @@ Learnt = tuple[str, dict[str, bytes]]  # what to print, and each output's conten
 
 def _settings(arguments: Namespace, learner: str) -> Any:
     arguments.horizons = arguments.horizons and sorted(set(arguments.horizons))
-    flagged = outcome_settings(arguments) | ({"group": arguments.group} if arguments.group else {})
+    of_rows = {"group": arguments.group, "weighting": arguments.weighting}
+    flagged = outcome_settings(arguments) | {name: value for name, value in of_rows.items() if value}
     settings: Any = parse_learner(learner, random_state=arguments.seed, **flagged)
     for name, value in flagged.items():
         flag = "--" + name.removesuffix("s")
@@ -30,20 +32,25 @@ def _settings(arguments: Namespace, learner: str) -> Any:
                 raise InputError(f"{name_of(settings)} predicts only classes; {flag} needs scorecard or rulelist")
         elif getattr(settings, name) != value:
             raise InputError(f"{flag} is {value!r}, and the learner's own is {getattr(settings, name)!r}")
-    if getattr(settings, "validation", 0) is None:
+    if name_of(settings) == "rulelist" and settings.validation is None:
         settings.validation = FOLDS
     return settings
 
 
-def _note_few_values(data: Dataset, arguments: Namespace) -> None:
-    """A few whole numbers may be classes, a count or a score. ARFF declares its kinds, and so may the user."""
-    target = data.class_attribute
-    is_declared = ".arff" in Path(arguments.data).suffixes or target.name in arguments.nominal
-    if len(target.values) > 2 and all(label.lstrip("-").isdecimal() for label in target.values) and not is_declared:
-        warn(
-            f"{data.source}: the {len(target.values)} whole numbers of {target.name!r} are taken for classes; for a "
-            "count, give --family poisson, and for a number, --family normal"
-        )
+def _table(arguments: Namespace, is_family_open: bool) -> Dataset:
+    """With a note for each thing that was guessed about the target. ARFF declares its kinds, and so may the user."""
+    data = read_table(arguments, arguments.data)
+    if arguments.weight is not None:
+        data = weighted_by(data, arguments.weight)
+    is_declared = ".arff" in Path(arguments.data).suffixes
+    notes = []
+    if arguments.class_name is None and not is_declared:
+        notes += rival_target_notes(data)
+    if is_family_open and not is_declared and data.class_attribute.name not in (*arguments.nominal, *arguments.numeric):
+        notes += guessed_family_notes(data)
+    for note in notes:
+        warn(f"{data.source}: {note}")
+    return data
 
 
 def _fit_ours(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> Learnt:
@@ -52,10 +59,10 @@ def _fit_ours(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> 
     if roles.event and arguments.class_name not in (None, roles.event):
         raise InputError("with --time and --event, the event is the target; leave out --target")
     arguments.class_name = arguments.class_name or roles.event
-    data = read_table(arguments, arguments.data)
-    if roles.family == "auto" and hasattr(settings, "family") and not (roles.time or roles.exposure):
-        _note_few_values(data, arguments)
+    data = _table(arguments, getattr(settings, "family", None) == "auto" and not (roles.time or roles.exposure))
     front = learn_and_note(data, settings)
+    if arguments.weight is not None:
+        front.options["weight"] = arguments.weight
     contents = {}
     for path, is_weka in for_weka.items():
         if is_weka:
@@ -81,7 +88,7 @@ def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) ->
             raise InputError(f"{path}: one of Weka's learners is saved as Weka saves it; end the name with .model")
     if hasattr(classifier, "setSeed") and arguments.seed != 1 and "-S" not in weka_words(learner):
         classifier.setSeed(arguments.seed)
-    data = read_table(arguments, arguments.data)
+    data = _table(arguments, is_family_open=False)
     if data.class_attribute.kind != "numeric":
         require_nominal_class(data)
     if arguments.group is not None:

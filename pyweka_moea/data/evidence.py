@@ -29,7 +29,7 @@ def column_position(data: Dataset, name: str, role: str) -> int:
     if name not in names:
         raise InputError(f"{data.source}: cannot {role} {name!r}: no such attribute; {suggestion(name, names)}")
     if name == data.class_attribute.name:
-        raise InputError(f"{data.source}: cannot {role} {name!r}: it is what is predicted")
+        raise InputError(f"{data.source}: cannot {role} {name!r}: it is what is predicted; see --target")
     return names.index(name)
 
 
