@@ -30,6 +30,14 @@ class Predicted(NamedTuple):
     threshold: float | None = None
     horizons: Sequence[float] = ()
 
+    def take(self, rows: Array) -> "Predicted":
+        return self._replace(
+            values=self.values[rows],
+            spans=None if self.spans is None else self.spans[rows],
+            predictions=self.predictions[rows],
+            decisions=None if self.decisions is None else self.decisions[rows],
+        )
+
 
 def _logarithm(probabilities: Array) -> Array:
     return np.log(probabilities.clip(LEAST_PROBABILITY))

@@ -14,6 +14,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 
 Z_95 = 1.959963984540054
+Z_99 = 2.5758293035489004
 
 
 class Interval(NamedTuple):
@@ -22,6 +23,11 @@ class Interval(NamedTuple):
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
+
+    @classmethod
+    def named(cls, figures: dict[str, float], name: str) -> Self:
+        """The inverse of `flattened`."""
+        return cls(*(figures.get(name + end, math.nan) for end in ("", "_low", "_high")))
 
 
 class Influenced(NamedTuple):
@@ -64,6 +70,16 @@ def poisson_interval(rate: float, exposure: float) -> tuple[float, float]:
     centre = rate * exposure + Z_95**2 / 2
     reach = Z_95 * math.sqrt(rate * exposure + Z_95**2 / 4)
     return max(0.0, (centre - reach) / exposure), (centre + reach) / exposure
+
+
+def differ(one: Interval, other: Interval) -> bool:
+    """Whether two independent figures differ by more than chance makes them once in a hundred times.
+
+    This is Newcombe's method: the variance of each comes from the side of its interval that faces the other.
+    """
+    lower, upper = sorted((one, other))
+    reach = math.hypot(lower.high - lower.value, upper.value - upper.low)
+    return bool(upper.value - lower.value > reach * Z_99 / Z_95)
 
 
 def are_apart(one: tuple[float, float], other: tuple[float, float]) -> bool:

@@ -1,0 +1,71 @@
+"""What is plotted: the outcome of a band of rows against its prediction, and the decision curve."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.metrics.figures import Predicted, count_rate
+from pyweka_moea.metrics.intervals import Interval, Sample
+from pyweka_moea.metrics.survival import LifeTable
+
+THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 100) / 100])
+
+
+def life_table(sample: Sample, rows: Predicted) -> LifeTable:
+    assert rows.spans is not None
+    return LifeTable.of(rows.spans, rows.values, sample.weights)
+
+
+def _class_rate(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+    return sample.rate(rows.values == output), sample.mean(rows.predictions[:, output]).value
+
+
+def _mean(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+    return sample.interval(sample.mean(rows.values)), sample.mean(rows.predictions[:, output]).value
+
+
+def _count_rate(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+    exposures = np.ones(len(rows.values)) if rows.spans is None else rows.spans
+    expected = sample.mean(rows.predictions[:, output] * exposures, exposures)
+    return count_rate(sample, rows.values, exposures), expected.value
+
+
+def _risk_by_horizon(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+    observed = life_table(sample, rows).risk(rows.horizons[output - 1])
+    return sample.rate_interval(observed), sample.mean(rows.predictions[:, output]).value
+
+
+# For each family: what came about, and the mean of the predictions' column `output`, which foretold it.
+OBSERVED_AND_EXPECTED: dict[str, Callable[[Sample, Predicted, int], tuple[Interval, float]]] = {
+    "classes": _class_rate,
+    "normal": _mean,
+    "poisson": _count_rate,
+    "cox": _risk_by_horizon,
+}
+
+
+def decision_curve(weights: Array, rows: Predicted, output: int) -> dict[str, Array]:
+    """Vickers and Elkin's net benefit of acting on the rows whose risk reaches each threshold, and of acting on all.
+
+    It is the share of rows acted on, times `rate - (1 - rate) * odds of the threshold`, where the rate is that of the
+    event among them. With censored times it is Kaplan and Meier's.
+    """
+    order = np.argsort(-rows.predictions[:, output], kind="stable")
+    rows, weights = rows.take(order), weights[order]
+    ends = np.append(np.searchsorted(-rows.predictions[:, output], -THRESHOLDS, side="right"), len(weights))
+    shares = np.append(0, weights.cumsum())[ends] / weights.sum()
+    if rows.spans is None:
+        caught = np.append(0, (weights * (rows.values == output)).cumsum())[ends] / weights.sum()
+    else:
+        horizon = rows.horizons[output - 1]
+        tables = ((end, LifeTable.of(rows.spans[:end], rows.values[:end], weights[:end])) for end in set(ends) - {0})
+        rates = {end: table.risks([horizon])[0] for end, table in tables}
+        caught = shares * [rates.get(end, 0.0) for end in ends]
+    odds = THRESHOLDS / (1 - THRESHOLDS)
+    alarmed = shares - caught
+    return {
+        "threshold": THRESHOLDS,
+        "net_benefit": caught[:-1] - alarmed[:-1] * odds,
+        "treat_all": caught[-1] - alarmed[-1] * odds,
+    }
