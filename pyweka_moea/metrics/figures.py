@@ -61,6 +61,31 @@ def _roc_area(sample: Sample, levels: ScoreLevels) -> Influenced:
     return levels.roc_area(sample.effective_rows(levels.row_hits > 0), sample.effective_rows(levels.row_others > 0))
 
 
+def _class_slope(rows: Predicted, weights: Array) -> Influenced:
+    if rows.positive is None:
+        return calibration.softmax_slope(_logarithm(rows.predictions), rows.values.astype(np.intp), weights)
+    risks = rows.predictions[:, rows.positive]
+    log_odds = _logarithm(risks) - _logarithm(1 - risks)
+    return calibration.glm_slope(
+        calibration.logistic, log_odds, rows.values == rows.positive, np.ones(len(risks)), weights
+    )
+
+
+def calibration_slope(family: str, rows: Predicted, weights: Array) -> Influenced:
+    """The factor on the scores that fits these rows best. Below 1, the predictions are too extreme."""
+    first = rows.predictions[:, 0]
+    spans = np.ones(len(first)) if rows.spans is None else rows.spans
+    by_family = {
+        "classes": lambda: _class_slope(rows, weights),
+        "normal": lambda: calibration.linear_slope(first, rows.values, weights),
+        "poisson": lambda: calibration.glm_slope(
+            calibration.exponential, _logarithm(first), rows.values, spans, weights
+        ),
+        "cox": lambda: calibration.cox_slope(first, spans, rows.values.astype(float), weights),
+    }
+    return by_family[family]()
+
+
 def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figures:
     risks = rows.predictions[:, rows.positive]
     is_hit = rows.values == rows.positive
@@ -75,7 +100,7 @@ def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figure
         "gini": Interval(*(2 * value - 1 for value in area)),
         "ks": sample.interval(levels.ks(), 0, 1),
         "prc_area": sample.interval(levels.prc_area(), 0, 1),
-        "calibration_slope": sample.interval(calibration.glm_slope(calibration.logistic, *regression)),
+        "calibration_slope": sample.interval(_class_slope(rows, sample.weights)),
         "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.logistic, *regression)),
         **_observed_and_expected(sample, sample.mean(is_hit), sample.rate(is_hit), sample.mean(risks)),
         "recall": recall,
@@ -106,7 +131,7 @@ def _mean_over_classes(sample: Sample, rows: Predicted, decisions: Array) -> Fig
             values[index] += share.value * figure.value
             influences[index] += share.value * figure.influence + figure.value * share.influence
     means = zip(names, map(Influenced, values, influences), strict=True)
-    slope = calibration.softmax_slope(_logarithm(rows.predictions), rows.values, sample.weights)
+    slope = _class_slope(rows, sample.weights)
     return {name: sample.interval(mean, 0, 1) for name, mean in means} | {"calibration_slope": sample.interval(slope)}
 
 
@@ -144,7 +169,7 @@ def _normal(sample: Sample, rows: Predicted) -> Figures:
         "base_rmse": math.sqrt(variance.value),
         "mae": sample.positive_interval(sample.mean(np.abs(errors))),
         "range_coverage": coverage,
-        "calibration_slope": sample.interval(calibration.linear_slope(means, rows.values, sample.weights)),
+        "calibration_slope": sample.interval(calibration_slope("normal", rows, sample.weights)),
         "observed": sample.interval(observed),
         "expected": sample.mean(means).value,
         "mean_error": sample.interval(sample.mean(errors)),
@@ -180,7 +205,7 @@ def _poisson(sample: Sample, rows: Predicted) -> Figures:
         "deviance": sample.interval(deviance, 0),
         "base_deviance": base_deviance.value,
         "gini": sample.interval(lorenz_area.scaled(2, plus=-1), -1, 1),
-        "calibration_slope": sample.interval(calibration.glm_slope(calibration.exponential, *regression)),
+        "calibration_slope": sample.interval(calibration_slope("poisson", rows, sample.weights)),
         "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.exponential, *regression)),
         **_observed_and_expected(sample, observed, count_rate(sample, counts, exposures), expected),
     }
@@ -206,7 +231,7 @@ def _cox(sample: Sample, rows: Predicted) -> Figures:
     figures: Figures = {
         "events": sample.total(rows.values).value,
         "concordance": sample.interval(concordance(*regression), 0, 1),
-        "calibration_slope": sample.interval(calibration.cox_slope(*regression)),
+        "calibration_slope": sample.interval(calibration_slope("cox", rows, sample.weights)),
     }
     table = LifeTable.of(rows.spans, rows.values, sample.weights)
     for column, horizon in enumerate(rows.horizons, 1):
