@@ -5,6 +5,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 
 import atheris
@@ -12,23 +13,25 @@ import atheris
 with atheris.instrument_imports(include=["pyweka_moea"]):
     from pyweka_moea import limits
     from pyweka_moea.errors import InputError, InputWarning
-    from pyweka_moea.formats.arff import blocks  # noqa: F401  (the reader imports it late)
-    from pyweka_moea.formats.loading import opened
+    from pyweka_moea.formats.loading import opened, read_file
     from pyweka_moea.formats.options import Reading
-    from pyweka_moea.formats.originals import original_of
+    from pyweka_moea.formats.originals import Stack
+    from pyweka_moea.formats.saving import save_stack
 
 FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
 limits.MAX_CELLS = 1_000_000  # a few sparse rows can stand for a table that takes minutes
 
 
 def read_and_write(path: Path, reading: Reading) -> None:
-    try:
-        with opened(path, reading) as table:
-            original = original_of(table)
-    except InputError:
-        return
-    assert all(len(column) == len(table.data) for column in table.data.columns)
-    ("".join(original.arff_lines()) + "".join(original.csv_lines(","))).encode()
+    with suppress(InputError), closing(Stack()) as stack:
+        data = read_file(path, reading)
+        assert all(len(column) == len(data) for column in data.columns)
+        with opened(path, reading) as file:
+            for part, columns in file.parts(with_kinds=True):
+                stack.add(part, columns, [])
+        assert stack.n_rows == len(data)
+        for suffix in (".arff", ".csv", ".parquet"):
+            save_stack(stack, path.with_name("written" + suffix))
 
 
 def run(one_input: Callable[[Path, bytes], None], seeds: list[bytes]) -> None:

@@ -25,9 +25,13 @@ class _Note:
     columns: dict[str, None] = field(default_factory=dict)
     count: int = 0
     total: int = 0
+    counted_at: int | None = None  # so that a block which is looked at twice counts once
+    repeats: str = ""
+    times: int = 0
 
     def text(self) -> str:
         rows = f" ({self.count} of {self.total} rows)" if self.total else ""
+        rows += f" ({self.times} {self.repeats})" if self.repeats and self.times > 1 else ""
         others = list(self.columns)[1:]
         return self.message + rows + (f"; likewise {listed(others)}" if others else "")
 
@@ -35,27 +39,37 @@ class _Note:
 @dataclass
 class Notes:
     kept: dict[str, _Note] = field(default_factory=dict)
-    n_rows: int = 0  # set by one who takes a table in blocks, each of which knows only its own rows
+    n_rows: int = 0  # the rows so far, kept by one who takes a table in blocks
 
 
 _gathering: ContextVar[Notes | None] = ContextVar("notes", default=None)
 
 
 def warn(
-    message: str, *, like: str = "", column: str = "", rows: tuple[int, int] = (0, 0), routine: bool = False
+    message: str,
+    *,
+    like: str = "",
+    column: str = "",
+    rows: tuple[int, int] = (0, 0),
+    routine: bool = False,
+    repeats: str = "",
 ) -> None:
     """Give a note. `rows` says how many rows it is about, and of how many.
 
-    Under `merged_notes`, those with the same `like` become one, which lists their columns. `routine` ones come last.
+    Under `merged_notes`, those with the same `like` become one, which lists their columns, or says how many
+    `repeats` it stands for. `routine` ones come last.
     """
     notes = _gathering.get()
-    note = _Note(message, routine)
+    note = _Note(message, routine, repeats=repeats)
     if notes is not None:
         note = notes.kept.setdefault(like or message, note)
     note.columns[column] = None
-    if column == next(iter(note.columns)):
+    note.times += 1
+    block = 0 if notes is None else notes.n_rows
+    if column == next(iter(note.columns)) and note.counted_at != block:
         note.count += rows[0]
         note.total += rows[1]
+        note.counted_at = block
     if notes is None:
         warnings.warn(note.text(), InputWarning, stacklevel=3)
 
@@ -75,6 +89,18 @@ def merged_notes() -> Iterator[Notes]:
         for note in sorted(notes.kept.values(), key=lambda note: note.is_routine):
             note.total = note.total and (notes.n_rows or note.total)
             warnings.warn(note.text(), InputWarning, stacklevel=4)
+
+
+@contextmanager
+def library_errors(source: str, what: str) -> Iterator[None]:
+    """A library that reads a format passes on whatever its parsers raise, and one in Rust may even panic."""
+    try:
+        yield
+    except (InputError, InputWarning, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except BaseException as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"{source}: not {what}, or a damaged or encrypted one ({cause})") from None
 
 
 def listed(texts: Sequence[str], most: int = 8) -> str:

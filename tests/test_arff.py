@@ -9,6 +9,7 @@ from pyweka_moea import InputError, InputWarning, limits, load
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.formats.arff import blocks as arff_blocks
 from pyweka_moea.formats.arff import reader as arff_reader
+from pyweka_moea.formats.arff.header import Field
 from pyweka_moea.formats.saving import save_table
 
 FORMS = FIXTURES / "arff-forms"
@@ -139,8 +140,8 @@ def test_one_surplus_value_is_dropped_as_in_weka_but_not_silently(tmp_path):
 
 
 def test_plain_rows_do_take_the_quick_path():
-    fields = [arff_reader.Field("x", "numeric"), arff_reader.Field("y", "nominal", ("a", "b, c"))]
-    numbers, codes = arff_blocks.read_plain_block("1.5,a\n?,'b, c'\n2,?\n", fields)
+    fields = [Field("x", "numeric"), Field("y", "nominal", ("a", "b, c"))]
+    numbers, codes = arff_blocks.read_plain_block("1.5,a\n?,'b, c'\n2,?\n", fields).columns
     np.testing.assert_array_equal([numbers, codes], [[1.5, np.nan, 2], [0, 1, -1]])
 
 

@@ -18,7 +18,7 @@ CASES = [
     ("single-quotes.csv", {}, None, ["grade = -1"]),
     ("single-quotes-comma.csv", {}, None, ["Ash, Upper"]),
     ("na-region.csv", {}, "--missing", ["region"]),
-    ("na-region.csv", {"missing": "?"}, None, ["region = NA", "region != NA"]),
+    ("na-region.csv", {"nominal": "region"}, None, ["region = NA", "region != NA"]),
     ("padded-numbers.csv", {}, "--numeric", []),
     ("padded-numbers.csv", {"numeric": "amount"}, "identifier", ["amount < 195 ", "amount >= 195 "]),
     ("clock.csv", {}, None, ["at < 12:00 ", "at >= 12:00 "]),

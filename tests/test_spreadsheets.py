@@ -91,7 +91,7 @@ def test_rows_that_are_not_data_or_not_names_are_noted(tmp_path, text, note):
         ("when,b\n01/02/2024,x\n03/04/2024,y\n", "the day or the month first"),
         ("", "the file is empty"),
         (bytes(range(256)) * 9, "not text"),
-        (b"PK\x03\x04\x14\0\0\0 cut short", "nor a whole xlsx workbook"),
+        (b"PK\x03\x04\x14\0\0\0 cut short", "not a zip archive or an xlsx workbook, or a damaged"),
     ],
 )
 def test_an_ambiguous_or_broken_file_names_the_cause(tmp_path, text, message):
@@ -141,7 +141,7 @@ def first_column(tmp_path, cells, beside="x", separator=",", **options):
         (['"NA"', "EU", '""'], {}, ["NA", "EU", None]),
         (['"NA"', '"1.5"', "NA"], {}, [None, 1.5, None]),
         (["NA", "EU", "?"], {"nominal": ["a"]}, ["NA", "EU", None]),
-        (["NA", "EU", "?", ""], {"missing": ["?"]}, ["NA", "EU", None, None]),
+        (["NA", "EU", "?", ""], {"missing": ["EU", "NA"]}, [None, None, None, None]),
         (["-999", "-999.0", "none", "2"], {"missing": ["-999", "none"]}, [None, None, None, 2]),
         (["1", "2-", "2", "3-"], {}, ["1", "2-", "2", "3-"]),
         (["007", "010"], {"numeric": ["a"]}, [7, 10]),
@@ -162,7 +162,7 @@ def test_cells_that_leave_no_doubt_need_no_note(tmp_path, cells, options, values
     ("cells", "options", "values", "note"),
     [
         (["NA", "EU", "null"], {}, [None, "EU", None], "'NA', 'null', read as missing.*--missing"),
-        (["none", "1", "#DIV/0!"], {}, [None, 1, None], "'#DIV/0!', 'none', read as missing; --missing"),
+        (["none", "1", "#DIV/0!"], {}, [None, 1, None], "'#DIV/0!', 'none', read as missing; --nominal"),
         (["1.234", "2.500"], {"beside": '"1,2"'}, [1.234, 2.5], "is read as 1.234, not 1234; .*--decimal"),
         (["1.234", "2"], {"beside": "1,2", "separator": ";"}, [1234, 2], "is read as 1234, not 1.234; .*--decimal"),
         (['"1,2"', "3"], {}, [1.2, 3], "'1,2' in column 'a' is read with a decimal comma"),

@@ -1,40 +1,20 @@
-import itertools
 import os
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import closing
 
 import numpy as np
 
 from pyweka_moea.cli.inputs import read_front
 from pyweka_moea.cli.tables import reading_of
-from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
-from pyweka_moea.errors import InputError, warn
+from pyweka_moea.data.dataset import Array, Attribute, Dataset
+from pyweka_moea.errors import InputError, merged_notes
 from pyweka_moea.files import check_writable
-from pyweka_moea.formats.loading import opened
-from pyweka_moea.formats.originals import Original, original_of, stacked
-from pyweka_moea.formats.saving import SEPARATORS, format_of, save_lines
-from pyweka_moea.formats.sheets.writer import is_live
+from pyweka_moea.formats.loading import Opened, opened
+from pyweka_moea.formats.originals import Column, Stack
+from pyweka_moea.formats.saving import SEPARATORS, format_of, save_stack
+from pyweka_moea.formats.sheets.writer import first_formula
 from pyweka_moea.models.model import Model
-
-
-def _read(arguments: Namespace, model: Model) -> tuple[list[Original], Dataset]:
-    """Each table as it was typed, and the rows of all in the model's terms."""
-    schema, used = model.schema, model.used_attributes
-    reading = reading_of(arguments, [*schema.attributes, schema.target], {schema.attributes[i].name for i in used})
-    originals, parts = [], []
-    for path in arguments.data:
-        with opened(path, reading) as table:
-            parts.append(model.columns(table.data)[0])
-            originals.append(original_of(table))
-    weights = np.concatenate([original.weights for original in originals])
-    columns = [
-        np.concatenate([part[index] for part in parts])
-        if index in parts[0]
-        else np.broadcast_to(attribute.dtype(MISSING if attribute.is_coded else np.nan), len(weights))
-        for index, attribute in enumerate(schema.attributes)
-    ]
-    return originals, Dataset("table", schema.attributes, tuple(columns), weights, source=originals[0].source)
 
 
 def _new_columns(arguments: Namespace, model: Model, rows: Dataset) -> Iterator[tuple[Attribute, Array]]:
@@ -57,32 +37,35 @@ def _is_written_over(path: str, output: str) -> bool:
     )
 
 
-def _check_nothing_is_lost(table: Original, output: str) -> None:
-    loss = table.loss
-    if (table.separator is None) != (format_of(output) not in SEPARATORS):
+def _check_nothing_is_lost(file: Opened, stack: Stack, output: str) -> None:
+    loss = file.lost()
+    if (file.separator is None) != (format_of(output) not in SEPARATORS):
         loss = loss or "its format"
-    elif table.separator and any(is_live(cell) for c in table.columns for cell in (c.heading, *c.texts.tolist())):
+    elif file.separator and any(first_formula(c) for columns, _ in stack.blocks() for c in columns[: stack.n_given]):
         loss = loss or "its formulas"
     if loss:
         raise InputError(f"{output}: writing over the input would lose {loss}; name another file")
 
 
 def run(arguments: Namespace) -> None:
-    output = arguments.output or "-"
-    separator = SEPARATORS.get(format_of(output))
-    check_writable(output, [arguments.model, *(arguments.data if len(arguments.data) > 1 else ())])
+    output, paths = arguments.output or "-", arguments.data
+    with_kinds = format_of(output) not in SEPARATORS
+    check_writable(output, [arguments.model, *(paths if len(paths) > 1 else ())])
     model = read_front(arguments).model_
-    originals, rows = _read(arguments, model)
-    table, opening = stacked(originals), ""
-    if _is_written_over(arguments.data[0], output):
-        _check_nothing_is_lost(table, output)
-        separator, opening = table.separator, "\ufeff" * table.has_byte_order_mark
-    if separator and np.any(table.weights != 1):
-        warn(f"{output}: the rows' weights were left out, since only ARFF has a place for them")
-    for attribute, column in _new_columns(arguments, model, rows):
-        table = table.with_column(attribute, column)
-    lines = itertools.chain([opening], table.csv_lines(separator) if separator else table.arff_lines())
-    if output == "-":
-        sys.stdout.writelines(lines)
-    else:
-        save_lines(lines, output)
+    schema = model.schema
+    needed = {schema.attributes[index].name for index in model.used_attributes}
+    reading = reading_of(arguments, [*schema.attributes, schema.target], needed)
+    with merged_notes() as notes, closing(Stack()) as stack:
+        for path in paths:
+            with opened(path, reading) as file:
+                for data, given in file.parts(with_kinds):
+                    notes.n_rows += len(data)
+                    added = list(_new_columns(arguments, model, data))
+                    if len(paths) > 1:
+                        added.insert(0, (Attribute("table", "nominal", (data.source,)), np.zeros(len(data), np.int32)))
+                    stack.add(data, given, [Column.of(*pair) for pair in added])
+        if _is_written_over(paths[0], output):
+            _check_nothing_is_lost(file, stack, output)
+            save_stack(stack, output, file.separator, file.has_byte_order_mark)
+        else:
+            save_stack(stack, output)

@@ -8,7 +8,7 @@ from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.formats.loading import read_file
 from pyweka_moea.formats.options import Reading
 
-_OPTIONS = ("nominal", "numeric", "missing", "encoding", "decimal", "sheet", "header")
+_OPTIONS = ("nominal", "numeric", "missing", "encoding", "decimal", "sheet", "header", "order")
 
 
 def reading_options(arguments: Namespace) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """A table: a schema, and one NumPy column for each attribute."""
 
+import json
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +14,8 @@ Array = NDArray[Any]
 Kind = Literal["numeric", "nominal", "string", "date"]
 MISSING = -1
 MOST_WEIGHT = 2.0**53  # past this a float cannot count rows
+READINGS = "pyweka_moea"  # the key in a DataFrame's `attrs` for how its columns were read
+_REMEMBERED = ("missing", "percent", "decimal", "date_order")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ class Attribute:
         return np.int32 if self.is_coded else np.float64
 
 
+Typed = tuple[Attribute, Array]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """A table with one weight a row. Dates are milliseconds since 1970 in UTC."""
@@ -56,6 +62,7 @@ class Dataset:
     weights: Array
     class_index: int = -1
     source: str = "the table"
+    first_row: int = 0  # how many rows of the source come before these, if it is taken in blocks
 
     def __post_init__(self) -> None:
         if self.class_index < 0:
@@ -111,7 +118,23 @@ def _series(attribute: Attribute, column: Array) -> Any:
 def to_frame(data: Dataset) -> Any:
     import pandas as pd
 
-    return pd.DataFrame({a.name: _series(a, column) for a, column in zip(data.attributes, data.columns, strict=True)})
+    frame = pd.DataFrame({a.name: _series(a, column) for a, column in zip(data.attributes, data.columns, strict=True)})
+    readings = {a.name: {key: getattr(a, key) for key in _REMEMBERED if getattr(a, key)} for a in data.attributes}
+    if any(readings.values()):
+        # As one text, since pandas copies `attrs` deeply at every step.
+        frame.attrs[READINGS] = json.dumps({name: reading for name, reading in readings.items() if reading})
+    return frame
+
+
+@lru_cache(maxsize=4)
+def _readings(text: str) -> dict[str, dict[str, Any]]:
+    return dict(json.loads(text))
+
+
+def as_remembered(attribute: Attribute, table: Any) -> Attribute:
+    """A column of a frame from `to_pandas`, with what its file said of how to read it."""
+    reading = _readings(getattr(table, "attrs", {}).get(READINGS, "{}")).get(attribute.name)
+    return replace(attribute, **reading | {"missing": tuple(reading.get("missing", ()))}) if reading else attribute
 
 
 def checked_weights(data: Dataset, note: bool = True) -> Dataset:

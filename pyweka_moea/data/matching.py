@@ -7,14 +7,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from pyweka_moea.data import spellings
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
-from pyweka_moea.data.units import has_zone, value_of
+from pyweka_moea.data.dates import time_readings
+from pyweka_moea.data.units import has_zone, missing_values, value_of
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, suggestion, warn
 
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9]\d*))(?:\.0*)?", re.ASCII)
 _BOOLEANS = {"true": "1", "false": "0"}
 _DECIMAL = re.compile(r"[+-]?\d{1,15}(\.\d*)?", re.ASCII)
+_BYTES = re.compile(r"b'(.*)'")  # how some stored models spell a label that came as bytes
+_ZONE = re.compile(r":\d\d(?:\.\d+)? ?(?:Z|[+-]\d\d:?\d\d)$|\d (?:[+-]\d\d:\d\d|UTC|GMT|\w+/[\w/+-]+)$")
+TELLING_ROWS = 10
 
 
 def name_key(name: str) -> str:
@@ -24,6 +29,8 @@ def name_key(name: str) -> str:
 
 def _label_key(label: str) -> Hashable:
     """Evens out only what a file format or pandas does to a label: 1.0 for 1, True for TRUE or 1, split accents."""
+    if quoted := _BYTES.fullmatch(label):
+        label = quoted[1]
     if whole := _WHOLE.fullmatch(label):
         return whole[1]
     return _BOOLEANS.get(label.lower()) or unicodedata.normalize("NFC", label)
@@ -87,9 +94,14 @@ def _as_codes(found: Attribute, column: Array, wanted: Attribute) -> tuple[Array
         column = np.where(np.isnan(column), MISSING, ranks)
     elif labels is wanted.values:
         return column, "", 0
-    positions = _positions(labels, wanted.codes, _label_key if found.is_coded else _number_key)
-    codes = np.array([*positions, MISSING], dtype=np.int32)[column]
-    unknown = column[(codes == MISSING) & (column != MISSING)] if MISSING in positions else column[:0]
+    key = _label_key if found.is_coded else _number_key
+    positions = _positions(labels, wanted.codes, key)
+    codes = np.array([*positions, MISSING], dtype=np.int32).take(column)
+    if MISSING not in positions:
+        return codes, "", 0
+    declared = set(map(key, wanted.missing))
+    is_unknown = [code == MISSING and key(label) not in declared for label, code in zip(labels, positions, strict=True)]
+    unknown = column[np.array([*is_unknown, False])[column]]
     return codes, labels[unknown[0]] if len(unknown) else "", len(unknown)
 
 
@@ -98,39 +110,90 @@ def _note_no_zone(source: str, wanted: Attribute) -> None:
         warn(f"{source}: {wanted.name!r} names no time zone, so it is in UTC; in training it was in {wanted.unit}")
 
 
-def _as_numbers(source: str, found: Attribute, column: Array, wanted: Attribute) -> Array:
-    if not found.is_coded:
-        if found.kind != wanted.kind and not np.isnan(column).all():
-            raise InputError(f"{source}: {found.name!r} is {found.kind} here, and was {wanted.kind} in training")
-        if has_zone(wanted) and not has_zone(found) and not np.isnan(column).all():
-            _note_no_zone(source, wanted)
-        return column
-    numbers, plain = np.full(len(found.values) + 1, np.nan), replace(wanted, unit="") if has_zone(wanted) else wanted
-    is_local = False
+def without_missing(attribute: Attribute, column: Array) -> Array:
+    """Numbers or dates, with NaN for those that the attribute says are missing."""
+    codes = missing_values(attribute)
+    return np.where(np.isin(column, codes), np.nan, column) if codes else column
+
+
+def _check_percentages(source: str, column: Array, wanted: Attribute) -> None:
+    """One table has percent signs and the other has none, so its numbers may be fractions."""
+    sizes, typical = np.abs(column[~np.isnan(column)]), abs(wanted.typical or 0)
+    if not sizes.any():
+        return
+    if wanted.percent:
+        is_doubtful = sizes.max() <= 1 and not 0 < typical <= 1
+        is_plain = typical > 2
+        message = f"{source}: {wanted.name!r} looks like fractions, and held percentages in training; give 15% as 15"
+    else:
+        is_doubtful = is_plain = 0 < typical < 1 and np.median(sizes) > 20 * typical
+        message = f"{source}: {wanted.name!r} holds percentages, and held fractions in training; give 15% as 0.15"
+    if is_doubtful and is_plain and len(sizes) >= TELLING_ROWS:
+        raise InputError(message)
+    if is_doubtful:
+        warn(message)
+
+
+def _value_spelt(wanted: Attribute, text: str) -> tuple[float, bool]:
+    """What a text stands for in a column of numbers or dates, and whether it has a percent sign."""
+    text = spellings.clean(text)
+    if text in wanted.missing or spellings.is_missing_number(text):
+        return np.nan, False
+    bare, unit = spellings.split_unit(_BOOLEANS.get(text.lower(), text))
+    for mark in (wanted.decimal or ".", ".") if wanted.kind == "numeric" and not wanted.unit else ():
+        if (number := spellings.number(bare, mark)) is not None:
+            return number, unit == "%"
+    try:
+        return value_of(wanted, text), False
+    except ValueError:
+        (times,) = time_readings([text], wanted)  # none or two is a ValueError too
+        return times.values[0], False
+
+
+def _texts_as_numbers(
+    source: str, found: Attribute, column: Array, wanted: Attribute, first_row: int
+) -> tuple[Attribute, Array]:
+    numbers = np.full(len(found.values) + 1, np.nan)
+    plain = replace(wanted, unit="") if has_zone(wanted) else wanted
+    is_local = has_percent = False
     for code in np.unique(column[column != MISSING]).tolist():
         text = found.values[code]
         try:
-            numbers[code] = value_of(plain, _BOOLEANS.get(text.lower(), text))
-            is_local |= has_zone(wanted) and numbers[code] != value_of(wanted, text)
+            numbers[code], is_percent = _value_spelt(plain, text)
         except ValueError:
             raise InputError(
-                f"{source}, row {np.argmax(column == code) + 1}: {found.name!r} holds {text!r}, "
+                f"{source}, row {first_row + np.argmax(column == code) + 1}: {found.name!r} holds {text!r}, "
                 f"and was {wanted.kind} in training"
             ) from None
-    if is_local:
+        has_percent |= is_percent
+        is_local |= has_zone(wanted) and not np.isnan(numbers[code]) and not _ZONE.search(text)
+    return replace(plain if is_local else wanted, percent=has_percent), numbers[column]
+
+
+def _as_numbers(source: str, found: Attribute, column: Array, wanted: Attribute, first_row: int = 0) -> Array:
+    if found.is_coded:
+        found, column = _texts_as_numbers(source, found, column, wanted, first_row)
+    if found.kind != wanted.kind and not np.isnan(column).all():
+        raise InputError(f"{source}: {found.name!r} is {found.kind} here, and was {wanted.kind} in training")
+    if has_zone(wanted) and not has_zone(found) and not np.isnan(column).all():
         _note_no_zone(source, wanted)
-    return numbers[column]
+    column = without_missing(wanted, column)
+    if found.percent != wanted.percent:
+        _check_percentages(source, column, wanted)
+    return column
 
 
-def converted(source: str, found: Attribute, column: Array, wanted: Attribute) -> Array:
+def converted(source: str, found: Attribute, column: Array, wanted: Attribute, first_row: int = 0) -> Array:
     """A column in `wanted`'s terms. A label that `wanted` lacks is missing, with a note."""
     if not wanted.is_coded:
-        return _as_numbers(source, found, column, wanted)
+        return _as_numbers(source, found, column, wanted, first_row)
     codes, label, count = _as_codes(found, column, wanted)
     if count and wanted.values:  # a model keeps no labels for a column that it left out
         warn(
-            f"{source}: {wanted.name!r} has values that training lacked, such as {label!r}; "
-            f"they count as missing ({count} of {len(column)} rows)"
+            f"{source}: {wanted.name!r} has values that training lacked, such as {label!r}; they count as missing",
+            like=f"{source}: unknown labels",
+            column=wanted.name,
+            rows=(count, len(column)),
         )
     return codes
 
@@ -147,7 +210,7 @@ def matched_columns(data: Dataset, attributes: Sequence[Attribute], needed: Sequ
     names = [attribute.name for attribute in data.attributes]
     found = require_names(data.source, names, [attributes[index].name for index in needed], claimed)
     return {
-        index: converted(data.source, data.attributes[theirs], data.columns[theirs], attributes[index])
+        index: converted(data.source, data.attributes[theirs], data.columns[theirs], attributes[index], data.first_row)
         for index, theirs in zip(needed, found, strict=True)
     }
 

@@ -23,6 +23,8 @@ def date_text(milliseconds: float) -> str:
 
 def label_text(value: Any) -> str:
     """A Python value as a nominal label. 2 and 2.0 are one label, since a gap turns a pandas column into floats."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return number_text(float(value)) if isinstance(value, float | np.floating) else str(value)
 
 

@@ -1,40 +1,65 @@
 """`load`: any supported file to a Dataset."""
 
+import codecs
+import lzma
 import shutil
 import sys
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, merged_notes
 from pyweka_moea.files import PathLike, is_standard_stream
-from pyweka_moea.formats.arff.keel import with_roles
-from pyweka_moea.formats.arff.reader import read_arff
+from pyweka_moea.formats import containers
+from pyweka_moea.formats.arff.reader import ArffTable
+from pyweka_moea.formats.grids import Grid, GridTable
 from pyweka_moea.formats.kinds import as_asked
 from pyweka_moea.formats.options import Reading
+from pyweka_moea.formats.originals import Column
+from pyweka_moea.formats.recognition import is_arff, is_json, unpacked
 from pyweka_moea.formats.sheets.delimited import delimited_rows
-from pyweka_moea.formats.sheets.layout import Sheet, find_table
-from pyweka_moea.formats.sheets.reader import read_sheet
-from pyweka_moea.formats.sheets.workbook import workbook_rows
-from pyweka_moea.formats.text_files import encoding_of, lines_of, open_text
+from pyweka_moea.formats.sheets.layout import Layout
+from pyweka_moea.formats.sheets.workbook import other_workbook_rows, xlsx_rows
+from pyweka_moea.formats.text_columns import Origin
+from pyweka_moea.formats.text_files import count_lines, encoding_of, is_utf8, open_binary, open_text
+
+_WORKBOOKS = {"xlsx": xlsx_rows, "workbook": other_workbook_rows}
+_CONTAINERS: dict[str, Callable[[Path, str, Reading, bool], Grid]] = {
+    "parquet": containers.read_parquet,
+    "feather": containers.read_feather,
+    "json": containers.read_json,
+    "dta": partial(containers.read_statistical, "read_dta", "a Stata file"),
+    "sav": partial(containers.read_statistical, "read_sav", "an SPSS file"),
+    "por": partial(containers.read_statistical, "read_por", "an SPSS portable file"),
+    "sas7bdat": partial(containers.read_statistical, "read_sas7bdat", "a SAS file"),
+    "xpt": partial(containers.read_statistical, "read_xport", "a SAS transport file"),
+}
 
 
 @dataclass(frozen=True)
 class Opened:
-    """A table, and what is needed to give it back as it was typed. `path` lasts only while the file is open."""
+    """A file's rows, which can be taken once, and what is needed to write it again as it was."""
 
-    path: Path
-    data: Dataset
-    whole: Dataset  # before any option changed or dropped a column
-    encoding: str | None = None  # a workbook has none
-    sheet: Sheet | None = None  # ARFF has none
+    table: ArffTable | GridTable
+    loss: str | None = None  # what writing over the file would lose, whatever its rows
     separator: str | None = None
+    has_byte_order_mark: bool = False
+
+    def parts(self, with_kinds: bool) -> Iterator[tuple[Dataset, list[Column]]]:
+        """Blocks of rows, as read and as typed. Columns that nothing needs are read only `with_kinds`."""
+        for data, columns in self.table.parts(with_kinds):
+            yield as_asked(data, self.table.reading), columns
+
+    def lost(self) -> str | None:
+        """What writing over the file would lose. It is known once the rows have been taken."""
+        return self.loss or (f"line {self.table.lost_line} as it stands" if self.table.lost_line else None)
 
 
 def example_folder() -> Path:
@@ -68,46 +93,59 @@ def _seekable(path: PathLike) -> Iterator[Path]:
         yield copy
 
 
-def _is_arff(path: Path, encoding: str, source: str) -> bool:
-    with open_text(path, encoding) as stream:
-        lines = (line.strip() for line in lines_of(stream, source))
-        first = next((line for line in lines if line and not line.startswith("%")), "")
-    return path.name.lower().removesuffix(".gz").endswith(".arff") or first.lower().startswith("@relation")
+def _sheet(layout: Layout) -> Grid:
+    return Grid(layout.header, layout.blocks(), {}, lambda: layout.lost_line)
 
 
-def _read(path: Path, source: str, reading: Reading) -> Opened:
-    name = Path(path.name.removesuffix(".gz")).stem
-    if zipfile.is_zipfile(path):
-        sheet = find_table(workbook_rows(path, source, reading.sheet), source, True, reading.header)
-        data = read_sheet(sheet, name, source, reading, native_mark=".")
-        return Opened(path, data, data, sheet=sheet)
+def _text_table(path: Path, name: str, source: str, reading: Reading, files: ExitStack) -> Opened:
     encoding = reading.encoding or encoding_of(path, source)
-    with open_text(path, encoding) as stream:
-        if _is_arff(path, encoding, source):
-            whole, roles = read_arff(stream, source)
-            return Opened(path, with_roles(whole, roles, reading), whole, encoding)
-        separator, rows = delimited_rows(stream, source)
-        sheet = find_table(rows, source, False, reading.header)
-    data = read_sheet(sheet, name, source, reading, native_mark="." if separator == "," else None)
-    return Opened(path, data, data, encoding, sheet, separator)
+    loss = None if is_utf8(encoding) else f"its encoding, {encoding}"
+    if is_arff(path, encoding, source):
+        return Opened(ArffTable(files.enter_context(open_text(path, encoding)), source, reading), loss)
+
+    def read(at_once: bool) -> Grid:
+        rows = delimited_rows(files.enter_context(open_text(path, encoding)), source)[1]
+        return _sheet(Layout(rows, source, False, reading))
+
+    with open_text(path, encoding) as stream, open_binary(path) as start:
+        separator, has_mark = delimited_rows(stream, source)[0], start.read(3) == codecs.BOM_UTF8
+    origin = Origin(source, line_word="line", native_mark="." if separator == "," else None)
+    return Opened(GridTable(name, origin, reading, read, partial(count_lines, path)), loss, separator, has_mark)
+
+
+def _open(path: Path, source: str, reading: Reading, files: ExitStack) -> Opened:
+    file, kind = unpacked(path, source, reading.sheet, files)
+    name = Path(file.name.removesuffix(".gz")).stem
+    if kind == "text" and is_json(file):
+        kind = "json"
+    if kind in _WORKBOOKS:
+
+        def read(at_once: bool) -> Grid:
+            return _sheet(Layout(_WORKBOOKS[kind](file, source, reading), source, True, reading))
+
+        return Opened(GridTable(name, Origin(source, line_word="line", has_marks=True), reading, read), "the workbook")
+    if kind in _CONTAINERS:
+        origin = Origin(source, is_stored=kind != "json", has_marks=kind == "json")
+        return Opened(GridTable(name, origin, reading, partial(_CONTAINERS[kind], file, source, reading)), "its format")
+    table = _text_table(file, name, source, reading, files)
+    return table if file == path else Opened(table.table, "the archive")
 
 
 @contextmanager
 def opened(path: PathLike, reading: Reading) -> Iterator[Opened]:
     source = "standard input" if is_standard_stream(path) else str(path)
     try:
-        with _seekable(path) as file:
-            table = _read(file, source, reading)
-            yield replace(table, data=as_asked(table.data, reading))
+        with merged_notes(), _seekable(path) as file, ExitStack() as files:
+            yield _open(file, source, reading, files)
     except UnicodeError as error:
         raise InputError(f"{source}: cannot decode the text ({error}); name its encoding with --encoding") from None
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"{source}: cannot read: {getattr(error, 'strerror', None) or error}") from None
 
 
 def read_file(path: PathLike, reading: Reading) -> Dataset:
-    with opened(path, reading) as table:
-        return table.data
+    with opened(path, reading) as file:
+        return as_asked(file.table.whole(), reading)
 
 
 def load(
@@ -121,15 +159,19 @@ def load(
     decimal: str | None = None,
     sheet: str | None = None,
     header: int | None = None,
+    order: Mapping[str, Sequence[str]] | None = None,
 ) -> Dataset:
-    """Read an ARFF, KEEL, CSV, TSV or xlsx file; text files may be gzipped, and "-" is standard input.
+    """Read a table: CSV, TSV, ARFF, KEEL, a workbook, Parquet, Feather, JSON lines, Stata, SPSS or SAS.
 
-    The class is the last attribute unless `class_name` names another. `nominal` and `numeric` name columns to read as
-    labels and as numbers. `missing` lists the texts that stand for a missing value, in place of the usual ones.
+    The file may be compressed, and "-" is standard input. The class is the last column unless `class_name` names
+    another. `nominal` and `numeric` name columns to read as labels and as numbers, and `order` gives a column's labels
+    from lowest to highest. `missing` lists further texts that stand for a missing value; a model remembers them.
     `encoding`, `decimal` ("." or ","), `sheet` and `header` (its line, or 0 for none) are detected, and are needed only
     when a message asks for them.
     """
-    return read_file(path, Reading(class_name, nominal, numeric, missing, encoding, decimal, sheet, header))
+    return read_file(
+        path, Reading(class_name, nominal, numeric, missing or (), encoding, decimal, sheet, header, order or {})
+    )
 
 
 def load_like(path: PathLike, known: Sequence[Attribute], class_name: str | None = None, **options: Any) -> Dataset:

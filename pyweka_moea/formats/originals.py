@@ -1,151 +1,170 @@
-"""A user's table as it was typed, to be given back with more columns."""
+"""A user's table as it was typed, a block of rows at a time, to be given back with more columns."""
 
-import codecs
+import pickle
 import re
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, unused_name
+from pyweka_moea.data import spellings
+from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
+from pyweka_moea.data.units import DURATION, has_zone, iso_text, value_text
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import warn
-from pyweka_moea.formats.arff.typed import TypedRows
-from pyweka_moea.formats.arff.writer import arff_lines
-from pyweka_moea.formats.loading import Opened
-from pyweka_moea.formats.sheets import cells
-from pyweka_moea.formats.sheets.layout import text_columns
-from pyweka_moea.formats.sheets.writer import TEXT, cell_texts, csv_lines, is_live
-from pyweka_moea.formats.text_files import is_utf8, open_binary, open_text
+from pyweka_moea.formats import arrow
+from pyweka_moea.formats.arrow import Cells
 
-_ARFF_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|Infinity)", re.ASCII)
+BYTES_IN_MEMORY = 1 << 24
+_PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|Infinity)", re.ASCII)
 
 
-class Column(NamedTuple):
-    """`attribute.values` are the labels that were declared, if any; `numbers` are for numeric columns and dates."""
-
-    attribute: Attribute
-    heading: str
-    texts: Array
-    numbers: Array | None
-
-    @classmethod
-    def of(cls, attribute: Attribute, values: Array, texts: Array | None = None) -> Self:
-        texts = cell_texts(attribute, values) if texts is None else texts
-        return cls(attribute, cells.literal(attribute.name), texts, None if attribute.is_coded else values)
+def _spelt(attribute: Attribute, values: Array) -> Cells:
+    """Numbers or dates as cells from which the reader gets them back."""
+    is_number = attribute.kind == "numeric" and attribute.unit in ("", DURATION)
+    coded = arrow.from_numpy(values).dictionary_encode()
+    numbers = arrow.to_numpy(coded.dictionary, np.float64, np.nan)
+    # Within these sizes Arrow writes a number as Python does, and far sooner.
+    is_slow = ~((np.abs(numbers) >= 1e-4) & (np.abs(numbers) < 1e10) & is_number)
+    spell = iso_text if has_zone(attribute) or is_number else value_text
+    others = ["" if number != number else spell(attribute, number) for number in numbers[is_slow].tolist()]
+    return arrow.replaced(coded.dictionary.cast(arrow.TEXT), is_slow, arrow.from_texts(others)).take(coded.indices)
 
 
 @dataclass(frozen=True)
-class Original:
-    name: str
-    source: str
-    columns: tuple[Column, ...]
-    weights: Array
-    loss: str | None = None  # what writing over the file would lose
-    separator: str | None = None
-    has_byte_order_mark: bool = False
+class Column:
+    """`attribute.values` are the labels that were declared, if any."""
 
-    def with_column(self, attribute: Attribute, values: Array) -> Self:
-        name = unused_name(attribute.name, [column.attribute.name for column in self.columns])
-        return replace(self, columns=(*self.columns, Column.of(replace(attribute, name=name), values)))
+    attribute: Attribute
+    heading: str
+    numbers: Array | None = None  # for numbers and dates
+    typed: Cells = None  # the texts, which numbers and dates need not have
+    is_plain: bool = False  # each finite number was typed as any program reads it
+    stored: Cells = None  # as a file with types of its own held it
 
-    def csv_lines(self, separator: str) -> Iterator[str]:
-        for column in self.columns:
-            if live := next(filter(is_live, [column.heading, *column.texts.tolist()]), None):
-                warn(f"{self.source}: formula-like cells, such as {cells.clean(live)!r}, get an apostrophe")
-                break
-        return csv_lines([column.heading for column in self.columns], [c.texts for c in self.columns], separator)
+    @classmethod
+    def of(cls, attribute: Attribute, values: Array) -> Self:
+        heading = spellings.literal(attribute.name)
+        if not attribute.is_coded:
+            return cls(attribute, heading, values, is_plain=True)
+        return cls(attribute, heading, typed=arrow.spread(list(map(spellings.literal, attribute.values)), values))
 
-    def arff_lines(self) -> Iterator[str]:
-        pairs, spelt, changed = [], {}, []
-        for index, (attribute, _, texts, numbers) in enumerate(self.columns):
-            if numbers is None or (attribute.kind == "numeric" and attribute.unit):
-                pairs.append(_as_labels(attribute, texts))
-                continue
-            pairs.append((attribute, numbers))
-            if attribute.kind == "numeric":
-                spelt[index] = _arff_numbers(texts, numbers)
-                changed += texts[(texts != spelt[index]) & (texts != "")][:1].tolist()
-        if changed:
-            warn(f"{self.source}: ARFF cannot hold numbers such as {cells.clean(changed[0])!r} as typed; a .csv can")
-        attributes, values = zip(*pairs, strict=True)
-        return arff_lines(Dataset(self.name, attributes, values, self.weights), spelt)
+    def texts(self) -> Cells:
+        """A missing value may be an empty cell."""
+        if self.typed is None and self.numbers is not None:
+            return _spelt(self.attribute, self.numbers)
+        return self.typed
 
-
-def _as_labels(attribute: Attribute, texts: Array) -> tuple[Attribute, Array]:
-    typed, labels, code_of = texts.tolist(), dict(attribute.codes), {}
-    for text in sorted(set(typed)):
-        code_of[text] = MISSING if text.strip() in cells.BLANKS else labels.setdefault(cells.clean(text), len(labels))
-    kind = attribute.kind if attribute.is_coded else "string"
-    return Attribute(attribute.name, kind, tuple(labels)), np.array([code_of[text] for text in typed], np.int32)
-
-
-def _arff_numbers(texts: Array, numbers: Array) -> Array:
-    """Each number as typed, where Weka reads that as the same number."""
-    return np.array(
-        [
-            text
-            if _ARFF_NUMBER.fullmatch(text) and (number != number or float(text) == number)
-            else ("?" if number != number else number_text(number))
-            for text, number in zip(texts.tolist(), numbers.tolist(), strict=True)
-        ],
-        dtype=TEXT,
-    )
+    def number_texts(self, missing: str, source: str) -> Cells:
+        """Each number as typed, where other programs read that as the same number, and otherwise as its value."""
+        assert self.numbers is not None
+        texts = self.texts()
+        is_doubtful = ~np.isfinite(self.numbers) if self.is_plain else np.ones(len(texts), bool)
+        doubtful, codes = arrow.distinct(arrow.where(texts, is_doubtful))
+        numbers = np.empty(len(doubtful))
+        numbers[codes] = self.numbers[is_doubtful]
+        respelt = []
+        for typed, number in zip(doubtful, numbers.tolist(), strict=True):
+            text = typed.strip()
+            if not _PLAIN_NUMBER.fullmatch(text) or (number == number and float(text) != number):
+                if text not in spellings.BLANKS:
+                    message = f"{source}: the output cannot hold numbers such as {text!r} as typed; a .csv can"
+                    warn(message, like="numbers respelt", routine=True)
+                text = missing if number != number else number_text(number)
+            respelt.append(text)
+        return arrow.replaced(texts, is_doubtful, arrow.spread(respelt, codes))
 
 
-def _arff_columns(table: Opened) -> tuple[list[Column], int | None]:
-    data = table.whole
-    with open_text(table.path, table.encoding or "utf-8") as stream:
-        rows = TypedRows(stream, data.source)
-        tokens, _ = text_columns(iter(rows), len(data.attributes), data.source)
-    columns = []
-    for attribute, values, typed in zip(data.attributes, data.columns, tokens.T, strict=True):
-        is_number = attribute.kind == "numeric"
-        texts = np.where(np.isnan(values), "", np.strings.strip(typed, "'\"")) if is_number else None
-        columns.append(Column.of(attribute, values, texts))
-    return columns, rows.first_lost_line
+class _Merged:
+    """What the blocks of one column have in common."""
+
+    def __init__(self, first: Column) -> None:
+        self.first = first.attribute
+        self.heading = first.heading
+        self.kinds: dict[tuple[str, str], None] = {}
+        self.labels: dict[str, None] = {}
+        self.stored_types: set[Any] = set()
+
+    def add(self, column: Column) -> None:
+        attribute = column.attribute
+        self.stored_types.add(None if column.stored is None else column.stored.type)
+        if attribute.kind == "nominal":
+            self.labels.update(dict.fromkeys(attribute.values))
+        if column.numbers is None or not np.isnan(column.numbers).all():  # an empty block suits any kind
+            self.kinds[attribute.kind, attribute.unit] = None
+
+    def attribute(self, name: str) -> Attribute:
+        kind, unit = next(iter(self.kinds), (self.first.kind, self.first.unit))
+        if len(self.kinds) > 1:
+            kind, unit = ("date", "UTC") if {kind for kind, _ in self.kinds} == {"date"} else ("nominal", "")
+        return replace(self.first, name=name, kind=kind, unit=unit, values=tuple(self.labels))  # type: ignore[arg-type]
 
 
-def original_of(table: Opened) -> Original:
-    data, sheet = table.whole, table.sheet
-    if sheet is None:
-        columns, lost_line = _arff_columns(table)
-    else:
-        columns, lost_line = [], min(sheet.left_out, default=None)
-        for attribute, values, heading, texts in zip(
-            data.attributes, data.columns, sheet.headings, sheet.columns, strict=True
-        ):
-            columns.append(Column.of(replace(attribute, values=()), values, texts)._replace(heading=heading))
-    loss = f"line {lost_line} as it stands" if lost_line else None
-    if table.encoding is None or not is_utf8(table.encoding):
-        loss = f"its encoding, {table.encoding}" if table.encoding else "the workbook"
-    with open_binary(table.path) as stream:
-        has_mark = stream.read(3) == codecs.BOM_UTF8
-    return Original(data.name, data.source, tuple(columns), data.weights, loss, table.separator, has_mark)
+class Stack:
+    """Blocks of rows from one table or several, matched by column name. All but the smallest wait on disk.
+
+    ARFF and Parquet must declare each column's kind before its first row, and only the last block settles that.
+    """
+
+    def __init__(self) -> None:
+        self.name = ""
+        self.source = ""
+        self.n_rows = 0
+        self.has_weights = False
+        self._n_blocks = 0
+        self._merged: dict[tuple[bool, str], _Merged] = {}  # by whether we added it, and its name
+        self._file = tempfile.SpooledTemporaryFile(BYTES_IN_MEMORY)  # noqa: SIM115
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add(self, data: Dataset, given: Sequence[Column], added: Sequence[Column]) -> None:
+        """The rows of `data`. `given` are the user's columns, and `added` are ours."""
+        weights = data.weights
+        self.name = self.name or data.name
+        self.source = data.source if self.source in ("", data.source) else "the tables"
+        block = {(False, c.attribute.name): c for c in given} | {(True, c.attribute.name): c for c in added}
+        for key, column in block.items():
+            self._merged.setdefault(key, _Merged(column)).add(column)
+        pickle.dump((block, weights), self._file, pickle.HIGHEST_PROTOCOL)
+        self._n_blocks += 1
+        self.n_rows += len(weights)
+        self.has_weights |= bool(np.any(weights != 1))
+
+    def add_table(self, data: Dataset, rows_at_once: int = 100_000) -> None:
+        for start in range(0, max(len(data), 1), rows_at_once):
+            part = data.take(slice(start, start + rows_at_once))
+            self.add(part, [], list(map(Column.of, part.attributes, part.columns)))
+
+    @property
+    def n_given(self) -> int:
+        return sum(not is_added for is_added, _ in self._merged)
+
+    def blocks(self) -> Iterator[tuple[list[Column], Array]]:
+        """The rows and their weights. Every block has all the columns, and each column one attribute throughout."""
+        keys = sorted(self._merged, key=lambda key: key[0])
+        attributes: dict[str, Attribute] = {}
+        for key in keys:
+            name = unused_name(key[1], attributes)
+            attributes[name] = self._merged[key].attribute(name)
+        self._file.seek(0)
+        for _ in range(self._n_blocks):
+            block, weights = pickle.load(self._file)
+            pairs = zip(keys, attributes.values(), strict=True)
+            yield [self._in_line(key, block.get(key), attribute, len(weights)) for key, attribute in pairs], weights
+
+    def _in_line(self, key: tuple[bool, str], column: Column | None, attribute: Attribute, n_rows: int) -> Column:
+        merged = self._merged[key]
+        column = column or Column.of(Attribute("", "numeric"), np.full(n_rows, np.nan))
+        if attribute.is_coded:
+            column = replace(column, typed=column.texts(), numbers=None)
+        heading = merged.heading if attribute.name == key[1] else spellings.literal(attribute.name)
+        stored = column.stored if len(merged.stored_types) == 1 else None
+        return replace(column, attribute=attribute, heading=heading, stored=stored)
 
 
-def _stacked_column(parts: Sequence[Column | None], lengths: Sequence[int]) -> Column:
-    given = [part for part in parts if part is not None]
-    sized = list(zip(parts, lengths, strict=True))
-    texts = np.concatenate([np.full(n, "", dtype=TEXT) if part is None else part.texts for part, n in sized])
-    first, kinds = given[0], {(part.attribute.kind, part.attribute.unit) for part in given}
-    if len(kinds) == 1 and first.numbers is not None:
-        numbers = [np.full(n, np.nan) if part is None or part.numbers is None else part.numbers for part, n in sized]
-        return first._replace(texts=texts, numbers=np.concatenate(numbers))
-    declared = tuple(dict.fromkeys(label for part in given for label in part.attribute.values))
-    kind = first.attribute.kind if len(kinds) == 1 else "nominal"
-    return Column(Attribute(first.attribute.name, kind, declared), first.heading, texts, None)
-
-
-def stacked(tables: Sequence[Original]) -> Original:
-    """The rows of all, by column name, and a column that says which table each came from."""
-    if len(tables) == 1:
-        return tables[0]
-    by_name = [{column.attribute.name: column for column in table.columns} for table in tables]
-    lengths = [len(table.weights) for table in tables]
-    names = dict.fromkeys(name for columns in by_name for name in columns)
-    columns = tuple(_stacked_column([columns.get(name) for columns in by_name], lengths) for name in names)
-    origin = Attribute("table", "nominal", tuple(dict.fromkeys(table.source for table in tables)))
-    whole = Original(tables[0].name, "the tables", columns, np.concatenate([table.weights for table in tables]))
-    return whole.with_column(origin, np.repeat([origin.codes[table.source] for table in tables], lengths))
+def label_of(text: str) -> str | None:
+    """A cell's text as a label for a format that has types."""
+    return None if text.strip() in spellings.BLANKS else spellings.clean(text)

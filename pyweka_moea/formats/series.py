@@ -9,19 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyweka_moea.data.dataset import MISSING, Array, Attribute
+from pyweka_moea.data.dataset import MISSING, Array, Attribute, Typed
 from pyweka_moea.data.units import CLOCK, DURATION, offset_name, zone_named
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
 
-Typed = tuple[Attribute, Array]
-
 
 def _coded(name: str, codes: Array, values: Sequence[Any], keep_order: bool = False, ordered: bool = False) -> Typed:
     texts = [value if type(value) is str else label_text(value) for value in values]
-    labels = tuple(dict.fromkeys(texts) if keep_order else sorted(set(texts)))
-    attribute = Attribute(name, "nominal", labels, ordered)
-    return attribute, np.array([*map(attribute.codes.__getitem__, texts), MISSING], dtype=np.int32)[codes]
+    # SciPy's ARFF reader gives bytes, and leaves a missing label as it stands in the file.
+    present = [
+        text for text, value in zip(texts, values, strict=True) if not (text == "?" and isinstance(value, bytes))
+    ]
+    attribute = Attribute(
+        name, "nominal", tuple(dict.fromkeys(present) if keep_order else sorted(set(present))), ordered
+    )
+    return attribute, np.array([*(attribute.codes.get(text, MISSING) for text in texts), MISSING], np.int32)[codes]
 
 
 def _categorical(name: str, cells: Any) -> Typed:

@@ -1,9 +1,12 @@
 """Opens text files whatever their compression and encoding."""
 
+import bz2
 import codecs
 import gzip
 import io
+import lzma
 import math
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, cast
@@ -18,12 +21,32 @@ CODE_PAGES = ["cp1252", "latin_1", "cp1251", "cp1253", "cp932", "gb18030", "cp94
 # Tables are not prose: `°C`, `µg` or a column of `ação` look messy even when they are read rightly.
 HEAD_STARTS = {"utf_8": 3.0, "cp1252": 1.3}
 _BLOCK_BYTES = 1024
+_ENOUGH_BYTES = 1 << 20
+_COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ": lzma.open}
 
 
 def open_binary(path: Path) -> BinaryIO:
     with open(path, "rb") as probe:
-        compressed = probe.read(2) == b"\x1f\x8b"
-    return cast(BinaryIO, gzip.open(path)) if compressed else open(path, "rb")
+        start = probe.read(10)
+    opener = next((opener for signature, opener in _COMPRESSIONS.items() if re.match(signature, start)), open)
+    return cast(BinaryIO, opener(path, "rb"))
+
+
+def count_lines(path: Path) -> int:
+    with open_binary(path) as stream:
+        return sum(block.count(b"\n") or block.count(b"\r") for block in iter(lambda: stream.read(1 << 20), b""))
+
+
+def _telling_bytes(stream: BinaryIO) -> bytearray:
+    """Plain ASCII tells encodings apart no better for there being more of it, and nor does a long text."""
+    evidence = bytearray(stream.read(_BLOCK_BYTES))
+    for stretch in iter(lambda: stream.read(1024 * _BLOCK_BYTES), b""):
+        for start in range(0, 0 if stretch.isascii() else len(stretch), _BLOCK_BYTES):
+            if not (block := stretch[start : start + _BLOCK_BYTES]).isascii():
+                evidence += block
+            if len(evidence) > _ENOUGH_BYTES and evidence[-4:].isascii():
+                return evidence
+    return evidence
 
 
 def _mess(match: Any) -> float:
@@ -32,9 +55,7 @@ def _mess(match: Any) -> float:
 
 def encoding_of(path: Path, source: str) -> str:
     with open_binary(path) as stream:
-        # Plain ASCII tells encodings apart no better for there being more of it.
-        blocks = iter(lambda: stream.read(_BLOCK_BYTES), b"")
-        evidence = next(blocks, b"") + b"".join(block for block in blocks if not block.isascii())
+        evidence = bytes(_telling_bytes(stream))
     matches = charset_normalizer.from_bytes(
         evidence, cp_isolation=UNICODE + CODE_PAGES, threshold=math.inf, preemptive_behaviour=False
     )
@@ -54,11 +75,18 @@ def open_text(path: Path, encoding: str) -> TextIO:
     return io.TextIOWrapper(open_binary(path), encoding="utf-8-sig" if is_plain else encoding)
 
 
-def next_line(stream: TextIO, source: str) -> str:
-    line = stream.readline(limits.MAX_LINE_CHARACTERS)
-    if len(line) >= limits.MAX_LINE_CHARACTERS:
+def next_line(stream: TextIO, source: str, begun: int = 0) -> str:
+    """The next line, or the rest of one of which `begun` characters have been read."""
+    line = stream.readline(max(limits.MAX_LINE_CHARACTERS - begun, 0))
+    if begun + len(line) >= limits.MAX_LINE_CHARACTERS:
         raise InputError(f"{source}: a line passes the limit of {limits.MAX_LINE_CHARACTERS:,} characters")
     return line
+
+
+def next_block(stream: TextIO, size: int, source: str) -> str:
+    """Whole lines, of about this many characters in all."""
+    block = stream.read(min(size, limits.MAX_LINE_CHARACTERS - 1))
+    return block + next_line(stream, source, begun=len(block) - block.rfind("\n") - 1)
 
 
 def lines_of(stream: TextIO, source: str) -> Iterator[str]:

@@ -39,3 +39,13 @@ def read_row(tokens: list[str], fields: list[Field], row: Array) -> tuple[float,
     if len(rest) > 1:
         raise ValueError(f"the row has {len(rest)} more values than the {len(fields)} attributes")
     return 1.0, rest[0] if rest else None
+
+
+def row_texts(tokens: list[str], width: int) -> list[str]:
+    """The values of a row that has been read without error, as they were typed."""
+    if tokens[0] != "{":
+        return ["" if token == "?" else token.strip("'\"") for token in tokens[:width]]
+    end, row = tokens.index("}"), ["0"] * width
+    for index, token in zip(tokens[1:end:2], tokens[2:end:2], strict=True):
+        row[int(arff_tokens.text_of(index))] = token
+    return row_texts(row, width)

@@ -1,23 +1,45 @@
-"""The rows of a CSV or TSV file as text, each with its line number."""
+"""The rows of a CSV or TSV file as text. Arrow splits the plain stretches, and Python's reader all the rest."""
 
 import csv
+import io
 import itertools
+import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
-from typing import TextIO
+from typing import NamedTuple, TextIO
+
+import numpy as np
+import pyarrow
+from pyarrow import compute
+from pyarrow import csv as arrow_csv
 
 from pyweka_moea import limits
+from pyweka_moea.data import spellings
+from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
-from pyweka_moea.formats.sheets import cells
-from pyweka_moea.formats.text_files import lines_of
+from pyweka_moea.formats import arrow
+from pyweka_moea.formats.text_files import lines_of, next_block
 
 Row = tuple[int, list[str]]
 SEPARATORS = "\t;|,"  # in order of preference: where both fit every row, commas are decimal marks
 SAMPLE_LINES = 200
+CLOSING_LINES = 30  # where notes and totals stand
+BLOCK_CHARACTERS = 1 << 22
 _ESCAPE = re.compile(r"\\(u001E|[nrt\\'\"%])|''")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "u001E": "\x1e", None: "'"}
+
+
+class Block(NamedTuple):
+    """Rows of one width, by columns."""
+
+    lines: Array
+    columns: list[arrow.Cells]
+
+    def rows(self) -> Iterator[Row]:
+        rows = zip(*(cells.to_pylist() for cells in self.columns), strict=True)
+        return zip(self.lines.tolist(), map(list, rows), strict=True)
 
 
 class _Quotes:
@@ -26,7 +48,7 @@ class _Quotes:
     def __init__(self, separator: str) -> None:
         mark = re.escape(separator)
         start, end = rf"(?<![^{mark}])" + (" *+" if separator != " " else ""), rf" *?(?={mark}|$)"
-        words = "|".join(map(re.escape, sorted(cells.MISSING_WORDS)))
+        words = "|".join(map(re.escape, sorted(spellings.MISSING_WORDS)))
         self._unusual = re.compile(rf"""'|\\"|"(?:(?:{words})"|(?<=[^{mark}"]")[^{mark}"\n])""")
         self._cell = re.compile(
             rf"""{start}(?:"(?P<double>(?:[^"]|"")*+)"{end}"""
@@ -43,10 +65,10 @@ class _Quotes:
         if kind == "open":
             return text
         if kind == "single":
-            text = cells.literal(_ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text))
+            text = spellings.literal(_ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), text))
         elif kind != "bare":
             text = text.replace('""' if kind == "double" else '\\"', '"')
-            text = cells.LITERAL + text if text in cells.MISSING_WORDS else text
+            text = spellings.LITERAL + text if text in spellings.MISSING_WORDS else text
         return '"' + text.replace('"', '""') + '"'
 
     def evened(self, line: str) -> str:
@@ -54,27 +76,88 @@ class _Quotes:
         return self._cell.sub(self._rewritten, line) if is_unusual else line
 
 
-def _rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
-    quotes, line, raw, width = _Quotes(separator), 1, "", 0
+def _rows(
+    lines: Iterable[str], separator: str, source: str, first: int = 1, last: float = math.inf
+) -> Generator[Row, None, int]:
+    """The rows that start on lines `first` to `last`. Returns the number of the line that follows them."""
+    quotes, line, raw, width = _Quotes(separator), first, "", 0
 
     def evened() -> Iterator[str]:
         nonlocal raw
-        for number, raw in enumerate(lines, 1):
+        for number, raw in enumerate(lines, first):
             yield quotes.evened(raw) if number == line else raw  # other lines start inside a cell
 
     reader = csv.reader(evened(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for row in reader:
-            if len(row) < width and "'" in raw and reader.line_num == line:
+            if len(row) < width and "'" in raw and first + reader.line_num - 1 == line:
                 # Apostrophes that only look like a pair of quotes, as in 'tis,the dogs'.
                 plain = next(csv.reader([raw], delimiter=separator, skipinitialspace=True))
                 row = plain if len(plain) == width else row
             width = len(row) or width
             yield line, row
-            line = reader.line_num + 1
+            line = first + reader.line_num
+            if line > last:
+                break
     except csv.Error as error:
         is_open = "expected" in str(error)
         raise InputError(f"{source}, line {line}: {'a quote is left open' if is_open else error}") from None
+    return line
+
+
+def _is_plain(block: str, separator: str) -> bool:
+    """Whether each line is a row, and its quotes mean to Arrow what they mean to `_rows`."""
+    if separator == " " or not separator.isascii():
+        return False
+    if '"' not in block and "'" not in block:
+        return True
+    mark, whole = rf"\x{ord(separator):02x}", arrow.from_texts([block])
+    words = "|".join(map(re.escape, spellings.MISSING_WORDS))
+    if arrow.matches(whole, rf"""(?m)(?:^|{mark}) *'|\\"|"(?:{words})\"""")[0]:
+        return False
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^" \n{mark}][^"\n{mark}]*|)'
+    return '"' not in block or bool(arrow.matches(whole, rf"^(?:{cell}[\n{mark}])*$")[0])
+
+
+def _plain_block(block: str, separator: str, first: int) -> Block | None:
+    if not _is_plain(block, separator) or block.startswith("\ufeff"):
+        return None
+    width = len(next(csv.reader([block[: block.index("\n")]], delimiter=separator)))
+    names, content = list(map(str, range(width))), block.encode(errors="backslashreplace")
+    try:
+        table = arrow_csv.read_csv(
+            pyarrow.BufferReader(content),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, arrow.TEXT), check_utf8=False),
+        )
+    except ValueError:
+        return None
+    if not width or table.num_rows != content.count(b"\n"):
+        return None
+    columns = list(map(arrow.joined, table.columns))
+    if " " in block and '"' not in block:
+        columns = [compute.ascii_ltrim(cells, " ") for cells in columns]
+    return Block(np.arange(first, first + table.num_rows), columns)
+
+
+def _rows_and_blocks(sample: list[str], stream: TextIO, separator: str, source: str) -> Iterator[Row | Block]:
+    """The first lines and the last always come as rows, since the table's layout shows in them."""
+
+    def as_rows(lines: list[str], first: int) -> Generator[Row, None, int]:
+        further = lines_of(stream, source)  # a quoted cell may run on
+        return _rows(itertools.chain(lines, further), separator, source, first, first + len(lines) - 1)
+
+    line = yield from as_rows(sample, 1)
+    while text := next_block(stream, BLOCK_CHARACTERS, source):
+        is_last = len(text) < BLOCK_CHARACTERS or not text.endswith("\n")
+        plain = text.rsplit("\n", CLOSING_LINES)[0] + "\n" if is_last else text
+        if len(plain) <= len(text) and (block := _plain_block(plain, separator, line)):
+            yield block
+            line += len(block.lines)
+            text = text[len(plain) :]
+        if text:
+            line = yield from as_rows(io.StringIO(text, newline="\n").readlines(), line)
 
 
 def _separator(sample: list[str]) -> str:
@@ -96,16 +179,13 @@ def _separator(sample: list[str]) -> str:
     return " " if all(" " in line for line in filled) and evenness(" ") >= max(1, len(filled) - 1) else ","
 
 
-def delimited_rows(stream: TextIO, source: str) -> tuple[str, Iterator[Row]]:
+def delimited_rows(stream: TextIO, source: str) -> tuple[str, Iterator[Row | Block]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    lines = lines_of(stream, source)
-    sample = list(itertools.islice(lines, SAMPLE_LINES))
+    sample = list(itertools.islice(lines_of(stream, source), SAMPLE_LINES))
     if sum(line.count(control) for line in sample for control in "\0\1\2\3\4") > 3 + len(sample) / 20:
-        raise InputError(
-            f"{source}: this is not text, nor a whole xlsx workbook; save an old or encrypted one as xlsx or CSV"
-        )
+        raise InputError(f"{source}: this is not text, nor a table in a format that we read; save it as CSV or Parquet")
     declared = re.fullmatch(r'"?sep=([^"\'\\\n])"?\s*', sample[0], re.IGNORECASE) if sample else None
     if declared:
         sample[0] = "\n"
     separator = declared[1] if declared else _separator(sample)
-    return separator, _rows(itertools.chain(sample, lines), separator, source)
+    return separator, _rows_and_blocks(sample, stream, separator, source)

@@ -1,35 +1,36 @@
 """Finds the table in a sheet: its header below any titles, and its rows among blank lines, notes and totals."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from pyweka_moea import limits
-from pyweka_moea.data.dataset import Array, distinct_names
+from pyweka_moea.data import spellings
+from pyweka_moea.data.dates import moment_of
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.formats.sheets import cells
-from pyweka_moea.formats.sheets.delimited import Row
+from pyweka_moea.formats import arrow
+from pyweka_moea.formats.options import Reading
+from pyweka_moea.formats.sheets.delimited import CLOSING_LINES, Block, Row
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 30
+MOST_SUBHEADINGS = 3
 CELLS_AT_ONCE = 200_000
-_TOTALS = {"total", "totals", "grand total", "sum", "total:"}
-
-
-@dataclass
-class Sheet:
-    names: list[str]
-    headings: list[str]  # the names as they were typed
-    columns: list[Array]
-    lines: Array
-    left_out: list[int]  # the lines that hold something, and are no part of the table
+_TOTALS = re.compile(r"(?:(?:grand |sub-?)?totals?|sum):?", re.IGNORECASE)
+_CLOSING = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|sources?|notes?)\b|\(\d+ rows?\b", re.IGNORECASE)
+_IMPORT_ID = '{"ImportId"'  # how Qualtrics starts each cell of its third header row
 
 
 def _is_number(text: str) -> bool:
-    return cells.number(text, ".") is not None or cells.number(text, ",") is not None
+    return spellings.number(text, ".") is not None or spellings.number(text, ",") is not None
+
+
+def _is_amount(text: str) -> bool:
+    return spellings.is_number(text) or (any(map(str.isdigit, text)) and moment_of(text, "dmy") is not None)
 
 
 def _filled(row: list[str]) -> set[int]:
@@ -46,7 +47,7 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
         if column and _is_number(row[index]):
             alike.append(any(map(_is_number, column)))
         elif sum(map(_is_number, column)) > len(column) / 2:
-            alike.append(cells.is_missing_number(row[index]))
+            alike.append(spellings.is_missing_number(row[index]))
         elif len(set(column)) <= len(column) / 2:
             alike.append(row[index] in column)
     return bool(alike) and all(alike)
@@ -69,12 +70,26 @@ def _find_header(rows: list[list[str]]) -> tuple[int, bool]:
     return first, not _is_data(rows[first], rows[first + 1 :])
 
 
-def _is_units_row(row: list[str], below: list[list[str]]) -> bool:
-    numeric = [i for i in range(len(row)) if all(i < len(other) and _is_number(other[i]) for other in below[:5])]
-    if len(below) < 3 or not numeric or any(character.isdigit() for i in numeric for character in row[i][:1]):
-        return False
-    repeated = any(row[i] == other[i] for other in below for i in _filled(row) if i < len(other))
-    return not repeated and any(not cells.is_missing_number(row[i]) and not _is_number(row[i]) for i in numeric)
+def _is_subheading(row: list[str], below: list[list[str]], known: set[int]) -> bool:
+    """Whether a row holds units or questions: words over the numbers and dates, and no label that comes again.
+
+    `known` are the columns of numbers that a model names, since a table of one or two rows could not show them.
+    """
+    numeric = set(known) if below else set()
+    for index, text in enumerate(row):
+        column = [
+            other[index] for other in below if index < len(other) and not spellings.is_missing_number(other[index])
+        ]
+        if (
+            not spellings.is_missing_number(text)
+            and text in column[MOST_SUBHEADINGS:] + column[: MOST_SUBHEADINGS * (len(below) < 5)]
+        ):
+            return False
+        if len(column) >= 3 and sum(map(_is_amount, column[:20])) >= 0.75 * len(column[:20]):
+            numeric.add(index)
+    texts = [row[index] for index in numeric if index < len(row) and not spellings.is_missing_number(row[index])]
+    is_measure = [_is_amount(text) or _is_number(text.split()[0]) for text in texts]
+    return bool(texts) and not any(is_measure)
 
 
 def _has_row_names(header: list[str], below: list[list[str]]) -> bool:
@@ -86,25 +101,83 @@ def _has_row_names(header: list[str], below: list[list[str]]) -> bool:
     return is_counted or (len(set(firsts)) == len(firsts) and not any(map(_is_number, firsts)))
 
 
-class _Finder:
+def _first_text(row: list[str]) -> str:
+    return next((text.strip() for text in row if text.strip()), "")
+
+
+class Layout:
     """`ragged` rows may stop at their last filled cell, as a workbook's do. A given header ends all guessing."""
 
-    def __init__(self, source: str, ragged: bool, header_line: int | None) -> None:
-        self.source, self.ragged, self.header_line = source, ragged, header_line
-        self.left_out: list[int] = []
+    def __init__(self, rows: Iterator[Row | Block], source: str, ragged: bool, reading: Reading) -> None:
+        self.source = source
+        self.ragged = ragged
+        self.reading = reading
+        self.lost_line: int | None = None  # the first that holds something, and is no part of the table
+        rows = self._from_header(rows)
+        sample: list[Row] = []
+        for item in rows:
+            if isinstance(item, Block):
+                rows = itertools.chain([item], rows)
+                break
+            sample.append(item)
+            if len(sample) == SAMPLE_ROWS:
+                break
+        if not sample:
+            raise InputError(
+                f"{source}: the file is empty" + (f" from line {reading.header} on" * bool(reading.header))
+            )
+        limits.check_table(source, 0, max(len(row) for _, row in sample))
+        typed, start = self.opening(sample)
+        first_rows = [row for _, row in sample[start:]]
+        width = len(first_rows[0] if typed is None else typed)
+        if ragged:
+            width = max([width, *map(len, first_rows)])
+        self.header = [f"x{index}" for index in range(width)] if typed is None else (typed + [""] * width)[:width]
+        self._body = self._without_closing(itertools.chain(sample[start:], rows))
+
+    def leave_out(self, line: int) -> None:
+        self.lost_line = min(line, self.lost_line or line)
+
+    def _from_header(self, items: Iterator[Row | Block]) -> Iterator[Row | Block]:
+        """The rows that hold something, from the header's line if that is given."""
+        n_rows = 0
+        for item in items:
+            if isinstance(item, Block) and n_rows >= SAMPLE_ROWS / 2 and not self._has_odd_rows(item):
+                yield item
+                continue
+            for line, row in item.rows() if isinstance(item, Block) else [item]:
+                if not "".join(row).strip():
+                    continue
+                if line < (self.reading.header or 0):
+                    self.leave_out(line)
+                else:
+                    n_rows += 1
+                    yield line, row
+
+    @staticmethod
+    def _has_odd_rows(block: Block) -> bool:
+        """Whether a row is empty, or the last may be one of totals."""
+        is_empty = np.ones(len(block.lines), bool)
+        for cells in block.columns:
+            is_empty[is_empty] = ~arrow.matches(arrow.where(cells, is_empty), r"[^\s\pZ]")
+            if not is_empty.any():
+                return bool(_TOTALS.fullmatch(_first_text([cells[-1].as_py() for cells in block.columns])))
+        return True
 
     def note(self, line: int, text: str) -> None:
-        warn(f"{self.source}, line {line}: {text}; --header names the header's line, and keeps every row below it")
+        remedy = "--header names the header's line, and keeps every row below it"
+        warn(f"{self.source}, line {line}: {text}; {remedy}")
 
     def opening(self, sample: list[Row]) -> tuple[list[str] | None, int]:
         """The header as typed, if there is one, and where in the sample the data starts."""
-        if self.header_line is not None:
-            if self.header_line and sample[0][0] != self.header_line:
-                raise InputError(f"{self.source}, line {self.header_line}: there is no header on this line")
-            return (sample[0][1], 1) if self.header_line else (None, 0)
-        texts = [[cells.clean(text) for text in row] for _, row in sample]
+        if self.reading.header is not None:
+            if self.reading.header and sample[0][0] != self.reading.header:
+                raise InputError(f"{self.source}, line {self.reading.header}: there is no header on this line")
+            return (sample[0][1], 1) if self.reading.header else (None, 0)
+        texts = [[spellings.clean(text) for text in row] for _, row in sample]
         start, has_header = _find_header(texts)
-        self.left_out += [line for line, _ in sample[:start]]
+        if start:
+            self.leave_out(sample[0][0])
         line, header = sample[start]
         if not has_header:
             self.note(line, "the first row looks like data, so the columns are named x0, x1 and so on")
@@ -116,71 +189,75 @@ class _Finder:
         if not self.ragged and _has_row_names(header, below):
             warn(f"{self.source}, line {line}: each row has a value more than the header, which is read as 'index'")
             header = ["", *header]
-        if below and _is_units_row(below[0], below[1:]):
-            self.note(sample[start + 1][0], "the row looks like units, and was left out")
-            self.left_out.append(sample[start + 1][0])
-            return header, start + 2
-        return header, start + 1
+        count = self._count_subheadings(texts[start], below)
+        if count:
+            first, last = sample[start + 1][0], sample[start + count][0]
+            self.leave_out(first)
+            several = f"the rows from here to line {last} look like more of the header, and were left out"
+            self.note(first, several if count > 1 else "the row looks like units, and was left out")
+        return header, start + 1 + count
 
-    def body(self, rows: Iterator[Row], header: list[str]) -> Iterator[Row]:
-        width, held, guessing = len(header), None, self.header_line is None
-        least = max(_filled(header), default=width - 1) + 1
+    def _count_subheadings(self, names: list[str], below: list[list[str]]) -> int:
+        for position, row in enumerate(below[:MOST_SUBHEADINGS]):
+            if row[0].startswith(_IMPORT_ID):
+                return position + 1
+        attributes = map(self.reading.attribute_named, names)
+        known = {index for index, attribute in enumerate(attributes) if attribute and not attribute.is_coded}
+        count = 0
+        while count < min(MOST_SUBHEADINGS, len(below)) and _is_subheading(below[count], below[count + 1 :], known):
+            count += 1
+        return count
+
+    def _without_closing(self, items: Iterator[Row | Block]) -> Iterator[Row | Block]:
+        """Rows that look like totals or a footnote are held back, and left out if no ordinary row follows them."""
+        held: list[Row] = []
+        for item in items:
+            if not isinstance(item, Block) and self.reading.header is None and len(held) < CLOSING_LINES:
+                first = _first_text(item[1])
+                is_lone = len(_filled(item[1])) == 1 and (len(item[1]) < len(self.header) or len(self.header) > 2)
+                if _TOTALS.fullmatch(first) or (is_lone and (held or _CLOSING.match(first))):
+                    held.append(item)
+                    continue
+            yield from held
+            held.clear()
+            yield item
+        if held:
+            several = "the closing rows look like totals or notes, and were left out"
+            self.note(held[0][0], several if len(held) > 1 else "the last row looks like totals, and was left out")
+            self.leave_out(held[0][0])
+
+    def _is_table(self, block: Block) -> bool:
+        """Whether the block has the header's width, and does not repeat it."""
+        if len(block.columns) != len(self.header):
+            return False
+        return not arrow.compute.equal(block.columns[-1], arrow.text(self.header[-1])).true_count
+
+    def _evened(self, rows: Iterator[Row]) -> Iterator[Row]:
+        width = len(self.header)
+        least = max(_filled(self.header), default=width - 1) + 1
         for line, row in rows:
-            if (len(row) < width and row[0].startswith(("#", "```"))) or (guessing and row == header):
-                self.left_out.append(line)
-                continue
-            if held:
-                yield held
-            if (len(row) < least and not self.ragged) or any(text.strip() for text in row[width:]):
-                raise InputError(
-                    f"{self.source}, line {line}: the row has {len(row)} values, and the header has {least}"
-                )
-            held = line, row if len(row) == width else (row + [""] * width)[:width]
-        if held and guessing and next(text for text in held[1] if text.strip()).strip().lower() in _TOTALS:
-            self.note(held[0], "the last row looks like totals, and was left out")
-            self.left_out.append(held[0])
-        elif held:
-            yield held
+            is_comment = len(row) < width and row[0].startswith(("#", "```"))
+            if is_comment or (self.reading.header is None and row == self.header):
+                self.leave_out(line)
+            elif len(row) == width:
+                yield line, row
+            elif (len(row) < least and not self.ragged) or any(text.strip() for text in row[width:]):
+                values = f"{len(row)} value{'s' * (len(row) > 1)}"
+                raise InputError(f"{self.source}, line {line}: the row has {values}, and the header has {least}")
+            else:
+                yield line, (row + [""] * width)[:width]
 
-    def from_header(self, rows: Iterator[Row]) -> Iterator[Row]:
-        """The rows that hold something, from the header's line if that is given."""
-        for line, row in rows:
-            if "".join(row).strip():
-                if line < (self.header_line or 0):
-                    self.left_out.append(line)
-                else:
-                    yield line, row
+    def _gathered(self, rows: Iterator[Row]) -> Iterator[Block]:
+        rows = self._evened(rows)
+        while some := list(itertools.islice(rows, max(1, CELLS_AT_ONCE // len(self.header)))):
+            columns = zip(*(row for _, row in some), strict=True)
+            yield Block(np.array([line for line, _ in some]), list(map(arrow.from_texts, columns)))
 
-
-def text_columns(rows: Iterator[Row], width: int, source: str) -> tuple[Array, list[int]]:
-    """Rows of one width as an array of text, and their lines."""
-    blocks: list[Array] = [np.empty((0, width), np.dtypes.StringDType())]
-    lines: list[int] = []
-    while block := list(itertools.islice(rows, max(1, CELLS_AT_ONCE // width))):
-        lines += [line for line, _ in block]
-        limits.check_table(source, len(lines), width)
-        blocks.append(np.array([row for _, row in block], dtype=np.dtypes.StringDType()))
-    return np.concatenate(blocks), lines
-
-
-def find_table(rows: Iterator[Row], source: str, ragged: bool, header_line: int | None) -> Sheet:
-    finder = _Finder(source, ragged, header_line)
-    rows = finder.from_header(rows)
-    sample = list(itertools.islice(rows, SAMPLE_ROWS))
-    if not sample:
-        raise InputError(f"{source}: the file is empty" + (f" from line {header_line} on" if header_line else ""))
-    limits.check_table(source, 0, max(len(row) for _, row in sample))
-    typed, start = finder.opening(sample)
-    first_rows = [row for _, row in sample[start:]]
-    width = len(first_rows[0] if typed is None else typed)
-    if ragged:
-        width = max([width, *map(len, first_rows)])
-    header = [f"x{index}" for index in range(width)] if typed is None else (typed + [""] * width)[:width]
-    table, lines = text_columns(finder.body(itertools.chain(sample[start:], rows), header), width, source)
-    names = [cells.clean(heading) for heading in header]
-    kept = [index for index, name in enumerate(names) if name or np.any(np.strings.strip(table[:, index]) != "")]
-    if not kept:
-        raise InputError(f"{source}: the file is empty")
-    names = [names[index] or ("index" if index == 0 else f"column {index + 1}") for index in kept]
-    headings, columns = [header[index] for index in kept], [table[:, index] for index in kept]
-    return Sheet(distinct_names(names, source), headings, columns, np.array(lines), finder.left_out)
+    def blocks(self) -> Iterator[Block]:
+        """The table's rows, once."""
+        for kind, items in itertools.groupby(self._body, type):
+            if kind is Block:
+                for block in cast(Iterator[Block], items):
+                    yield from [block] if self._is_table(block) else self._gathered(block.rows())
+            else:
+                yield from self._gathered(cast(Iterator[Row], items))

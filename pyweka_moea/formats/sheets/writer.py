@@ -1,30 +1,20 @@
-"""Writes CSV and TSV in which text stays text."""
+"""Writes CSV, TSV and xlsx in which text stays text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, BinaryIO
 
-import numpy as np
+from pyweka_moea.data.spellings import FORMULA, LITERAL, clean, is_code
+from pyweka_moea.data.units import has_zone
+from pyweka_moea.errors import InputError, warn
+from pyweka_moea.formats import arrow
+from pyweka_moea.formats.arrow import Cells
+from pyweka_moea.formats.originals import Column, Stack, label_of
 
-from pyweka_moea.data.dataset import Array, Attribute
-from pyweka_moea.data.units import DURATION, has_zone, iso_text, value_text
-from pyweka_moea.formats.sheets.cells import FORMULA, LITERAL, literal
-
-TEXT = np.dtypes.StringDType()
-ROWS_AT_ONCE = 10_000
-
-
-def inert(text: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, and shows one behind an apostrophe as text."""
-    return "'" + text if FORMULA.match(text) else text
-
-
-def cell_texts(attribute: Attribute, column: Array) -> Array:
-    """A column as a sheet's cells, from which the reader gets it back. A missing value is an empty cell."""
-    if attribute.is_coded:
-        labels = (label.encode(errors="backslashreplace").decode() for label in attribute.values)
-        return np.array([*map(literal, labels), ""], dtype=TEXT)[column]
-    spell = iso_text if has_zone(attribute) or attribute.unit == DURATION else value_text
-    return np.array(["" if value != value else spell(attribute, value) for value in column.tolist()], dtype=TEXT)
+WORKBOOK_ROWS, WORKBOOK_COLUMNS, WORKBOOK_CHARACTERS = 1_048_575, 16_384, 32_767
+_WORKBOOK_DATES = (-2_203_891_200_000, 253_402_300_800_000)  # from March 1900 to the year 9999
+_HARMLESS = bytes(range(ord("0"), ord("9") + 1)) + b"._/abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
 def is_live(cell: str) -> bool:
@@ -32,19 +22,88 @@ def is_live(cell: str) -> bool:
     return bool(FORMULA.match(cell.removeprefix(LITERAL))) and not cell.removeprefix(LITERAL).startswith("'")
 
 
-def csv_lines(headings: Sequence[str], columns: Sequence[Array], separator: str) -> Iterator[str]:
-    """Python's writer cannot be told to quote one cell, as the label NA must be."""
-    needs_care = re.compile(rf"""^[\s{LITERAL}'=@+\-＝＠＋－]|["\r\n{re.escape(separator)}]""").search
+def _needs_care(texts: Cells, separator: str) -> Any:
+    """Which cells may need quotes or an apostrophe, or None if a glance at the bytes shows that none does."""
+    if not bytes(arrow.content(texts)).translate(None, _HARMLESS.replace(separator.encode(), b"")):
+        return None
+    return arrow.matches(
+        texts, rf"""^[\s\pZ\x0b\x1c-\x1f\x85{LITERAL}'=@+＝＠＋－]|^-[\d.]*[^\d.]|["\r\n\x{{{ord(separator):x}}}]"""
+    )
+
+
+def first_formula(column: Column) -> str | None:
+    texts = column.texts()
+    mask = _needs_care(texts, '"')
+    suspects = [] if mask is None else arrow.where(texts, mask).unique().to_pylist()
+    return next(filter(is_live, [column.heading, *suspects]), None)
+
+
+def write_csv(stack: Stack, stream: BinaryIO, separator: str) -> None:
+    """Neither Python's writer nor Arrow's can be told to quote one cell, as the label NA must be."""
     needs_quotes = re.compile(rf"""^[\s']|["\r\n{re.escape(separator)}]""").search
 
-    def field(cell: str) -> str:
-        is_literal = cell.startswith(LITERAL)
-        text = inert(cell.removeprefix(LITERAL)) if is_literal or is_live(cell) else cell
-        return '"' + text.replace('"', '""') + '"' if is_literal or needs_quotes(text) else text
+    def fields(texts: Cells, is_given: bool) -> Cells:
+        def field(cell: str) -> str:
+            is_literal, text = cell.startswith(LITERAL), cell.removeprefix(LITERAL)
+            if is_given and is_live(cell):
+                message = f"{stack.source}: formula-like cells, such as {clean(cell)!r}, get an apostrophe"
+                warn(message, like="formulas", routine=True)
+            # A spreadsheet runs a cell that starts like a formula, and shows one behind an apostrophe as text.
+            if is_live(cell) or (is_literal and FORMULA.match(text)):
+                text = "'" + text
+            return '"' + text.replace('"', '""') + '"' if is_literal or needs_quotes(text) else text
 
-    yield separator.join(map(field, headings)) + "\r\n"
-    for start in range(0, len(columns[0]), ROWS_AT_ONCE):
-        block = [
-            [field(c) if needs_care(c) else c for c in part[start : start + ROWS_AT_ONCE].tolist()] for part in columns
+        mask = _needs_care(texts, separator)
+        return texts if mask is None else arrow.replaced(texts, mask, arrow.mapped(arrow.where(texts, mask), field))
+
+    for number, (columns, _) in enumerate(stack.blocks()):
+        if number == 0:
+            headings = fields(arrow.from_texts([column.heading for column in columns]), stack.n_given > 0)
+            stream.write((separator.join(headings.to_pylist()) + "\r\n").encode())
+        block = [fields(column.texts(), index < stack.n_given) for index, column in enumerate(columns)]
+        if len(block) == 1:  # an empty line would be no row
+            block = [arrow.mapped(block[0], lambda cell: cell or '""')]
+        stream.write(arrow.lines(block, separator, "\r\n"))
+
+
+def _workbook_values(column: Column, source: str) -> list[Any]:
+    """Numbers and dates as such, where a workbook can hold them, and all else as text."""
+    attribute = column.attribute
+    if column.numbers is None or has_zone(attribute) or (attribute.kind == "numeric" and attribute.unit):
+        return list(map(label_of, column.texts().to_pylist()))
+    if attribute.kind == "date":
+        first, last = _WORKBOOK_DATES
+        pairs = zip(column.numbers.tolist(), column.texts().to_pylist(), strict=True)
+        return [
+            datetime(1970, 1, 1) + timedelta(milliseconds=n) if first <= n < last else label_of(t) for n, t in pairs
         ]
-        yield "".join((separator.join(row) or '""') + "\r\n" for row in zip(*block, strict=True))
+    texts = column.number_texts("", source).to_pylist()
+    return [(text or None) if not text or is_code(text) or "Inf" in text else float(text) for text in texts]
+
+
+def write_workbook(stack: Stack, path: Path, output: str) -> None:
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, Cell
+
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet("Table")
+    headings = [clean(column.heading) for column in next(stack.blocks())[0]]
+    if stack.n_rows > WORKBOOK_ROWS or len(headings) > WORKBOOK_COLUMNS:
+        limit = f"{WORKBOOK_ROWS:,} rows and {WORKBOOK_COLUMNS:,} columns"
+        raise InputError(f"{output}: a workbook holds at most {limit}; write a .csv or .parquet")
+
+    def cell(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        text = ILLEGAL_CHARACTERS_RE.sub(lambda found: repr(found[0])[1:-1], value)[:WORKBOOK_CHARACTERS]
+        if text != value:
+            warn(f"{output}: a workbook cannot hold texts such as {value[:40]!r} as typed; a .csv can", like="texts")
+        written = Cell(sheet, row=1, column=1, value=text)
+        written.data_type = "s"  # or =1+1 would be a formula
+        return written
+
+    sheet.append(list(map(cell, headings)))
+    for columns, _ in stack.blocks():
+        for row in zip(*(_workbook_values(column, stack.source) for column in columns), strict=True):
+            sheet.append(list(map(cell, row)))
+    workbook.save(path)
