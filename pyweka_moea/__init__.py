@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from pyweka_moea.migrations.pickles import find_moved_modules
 from pyweka_moea.version import __version__
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ __all__ = [
     "load_results",
     "refit",
 ]
+
+find_moved_modules()
 
 # Each name is imported on first use, so that the command line starts without scikit-learn, Numba or JPype.
 _HOMES = {

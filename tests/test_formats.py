@@ -66,7 +66,7 @@ def test_a_sharpness_that_would_overflow_is_refused(tmp_path):
     document = json.loads((STORED / "voting-1.json").read_text())
     document["front"][0]["sharpness"] = 1.7e308
     (tmp_path / "m.json").write_text(json.dumps(document))
-    with pytest.raises(InputError, match="m.json.*sharpness is out of range"):
+    with pytest.raises(InputError, match=r"m.json.*< 1e\+100.*sharpness"):
         load_model(tmp_path / "m.json")
 
 

@@ -121,7 +121,7 @@ def test_the_command_takes_what_fit_printed_and_a_file_edited_by_hand(cli, tmp_p
     rules, saved, counted = tmp_path / "rules.txt", tmp_path / "model.json", tmp_path / "counted.json"
     printed = cli("fit", arff("credit-g"), "-l", "hider --generations 20").out
     rules.write_text(printed, encoding="utf-16")  # as PowerShell's > writes it
-    assert printed.startswith(cli("refit", rules, arff("credit-g")).out)
+    assert cli("refit", rules, arff("credit-g")).out.split("\n\n")[:2] == printed.split("\n\n")[:2]
 
     rules.write_text("IF duration >= 45 THEN bad\nELSE good")
     assert cli("refit", rules, arff("credit-g"), "-o", saved).status == 0
@@ -147,5 +147,5 @@ def test_the_command_takes_what_fit_printed_and_a_file_edited_by_hand(cli, tmp_p
 def test_a_file_whose_probabilities_are_no_probabilities_is_refused(credit):
     document = json.loads(refit("ELSE good", *credit).json_text())
     document["front"][0]["rules"][0]["probabilities"] = [7e99, 0.3]
-    with pytest.raises(InputError, match="damaged: the probabilities of rule 1"):
+    with pytest.raises(InputError, match=r"damaged: .*<= 1.*rules\[0\].probabilities"):
         refit(json.dumps(document), *credit)

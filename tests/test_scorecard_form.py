@@ -11,12 +11,12 @@ from sklearn.linear_model import LogisticRegression
 
 from pyweka_moea import load, load_model
 from pyweka_moea.families.objectives.log_loss import LogLoss
+from pyweka_moea.families.wording import percent_text
 from pyweka_moea.fitting import newton
 from pyweka_moea.models.estimate import estimate
+from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
-from pyweka_moea.models.risk_table import percent_text
-from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.search.encoding.training import prepare
 from pyweka_moea.structure.condition import Condition
@@ -35,7 +35,7 @@ def typed(name, lines, labels, points):
     """A card with these points; None asks for them to be fitted."""
     data = load(arff(name))
     schema = prepare(data, "mdl").schema
-    draft = Scorecard(schema, tuple(Rule(c, k, points=n or 0) for c, k, n in zip(lines, labels, points, strict=True)))
+    draft = new_card(schema, tuple(Rule(c, k, points=n or 0) for c, k, n in zip(lines, labels, points, strict=True)))
     n_classes, lacking = len(schema.seen), [line for line, n in enumerate(points) if n is None]
     tally = Tally.of(draft.keys(*draft.columns(data)), data.columns[-1], data.weights, n_classes)
     objective = LogLoss(np.ones(n_classes))
@@ -75,7 +75,7 @@ def test_newton_agrees_with_scikit_learn(n_classes):
     met, ridges = np.tile(np.vstack([np.ones(300), X.T]), (n_scored, 1)), np.tile([1e-6, 2, 2, 2, 2, 2], n_scored)
     fitted = newton.fit(newton.Design(met, np.arange(n_scored).repeat(6), ridges), targets, np.zeros(len(met)))
     expected = LogisticRegression(C=0.5, tol=1e-10).fit(X, y).predict_proba(X)
-    np.testing.assert_allclose(fitted.shares.T, expected[:, -n_scored:], atol=1e-4)
+    np.testing.assert_allclose(fitted.means.T, expected[:, -n_scored:], atol=1e-4)
 
 
 def test_missing_points_are_fitted_and_typed_ones_stay():
@@ -103,7 +103,7 @@ def test_explain_gives_the_largest_reason_first():
     card, X, _ = typed("diabetes", DIABETES, [1] * 4, [3, 4, -5, 2])
     verdict, reasons = card.explain(X[:1].assign(plas=160, mass=20, age=40))[0].split(": ")
     assert verdict.startswith("total 4, risk of tested_positive")
-    assert reasons == "+4 plas >= 155; +3 plas >= 100; +2 plas >= 125 AND age >= 30; -5 mass < 27"
+    assert reasons == "+7 plas >= 155; +2 plas >= 125 AND age >= 30; -5 mass < 27"
 
 
 def test_a_file_keeps_the_card_and_an_edited_one_hides_its_counts(tmp_path):

@@ -7,7 +7,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.families.objectives.labels import Accuracy
 from pyweka_moea.families.objectives.log_loss import LogLoss
-from pyweka_moea.models.estimate import estimate
+from pyweka_moea.models.estimate import estimate, with_profiles
+from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.risk_list import RiskList
@@ -110,10 +111,13 @@ def random_model(chance, form, schema, data, class_weights=None):
     ]
     if form is Scorecard:
         rules.insert(0, Rule((Condition(0, low=0.1),), 0, points=6))
-    draft = form(schema, tuple(rules), **({"sharpness": chance.choice([1.0, None])} if form is VotingRules else {}))
+    draft = (new_card if form is Scorecard else form)(
+        schema, tuple(rules), **({"sharpness": chance.choice([1.0, None])} if form is VotingRules else {})
+    )
     tally = Tally.of(draft.keys(*draft.columns(data)), data.columns[-1], data.weights, len(schema.seen))
     objective = Accuracy if form in (RuleList, VotingRules) else LogLoss
-    front = Front([estimate(draft, tally, objective(np.array(class_weights or [1.0] * len(schema.seen))))], 0, {})
+    model = estimate(draft, tally, objective(np.array(class_weights or [1.0] * len(schema.seen))))
+    front = Front(with_profiles([model], data, tally.outcomes), 0, {})
     if len(schema.seen) == 2 and front.model_.has_probabilities and chance.random() < 0.5:
         aim = chance.choice([{"recall": 0.7}, {"cost": 1.3}, {"probability": 0.45}])
         front.choose_threshold(**aim, positive=chance.choice(schema.class_names))

@@ -96,8 +96,8 @@ def _score_bands(model: Model, shares: Array, rows: Rows) -> tuple[Array, Array]
     bands = model.bands()
     if bands is None:
         return None
-    order = np.argsort(bands.shares[:, 1])
-    levels, weights = bands.shares[order, 1], bands.sums[order].sum(axis=1)
+    order = np.argsort(bands.predictions[:, 1])
+    levels, weights = bands.predictions[order, 1], bands.sums[order].sum(axis=1)
     tenth = (SCORE_BANDS * (weights.cumsum() - weights / 2) / weights.sum()).astype(int)
     cuts = ((levels[1:] + levels[:-1]) / 2)[np.diff(tenth) > 0]
     then = np.bincount(np.searchsorted(cuts, levels), weights, len(cuts) + 1)

@@ -8,7 +8,7 @@ from pyweka_moea.checking.findings import Findings
 from pyweka_moea.checking.lines import Rate
 from pyweka_moea.checking.stability import SAMPLE_SHARE, Stability
 from pyweka_moea.data.values import printable
-from pyweka_moea.models.model import amount_text
+from pyweka_moea.families.wording import amount_text
 from pyweka_moea.structure.spelling import spelt
 
 SHIFT_LIMITS = ((0.1, "little"), (0.25, "moderate"), (math.inf, "large"))  # the usual ones of credit scoring

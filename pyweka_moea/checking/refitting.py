@@ -1,8 +1,7 @@
 """`refit`: rule text, or a model file that was edited by hand, counted on a table."""
 
-import json
 import os
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,95 +9,122 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.checking.inputs import front_of
-from pyweka_moea.checking.rows import require_one_table, scored_rows, table_of
-from pyweka_moea.data.dataset import MISSING, Attribute, Dataset, checked_weights
+from pyweka_moea.checking.rows import require_one_table, table_of
+from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
+from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.families.objectives.registry import OBJECTIVES
+from pyweka_moea.families.family import Outcomes
+from pyweka_moea.families.objectives.labels import Accuracy
+from pyweka_moea.families.objectives.log_loss import LogLoss
+from pyweka_moea.families.objectives.objective import Objective
+from pyweka_moea.families.objectives.registry import CUSTOM, OBJECTIVES
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.text_files import encoding_of, open_text
-from pyweka_moea.models.estimate import estimate
+from pyweka_moea.models.estimate import estimate, with_profiles
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import operating_point
 from pyweka_moea.models.storage import loads
-from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.encoding.classes import class_weights, seen_classes, with_positive
-from pyweka_moea.search.encoding.training import usable_rows
+from pyweka_moea.search.encoding.attributes import with_typical
+from pyweka_moea.search.encoding.classes import class_weights, with_positive
+from pyweka_moea.search.encoding.roles import Roles, question_of
 from pyweka_moea.structure.schema import Schema
-from pyweka_moea.text.drafts import Drafting
-from pyweka_moea.text.reader import read_text
+from pyweka_moea.text.drafts import Drafting, tally_of
+from pyweka_moea.text.reader import WrittenRule, names_classes, read_roles, read_text, with_written_codes
 
 LEARNER = "refit"
 
 
-def _counting_rows(data: Dataset) -> Dataset:
-    """As in a fit, weights count rows, so those that are shares are scaled up."""
-    return replace(data, weights=data.weights / min(1.0, data.weights.mean()))
+def _independent(data: Dataset, schema: Schema, outcomes: Outcomes, roles: Roles) -> tuple[Schema, Outcomes]:
+    """As in a fit, weights count independent rows."""
+    evidence = independent_rows(data, roles.weighting, roles.group)
+    weighting = evidence.weighting if np.any(data.weights != 1) else ""
+    return replace(schema, weighting="subjects" if roles.group else weighting), replace(
+        outcomes, weights=evidence.weights
+    )
 
 
-def _alone(model: Model, data: Dataset) -> Front:
+def _alone(model: Model, data: Dataset, outcomes: Outcomes, roles: Roles) -> Front:
     weights = dict(zip(model.schema.class_names, model.class_weights, strict=False))
+    options = {name: value for name, value in (("class_weight", weights), ("group", roles.group)) if value}
     source = "" if data.source == Dataset.source else Path(data.source).name
     picks = dict.fromkeys(("knee", "penalised", "best"), 0)
-    return Front(
-        [model], 0, picks, learner=LEARNER, options={"class_weight": weights} if weights else {}, source=source
-    )
+    return Front(with_profiles([model], data, outcomes), 0, picks, learner=LEARNER, options=options, source=source)
 
 
-def _without_labels(attribute: Attribute) -> Attribute:
-    """The labels of an unused column may be people's names: they stay out of the model."""
-    return Attribute(attribute.name, "nominal") if attribute.is_coded else attribute
+def _remembered(schema: Schema, written: list[WrittenRule], data: Dataset) -> tuple[Attribute, ...]:
+    """The attributes as the model keeps them. The labels of an unused one may be people's names, and stay out."""
+    conditions = [condition for rule in written for condition in rule.conditions]
+    used = {part.attribute for part in (*conditions, *(rule.slope for rule in written)) if part}
+    columns, _ = schema.columns(data, sorted(used))
+    attributes = [Attribute(a.name, "nominal") if a.is_coded else a for a in schema.attributes]
+    for index in used:
+        attributes[index] = schema.attributes[index]
+        if not any(condition.attribute == index and condition.speaks_of_missing for condition in conditions):
+            attributes[index] = with_typical(attributes[index], columns[index], data.weights)
+    return tuple(attributes)
 
 
-def from_text(text: str, source: str, data: Dataset, positive: Any = None, labels: list[Any] | None = None) -> Front:
-    if unlabelled := np.count_nonzero(data.columns[data.class_index] == MISSING):
-        warn(f"{data.source}: rows with no class were left out: {unlabelled}")
-    data = _counting_rows(usable_rows(checked_weights(data)))
-    (seen, classes), target = seen_classes(data), data.class_attribute
-    inputs = [a for index, a in enumerate(data.attributes) if index != data.class_index]
-    typed = None if labels is None or isinstance(labels[0], str) else tuple(labels[code] for code in seen)
-    schema = Schema(
-        tuple(replace(a, kind="nominal") if a.is_coded else a for a in inputs), target, tuple(seen.tolist()), typed
-    )
+def from_text(text: str, source: str, data: Dataset, roles: Roles, labels: list[Any] | None = None) -> Front:
+    n_rows = np.count_nonzero(checked_weights(data).weights)
+    data, schema, outcomes, _ = question_of(data, roles)
+    if n_rows > len(data):
+        outcome = "class" if schema.has_classes else "outcome"
+        warn(f"{data.source}: rows with no {outcome} were left out: {n_rows - len(data)}")
+    typed = None if labels is None or isinstance(labels[0], str) else tuple(labels[code] for code in schema.seen)
+    attributes = tuple(replace(a, kind="nominal") if a.is_coded else a for a in schema.attributes)
+    schema = with_written_codes(text, replace(schema, attributes=attributes, labels=typed), source)
+    schema, outcomes = _independent(data, schema, outcomes, roles)
 
-    written, notes = read_text(text, schema, source)
+    written, notes = read_text(text, schema, source, data)
     if not written:
         raise InputError(f"{source}: there are no rules, such as `IF age < 26 THEN bad` or `+2 age < 26`")
-    used, totals = {c.attribute for rule in written for c in rule.conditions}, np.bincount(classes, data.weights)
-    attributes = tuple(a if index in used else _without_labels(a) for index, a in enumerate(schema.attributes))
-    if positive is None and notes.positive is not None:
-        positive = schema.class_names[notes.positive]
-    schema = with_positive(replace(schema, attributes=attributes), positive, totals, data.source)
-
-    choice: Any = dict(zip(schema.class_names, notes.class_weights, strict=False)) or None
-    if choice and np.allclose((costs := totals * notes.class_weights) / costs[0], 1, rtol=2e-5):
-        choice = "balanced"  # printed to six digits, which would break its ties the other way
-    weights = class_weights(choice, target, seen, totals)
-    model = Drafting(source, schema, written, notes.threshold, data, classes, weights).model()
-    if notes.verdict and notes.verdict[1] not in str(model):
-        warn(
-            f"{source}, line {notes.verdict[0]}: the card now predicts from another total; to set the total, write a "
-            "line such as `Threshold: CLASS from a total of 8`"
-        )
-    return _alone(model, data)
+    schema = replace(schema, attributes=_remembered(schema, written, data))
+    weights = np.ones(0)
+    if schema.has_classes:
+        totals = np.bincount(outcomes.values, outcomes.weights)
+        if roles.positive is None and notes.positive is not None:
+            schema = with_positive(schema, schema.class_names[notes.positive], totals, data.source)
+        choice: Any = dict(zip(schema.class_names, notes.class_weights, strict=False)) or None
+        if choice and np.allclose((costs := totals * notes.class_weights) / costs[0], 1, rtol=2e-5):
+            choice = "balanced"  # printed to six digits, which would break its ties the other way
+        weights = class_weights(choice, schema.target, np.array(schema.seen), totals)
+    return _alone(Drafting(source, schema, written, notes, data, outcomes, weights).model(), data, outcomes, roles)
 
 
-def recounted(model: Model, data: Dataset) -> Front:
-    """The same rules, objective, class weights and aim of the threshold, on these rows."""
-    schema, rows = model.schema, scored_rows(front_of(model), data)
-    for position in np.flatnonzero(rows.counts() == 0):
-        raise InputError(f"{data.source}: no row has the model's class {schema.class_names[position]!r}")
-    keys, weights = model.keys(rows.columns, len(rows.labels)), _counting_rows(rows.table).weights
-    tally = Tally.of(keys, rows.labels, weights, rows.n_classes)
-    # Stored weights already include the leaning of an objective such as MCC.
-    name = model.objective if model.objective == "log_loss" or not model.class_weights else "accuracy"
-    counted = estimate(model, tally, OBJECTIVES[name](np.array(model.class_weights or [1.0] * len(schema.seen))))
+def _objective(model: Model) -> Objective:
+    """Stored class weights already include those that an objective such as MCC leads to."""
+    weights = np.array(model.class_weights or [1.0] * len(model.schema.seen))
+    if model.objective.startswith(CUSTOM):
+        warn(f"the model does not hold the function {model.measure.title}, so its training figure is now the accuracy")
+    if model.objective == LogLoss.NAME or not model.class_weights:
+        return OBJECTIVES.get(model.objective, Accuracy)(weights, model.schema.positive)
+    return Accuracy(weights)
+
+
+def recounted(model: Model, data: Dataset, roles: Roles) -> Front:
+    """The same rules, objective, class weights, shrinkage and aim of the threshold, on these rows."""
+    data = checked_weights(data)
+    outcomes, is_usable = model.schema.outcomes(data)
+    if n_left_out := np.count_nonzero(~is_usable & (data.weights > 0)):
+        warn(f"{data.source}: rows with no outcome, or of a class that the model lacks, were left out: {n_left_out}")
+    data, outcomes = data.take(is_usable), outcomes.take(is_usable)
+    for label in sorted(set(range(len(model.schema.seen))) - set(outcomes.values.tolist())):
+        raise InputError(f"{data.source}: no row has the model's class {model.schema.class_names[label]!r}")
+    if not len(data):
+        raise InputError(f"{data.source}: no row has a value for {model.schema.target.name!r}")
+    if any(attribute.name == model.schema.target.name for attribute in data.attributes):
+        data = data.with_class(model.schema.target.name)
+    schema, outcomes = _independent(data, model.schema, outcomes, roles)
+    draft = replace(model, schema=schema, is_stale=False)
+    counted = estimate(draft, tally_of(draft, data, outcomes), _objective(model))
+    counted = counted.shrunk(model.shrinkage).widened(model.widening)
     if old := model.threshold:
         point = operating_point(counted.bands(), counted.class_weights, old.positive, old.aim, old.asked)
         if point.falls_short:
             warn(f"{data.source}: no threshold gives a precision of {old.asked} now; the most precise is used")
         counted = replace(counted, threshold=point)
-    return _alone(counted, data)
+    return _alone(counted, data, outcomes, roles)
 
 
 def is_model_file(text: str) -> bool:
@@ -107,14 +133,6 @@ def is_model_file(text: str) -> bool:
 
 def edited_model(text: str, source: str) -> Model:
     """The model of a file that was changed by hand, or else the chosen one. A rule needs only `if` and `then`."""
-    with suppress(ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError):  # `loads` says why
-        document = json.loads(text)
-        names = document["class"]["seen"]
-        for rule in (rule for model in document["front"] for rule in model["rules"]):
-            rule.setdefault("counts", [0] * len(names))
-            if names[int(np.argmax(rule.get("probabilities", 0)))] != rule["then"] or "probabilities" not in rule:
-                rule["probabilities"] = [float(name == rule["then"]) for name in names]
-        text = json.dumps(document)
     front = loads(text, source)
     edited = [index for index, model in enumerate(front.front_) if model.is_stale]
     if edited and front.chosen not in edited:
@@ -133,24 +151,58 @@ def file_text(path: PathLike) -> str:
         raise InputError(f"{path}: cannot read: {getattr(error, 'strerror', None) or error}") from None
 
 
-def refit(rules: Any, X: Any, y: Any = None, *, sample_weight: Any = None, positive: Any = None) -> Front:
+def roles_of(text: str, source: str, **given: Any) -> tuple[str | None, Roles]:
+    """The name of the target, if the text has it, and the roles. What the caller gives goes before the text."""
+    said = read_roles(text, source)
+    target = said.pop("target", None)
+    return target, Roles(**said | {name: value for name, value in given.items() if value is not None})
+
+
+def _table(text: str, X: Any, y: Any, sample_weight: Any, roles: Roles) -> tuple[Dataset, Roles, list[Any] | None]:
+    """A `y` of two fields is survival. One of several numbers is a number, unless the text names classes."""
+    from pyweka_moea.formats.frames import from_xy
+    from pyweka_moea.formats.outcomes import with_numbers, with_times
+
+    values = np.asarray(y)
+    if values.dtype.names or values.shape[1:] == (2,) or roles.time:
+        data = with_times(X, y, sample_weight)
+        return data, replace(roles, time=data.attributes[-2].name, positive=None), None
+    is_number = values.dtype.kind in "iuf" and len(np.unique(values[values == values])) > 2 and not names_classes(text)
+    if roles.family not in ("auto", "classes") or roles.exposure or (roles.family == "auto" and is_number):
+        return with_numbers(X, y, sample_weight), roles, None
+    data, labels = from_xy(X, y, sample_weight)
+    return data, roles, labels
+
+
+def refit(
+    rules: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    positive: Any = None,
+    weighting: str = "auto",
+    group: str | None = None,
+    family: str | None = None,
+    exposure: str | None = None,
+    horizons: Sequence[float] | None = None,
+) -> Front:
     """Count written rules on a table. The result behaves like `load_model`'s.
 
     `rules` is the text of a list or scorecard, as printed, edited or typed; a file of such text, or a model file;
-    or a model. `X` and `y` are as in `fit`, or `X` is a Dataset. Typed classes and points stay.
+    or a model. `X`, `y` and the keywords are as for the estimators, or `X` is a Dataset. Typed classes and points stay.
     """
     source = "the rules"
     if isinstance(rules, os.PathLike) or (isinstance(rules, str) and "\n" not in rules and os.path.isfile(rules)):
         source, rules = str(rules), file_text(rules)
+    outcome = {"positive": positive, "family": family, "exposure": exposure, "horizons": horizons}
     if not isinstance(rules, str) or is_model_file(rules):
-        if positive is not None:
-            raise InputError("a model keeps its positive class; to change it, refit the model's text")
+        for name in (name for name, value in outcome.items() if value is not None):
+            raise InputError(f"a model keeps what it predicts; to change its {name}, refit the model's text")
         front = front_of(edited_model(rules, source) if isinstance(rules, str) else rules)
-        return recounted(front.model_, table_of(front, X, y, sample_weight))
+        return recounted(front.model_, table_of(front, X, y, sample_weight), Roles(weighting=weighting, group=group))
     require_one_table(X, y, sample_weight)
+    target, roles = roles_of(rules, source, weighting=weighting, group=group, **outcome)
     if y is None:
-        return from_text(rules, source, X, positive)
-    from pyweka_moea.formats.frames import from_xy
-
-    data, labels = from_xy(X, y, sample_weight)
-    return from_text(rules, source, data, positive, labels)
+        return from_text(rules, source, X.with_class(target) if target else X, roles)
+    return from_text(rules, source, *_table(rules, X, y, sample_weight, roles))

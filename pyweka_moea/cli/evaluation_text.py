@@ -7,7 +7,7 @@ from typing import Any
 from pyweka_moea.experiment.metrics import is_unbalanced
 from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table, render
 from pyweka_moea.experiment.subject import Subject
-from pyweka_moea.models.model import amount_text
+from pyweka_moea.families.wording import amount_text
 from pyweka_moea.weka.scoring import RATES
 from pyweka_moea.weka.splits import Protocol
 

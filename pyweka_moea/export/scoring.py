@@ -1,14 +1,15 @@
 """All that an export needs of a model: plain numbers, and the decisions that follow from them."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
+from pyweka_moea.families.family import Family
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
 
@@ -20,17 +21,43 @@ def is_boolean(attribute: Attribute) -> bool:
     return sorted(label.lower() for label in attribute.values) in (["false"], ["true"], ["false", "true"])
 
 
+class Reason(NamedTuple):
+    """A row loses `(sum of the points of the premises that it meets - least) / unit` points by this attribute.
+
+    Reasons rank by that loss where it is above 0. Of equal ones, the first listed comes first.
+    """
+
+    attribute: int
+    points: Array  # for each premise, whole
+    least: int
+    unit: int
+
+
 @dataclass(frozen=True)
 class Scoring:
+    """FIRST_MATCH: the outputs are the `outcomes` of the first premise that is met.
+
+    Otherwise totals gain a premise's `outcomes` for each condition that is met (VOTE), or once if all are (SUM).
+    Classes' probabilities are the softmax of `sharpness * (totals + start)`; a sharpness of 0 gives the highest all of
+    it. Another family has one total, and its outputs follow from the score `sharpness * total + offset` and from the
+    details of the total's band.
+    """
+
     form: str
     schema: Schema
-    premises: list[Premise]
-    combination: Literal["FIRST_MATCH", "VOTE", "SUM"]  # with the next three, as in `Arithmetic`
-    outcomes: Array
-    start: Array
-    sharpness: float
+    premises: list[Premise]  # with special codes left out and typical values filled in; one for each step of a slope
+    family: Family
     decide: Callable[[Array], Array]
     subject: int | None  # the class whose probability is given when no other is named
+    combination: Literal["FIRST_MATCH", "VOTE", "SUM"]
+    outcomes: Array  # [premise, output or total]
+    start: Array
+    sharpness: float = 0.0
+    offset: float = 0.0
+    band_starts: tuple[int, ...] = ()  # the least total of each band but the first
+    band_details: tuple[tuple[float, ...], ...] = ()
+    score_line: tuple[float, float] | None = None  # on the trade's scale: the score at 0 points, and for each point
+    reasons: Sequence[Reason] = ()
 
     @property
     def is_list(self) -> bool:

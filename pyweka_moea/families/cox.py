@@ -127,6 +127,16 @@ class Cox(ScalarFamily):
         tables = (LifeTable.of(own.spans_or_ones, own.values, own.weights) for own in groups)
         return np.nan_to_num([table.risks(self.horizons) for table in tables], nan=UNKNOWN)
 
+    def checked_times(self, times: Any) -> Array:
+        try:
+            checked = np.array(times, float).reshape(-1)
+        except (TypeError, ValueError):
+            raise InputError(f"a time must be a number, not {times!r}") from None
+        for time in checked[~((checked >= 0) & (checked <= self.follow_up))]:
+            end = number_text(self.follow_up)
+            raise InputError(f"the time {time:g} is not within the training rows' follow-up, from 0 to {end}")
+        return checked
+
     def risks(self, scores: Array, times: Any) -> Array:
         """`[row, time]`: the probability of the event by then."""
         return -np.expm1(-np.outer(np.exp(scores), self.cumulative_hazards(times)))

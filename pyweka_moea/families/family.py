@@ -17,6 +17,7 @@ from pyweka_moea.families.links import Link, Targets
 
 SMOOTHING = 2.0  # a group's estimate is pulled to the average as if by so many rows, or so many expected events
 STRATA = 4
+MOST_NEWTON_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,7 @@ class Family(ABC):
 
     NAME: ClassVar[str]
     LINK_NAME: ClassVar[str]  # as exports know it
+    HAS_RANGES: ClassVar[bool] = False
 
     centre: float = 0.0
     spread: float = 1.0
@@ -110,6 +112,19 @@ class Family(ABC):
 
     def standard(self, scores: Array) -> Array:
         return (scores - self.centre) / self.spread
+
+    def recentred(self, scores: Array, sums: Array) -> Array:
+        """The groups' scores, all moved alike until they expect what the groups had."""
+        targets = self.targets(sums)
+        standard = self.standard(scores)[None]
+        standard = standard - np.average(standard[0], weights=targets.weights)
+        for _ in range(MOST_NEWTON_STEPS):
+            _, means = self.link.loss_and_means(targets, standard)
+            step = (targets.hits.sum() - targets.weights @ means[0]) / (targets.weights @ self.link.variances(means[0]))
+            standard = standard + np.clip(step, -1, 1)
+            if abs(step) < 1e-7:
+                break
+        return self.natural(standard[0])
 
     def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
         """With the variance, dispersion or baseline hazard that these rows have under their scores."""

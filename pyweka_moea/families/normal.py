@@ -29,6 +29,7 @@ class Normal(ScalarFamily):
 
     NAME = "normal"
     LINK_NAME = "identity"
+    HAS_RANGES = True
     NOUN = "mean"
     LOSS_TITLE = "RMSE"
     TARGET_ROLE = "Number"

@@ -1,8 +1,11 @@
 """What one point of a scorecard adds to the score."""
 
+import math
+
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import LOGISTIC, Link, Targets
 from pyweka_moea.fitting.newton import INTERCEPT_RIDGE, LONGEST_STEP, MOST_ITERATIONS, RIDGE, Design, fit
 from pyweka_moea.fitting.whole_points import SMALLEST_SCALE
@@ -10,13 +13,13 @@ from pyweka_moea.fitting.whole_points import SMALLEST_SCALE
 DIGITS = 4  # the printed formula is the model, so its numbers are short
 
 
-def _short(scale: float) -> float:
+def short_scale(scale: float) -> float:
     """Never below zero, so that more points never mean less risk."""
     return float(f"{max(scale, SMALLEST_SCALE):.{DIGITS}g}")
 
 
 def scale_and_offset(totals: Array, targets: Targets, points: Array, link: Link = LOGISTIC) -> tuple[float, float]:
-    """Of a card with one score, which is `scale * total + offset`.
+    """Of a card with one score, whose standard form is `scale * total + offset`.
 
     The prior on each line's coefficient, `scale * points`, keeps the scale finite on clean data.
     """
@@ -26,7 +29,14 @@ def scale_and_offset(totals: Array, targets: Targets, points: Array, link: Link 
     if scale < SMALLEST_SCALE:
         only_offset = design._replace(basis=np.eye(2, 1))
         offset = fit(only_offset, targets, np.array([0, SMALLEST_SCALE])).coefficients[0]
-    return _short(scale), round(float(offset), DIGITS) + 0.0
+    return max(float(scale), SMALLEST_SCALE), float(offset)
+
+
+def natural_line(scale: float, offset: float, family: Family) -> tuple[float, float]:
+    """From standard scores to the target's own unit, with few digits."""
+    decimals = DIGITS - math.floor(math.log10(family.spread))
+    scale = max(scale, SMALLEST_SCALE) * family.spread
+    return float(f"{scale:.{DIGITS}g}"), round(family.centre + family.spread * offset, decimals) + 0.0
 
 
 def shared_scale(totals: Array, targets: Targets, ridge: float, scale: float) -> float:
@@ -49,4 +59,4 @@ def shared_scale(totals: Array, targets: Targets, ridge: float, scale: float) ->
         else:
             high = scale
         scale = scale + step if low < scale + step < high else (low + high) / 2
-    return _short(scale)
+    return short_scale(scale)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
+from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.learners import notes
 from pyweka_moea.learners.cards.settings import ScorecardSettings
@@ -21,6 +22,7 @@ from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
 from pyweka_moea.learners.settling import Settlement, settle
+from pyweka_moea.models.estimate import with_profiles
 from pyweka_moea.models.front import Front
 from pyweka_moea.search.encoding.roles import Roles
 from pyweka_moea.search.threads import limited_to
@@ -153,6 +155,8 @@ def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) ->
         settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
     with limited_to(getattr(settings, "time_limit", None)):
         front = module.learn(question.data, settings, np.random.default_rng(settings.random_state % 2**32))
+    evidence = independent_rows(question.data, Roles.of(settings).weighting, settings.group)
+    front.front_ = with_profiles(front.front_, question.data, replace(question.outcomes, weights=evidence.weights))
     if identifiers.names:
         front = front.with_schema(replace(front.model_.schema, identifiers=tuple(identifiers.names)))
     front.source = "" if data.source == Dataset.source else Path(data.source).name

@@ -58,10 +58,10 @@ def _attributes_in(*rules: Any) -> set[int]:
     return {part.attribute for rule in rules for part in (*rule.conditions, _slope(rule)) if part}
 
 
-def _written_rules(schema: Schema, settings: Any) -> tuple[Any, ...]:
+def _written_rules(schema: Schema, settings: Any, data: Dataset) -> tuple[Any, ...]:
     from pyweka_moea.text.reader import read_rules
 
-    rules, left_out = read_rules(settings.start, schema, "start"), Roles.of(settings).left_out
+    rules, left_out = read_rules(settings.start, schema, "start", data), Roles.of(settings).left_out
     for rule in rules:
         for name in left_out.intersection(schema.attributes[index].name for index in _attributes_in(rule)):
             raise InputError(f"start, line {rule.line}: the rule uses {name!r}, which is left out of the inputs")
@@ -102,7 +102,7 @@ def steered_training(data: Dataset, settings: Any) -> tuple[Training, Steering]:
     start: tuple[Any, ...] = ()
     if settings.start:
         # Reading the rules takes the schema, and rows must not be merged across their thresholds: so encode twice.
-        start = _written_rules(training.schema, settings)
+        start = _written_rules(training.schema, settings, data)
         training = training_for(
             data, settings, _marks(question_of(data, Roles.of(settings)).data, training.schema, start)
         )

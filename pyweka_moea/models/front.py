@@ -9,9 +9,10 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.families.objectives.registry import OBJECTIVES
 from pyweka_moea.files import PathLike, write_text
-from pyweka_moea.models import description
+from pyweka_moea.migrations.version_1 import from_version_1
+from pyweka_moea.models import entries
+from pyweka_moea.models.document import FORMAT, VERSION, Document
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import checked_aim, operating_point
 from pyweka_moea.structure.schema import Schema
@@ -33,11 +34,12 @@ class Front:
     version: str = __version__
     source: str = ""  # the training file's name, without its folder
     was_unsealed: bool = False  # it came from a version 1 file, which cannot show whether it was edited
+    evaluations: int | None = None  # of rule sets, by a search that counts them
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if "was_unsealed" not in state:  # pickled by release 0.1
-            self.front_, self.was_unsealed = description.from_version_1(self.front_, self.options), False
+            self.front_, self.was_unsealed = from_version_1(self.front_, self.options), False
 
     @property
     def model_(self) -> Model:
@@ -134,22 +136,22 @@ class Front:
         write_text(path, self.json_text())
 
     def json_text(self) -> str:
-        return description.json_text(
-            {
-                "format": description.FORMAT,
-                "format_version": description.VERSION,
-                "package_version": self.version,
-                **({"was_unsealed": True} if self.was_unsealed else {}),
-                "learner": self.learner,
-                "source": self.source,
-                "options": self.options,
-                **description.schema_to_json(self.model_.schema),
-                "chosen": self.chosen,
-                "picks": self.picks,
-                "front": [description.model_to_json(model) for model in self.front_],
-                "hypervolume": self.hypervolume_steps,
-            }
+        document = Document(
+            format=FORMAT,
+            format_version=VERSION,
+            package_version=self.version,
+            was_unsealed=self.was_unsealed,
+            learner=self.learner,
+            source=self.source,
+            options=self.options,
+            **entries.schema_entries(self.model_.schema),
+            chosen=self.chosen,
+            picks=self.picks,
+            front=list(map(entries.model_entry, self.front_)),
+            hypervolume=self.hypervolume_steps,
+            evaluations=self.evaluations,
         )
+        return entries.json_text(document)
 
     def with_schema(self, schema: Schema) -> "Front":
         return replace(self, front_=[replace(model, schema=schema) for model in self.front_])
@@ -157,12 +159,11 @@ class Front:
     @property
     def measure(self) -> tuple[str, list[float]]:
         """The name of what the search optimised, and each model's training figure."""
-        objective = OBJECTIVES[self.model_.objective]
-        title = f"weighted {objective.TITLE}" if self.options.get("class_weight") else objective.TITLE
-        return title, [np.nan if model.is_stale else objective.figure(model.training_loss) for model in self.front_]
+        title = "weighted " * bool(self.options.get("class_weight")) + self.model_.measure.title
+        return title, [model.measure.figure for model in self.front_]
 
     def table(self) -> str:
-        (title, figures), unit = self.measure, OBJECTIVES[self.model_.objective].UNIT
+        (title, figures), unit = self.measure, self.model_.measure.unit
         heading = f"training {title}"
         lines = [f"  model  rules  conditions  {heading}"]
         for index, (model, figure) in enumerate(zip(self.front_, figures, strict=True)):
@@ -173,8 +174,8 @@ class Front:
         return "\n".join(lines)
 
     def __str__(self) -> str:
-        caveat = f"\n\n{UNSEALED}" if self.was_unsealed else ""
-        return f"{self.model_}\n\nThe front (> marks the model above):\n{self.table()}{caveat}"
+        lines = ["The front (> marks the model above):", *self.table().splitlines(), *[UNSEALED] * self.was_unsealed]
+        return "\n".join([str(self.model_), "", *(f"# {line}" for line in lines)])
 
     def __repr__(self) -> str:
         return f"Front({self.learner!r}, {len(self.front_)} models, chosen={self.model_!r})"

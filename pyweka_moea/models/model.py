@@ -1,59 +1,77 @@
-"""What every form of model shares. A form says how its rules combine, and prints, stores and exports itself."""
+"""What every form of model shares. A form says how its rules combine, and prints and exports itself."""
 
 import html
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
-from pyweka_moea.data.dataset import Array
+import numpy as np
+
+from pyweka_moea.data.dataset import Array, Attribute
+from pyweka_moea.data.units import value_text
+from pyweka_moea.data.values import number_text
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.export.pmml import pmml_document
 from pyweka_moea.export.scoring import Scoring
+from pyweka_moea.families.classes import Classes
+from pyweka_moea.families.cox import Cox
+from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.families.objectives.objective import Objective
+from pyweka_moea.families.objectives.registry import objective_named
+from pyweka_moea.migrations.pickles import current_state
+from pyweka_moea.models.held_out import HeldOut
 from pyweka_moea.models.operating_point import OperatingPoint
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.structure import json_checks as checks
-from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.condition import Condition, bound_text
 from pyweka_moea.structure.schema import Schema
-from pyweka_moea.structure.spelling import spelt
+from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
+from pyweka_moea.structure.slope import Slope
+from pyweka_moea.structure.spelling import commented, spelt
 
-STALE = "These rules were changed by hand, so their training figures are unknown. `refit` counts them again."
+STALE = "These rules were changed by hand, so what they predict is unknown until `refit` counts them on a table."
 WEIGHTED = "Counts and rates are the true ones. Predicted probabilities are weighted by class."
+EFFECTIVE = "Rows are counted as the independent rows that their weights and subjects are worth."
+FACTOR_DECIMALS = 2  # a factor prints, and what prints is the model
 
 
 @dataclass(frozen=True)
 class Rule:
-    """Its conditions are the structure. The rest is its outcome, of which each form uses a part."""
+    """Its conditions and slope are the structure. The rest is its outcome, of which each form uses a part."""
 
     conditions: tuple[Condition, ...]
-    label: int
-    counts: tuple[float, ...] = ()  # in a list: the training weight of each class that this rule decides
+    label: int = 0
+    counts: tuple[float, ...] = ()  # the family's sums over the training rows that the rule decides, or that meet it
     probabilities: tuple[float, ...] = ()
-    points: int = 0  # in a scorecard: what the class `label` gains
+    points: int = 0  # on a card: what the class `label` gains, for each step if there is a slope
+    slope: Slope | None = None
+    score: float = 0.0  # in a list that is not for classes
+    details: tuple[float, ...] = ()  # there too: the family's `band_details`
+
+    @property
+    def attributes(self) -> list[int]:
+        """Each once, as they print."""
+        return list(dict.fromkeys(part.attribute for part in (self.slope, *self.conditions) if part))
 
 
-class Arithmetic(NamedTuple):
-    """A model as plain numbers, for predicting outside Python.
+class Measure(NamedTuple):
+    """What the search made small, as people quote it, on the training rows."""
 
-    FIRST_MATCH: the probabilities are the `outcomes` of the first rule that is met. Otherwise, scores begin at `start`
-    and gain a rule's `outcomes` for each of its conditions that is met (VOTE), or once if all are (SUM). Probabilities
-    are then the softmax of `sharpness` times the scores; a sharpness of 0 gives the highest score all of it.
-    """
-
-    combination: Literal["FIRST_MATCH", "VOTE", "SUM"]
-    outcomes: Array  # [rule, class]
-    start: Array
-    sharpness: float = 0.0
+    title: str
+    figure: float
+    unit: str = ""
 
 
 @dataclass(frozen=True, repr=False)
 class Model(ABC):
-    """One classifier, as plain data. `X` is a DataFrame, an array or a Dataset; columns are matched by name.
+    """One model, as plain data. `X` is a DataFrame, an array or a Dataset; columns are matched by name.
 
-    Made of a schema and rules alone it is a draft, which `refit` completes.
+    Made of a schema and rules alone it is a draft, which `estimate` completes.
     """
 
     FORM: ClassVar[str]
+    RULE_FIELDS: ClassVar[tuple[str, ...]] = ()  # the parts of a rule's outcome that the form stores
 
     schema: Schema
     rules: tuple[Rule, ...]
@@ -63,6 +81,17 @@ class Model(ABC):
     class_weights: tuple[float, ...] = field(default=(), kw_only=True)  # by which the probabilities lean, if they do
     threshold: OperatingPoint | None = field(default=None, kw_only=True)
     is_stale: bool = field(default=False, kw_only=True)  # the rules were edited after they were counted
+    fitted_family: ScalarFamily | None = field(default=None, kw_only=True)
+    held_out: HeldOut | None = field(default=None, kw_only=True, hash=False)
+    shrinkage: float = field(default=1.0, kw_only=True)
+    widening: float = field(default=1.0, kw_only=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What is cached stays out of a pickle."""
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(current_state(self, state))
 
     @property
     def n_rules(self) -> int:
@@ -70,11 +99,35 @@ class Model(ABC):
 
     @cached_property
     def n_conditions(self) -> int:
-        return sum(self._size(condition) for rule in self.rules for condition in rule.conditions)
+        return sum(map(self._size, self.rules))
+
+    def _size(self, rule: Rule) -> int:
+        sizes = (condition.size(self.schema.attributes[condition.attribute]) for condition in rule.conditions)
+        return sum(sizes) + SLOPE_SIZE * (rule.slope is not None)
 
     @cached_property
     def used_attributes(self) -> list[int]:
-        return sorted({condition.attribute for rule in self.rules for condition in rule.conditions})
+        return sorted({index for rule in self.rules for index in rule.attributes})
+
+    @property
+    def structure(self) -> list[Rule]:
+        """The rules without their outcomes."""
+        return [Rule(rule.conditions, slope=rule.slope) for rule in self.rules]
+
+    @cached_property
+    def premises(self) -> list[tuple[Condition, ...]]:
+        """Each rule's conditions as they are tested: with special codes left out, and typical values filled in."""
+        return [tuple(map(self.schema.resolved, rule.conditions)) for rule in self.rules]
+
+    @property
+    def family(self) -> Family:
+        return self.fitted_family or Classes(len(self.schema.seen), self.schema.positive)
+
+    @property
+    def scalar_family(self) -> ScalarFamily:
+        if self.fitted_family is None:
+            raise InputError("this model predicts classes, and not a number, a count or a time to an event")
+        return self.fitted_family
 
     @property
     def classes_(self) -> Array:
@@ -83,24 +136,67 @@ class Model(ABC):
 
     @property
     def has_probabilities(self) -> bool:
-        return True
+        return self.schema.has_classes
+
+    @property
+    def measure(self) -> Measure:
+        loss = np.nan if self.is_stale else self.training_loss
+        if self.fitted_family:
+            return Measure(self.fitted_family.LOSS_TITLE, self.fitted_family.figure(loss))
+        objective = objective_named(self.objective)
+        return Measure(objective.TITLE, objective.figure(loss), objective.UNIT)
 
     def predict(self, X: Any) -> Array:
-        return self.schema.class_labels[self.decide(self.distribution(X))]
+        """The class, the number, the expected count, or the log of the hazard ratio."""
+        outputs = self.distribution(X)
+        if self.fitted_family is None:
+            return self.schema.class_labels[self.decide(outputs)]
+        exposure = self.schema.exposure
+        spans = None if exposure is None else self.schema.columns(X, [exposure])[0][exposure]
+        return self.fitted_family.predictions(outputs, spans)
 
     def predict_proba(self, X: Any) -> Array:
+        if not self.schema.has_classes:
+            raise InputError(f"this model gives a {self.scalar_family.NOUN}, and has no classes to give probabilities")
         return self.distribution(X)[:, self.schema.sorted_order]
 
+    def predict_risk(self, X: Any, time: Any) -> Array:
+        """The probability of the event by that time. For several times, there is a column for each."""
+        if not isinstance(self.family, Cox):
+            raise InputError("only a model of the time to an event gives the risk by a time")
+        risks = self.family.risks(self.scores(self.keys(*self.columns(X))), self.family.checked_times(time))
+        return risks if np.ndim(time) else risks[:, 0]
+
     def distribution(self, X: Any) -> Array:
-        """Probabilities in the schema's class order."""
+        """`[row, output]`: probabilities in the schema's class order, or what the family's `output_names` name."""
         return self.predictions(self.keys(*self.columns(X)))
 
-    def decide(self, shares: Array) -> Array:
+    def decide(self, probabilities: Array) -> Array:
         """Each row's class, from its probabilities in the schema's order."""
-        return shares.argmax(axis=1) if self.threshold is None else self.threshold.decide(shares)
+        return probabilities.argmax(axis=1) if self.threshold is None else self.threshold.decide(probabilities)
+
+    def require_counted(self) -> None:
+        if self.is_stale:
+            raise InputError(
+                "this model's rules were changed by hand, and its figures are those of the old rules; count them "
+                "again with `pyweka-moea refit MODEL.json DATA -o NEW.json`, or `refit` in Python"
+            )
 
     def columns(self, X: Any) -> tuple[dict[int, Array], int]:
-        return self.schema.columns(X, self.used_attributes)
+        self.require_counted()
+        columns, n_rows = self.schema.columns(X, self.used_attributes)
+        for index, typical in self._typical_texts.items():
+            attribute = self.schema.attributes[index]
+            if n_absent := np.count_nonzero(Condition.missing(index).holds(columns[index])):
+                message = f"{attribute.name!r} was never missing in training; where it is, it counts as {typical}"
+                warn(message, like="typical", column=attribute.name, rows=(n_absent, n_rows))
+        return columns, n_rows
+
+    @cached_property
+    def _typical_texts(self) -> dict[int, str]:
+        """What a missing value counts as, in the attributes that training always had."""
+        used = {index: self.schema.attributes[index] for index in self.used_attributes}
+        return {index: bound_text(one.typical, one) for index, one in used.items() if one.typical is not None}
 
     @abstractmethod
     def keys(self, columns: dict[int, Array], n_rows: int) -> Array:
@@ -108,22 +204,49 @@ class Model(ABC):
 
     @abstractmethod
     def predictions(self, keys: Array) -> Array:
-        """The probabilities for these keys, in the schema's class order."""
+        """`[key, output]`, as in `distribution`."""
+
+    def scores(self, keys: Array) -> Array:
+        """Where a row has one score: the number, the log of the rate or of the hazard ratio, or the log-odds."""
+        raise NotImplementedError
 
     @abstractmethod
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
-        """The same rules, with the counts and probabilities of these rows. Only `refit` calls it."""
+        """The same rules, with the counts and predictions of these rows. Only `estimate` calls it."""
 
     @abstractmethod
     def bands(self) -> Bands | None:
-        """The training rows by their probabilities, if the model knows them."""
+        """The training rows by their predictions, if the model knows them."""
+
+    def shrunk(self, factor: float) -> Self:
+        """With the scores' spread multiplied by the factor, and their average prediction kept. A threshold is dropped.
+
+        Points, counts and training figures stay. A form that is read for its classes is left as it is.
+        """
+        factor = max(round(factor, FACTOR_DECIMALS), 10.0**-FACTOR_DECIMALS)
+        changes = self._shrinking(factor) if factor != 1 else {}
+        return replace(self, **changes, shrinkage=self.shrinkage * factor, threshold=None) if changes else self
+
+    def _shrinking(self, factor: float) -> dict[str, Any]:
+        """The fields that `shrunk` changes."""
+        return {}
+
+    def widened(self, factor: float) -> Self:
+        """With a number's ranges so many times as wide."""
+        factor = round(factor, FACTOR_DECIMALS)
+        changes = self._widening(factor) if factor != 1 and self.family.HAS_RANGES else {}
+        return replace(self, **changes, widening=self.widening * factor) if changes else self
+
+    def _widening(self, factor: float) -> dict[str, Any]:
+        return {}
 
     @abstractmethod
-    def arithmetic(self) -> Arithmetic: ...
+    def check(self) -> None:
+        """Of a model from a file: a ValueError says what cannot be so."""
 
     @abstractmethod
     def explain(self, X: Any) -> list[str]:
-        """For each row, one line that says what decided its class."""
+        """For each row, one line that says what decided its prediction."""
 
     def explaining_numbers(self, X: Any) -> dict[str, Array]:
         """Columns that `predict --explain` adds beside the text."""
@@ -133,10 +256,29 @@ class Model(ABC):
     def to_frame(self) -> Any:
         """The model as a DataFrame."""
 
+    def bins(self) -> Any:
+        raise InputError(f"a table of bins needs a scorecard with one total, and this is a model of {self._kind}")
+
+    def reasons(self, X: Any, n: int = 4, wording: Mapping[str, str] | None = None) -> Any:
+        raise InputError(f"reasons need a scorecard with one total, and this is a model of {self._kind}; use explain")
+
+    def rescaled(self, points: float = 600, odds: float = 50, pdo: float = 20) -> Self:
+        raise InputError(f"rescaling needs a scorecard for two classes, and this is a model of {self._kind}")
+
+    @property
+    def _kind(self) -> str:
+        return f"the form {self.FORM!r}, with {len(self.schema.seen) or 'no'} classes"
+
+    @abstractmethod
+    def _arithmetic(self) -> dict[str, Any]:
+        """The fields of a `Scoring` that depend on the form."""
+
     def scoring(self) -> Scoring:
+        """The model as plain numbers, for predicting outside Python."""
+        self.require_counted()
         subject = self.schema.positive if self.threshold is None else self.threshold.positive
-        premises = [rule.conditions for rule in self.rules]
-        return Scoring(self.FORM, self.schema, premises, *self.arithmetic(), self.decide, subject)
+        shared = {"premises": self.premises, "family": self.family, "decide": self.decide, "subject": subject}
+        return Scoring(self.FORM, self.schema, **shared | self._arithmetic())
 
     def to_sql(self, output: str = "class", dialect: str | None = None, *, of: Any = None) -> str:
         """A SQL expression for each row's class, probability, rule or points. NULL is the missing value.
@@ -153,67 +295,79 @@ class Model(ABC):
         return pmml_document(self.scoring())
 
     @abstractmethod
-    def to_json(self) -> checks.Json:
-        """The entries of a model file that are this form's own, `rules` among them."""
-
-    @classmethod
-    @abstractmethod
-    def from_json(cls, entry: checks.Json, schema: Schema) -> Self:
-        """The inverse of `to_json`."""
-
-    @abstractmethod
-    def _lines(self) -> list[str]:
-        """The printed model."""
-
-    def _size(self, condition: Condition) -> int:
-        return condition.size(self.schema.attributes[condition.attribute])
+    def _lines(self, every_total: bool) -> list[str]:
+        """The printed rules. `refit` obeys every line that is no comment."""
 
     def condition_text(self, condition: Condition) -> str:
-        return condition.text(self.schema.attributes[condition.attribute])
+        return self.schema.condition_text(condition)
 
     def premise(self, rule: Rule) -> str:
         """Beside an AND, `or missing` stands in brackets."""
-        texts = list(map(self.condition_text, rule.conditions))
+        texts = [rule.slope.text(self.schema.attributes[rule.slope.attribute])] if rule.slope else []
+        texts += map(self.condition_text, rule.conditions)
         return " AND ".join(f"({text})" if len(texts) > 1 and text.endswith(" or missing") else text for text in texts)
 
     def class_text(self, label: int) -> str:
         return f"{spelt(self.schema.target.name)} = {spelt(self.schema.class_names[label])}"
 
-    def _rule_json(self, rule: Rule) -> checks.Json:
-        conditions = [c.to_json(self.schema.attributes[c.attribute]) for c in rule.conditions]
-        return {"if": conditions, "then": self.schema.class_names[rule.label]}
+    def _role_lines(self) -> list[str]:
+        """What is predicted, if it is not a class."""
+        schema, family = self.schema, self.fitted_family
+        if family is None:
+            return []
+        event = "" if schema.event is None else f" = {spelt(schema.event)}"
+        lines = [f"{family.TARGET_ROLE}: {spelt(schema.target.name)}{event}"]
+        if schema.span:
+            lines.append(f"{family.SPAN_ROLE}: {spelt(schema.span.name)}")
+        if schema.horizons:
+            lines.append(f"Horizons: {', '.join(map(number_text, schema.horizons))}")
+        return lines
 
     def _notes(self) -> list[str]:
         """What a reader, or `refit`, must know besides the rules."""
-        notes = [STALE] if self.is_stale else []
+        lines = commented(STALE) if self.is_stale else []
+        if self.schema.weighting not in ("", "counts") and not self.is_stale:
+            lines += commented(EFFECTIVE)
+        if typical := [f"{spelt(self.schema.attributes[i].name)} {text}" for i, text in self._typical_texts.items()]:
+            lines += commented(f"A missing value counts as: {'; '.join(typical)}.")
+        lines += [line for index in self.used_attributes for line in _code_lines(self.schema.attributes[index])]
+        if self.shrinkage != 1:
+            lines.append(f"Shrinkage: {self.shrinkage:g}  # the scores' spread was scaled by this, to hold on new rows")
+        if self.widening != 1:
+            lines.append(f"Widening: {self.widening:g}  # the ranges were scaled by this, to hold on new rows")
         if self.class_weights and self.has_probabilities:
             weights = zip(self.schema.class_names, self.class_weights, strict=True)
             listed = ", ".join(f"{spelt(name)} {weight / min(self.class_weights):.6g}" for name, weight in weights)
-            notes.append(f"{WEIGHTED}\nClass weights: {listed}.")
+            lines += [*commented(WEIGHTED), f"Class weights: {listed}."]
         if self.threshold:
-            notes.append(self.threshold.text(self.class_text(self.threshold.positive)))
-        return notes
+            lines.append(self.threshold.text(self.class_text(self.threshold.positive)))
+        return lines
+
+    def text(self, every_total: bool = False) -> str:
+        """The model as it prints. A card's table gathers its totals into bands, unless `every_total` is set."""
+        parts = (self._role_lines() + self._lines(every_total), self._notes())
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def __str__(self) -> str:
-        return "\n\n".join(["\n".join(self._lines()), *self._notes()])
+        return self.text()
 
     def __repr__(self) -> str:
-        accuracy = "" if self.is_stale else f", training_accuracy={self.training_accuracy:.4f}"
+        is_known = self.schema.has_classes and not self.is_stale
+        accuracy = f", training_accuracy={self.training_accuracy:.4f}" if is_known else ""
         return f"{type(self).__name__}(n_rules={self.n_rules}, n_conditions={self.n_conditions}{accuracy})"
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap">{html.escape(str(self))}</pre>'
 
 
-def rule_from_json(entry: checks.Json, schema: Schema) -> Rule:
-    """The conditions and the class, which every form stores alike."""
-    conditions = []
-    for test in entry["if"]:
-        checks.require(test["attribute"] in schema.positions, f"{test['attribute']!r} is not a known attribute")
-        index = schema.positions[test["attribute"]]
-        conditions.append(Condition.from_json(test, index, schema.attributes[index]))
-    return Rule(tuple(conditions), checks.position(entry["then"], schema.class_names, "class"))
+def _code_lines(attribute: Attribute) -> list[str]:
+    codes: dict[str, Sequence[str]] = {
+        "Special": [value_text(attribute, code) for code in attribute.special],
+        "Missing": list(map(spelt, attribute.missing)),
+    }
+    return [f"{kind} codes of {spelt(attribute.name)}:  {', '.join(texts)}" for kind, texts in codes.items() if texts]
 
 
-def amount_text(weight: float) -> str:
-    return f"{weight:.2f}".rstrip("0").rstrip(".")
+def require(holds: Any, what: str) -> None:
+    if not holds:
+        raise ValueError(what)

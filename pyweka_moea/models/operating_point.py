@@ -2,8 +2,8 @@
 
 import math
 import numbers
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.models.tally import Bands
-from pyweka_moea.structure import json_checks as checks
 
 AIMS = ("probability", "recall", "precision", "cost")
 _SLACK = 1e-12
@@ -33,8 +32,8 @@ class OperatingPoint:
     def falls_short(self) -> bool:
         return self.aim == "precision" and (self.precision or 0) < self.asked - _SLACK
 
-    def decide(self, shares: Array) -> Array:
-        return np.where(shares[:, self.positive] >= self.probability, self.positive, 1 - self.positive)
+    def decide(self, probabilities: Array) -> Array:
+        return np.where(probabilities[:, self.positive] >= self.probability, self.positive, 1 - self.positive)
 
     def text(self, class_name: str) -> str:
         reason = "" if self.aim == "probability" else f", for a {self.aim} of {number_text(self.asked)}"
@@ -42,19 +41,8 @@ class OperatingPoint:
         lines = [f"Threshold: {class_name} when its probability is at least {least}{reason}."]
         if self.recall is not None:
             precision = "undefined" if self.precision is None else f"{self.precision:.3f}"
-            lines.append(f"On the training rows, recall is {self.recall:.3f} and precision is {precision}.")
+            lines.append(f"# On the training rows, recall is {self.recall:.3f} and precision is {precision}.")
         return "\n".join(lines)
-
-    def to_json(self, class_names: tuple[str, ...]) -> checks.Json:
-        return checks.present(**asdict(self) | {"positive": class_names[self.positive]})
-
-    @classmethod
-    def from_json(cls, entry: checks.Json, class_names: tuple[str, ...]) -> Self:
-        checks.require(len(class_names) == 2, "a threshold needs two classes")
-        checks.position(entry["aim"], AIMS, "aim")
-        positive = checks.position(entry["positive"], class_names, "class")
-        rates = (checks.number(entry[key]) if key in entry else None for key in ("recall", "precision"))
-        return cls(positive, checks.number(entry["probability"]), entry["aim"], checks.number(entry["asked"]), *rates)
 
 
 def checked_aim(**aims: Any) -> tuple[str, float] | None:
@@ -75,7 +63,7 @@ def checked_aim(**aims: Any) -> tuple[str, float] | None:
 def _by_rate(bands: Bands, positive: int, aim: str, asked: float) -> float:
     """The highest threshold with that recall, or the lowest with that precision (failing that, the most precise)."""
     used = bands.sums.sum(axis=1) > 0
-    levels, level_of = np.unique(-bands.shares[used, positive], return_inverse=True)
+    levels, level_of = np.unique(-bands.predictions[used, positive], return_inverse=True)
     caught = np.bincount(level_of, bands.sums[used, positive]).cumsum()
     if aim == "recall":
         last = int(np.argmax(caught >= (asked - _SLACK) * caught[-1]))
@@ -100,7 +88,7 @@ def operating_point(
         probability = _by_rate(bands, positive, aim, asked)
     if bands is None:
         return OperatingPoint(positive, probability, aim, asked)
-    flagged = bands.sums[bands.shares[:, positive] >= probability].sum(axis=0)
+    flagged = bands.sums[bands.predictions[:, positive] >= probability].sum(axis=0)
     recall = float(flagged[positive] / max(bands.sums[:, positive].sum(), 1e-300))
     precision = float(flagged[positive] / flagged.sum()) if flagged.any() else None
     return OperatingPoint(positive, probability, aim, asked, recall, precision)

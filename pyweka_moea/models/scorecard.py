@@ -1,5 +1,7 @@
-"""A scorecard: each line that a row meets adds whole points, and the total gives the risk."""
+"""A scorecard with one total, which gives the risk of one class of two, a number, a rate or a hazard ratio."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,244 +10,294 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
+from pyweka_moea.families.family import Family, weighted_quantiles
 from pyweka_moea.families.objectives.objective import Objective, tilted
-from pyweka_moea.fitting.newton import RIDGE, Targets
-from pyweka_moea.fitting.scale import scale_and_offset, shared_scale
-from pyweka_moea.models.model import Arithmetic, Model, Rule, amount_text, rule_from_json
-from pyweka_moea.models.risk_table import percent_text, reachable_totals, table_lines
+from pyweka_moea.families.wording import amount_text, percent_text, span_text
+from pyweka_moea.fitting.scale import natural_line, scale_and_offset
+from pyweka_moea.models import card_tables
+from pyweka_moea.models.card import TIE_BREAK, Card, blocks, is_tested, most_steps
+from pyweka_moea.models.card_tables import Rescaling
+from pyweka_moea.models.card_text import band_firsts, reachable_totals, span_of_totals, table_lines
+from pyweka_moea.models.model import require
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.structure import json_checks as checks
-from pyweka_moea.structure.schema import Schema
-from pyweka_moea.structure.spelling import spelt
+from pyweka_moea.structure.spelling import commented, spelt
 
-MOST_POINTS = 10_000  # on one line; the table of totals grows with them
-ALWAYS = "always"  # the premise of a line with no conditions
-TIE_BREAK = 1e-9  # in log-odds, falling from class to class, so that the first of equal totals is the likeliest
-ALIGNED_WIDTH = 72  # a longer premise does not push the other lines' points out
-BLOCK_ROWS = 65_536
+BAND_ROWS = 40  # a band's range or Kaplan-Meier estimate needs about so many
+FEWEST_BANDS = 3
+MOST_STORED_BANDS = 12
 
 
-def _blocks(rows: Array) -> list[slice]:
-    return [slice(first, first + BLOCK_ROWS) for first in range(0, max(1, len(rows)), BLOCK_ROWS)]
+def _band_starts(totals: Array, rows: Array) -> Array:
+    """The least total of each band but the first. Bands have about equal rows."""
+    n_bands = int(np.clip(rows.sum() // BAND_ROWS, FEWEST_BANDS, MOST_STORED_BANDS))
+    if len(totals) <= n_bands:
+        return totals[1:]
+    lasts = weighted_quantiles(totals, rows, np.arange(1, n_bands) / n_bands)
+    return totals[np.unique(np.searchsorted(totals, lasts, side="right").clip(max=len(totals) - 1))]
+
+
+def _line_text(scale: float, offset: float) -> str:
+    return f"{number_text(scale)} * total {'-' if offset < 0 else '+'} {number_text(abs(offset))}"
 
 
 @dataclass(frozen=True, repr=False)
-class Scorecard(Model):
-    """A row's key says which lines it meets: a first column for all that have no conditions, then one for each other.
+class Scorecard(Card):
+    """The score is `scale * total + offset`. Of two classes it is the positive one's log-odds."""
 
-    A line's `counts` are of the training rows that meet it.
-    With two classes every line's `label` is the positive class, whose log-odds are `scale * total + offset`. With more,
-    the probabilities are the softmax of `scale` times the classes' totals. At least one line has no conditions.
-    """
-
-    FORM = "scorecard"
-
-    scale: float = 1.0
-    offset: float = 0.0
-    by_total: tuple[tuple[int, float, float], ...] = ()  # of two classes: a total, and each class's training weight
+    by_total: tuple[tuple[Any, ...], ...] = ()  # a total, and then the sums of its training rows
+    band_starts: tuple[int, ...] = ()  # if not for classes: the totals at which bands part
+    band_details: tuple[tuple[float, ...], ...] = ()
+    rescaling: Rescaling | None = None
 
     @cached_property
     def _gains(self) -> Array:
-        """`[line, class]`: the points."""
-        gains = np.zeros((len(self.rules), len(self.schema.seen)))
-        gains[np.arange(len(gains)), [rule.label for rule in self.rules]] = [rule.points for rule in self.rules]
-        return gains
+        """For each column of the keys, the points."""
+        return np.bincount(self.key_columns, [rule.points for rule in self.rules], minlength=1)
 
-    @cached_property
-    def _tested(self) -> list[int]:
-        return [line for line, rule in enumerate(self.rules) if rule.conditions]
+    def totals_of(self, keys: Array) -> Array:
+        return np.hstack([keys[block].astype(float) @ self._gains for block in blocks(keys)]).astype(np.int64)
 
-    @cached_property
+    def scores(self, keys: Array) -> Array:
+        return self.scale * self.totals_of(keys) + self.offset
+
+    @property
+    def _subject(self) -> Array:
+        """Which of the family's scores the points go to. Two classes have one each, so that ties have an order."""
+        return np.arange(2) == self.schema.positive if self.schema.has_classes else np.ones(1, bool)
+
+    @property
     def _start(self) -> Array:
-        return np.delete(self._gains, self._tested, axis=0).sum(axis=0)
+        return (self.offset * self._subject - TIE_BREAK * np.arange(len(self._subject))) / self.scale
 
-    def keys(self, columns: dict[int, Array], n_rows: int) -> Array:
-        met = np.ones((1 + len(self._tested), n_rows), bool)
-        for rows, line in zip(met[1:], self._tested, strict=True):
-            for condition in self.rules[line].conditions:
-                rows &= condition.holds(columns[condition.attribute])
-        return met.T
+    def _details_at(self, totals: Array) -> Array:
+        return np.array(self.band_details or [()])[np.searchsorted(self.band_starts, totals, side="right")]
 
-    @cached_property
-    def key_columns(self) -> Array:
-        """For each line, the column of the keys that says who meets it."""
-        has_conditions = np.array([bool(rule.conditions) for rule in self.rules], bool)
-        return has_conditions.cumsum() * has_conditions
-
-    def _totals(self, keys: Array) -> Array:
-        """`[class, row]`. A block at a time, since the product turns each of a key's bits into eight bytes."""
-        gains = np.vstack([self._start, self._gains[self._tested]]).T
-        return np.hstack([gains @ keys[block].T.astype(float) for block in _blocks(keys)])
-
-    def _shares_of(self, totals: Array) -> Array:
-        scores = self.scale * (totals + self.arithmetic().start[:, None])
-        odds = np.exp(scores - scores.max(axis=0))
-        return (odds / sum(odds)).T  # summed class by class, so that the number of rows cannot change the order
+    def outputs_at(self, totals: Array) -> Array:
+        """`[total, output]`, as in `distribution`."""
+        if self.schema.has_classes:
+            return self.family.outputs(self.scale * (np.outer(self._subject, totals) + self._start[:, None]))
+        return self.family.outputs((self.scale * totals + self.offset)[None], self._details_at(totals))
 
     def predictions(self, keys: Array) -> Array:
-        return self._shares_of(self._totals(keys))
+        totals = self.totals_of(keys)
+        least, most = totals.min(initial=0), totals.max(initial=0)
+        if most - least < len(totals):
+            return self.outputs_at(np.arange(least, most + 1))[totals - least]
+        return self.outputs_at(totals)
 
-    def probabilities_at(self, totals: Array) -> Array:
-        """Of two classes: the probabilities at these totals."""
-        return self._shares_of(np.outer(np.arange(2) == self.schema.positive, totals))
+    def _true_outputs_at(self, totals: Array) -> Array:
+        """Without class weights."""
+        outputs = self.outputs_at(totals)
+        return tilted(outputs, 1 / np.array(self.class_weights)) if self.class_weights else outputs
 
     def risks_at(self, totals: Array) -> Array:
         """Of two classes: the positive one's probability at these totals, without class weights."""
-        return tilted(self.probabilities_at(totals), 1 / np.array(self.class_weights or 1.0))[:, self.schema.positive]
+        return self._true_outputs_at(totals)[:, self.schema.positive]
+
+    @property
+    def score_line(self) -> tuple[float, float] | None:
+        """On the trade's scale: the score at a total of 0, and what each point adds to it."""
+        if self.rescaling is None:
+            return None
+        other, positive = np.array(self.class_weights or (1.0, 1.0))[self._subject.argsort()]
+        return self.rescaling.line(self.scale, self.offset - math.log(positive / other))
+
+    def _scaled(self, totals: Array) -> Array:
+        line = self.score_line
+        return totals if line is None else line[0] + line[1] * totals
 
     def points(self, X: Any) -> Array:
-        """Each row's total. With more than two classes, a total for each, in the order of `classes_`."""
-        totals = self._totals(self.keys(*self.columns(X))).astype(np.int64)
-        return totals[self.schema.sorted_order].T if len(totals) > 2 else totals.sum(axis=0)
+        """Each row's total, or after `rescaled` its score on that scale."""
+        return self._scaled(self.totals_of(self.keys(*self.columns(X))))
+
+    def rescaled(self, points: float = 600, odds: float = 50, pdo: float = 20) -> Self:
+        """With a score of `points` at these odds against the positive class, and `pdo` more for each doubling."""
+        if not self.schema.has_classes:
+            return super().rescaled()
+        Rescaling(points, odds, pdo)
+        return replace(self, rescaling=Rescaling(float(points), float(odds), float(pdo)))
+
+    def bins(self) -> Any:
+        """A DataFrame with a row for each exclusive bin of each attribute. Joint lines' points are not in it."""
+        self.require_counted()
+        return card_tables.bins_frame(self, self.score_line)
+
+    def reasons(self, X: Any, n: int = 4, wording: Mapping[str, str] | None = None) -> Any:
+        """A DataFrame of the attributes that most raise each row's total above what their best bins give.
+
+        A joint line is shared equally among its attributes. `wording` gives a text for an attribute's name.
+        """
+        return card_tables.reasons_frame(self, X, n, wording)
 
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
         """The points stay. A draft's lines for the other of two classes are turned round."""
-        positive, sums = self.schema.positive, tally.sums
-        counts = np.sum([tally.keys[block].T.astype(float) @ sums[block] for block in _blocks(sums)], axis=0).tolist()
-        columns = zip(self.rules, self.key_columns, strict=True)
-        rules = [Rule(rule.conditions, rule.label, tuple(counts[key]), points=rule.points) for rule, key in columns]
-        if positive is not None:
-            rules = [r if r.label == positive else replace(r, label=positive, points=-r.points) for r in rules]
-        if all(rule.conditions for rule in rules):
-            rules.append(Rule((), positive or 0, tuple(counts[0])))
-        card = replace(self, rules=tuple(rules))
-        totals, points = card._totals(tally.keys), np.array([rule.points for rule in rules if rule.conditions], float)
-        if positive is None:
-            targets = Targets.of(sums * objective.class_weights, None)
-            return replace(card, scale=shared_scale(totals, targets, RIDGE * points @ points, self.scale))
-        least = totals[positive].min()
-        sums = np.column_stack([np.bincount((totals[positive] - least).astype(int), column) for column in sums.T])
-        reached = np.flatnonzero(sums.any(axis=1))
-        totals, sums = reached + int(least), sums[reached]
-        scale, offset = scale_and_offset(totals, Targets.of(sums * objective.class_weights, positive), points)
-        by_total = tuple(zip(totals.tolist(), *sums.T.tolist(), strict=True))
-        return replace(card, scale=scale, offset=offset, by_total=by_total)
+        label = self.schema.positive or 0
+        turned = tuple(r if r.label == label else replace(r, label=label, points=-r.points) for r in self.rules)
+        card = replace(self, rules=turned)
+        totals, of_key = np.unique(card.totals_of(tally.keys), return_inverse=True)
+        if not self.schema.has_classes:
+            return card._with_scalar_outcomes(tally, totals, of_key)
+        card = card._counted(tally, label)
+        sums = np.column_stack([np.bincount(of_key, column) for column in tally.sums.T])
+        totals, sums = totals[sums.any(axis=1)], sums[sums.any(axis=1)]
+        targets = self.family.targets(sums * objective.class_weights)
+        scale, offset = natural_line(*scale_and_offset(totals, targets, card.prior_points), self.family)
+        return replace(card, scale=scale, offset=offset, by_total=_by_total(totals, sums))
+
+    def _with_scalar_outcomes(self, tally: Tally, totals: Array, of_key: Array) -> Self:
+        prior_points = self.prior_points
+
+        def standard_line(family: Family, sums: Array) -> tuple[float, float]:
+            return scale_and_offset(totals, family.targets(sums), prior_points, family.link)
+
+        def scores_of(family: Family, sums: Array) -> Array:
+            return family.natural(np.polyval(standard_line(family, sums), totals))
+
+        settled = tally.settled(of_key, len(totals), scores_of)
+        of_row, outcomes, family = settled.rows()
+        scale, offset = natural_line(*standard_line(family, settled.sums), family)
+        scores = (scale * totals + offset)[of_row]
+        family = family.refitted(outcomes, scores).stored()
+        sums = family.sums(outcomes, of_row, len(totals))
+        starts = _band_starts(totals, family.rows(sums))
+        details = family.band_details(
+            outcomes, scores, np.searchsorted(starts, totals, "right")[of_row], len(starts) + 1
+        )
+        card = replace(self, scale=scale, offset=offset, fitted_family=family, by_total=_by_total(totals, sums))
+        card = card._counted(tally._replace(sums=family.sums(outcomes, tally.rows()[0], len(tally.keys))), 0)
+        return replace(card, band_starts=tuple(starts.tolist()), band_details=tuple(map(tuple, details.tolist())))
+
+    @cached_property
+    def _trained(self) -> tuple[Array, Array]:
+        """The totals that training rows had, and their sums."""
+        table = np.array(self.by_total)
+        return table[:, 0].astype(np.int64), table[:, 1:]
+
+    def _shrinking(self, factor: float) -> dict[str, Any]:
+        family, (totals, sums) = self.family, self._trained
+        scale, _ = natural_line(factor * self.scale / family.spread, 0.0, family)
+        scores = family.recentred(scale * totals, sums * np.array(self.class_weights or 1.0))
+        _, offset = natural_line(1.0, float(family.standard(scores[0] - scale * totals[0])), family)
+        return {"scale": scale, "offset": offset}
+
+    def _widening(self, factor: float) -> dict[str, Any]:
+        return {"band_details": tuple(map(tuple, self.family.widened(np.array(self.band_details), factor).tolist()))}
 
     def bands(self) -> Bands | None:
-        if not self.by_total:
-            return None
-        table = np.array(self.by_total)
-        return Bands(self.probabilities_at(table[:, 0]), table[:, 1:])
+        return Bands(self.outputs_at(self._trained[0]), self._trained[1]) if self.by_total else None
 
-    def arithmetic(self) -> Arithmetic:
-        classes = np.arange(len(self.schema.seen))
-        start = self.offset * (classes == self.schema.positive) - TIE_BREAK * classes
-        return Arithmetic("SUM", self._gains, start / self.scale, self.scale)
+    def check(self) -> None:
+        super().check()
+        is_for_positive = all(rule.label == (self.schema.positive or 0) for rule in self.rules)
+        is_settled = self.schema.positive is not None or not self.schema.has_classes
+        require(is_settled and is_for_positive, "a line's points do not count towards the positive class")
+        if not self.is_stale:
+            widths = {len(rule.counts) for rule in self.rules} | {len(entry) - 1 for entry in self.by_total}
+            require(self.by_total and widths == {len(self.schema.seen) or 3}, "a line or a total lacks its counts")
 
-    def line_text(self, rule: Rule) -> str:
-        return self.premise(rule) or ALWAYS
-
-    @property
-    def shown_rules(self) -> list[Rule]:
-        """All but a line that gives every row nothing, unless the card has no other."""
-        return [rule for rule in self.rules if rule.conditions or rule.points] or [self.rules[0]]
+    def _arithmetic(self) -> dict[str, Any]:
+        premises, rules = zip(*self._expanded(), strict=True)
+        gains = np.outer([float(rule.points) for rule in rules], self._subject)
+        lines = {"premises": list(premises), "combination": "SUM", "outcomes": gains}
+        link = {"start": self._start, "sharpness": self.scale, "offset": self.offset, "score_line": self.score_line}
+        bands = {"band_starts": self.band_starts, "band_details": self.band_details}
+        return lines | link | bands | {"reasons": card_tables.exported_reasons(self)}
 
     def explain(self, X: Any) -> list[str]:
-        """For each row: its total, and the lines that it meets, those with the most points first."""
-        keys, names, positive = self.keys(*self.columns(X)), self.schema.class_names, self.schema.positive
-        order = sorted((i for i, r in enumerate(self.rules) if r.points), key=lambda i: -self.rules[i].points)
-        rules, totals = [self.rules[line] for line in order], self._totals(keys).astype(int)
-        if positive is None:
-            reasons = [f"{rule.points:+d} for {names[rule.label]}: {self.line_text(rule)}" for rule in rules]
-            leaders = np.argsort(-totals, axis=0, kind="stable")[:2].T
-            verdicts = [", ".join(f"{names[k]} {totals[k, row]}" for k in pair) for row, pair in enumerate(leaders)]
-        else:
-            reasons = [f"{rule.points:+d} {self.line_text(rule)}" for rule in rules]
-            outcomes = zip(totals[positive], self.risks_at(totals[positive]), strict=True)
-            verdicts = [f"total {total}, risk of {names[positive]} {percent_text(risk)}" for total, risk in outcomes]
-        met = (
-            "; ".join(reasons[line] for line in np.flatnonzero(key)) or "no line is met"
-            for key in keys[:, self.key_columns[order]]
-        )
-        return [f"{verdict}: {lines}" for verdict, lines in zip(verdicts, met, strict=True)]
+        """For each row: its total and prediction, and the lines that it meets, those with the most points first."""
+        columns, n_rows = self.columns(X)
+        totals, of_row = np.unique(self.totals_of(self.keys(columns, n_rows)), return_inverse=True)
+        verdicts = []
+        for total, outputs, details in zip(
+            totals, self._true_outputs_at(totals), self._details_at(totals), strict=True
+        ):
+            cells = self.family.predicted_cells(outputs, outputs, details)
+            if self.schema.positive is not None:
+                cells = {f"risk of {self.schema.class_names[self.schema.positive]}": cells["risk"]}
+            cells = {"total": str(total)} | self._score_cell(np.array([total])) | cells
+            verdicts.append(", ".join(map(" ".join, cells.items())))
+        met = self._met_lines(columns, n_rows, naming_classes=False)
+        return [f"{verdicts[total]}: {lines}" for total, lines in zip(of_row, met, strict=True)]
 
     def explaining_numbers(self, X: Any) -> dict[str, Array]:
-        """With more than two classes, the winner's total."""
-        points = self.points(X)
-        return {"points": points if points.ndim == 1 else points.max(axis=1)}
-
-    def to_frame(self) -> Any:
-        """A row for each line, with the training weight that meets it and the rate of its class there."""
-        import pandas as pd
-
-        records = []
-        for rule in self.shown_rules:
-            covered = np.nan if self.is_stale else sum(rule.counts)
-            rate = rule.counts[rule.label] / covered if covered else np.nan
-            records.append((self.line_text(rule), self.schema.class_labels[rule.label], rule.points, covered, rate))
-        return pd.DataFrame(records, columns=["conditions", "class", "points", "covered", "rate"])
-
-    def to_json(self) -> checks.Json:
-        rules = [self._rule_json(rule) | {"points": rule.points, "counts": rule.counts} for rule in self.rules]
-        return checks.present(scale=self.scale, offset=self.offset, by_total=self.by_total) | {"rules": rules}
-
-    @classmethod
-    def from_json(cls, entry: checks.Json, schema: Schema) -> Self:
-        scale, offset, rules = checks.number(entry["scale"]), checks.number(entry["offset"]), []
-        checks.require(1e-100 < scale < 1e100 and abs(offset) < 1e100, "the scale or the offset is out of range")
-        for stored in entry["rules"]:
-            rule, points = rule_from_json(stored, schema), checks.number(stored["points"])
-            checks.require(points % 1 == 0 and abs(points) <= MOST_POINTS, f"{points:g} is no whole number of points")
-            is_towards_positive = len(schema.seen) != 2 or rule.label == schema.positive
-            checks.require(is_towards_positive, "a line's points do not count towards the positive class")
-            rules.append(replace(rule, points=int(points), counts=checks.amounts(stored["counts"], len(schema.seen))))
-        by_total: Any = [(int(checks.number(n)), *checks.amounts(sums, 2)) for n, *sums in entry.get("by_total", ())]
-        checks.require(not by_total or len(schema.seen) == 2, "only a card for two classes has counts by total")
-        return cls(schema, tuple(rules), scale=scale, offset=offset, by_total=tuple(by_total))
+        return {"points": self.points(X)}
 
     def totals(self) -> Array:
-        """Of two classes: every total that a row could reach."""
-        start = sum(rule.points for rule in self.rules if not rule.conditions)
-        return reachable_totals((rule.points for rule in self.rules if rule.conditions), start)
+        """Every total that a row could reach, and perhaps more where lines join attributes."""
+        choices = [[one.points for one in card_tables.own_bins(self, i).every] for i in self.used_attributes]
+        for rule in self._other_rules(self.schema.positive or 0):
+            terms = range(most_steps(rule) + 1) if is_tested(rule) else [1]
+            choices.append([rule.points * term for term in terms])
+        return reachable_totals(choices)
 
-    def rows_at(self, totals: Array) -> Array | None:
-        """Of two classes: the training weight at these totals, if it is known."""
-        rows = {total: first + second for total, first, second in self.by_total}
-        return None if self.is_stale else np.array([rows.get(total, 0.0) for total in totals.tolist()])
+    def sums_at(self, totals: Array) -> Array:
+        """`[total, statistic]` of the training rows."""
+        trained, sums = self._trained
+        positions = np.searchsorted(trained, totals).clip(max=len(trained) - 1)
+        return sums[positions] * (trained[positions] == totals)[:, None]
 
-    def _evidence(self, rule: Rule) -> str:
-        rows = sum(rule.counts)
-        rate = f", {100 * rule.counts[rule.label] / rows:.0f} %" if rows else ""
-        return "" if self.is_stale else f"  ({amount_text(rows)} {'row' if rows == 1 else 'rows'}{rate})"
-
-    def _risk_lines(self, positive: int) -> list[str]:
+    def cut_off(self) -> int | None:
+        """Of two classes: the least total at which the positive one is predicted, if any is."""
         totals = self.totals()
-        shares, risks = self.probabilities_at(totals), {"risk": self.risks_at(totals)}
-        if self.class_weights:
-            risks["weighted"] = shares[:, positive]
-        flagged = totals[self.decide(shares) == positive]
-        when = "at no total" if not len(flagged) else f"from a total of {flagged[0]}"
-        when = "at every total" if len(flagged) == len(totals) else when
-        log_odds = (
-            f"{number_text(self.scale)} * total {'-' if self.offset < 0 else '+'} {number_text(abs(self.offset))}"
-        )
-        return [
-            *table_lines(totals, risks, self.rows_at(totals)),
-            "",
-            f"The {'weighted ' if self.class_weights else ''}log-odds are {log_odds}. "
-            f"The card predicts {spelt(self.schema.class_names[positive])} {when}.",
-        ]
+        flagged = totals[self.decide(self.outputs_at(totals)) == self.schema.positive]
+        return int(flagged[0]) if len(flagged) else None
 
-    def _card_lines(self, label: int) -> list[str]:
-        rules = self.shown_rules
-        digits = max(len(f"{rule.points:+d}") for rule in rules)
-        width = max((len(text) for text in map(self.line_text, rules) if len(text) <= ALIGNED_WIDTH), default=0)
-        lines = [
-            f"{rule.points:+{digits}d}  {self.line_text(rule):{width}}{self._evidence(rule)}".rstrip(" ")
-            for rule in rules
-            if rule.label == label
-        ]
-        return ["", f"Points for {self.class_text(label)}:", *lines] if lines else []
+    def _score_cell(self, totals: Array) -> dict[str, str]:
+        if self.rescaling is None:
+            return {}
+        return {"score": span_text(*self._scaled(totals[[0, -1]]), "{:.0f}".format)}
 
-    def _lines(self) -> list[str]:
-        positive = self.schema.positive
-        aim = "The highest total wins." if positive is None else "The total gives its risk."
-        lines = [f"Add up the points of the lines that a row meets. {aim}"]
-        if not self.is_stale:
-            lines.append("In brackets: the training rows that meet the line, and the share of them in that class.")
-        if positive is not None:
-            return [*lines, *self._card_lines(positive), "", *self._risk_lines(positive)]
-        lines += [line for label in range(len(self.schema.seen)) for line in self._card_lines(label)]
-        order = ", ".join(map(spelt, self.schema.class_names))
-        odds = f"Each class's probability is in proportion to exp({number_text(self.scale)} * its total)."
-        return [*lines, "", odds, f"Of equal totals, the first in this order wins: {order}."]
+    def table(self, every_total: bool = False) -> list[dict[str, str]]:
+        """The printed table: each band's cells by heading."""
+        totals = self.totals()
+        sums = self.sums_at(totals)
+        if every_total:
+            firsts = np.arange(len(totals))
+        elif self.schema.has_classes:
+            firsts = band_firsts(totals, self.family.rows(sums), self.cut_off())
+        else:
+            firsts = np.append(0, np.searchsorted(totals, self.band_starts)).astype(int)
+        outputs, weighted, details = self._true_outputs_at(totals), self.outputs_at(totals), self._details_at(totals)
+        bands = []
+        for first, last in zip(firsts, [*firsts[1:] - 1, len(totals) - 1], strict=True):
+            cells = {"total": span_of_totals(totals, first, last)} | self._score_cell(totals[first : last + 1])
+            cells |= self.family.predicted_cells(outputs[first], outputs[last], details[first])
+            if self.class_weights:
+                cells["weighted"] = span_text(*weighted[[first, last], self.schema.positive], percent_text)
+            band_sums = sums[first : last + 1].sum(axis=0)
+            if every_total and self.band_details:  # what was observed is known only by band
+                cells["rows"] = amount_text(float(self.family.rows(band_sums)))
+            else:
+                cells |= self.family.observed_cells(band_sums, details[first])
+            bands.append(cells)
+        return bands
+
+    def _formula(self) -> list[str]:
+        sentences = self.family.formula(_line_text(self.scale, self.offset))
+        if self.schema.positive is None:
+            return sentences
+        cut_off = self.cut_off()
+        when = "at no total" if cut_off is None else f"from a total of {cut_off}"
+        when = "at every total" if cut_off == self.totals()[0] else when
+        odds = sentences[0].replace("log-odds", "weighted log-odds") if self.class_weights else sentences[0]
+        return [f"{odds} The card predicts {spelt(self.schema.class_names[self.schema.positive])} {when}."]
+
+    def _lines(self, every_total: bool) -> list[str]:
+        noun = "risk" if self.schema.has_classes else self.scalar_family.NOUN
+        lines = [*self._instructions(f"The total gives its {noun}."), "", *self._card_lines(self.schema.positive or 0)]
+        if self.is_stale:
+            return lines
+        return [*lines, "", *table_lines(self.table(every_total)), *commented(*self._formula())]
+
+    def _notes(self) -> list[str]:
+        if self.rescaling is None or self.score_line is None:
+            return super()._notes()
+        points, odds, pdo = map(number_text, vars(self.rescaling).values())
+        base, per_point = self.score_line
+        scale = [f"Scale: {points} points at odds of {odds} to 1, and {pdo} to double them."]
+        formula = commented(f"The score is {number_text(base)} - {number_text(-per_point)} * total. Higher is safer.")
+        return super()._notes() + scale + ([] if self.is_stale else formula)
+
+
+def _by_total(totals: Array, sums: Array) -> tuple[tuple[Any, ...], ...]:
+    return tuple(zip(totals.tolist(), *sums.T.tolist(), strict=True))

@@ -1,33 +1,69 @@
 """Rows, summed by what a model makes of them."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.discretize import class_counts
+from pyweka_moea.families.classes import Classes
+from pyweka_moea.families.family import Family, Outcomes, ScalarFamily
+
+MOST_TURNS = 40
+SETTLED = 2e-5  # in standard scores
+
+
+class Bands(NamedTuple):
+    """The training rows, in groups that each get one prediction."""
+
+    predictions: Array  # [group, output]
+    sums: Array
 
 
 class Tally(NamedTuple):
-    """Rows with one key get one prediction. A key is a rule's position, or a total of points for each class."""
+    """Rows with one key get one prediction. A key is a rule's position, a card's terms, or each class's votes.
+
+    Classes need only the first two fields. The other families' variance or baseline depends on each row's score.
+    """
 
     keys: Array
-    sums: Array  # [key, class]: the weight of the rows
+    sums: Array  # [key, statistic]
+    of_row: Array | None = None  # each row's position among the keys
+    outcomes: Outcomes | None = None
+    family: Family | None = None
 
     @classmethod
-    def of(cls, keys: Array, labels: Array, weights: Array, n_classes: int) -> Self:
+    def of_outcomes(cls, keys: Array, outcomes: Outcomes, family: Family) -> Self:
         """From each row's key, which may be a whole number or a row of them."""
         columns = keys.reshape(len(keys), -1).T
         order = np.lexsort(columns[::-1])
         is_first = np.ones(len(keys), bool)
         is_first[1:] = np.diff(columns[:, order]).any(axis=0)
-        groups = np.cumsum(is_first) - 1
-        sums = class_counts(groups, labels[order], weights[order], int(is_first.sum()), n_classes)
-        return cls(keys[order[is_first]], sums)
+        of_row = np.empty(len(keys), np.int64)
+        of_row[order] = np.cumsum(is_first) - 1
+        return cls(keys[order[is_first]], family.sums(outcomes, of_row, int(is_first.sum())), of_row, outcomes, family)
 
+    @classmethod
+    def of(cls, keys: Array, labels: Array, weights: Array, n_classes: int) -> Self:
+        return cls.of_outcomes(keys, Outcomes(labels, weights), Classes(n_classes))
 
-class Bands(NamedTuple):
-    """The training rows, in groups that each get one set of probabilities."""
+    def rows(self) -> tuple[Array, Outcomes, ScalarFamily]:
+        assert self.of_row is not None and self.outcomes is not None and isinstance(self.family, ScalarFamily)
+        return self.of_row, self.outcomes, self.family
 
-    shares: Array  # [group, class]
-    sums: Array
+    def settled(self, group_of_key: Array, n_groups: int, scores_of: Callable[[ScalarFamily, Array], Array]) -> Self:
+        """Summed by group, under the family that agrees with the scores which `scores_of(family, sums)` gives them.
+
+        Scores and family are fitted in turn. They start from no model, so that the search's last state cannot show.
+        """
+        of_row, outcomes, family = self.rows()
+        groups = group_of_key[of_row]
+        scores = np.full(n_groups, family.centre)
+        for _ in range(MOST_TURNS):
+            family = family.refitted(outcomes, scores[groups])
+            sums = family.sums(outcomes, groups, n_groups)
+            before = scores
+            scores = scores_of(family, sums)
+            if np.ptp(scores - before) <= SETTLED * family.spread:
+                break
+        return type(self)(np.arange(n_groups), sums, groups, outcomes, family)

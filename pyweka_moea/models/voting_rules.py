@@ -2,17 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.links import softmax
 from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.models.model import Arithmetic, Model, rule_from_json
+from pyweka_moea.models.model import Model, Rule, require
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.structure import json_checks as checks
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.spelling import spelt
 
 CALIBRATION_CELLS = 100_000
@@ -24,11 +24,6 @@ def tie_offsets(n_classes: int) -> Array:
     return -0.5 * np.arange(n_classes) / max(n_classes - 1, 1)
 
 
-def softmax(scores: Array) -> Array:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
 def likeliest_sharpness(tally: Tally, class_weights: Array) -> float:
     """The softmax scale of greatest likelihood. Targets are smoothed by one row, so that it is finite on clean data."""
     step = max(1, tally.sums.size // CALIBRATION_CELLS)
@@ -38,7 +33,7 @@ def likeliest_sharpness(tally: Tally, class_weights: Array) -> float:
     low, high = SHARPNESS_RANGE
     for _ in range(HALVINGS):
         middle = (low * high) ** 0.5
-        too_sharp = weights @ (softmax(middle * leads) * leads).sum(axis=1) > target
+        too_sharp = weights @ (softmax(middle * leads.T).T * leads).sum(axis=1) > target
         low, high = (low, middle) if too_sharp else (middle, high)
     return float(f"{(low * high) ** 0.5:.3g}")
 
@@ -51,17 +46,27 @@ class VotingRules(Model):
 
     sharpness: float | None = None  # log-odds for each point of lead; None gives the paper's hard 0/1 predictions
     base_class: int | None = None  # in a model with no condition, this class starts with one point
-    leads: tuple[
-        tuple[int, float, float], ...
-    ] = ()  # of two classes: the second's lead, and each one's training weight
+    leads: tuple[tuple[int, float, float], ...] = ()  # of two classes: the second's lead, and each one's weight
 
     @property
     def has_probabilities(self) -> bool:
         return self.sharpness is not None
 
-    def _size(self, condition: Condition) -> int:
+    def _size(self, rule: Rule) -> int:
         """Standing in for a missing value is no further condition."""
-        return super()._size(replace(condition, if_missing=False))
+        return super()._size(Rule(tuple(replace(condition, if_missing=False) for condition in rule.conditions)))
+
+    def _resolved(self, condition: Condition) -> Condition:
+        """The conditions themselves say what a missing value counts as."""
+        return condition.resolved(replace(self.schema.attributes[condition.attribute], typical=None))
+
+    @cached_property
+    def premises(self) -> list[tuple[Condition, ...]]:
+        return [tuple(map(self._resolved, rule.conditions)) for rule in self.rules]
+
+    @cached_property
+    def _typical_texts(self) -> dict[int, str]:
+        return {}
 
     def _points(self) -> dict[Condition, Array]:
         table: dict[Condition, Array] = {}
@@ -76,7 +81,7 @@ class VotingRules(Model):
         points = self._points()
         met, totals = np.zeros((len(points), n_rows), bool), np.zeros((n_rows, len(self.schema.seen)), np.int64)
         for line, (condition, gains) in enumerate(points.items()):
-            met[line] = condition.holds(columns[condition.attribute])
+            met[line] = self._resolved(condition).holds(columns[condition.attribute])
             totals[met[line]] += gains
         if self.base_class is not None:
             totals[:, self.base_class] += 1
@@ -88,8 +93,8 @@ class VotingRules(Model):
     def predictions(self, keys: Array) -> Array:
         if self.sharpness is None:
             return np.eye(keys.shape[1])[keys.argmax(axis=1)]
-        leads = keys - keys.max(axis=1, keepdims=True)  # so that equal leads give equal shares, to the last bit
-        return softmax(self.sharpness * (leads + tie_offsets(keys.shape[1])))
+        leads = keys - keys.max(axis=1, keepdims=True)  # so that equal leads give equal probabilities, to the last bit
+        return softmax(self.sharpness * (leads + tie_offsets(keys.shape[1])).T).T
 
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
         """A draft with no sharpness keeps its hard predictions."""
@@ -109,24 +114,16 @@ class VotingRules(Model):
         table = np.array(self.leads)
         return Bands(self.predictions(np.outer(table[:, 0], [0, 1])), table[:, 1:])
 
-    def arithmetic(self) -> Arithmetic:
+    def _arithmetic(self) -> dict[str, Any]:
         one_hot = np.eye(len(self.schema.seen))
         start = tie_offsets(len(one_hot)) + (0 if self.base_class is None else one_hot[self.base_class])
-        return Arithmetic("VOTE", one_hot[[rule.label for rule in self.rules]], start, self.sharpness or 0.0)
+        votes = one_hot[[rule.label for rule in self.rules]]
+        return {"combination": "VOTE", "outcomes": votes, "start": start, "sharpness": self.sharpness or 0.0}
 
-    def to_json(self) -> checks.Json:
-        own = checks.present(sharpness=self.sharpness, base_class=self.base_class, leads=self.leads)
-        return own | {"rules": [self._rule_json(rule) for rule in self.rules]}
-
-    @classmethod
-    def from_json(cls, entry: checks.Json, schema: Schema) -> Self:
-        sharpness = checks.number(entry["sharpness"]) if "sharpness" in entry else None
-        checks.require(sharpness is None or 0 < sharpness < 1e100, "the sharpness is out of range")
-        classes = range(len(schema.seen))
-        base_class = checks.position(entry["base_class"], classes, "class") if "base_class" in entry else None
-        leads: Any = [(int(checks.number(n)), *checks.amounts(sums, 2)) for n, *sums in entry.get("leads", ())]
-        rules = tuple(rule_from_json(rule, schema) for rule in entry["rules"])
-        return cls(schema, rules, sharpness=sharpness, base_class=base_class, leads=tuple(leads))
+    def check(self) -> None:
+        require((self.base_class or 0) < len(self.schema.seen), f"{self.base_class} is not a known class")
+        require(not self.leads or len(self.schema.seen) == 2, "only two classes have counts by lead")
+        require(not any(rule.slope for rule in self.rules), "a rule has a slope, which only a scorecard can")
 
     def condition_text(self, condition: Condition) -> str:
         return super().condition_text(condition if condition.allows_no_value else replace(condition, if_missing=False))
@@ -161,7 +158,7 @@ class VotingRules(Model):
         stands_in = condition.if_missing and not condition.allows_no_value
         return self.condition_text(condition) + (" (or missing)" if stands_in else "")
 
-    def _lines(self) -> list[str]:
+    def _lines(self, every_total: bool) -> list[str]:
         names, target = list(map(spelt, self.schema.class_names)), spelt(self.schema.target.name)
         if self.base_class is not None:
             return [f"There is no rule to vote: every row gets {target} = {names[self.base_class]}."]
@@ -169,10 +166,10 @@ class VotingRules(Model):
         for number, (rule, times) in enumerate(Counter(self.rules).items(), 1):
             name = f"R{number}" if times == 1 else f"R{number} (votes {times} times)"
             lines.append(f"{name}: IF {self.premise(rule)} THEN {target} = {names[rule.label]}")
-        lines += ["", "The same model as points. Add up each column; the highest wins, or the first of equals.", ""]
+        lines += ["", "# The same model as points. Add up each column; the highest wins, or the first of equals.", ""]
         table = [("", names)]
         table += [(self._line(c), [str(gain or ".") for gain in gains]) for c, gains in self._points().items()]
         width = max(len(text) for text, _ in table)
         for text, cells in table:
-            lines.append("  ".join([text.ljust(width), *map(str.rjust, cells, map(len, names))]))
+            lines.append("# " + "  ".join([text.ljust(width), *map(str.rjust, cells, map(len, names))]))
         return lines

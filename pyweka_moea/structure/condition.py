@@ -1,13 +1,12 @@
 """One test on one attribute."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute
 from pyweka_moea.data.units import value_text
-from pyweka_moea.structure import json_checks as checks
 from pyweka_moea.structure.spelling import comparisons, spelt
 
 
@@ -44,13 +43,17 @@ class Condition:
         return self.values is None and self.low is None and self.high is None and not self.special
 
     @property
+    def speaks_of_missing(self) -> bool:
+        return self.if_missing or self.allows_any_value
+
+    @property
     def bounds(self) -> list[float]:
         return [bound for bound in (self.low, self.high) if bound is not None]
 
     def resolved(self, attribute: Attribute) -> Self:
         """With what the attribute implies made plain: bounds leave special codes out, and missing may be typical."""
         condition = replace(self, excluded=attribute.special) if attribute.special and self.bounds else self
-        if attribute.typical is None or self.if_missing or self.allows_any_value:
+        if attribute.typical is None or self.speaks_of_missing:
             return condition
         return replace(condition, if_missing=bool(condition.holds(np.array([attribute.typical]))[0]))
 
@@ -111,46 +114,6 @@ class Condition:
         if len(labels) == 1:
             return f"{name} {'!=' if negated else '='} {labels[0]}"
         return f"{name} {'not in' if negated else 'in'} {{{', '.join(labels)}}}"
-
-    def to_json(self, attribute: Attribute) -> checks.Json:
-        if self.allows_no_value or self.allows_any_value:
-            return {"attribute": attribute.name, "missing": self.allows_no_value}
-
-        def stored(bound: float | None) -> Any:
-            if bound is None:
-                return None
-            return attribute.values[int(bound)] if attribute.is_coded else float(bound)
-
-        return checks.present(
-            attribute=attribute.name,
-            at_least=stored(self.low),
-            below=stored(self.high),
-            one_of=self.values and [attribute.values[code] for code in self.values],
-            or_missing=self.if_missing or None,
-        )
-
-    @classmethod
-    def from_json(cls, entry: checks.Json, index: int, attribute: Attribute) -> Self:
-        if "missing" in entry:
-            checks.require(isinstance(entry["missing"], bool), f"{entry['missing']!r} is not true or false")
-            return cls.missing(index) if entry["missing"] else cls.not_missing(index)
-        if_missing = bool(entry.get("or_missing"))
-        if attribute.is_coded and ("one_of" in entry or not attribute.ordered):
-            codes = tuple(checks.position(value, attribute.values, "value") for value in checks.texts(entry["one_of"]))
-            checks.require(len(codes) > 0, f"a condition on {attribute.name!r} has no values")
-            return cls(index, values=codes, if_missing=if_missing)
-
-        def bound(key: str) -> float | None:
-            if key not in entry:
-                return None
-            if attribute.is_coded:
-                return float(checks.position(entry[key], attribute.values, "value"))
-            return checks.number(entry[key])
-
-        checks.require("at_least" in entry or "below" in entry, f"a condition on {attribute.name!r} has no bound")
-        condition = cls(index, bound("at_least"), bound("below"), if_missing=if_missing)
-        condition.text(attribute)  # a date too far off to print is damage too
-        return condition
 
 
 def bound_text(bound: float, attribute: Attribute) -> str:

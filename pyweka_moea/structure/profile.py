@@ -9,6 +9,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.families.family import Family, Outcomes, weighted_quantiles
+from pyweka_moea.structure.condition import Condition
 
 TENTHS = np.arange(1, 10) / 10
 MOST_SORTED_ROWS = 20_000  # the tenths of a longer column are those of a sample, taken by rank
@@ -65,3 +66,7 @@ class Profile:
         least = np.array([-np.inf, *self.cuts])
         least = np.where(np.isin(least, attribute.special), np.nextafter(least, np.inf), least)
         return np.concatenate([least, attribute.special, [np.nan]])
+
+    def sums_where(self, condition: Condition, attribute: Attribute) -> Array:
+        """Of the training rows that meet a condition whose bounds are among the cuts."""
+        return np.array(self.sums)[condition.resolved(attribute).holds(self.values(attribute))].sum(axis=0)

@@ -16,13 +16,31 @@ from pyweka_moea.families.family import Family, Outcomes
 from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.profile import Profile
+from pyweka_moea.structure.spelling import spelt
+
+AFFIRMATIVES = {"1": ("0", "-1"), "+1": ("-1",), "1.0": ("0.0", "-1.0"), "true": ("false",), "yes": ("no",)}
+AFFIRMATIVES |= {"t": ("f",), "y": ("n",)}
 
 
 def rarer_class(names: Sequence[str], totals: Array) -> int | None:
-    """The default positive class of two. Of equals it is the later in sorted order, as in scikit-learn."""
+    """Of two. Of equals it is the later in sorted order, as in scikit-learn."""
     if len(names) != 2:
         return None
     return int(names[1] > names[0]) if np.isclose(totals[0], totals[1], rtol=1e-12) else int(totals.argmin())
+
+
+def affirmative_class(names: Sequence[str]) -> int | None:
+    """Where 1, true or yes stands, if the two labels are such a pair."""
+    words = [name.strip().lower() for name in names]
+    return next((place for place in (0, 1) if words[1 - place] in AFFIRMATIVES.get(words[place], ())), None)
+
+
+def positive_class(names: Sequence[str], totals: Array) -> int | None:
+    """The positive class of two, unless the user names it: 1, true or yes, and else the rarer."""
+    if len(names) != 2:
+        return None
+    affirmative = affirmative_class(names)
+    return rarer_class(names, totals) if affirmative is None else affirmative
 
 
 @dataclass(frozen=True)
@@ -82,6 +100,22 @@ class Schema:
         if self.has_classes:
             return Classes(len(self.seen), self.positive)
         return SCALAR_FAMILIES[self.family].of(outcomes, self.horizons)
+
+    def family_for(self, label: int, family: Family) -> Family:
+        """The family, with this class as the one whose rate it gives."""
+        return Classes(len(self.seen), label) if self.has_classes else family
+
+    @property
+    def exposure(self) -> int | None:
+        """Where a count's exposure stands among the attributes."""
+        return None if self.span is None or self.horizons else self.positions.get(self.span.name)
+
+    def condition_text(self, condition: Condition) -> str:
+        """A bound on a column of 0 and 1 prints as the value that meets it."""
+        attribute, profile = self.attributes[condition.attribute], self.profiles.get(condition.attribute)
+        if profile and profile.is_flag and len(condition.bounds) == 1 and 0 < condition.bounds[0] <= 1:
+            return f"{spelt(attribute.name)} = {int(condition.high is None)}{' or missing' * condition.if_missing}"
+        return condition.text(attribute)
 
     def resolved(self, condition: Condition) -> Condition:
         return condition.resolved(self.attributes[condition.attribute])

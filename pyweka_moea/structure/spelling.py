@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.thresholds import significant_digits
@@ -30,19 +31,26 @@ _AMBIGUOUS = re.compile(
             rf"^\((?: |$)|^(?:{_COUNTS})",  # would be misread at a bracket
             r"\(covers|\([0-9.]+ rows?$",  # would be taken for counts before a comma
             r"(?:^| )not$",  # would negate a following `in`
-            r"^(?:if|else|[a-z][0-9]+:)(?: |$)",  # would open a line
+            r"^(?:if|else|for each|[a-z][0-9]+:)(?: |$)",  # would open a line
         ]
     ),
     re.IGNORECASE,
 )
 _ESCAPE = re.compile(r"\\(?:[\\'\"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U00(?:0[0-9a-f]|10)[0-9a-f]{4})")
 _ROUND_DIGITS = 12
+COMMENT_WIDTH = 104
 
 
 def spelt(name: str) -> str:
     """As it is wherever that is unambiguous, and otherwise quoted and escaped as in Python."""
     is_plain = name.replace("\xa0", "").isprintable() and not _AMBIGUOUS.search(name)
     return name if is_plain else repr(name)
+
+
+def commented(*paragraphs: str) -> list[str]:
+    """Lines that `refit` passes over."""
+    wrapper = textwrap.TextWrapper(COMMENT_WIDTH, "# ", "# ", break_long_words=False, break_on_hyphens=False)
+    return [line for paragraph in paragraphs for line in wrapper.wrap(paragraph)]
 
 
 def unquoted(text: str) -> str:

@@ -33,15 +33,17 @@ def label_position(text: str, labels: Sequence[str]) -> int | None:
     return labels.index(text) if text in labels else None
 
 
-def _attribute(name: str, schema: Schema) -> int:
+def attribute_position(name: str, schema: Schema) -> int:
     if name == schema.target.name and name not in schema.positions:
-        raise InputError(f"{name!r} is the class, so a condition cannot test it")
+        raise InputError(
+            f"{name!r} is the {'class' if schema.has_classes else 'target'}, so a condition cannot test it"
+        )
     if name not in schema.positions:
         raise InputError(f"there is no attribute {name!r}; {nearest(name, list(schema.positions))}")
     return schema.positions[name]
 
 
-def _code(phrase: Phrase, attribute: Attribute) -> int:
+def code_of(phrase: Phrase, attribute: Attribute) -> int:
     code = label_position(phrase.text, attribute.values)
     if code is None:
         hint = nearest(phrase.text, attribute.values)
@@ -51,11 +53,11 @@ def _code(phrase: Phrase, attribute: Attribute) -> int:
     return code
 
 
-def _bound(phrase: Phrase, attribute: Attribute) -> float:
+def bound_of(phrase: Phrase, attribute: Attribute) -> float:
     if attribute.is_coded:
         if not attribute.ordered:
             raise InputError(f"the values of {attribute.name!r} have no order; test it with =, != or in {{...}}")
-        return _code(phrase, attribute)
+        return code_of(phrase, attribute)
     try:
         bound = value_of(attribute, phrase.text) + 0.0
     except ValueError as error:
@@ -66,11 +68,15 @@ def _bound(phrase: Phrase, attribute: Attribute) -> float:
 
 
 def _among(index: int, attribute: Attribute, labels: list[Phrase], is_negated: bool) -> Condition:
+    if attribute.special and not is_negated:
+        special = sorted({bound_of(label, attribute) for label in labels})
+        if set(special) <= set(attribute.special):
+            return Condition(index, special=tuple(special))
     if not attribute.is_coded:
         raise InputError(
             f"{attribute.name!r} is {attribute.kind}: test it with < or >=, or read it as labels (--nominal)"
         )
-    codes = {_code(label, attribute) for label in labels}
+    codes = {code_of(label, attribute) for label in labels}
     if is_negated:
         codes = set(range(len(attribute.values))) - codes
     if not codes:
@@ -78,13 +84,13 @@ def _among(index: int, attribute: Attribute, labels: list[Phrase], is_negated: b
     return Condition(index, values=tuple(sorted(codes)))
 
 
-def _compared(index: int, attribute: Attribute, sides: list[Side]) -> Condition:
+def compared(index: int, attribute: Attribute, sides: list[Side]) -> Condition:
     sign, value = sides[0]
-    if sign == "!=" or (sign == "=" and attribute.is_coded):
+    if sign == "!=" or (sign == "=" and (attribute.is_coded or bound_of(value, attribute) in attribute.special)):
         return _among(index, attribute, [value], sign == "!=")
     low = high = None
     for sign, value in sides:
-        bound = float(_bound(value, attribute))
+        bound = float(bound_of(value, attribute))
         if sign in (">=", ">", "="):
             low = just_above(bound, attribute) if sign == ">" else bound
         if sign in ("<", "<=", "="):
@@ -122,13 +128,13 @@ def _comparison(phrase: Phrase, schema: Schema) -> Condition:
         if name.text in schema.positions:
             index = schema.positions[name.text]
             try:
-                return _compared(index, schema.attributes[index], sides)
+                return compared(index, schema.attributes[index], sides)
             except InputError as error:
                 complaints.append(error)
     if complaints:
         raise complaints[0]
     plain = [name for name, _ in readings if not name.signs() and re.search(r"[^\W\d]", name.text)]
-    return Condition(_attribute((plain or [readings[0][0]])[0].text, schema))
+    return Condition(attribute_position((plain or [readings[0][0]])[0].text, schema))
 
 
 def condition_of(test: Any, line: str, schema: Schema) -> Condition:
@@ -145,7 +151,7 @@ def condition_of(test: Any, line: str, schema: Schema) -> Condition:
                 raise
             condition = _comparison(Phrase(line[: phrase.tokens[-1].end_pos - 1], subject.children), schema)
     else:
-        index, is_negated = _attribute(phrase.text, schema), "not" in rest[0].lower()
+        index, is_negated = attribute_position(phrase.text, schema), "not" in rest[0].lower()
         if body.data == "absence":
             condition = Condition.not_missing(index) if is_negated else Condition.missing(index)
         else:

@@ -1,7 +1,7 @@
 """Rules that a person wrote or edited, counted on a table."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,11 +9,15 @@ from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.objectives.labels import Accuracy
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import smoothed
 from pyweka_moea.fitting.whole_points import SMALLEST_SCALE
+from pyweka_moea.models.band_list import BandList
+from pyweka_moea.models.card import Card, is_tested
 from pyweka_moea.models.estimate import estimate
+from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.operating_point import OperatingPoint, operating_point
 from pyweka_moea.models.risk_list import RiskList
@@ -21,9 +25,16 @@ from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.structure.schema import Schema
-from pyweka_moea.text.notes import WrittenThreshold
+from pyweka_moea.text.notes import Notes, WrittenThreshold
 from pyweka_moea.text.reader import WrittenRule
 from pyweka_moea.text.untyped_points import with_points
+
+M = TypeVar("M", bound=Model)
+
+
+def tally_of(draft: Model, data: Dataset, outcomes: Outcomes) -> Tally:
+    columns = draft.schema.columns(data, draft.used_attributes)
+    return Tally.of_outcomes(draft.keys(*columns), outcomes, draft.schema.family_of(outcomes))
 
 
 @dataclass(frozen=True)
@@ -31,21 +42,26 @@ class Drafting:
     source: str
     schema: Schema
     written: list[WrittenRule]
-    threshold: WrittenThreshold | None
+    notes: Notes
     data: Dataset
-    labels: Array
+    outcomes: Outcomes
     class_weights: Array
 
-    def _tally(self, draft: Model) -> Tally:
-        return Tally.of(draft.keys(*draft.columns(self.data)), self.labels, self.data.weights, len(self.schema.seen))
-
-    def _list(self, form: type[RuleList]) -> tuple[RuleList, Tally]:
+    def _list(self, form: type[M]) -> tuple[M, Tally]:
         premises = [rule.conditions for rule in self.written if rule.conditions] + [()]
-        draft = form(self.schema, tuple(Rule(premise, 0) for premise in premises))
-        return draft, self._tally(draft)
+        draft = form(self.schema, tuple(map(Rule, premises)))
+        return draft, tally_of(draft, self.data, self.outcomes)
+
+    def _finished(self, model: Model) -> Model:
+        factors = self.notes.factors
+        model = model.shrunk(factors.get("shrinkage", 1.0)).widened(factors.get("widening", 1.0))
+        return self._with_threshold(model)
 
     def risk_list(self) -> Model:
-        return self._with_threshold(estimate(*self._list(RiskList), LogLoss(self.class_weights)))
+        return self._finished(estimate(*self._list(RiskList), LogLoss(self.class_weights)))
+
+    def band_list(self) -> Model:
+        return self._finished(estimate(*self._list(BandList)))
 
     def rule_list(self) -> Model:
         """Under a threshold, a printed class is the threshold's decision, and need not be its rule's likeliest."""
@@ -75,28 +91,37 @@ class Drafting:
     def scorecard(self) -> Model:
         towards, objective = self.schema.positive or 0, LogLoss(self.class_weights)
         rules = [
-            Rule(r.conditions, towards if r.label is None else r.label, points=r.points or 0) for r in self.written
-        ]
-        draft = Scorecard(self.schema, tuple(rules))
-        tally, lacking = self._tally(draft), [line for line, rule in enumerate(self.written) if rule.points is None]
-        card = estimate(with_points(draft, lacking, tally, objective), tally, objective)
-        if card.scale <= SMALLEST_SCALE and any(rule.conditions for rule in rules):
-            warn(
-                f"{self.source}: on this table more points do not make their class likelier; "
-                "a heading `Points for CLASS:` says which class they count towards"
+            Rule(
+                rule.conditions,
+                towards if rule.label is None else rule.label,
+                points=rule.points or 0,
+                slope=rule.slope,
             )
-        return self._with_threshold(card)
+            for rule in self.written
+        ]
+        draft = new_card(self.schema, rules)
+        tally = tally_of(draft, self.data, self.outcomes)
+        lacking = [line for line, rule in enumerate(self.written) if rule.points is None]
+        card = estimate(with_points(draft, lacking, tally, objective), tally, objective)
+        if card.scale <= 1.01 * SMALLEST_SCALE * card.family.spread and any(map(is_tested, rules)):
+            hint = "; a heading `Points for CLASS:` says which class they count towards" * self.schema.has_classes
+            warn(f"{self.source}: on this table more points do not give a higher prediction{hint}")
+        if self.notes.cut_off and isinstance(card, Scorecard) and not self.notes.threshold:
+            line, total = self.notes.cut_off
+            if len(set(card.decide(card.outputs_at(np.array([total - 1, total]))))) == 1 and card.cut_off() != total:
+                warn(
+                    f"{self.source}, line {line}: the card now predicts from another total; to set the total, write "
+                    "a line such as `Threshold: CLASS from a total of 8`"
+                )
+        return self._finished(card)
 
     def _operating_point(self, model: Model, written: WrittenThreshold, note: bool) -> OperatingPoint:
         """A written probability is the model, so it stays even where its aim would now give another."""
         probability = written.probability
         if written.total is not None:
-            scoring = model.scoring()
-            if scoring.is_list or written.positive != self.schema.positive:
+            if not isinstance(model, Scorecard) or written.positive != self.schema.positive:
                 raise InputError("only a scorecard's positive class can be predicted from a total")
-            below, above = (
-                float(scoring.probabilities_at(written.positive, written.total - n)[written.positive]) for n in (1, 0)
-            )
+            below, above = model.outputs_at(written.total - np.array([1, 0]))[:, written.positive].tolist()
             if below == above:
                 raise InputError(f"the risk at a total of {written.total} is no higher than at the total below")
             probability = round_threshold(below, above)
@@ -115,21 +140,26 @@ class Drafting:
         return operating_point(*given, "probability", probability)
 
     def _with_threshold(self, model: Any, note: bool = True) -> Any:
-        if self.threshold is None:
+        if self.notes.threshold is None:
             return model
         try:
-            return replace(model, threshold=self._operating_point(model, self.threshold, note))
+            return replace(model, threshold=self._operating_point(model, self.notes.threshold, note))
         except InputError as error:
-            raise InputError(f"{self.source}, line {self.threshold.line}: {error}") from None
+            raise InputError(f"{self.source}, line {self.notes.threshold.line}: {error}") from None
 
     def model(self) -> Model:
-        builders = {RuleList.FORM: self.rule_list, RiskList.FORM: self.risk_list, Scorecard.FORM: self.scorecard}
+        builders = {
+            RuleList.FORM: self.rule_list,
+            RiskList.FORM: self.risk_list,
+            BandList.FORM: self.band_list,
+            Card.FORM: self.scorecard,
+        }
         model = builders[self.written[0].form]()
         first_lines: dict[Any, int] = {}
         for written, rule in zip(self.written, model.rules, strict=False):
-            first = first_lines.setdefault((frozenset(written.conditions), written.label), written.line)
-            if written.conditions and first != written.line:
+            first = first_lines.setdefault((frozenset(written.conditions), written.slope, written.label), written.line)
+            if rule.attributes and first != written.line:
                 warn(f"{self.source}, line {written.line}: the rule has the same conditions as line {first}")
-            elif written.conditions and not any(rule.counts):
+            elif rule.attributes and not any(rule.counts):
                 warn(f"{self.source}, line {written.line}: the rule applies to no row of {self.data.source}")
-        return model
+        return model.rescaled(**vars(self.notes.rescaling)) if self.notes.rescaling else model

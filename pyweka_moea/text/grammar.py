@@ -1,5 +1,6 @@
 """The shape of one line. A name may hold spaces and signs, so the grammar finds phrases, and the schema their sense."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,8 @@ from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 from pyweka_moea.errors import InputError
 from pyweka_moea.structure.spelling import RESERVED, SIGN, unquoted
 
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_QUOTATION_OR_COMMENT = re.compile(rf"(?:(?<![^ \t<>=≤≥≠{{,])|(?<=^\()|(?<= \())(?:{QUOTED})|(?<![^ \t])#")
 _GRAMMAR = rf"""
 line: _NUMBERING? (_IF premise _THEN outcome | _ELSE outcome | POINTS? premise)
 premise: test (_AND test)*
@@ -33,7 +36,7 @@ IN.2: /(?<![^ \t])(not[ \t]+)?in[ \t]*\{{/i
 RISK.2: /{RESERVED["RISK"]}/i
 OPEN.1: "("
 SIGN.1: /{SIGN}/
-QUOTED.1: /'([^'\\]|\\.)*'|"([^"\\]|\\.)*"/
+QUOTED.1: /{QUOTED}/
 WORD: /(?!['"])([^ \t,{{}}<>=!≤≥≠]|!(?!=))+/
 
 COUNTS.4: /{RESERVED["COUNTS"]}/i
@@ -102,3 +105,12 @@ def phrases(text: str) -> list[Phrase]:
     """A list with commas between its members."""
     members: Any = parsed(text, "phrases").children
     return [Phrase(text, member.children) for member in members]
+
+
+def without_comment(line: str) -> str:
+    starts = (match.start() for match in _QUOTATION_OR_COMMENT.finditer(line) if match[0] == "#")
+    return line[: next(starts, None)].rstrip(" \t")
+
+
+def name_in(text: str) -> str:
+    return unquoted(text) if re.fullmatch(QUOTED, text) else text

@@ -1,20 +1,23 @@
-"""The lines of rule text that are no rules: notes that say how the rules are used, and prose that is only printed."""
+"""The lines of rule text that are no rules, and say what is predicted or how the rules are used."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.errors import InputError
+from pyweka_moea.families.registry import SCALAR_FAMILIES
+from pyweka_moea.migrations import rule_text as earlier
+from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.operating_point import checked_aim
 from pyweka_moea.structure.schema import Schema
-from pyweka_moea.text.conditions import class_of
-from pyweka_moea.text.grammar import phrases
+from pyweka_moea.text.conditions import attribute_position, class_of
+from pyweka_moea.text.grammar import name_in, phrases, without_comment
 
-_POSITIVE = re.compile(
-    r"(?:The positive class is|The first rule that fits a row gives its risk of) (?!each class\.$)(.+?)\.?",
-    re.IGNORECASE,
-)
+_TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
+_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|exposure|time|horizons): (\S.*)", re.IGNORECASE)
+_POSITIVE = re.compile(r"The positive class is (.+?)\.?|Risk of (.+):", re.IGNORECASE)
 _POINTS_FOR = re.compile(r"Points for (.+):", re.IGNORECASE)
-_VERDICT = re.compile(r"The (?:weighted )?log-odds are .*?\. (The card predicts .*)")
 _WEIGHTS = re.compile(r"Class weights: (.+?)\.?", re.IGNORECASE)
 _THRESHOLD = re.compile(
     r"Threshold: (?P<class>.+?)(?: when its probability is at least (?P<probability>[^ ,]+?)"
@@ -22,23 +25,10 @@ _THRESHOLD = re.compile(
     r"(?:,? for a (?P<aim>recall|precision|cost) of (?P<asked>[^ ]+?))?\.?",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(r"(?<![ \t])[ \t]+#[^'\"]*$")  # with a quote after it, it may be part of a name
-_PROSE = (
-    "The first rule that fits a row ",
-    "Add up the points of the lines ",
-    "Each class's probability is in proportion",
-    "Of equal totals, ",
-    "In brackets: ",
-    "Counts and rates are the true ones.",
-    "On the training rows, ",
-    "These rules were changed by hand",
-    "Release 0.1 stored these counts",
-)
-_TABLE_HEADING = re.compile(r"The front \(> marks .*|total +risk( .*)?")
-_TABLE_ROW = re.compile(
-    r"model +rules +conditions .*|>? *\d+ +\d+ +\d+ +(unknown|[-\d]).*|[-\d.<>= |to]+%[-\d.<>= |to%]*"
-)
-_VOTING = ("These rules vote:", "No attribute tells the classes apart:")
+_FACTOR = re.compile(r"(shrinkage|widening): ([^ ]+?)\.?", re.IGNORECASE)
+_SCALE = re.compile(r"Scale: (\S+) points at odds of (\S+) to 1,? and (\S+) to double them\.?", re.IGNORECASE)
+_CODES = re.compile(r"(special|missing) codes of (?:(.+?):  |(.+?): )(.+)", re.IGNORECASE)
+_VOTING = ("These rules vote:", earlier.NO_VOTES)
 
 
 @dataclass(frozen=True)
@@ -57,39 +47,93 @@ def _number(text: str) -> float:
         raise InputError(f"{text!r} is not a number") from None
 
 
+def roles_in(line: str) -> dict[str, Any]:
+    """What a line such as `Count: claims` or `Time: days` says is predicted, in the words of a learner's settings."""
+    match = _ROLE.fullmatch(without_comment(line))
+    if not match or re.search(r": +[+-]?\d+$", match[2]):  # a line of a card
+        return {}
+    role, text = match[1].lower(), match[2]
+    if role == "horizons":
+        return {role: sorted({_number(phrase.text) for phrase in phrases(text)})}
+    if role not in _TARGET_ROLES:
+        return {role: name_in(text)}
+    phrase = phrases(text)[0]
+    for sign in (
+        position for position in phrase.signs() if phrase.tokens[position] == "=" and phrase.is_spaced(position)
+    ):
+        return {
+            "family": _TARGET_ROLES[role],
+            "target": phrase.part(0, sign).text,
+            "positive": phrase.part(sign + 1).text,
+        }
+    return {"family": _TARGET_ROLES[role], "target": name_in(text)}
+
+
+def with_codes(line: str, schema: Schema) -> Schema:
+    """The schema, with any special or missing codes that the line gives an attribute."""
+    match = _CODES.fullmatch(without_comment(line))
+    if not match:
+        return schema
+    index = attribute_position(name_in(match[2] or match[3]), schema)
+    attribute = _coded(schema.attributes[index], match[1].lower(), [phrase.text for phrase in phrases(match[4])])
+    return replace(schema, attributes=(*schema.attributes[:index], attribute, *schema.attributes[index + 1 :]))
+
+
+def _coded(attribute: Attribute, kind: str, texts: list[str]) -> Attribute:
+    if kind == "missing":
+        return replace(attribute, missing=tuple(dict.fromkeys([*attribute.missing, *texts])))
+    if attribute.kind != "numeric":
+        raise InputError(f"only a number has special codes, and {attribute.name!r} is {attribute.kind}")
+    return replace(attribute, special=tuple(sorted({*attribute.special, *map(_number, texts)})))
+
+
 @dataclass
 class Notes:
     positive: int | None = None
     class_weights: tuple[float, ...] = ()
     threshold: WrittenThreshold | None = None
+    factors: dict[str, float] = field(default_factory=dict)  # the shrinkage and the widening
+    rescaling: Rescaling | None = None
     points_for: int | None = None  # the class of the latest heading over a scorecard's lines
-    verdict: tuple[int, str] | None = None  # the line that said from which total a card predicted, and its words
+    cut_off: tuple[int, int] | None = None  # a line of release 0.2 that said from which total a card predicted
     _is_in_table: bool = False
 
     def take(self, line: str, number: int, schema: Schema) -> bool:
-        """Whether the line is a note or prose. What a note says is kept."""
-        line = _COMMENT.sub("", line)
+        """Whether the line is no rule. What it says is kept."""
+        line = without_comment(line)
         if line.startswith(_VOTING):
             raise InputError(
                 "voting rules cannot be read back: their print lacks the scale that turns votes into probabilities. "
                 "Edit a rule list or a scorecard"
             )
-        self._is_in_table = bool(_TABLE_HEADING.fullmatch(line) or (self._is_in_table and _TABLE_ROW.fullmatch(line)))
         if match := _POSITIVE.fullmatch(line):
-            self._take_positive(_one_of_two(match[1], schema, "a positive class"))
+            self._take_positive(match[1] or match[2], schema)
         elif match := _POINTS_FOR.fullmatch(line):
-            self.points_for = _one_class(match[1], schema)
+            self.points_for = _one_class(match[1], schema) if schema.has_classes else None
             if len(schema.seen) == 2 and self.positive is None:
                 self.positive = self.points_for
-        elif match := _VERDICT.fullmatch(line):
-            self.verdict = number, match[1]
         elif match := _WEIGHTS.fullmatch(line):
             self._take_weights(match[1], schema)
         elif match := _THRESHOLD.fullmatch(line):
             self._take_threshold(match, number, schema)
-        return bool(match) or self._is_in_table or line.startswith(_PROSE)
+        elif match := _FACTOR.fullmatch(line):
+            self.factors[match[1].lower()] = factor = _number(match[2])
+            if not 0.01 <= factor <= 100:
+                raise InputError(f"a {match[1].lower()} is between 0.01 and 100, not {match[2]}")
+        elif match := _SCALE.fullmatch(line):
+            self.rescaling = Rescaling(*map(_number, match.groups()))
+        return bool(match or _CODES.fullmatch(line)) or self._take_earlier_prose(line, number, schema)
 
-    def _take_positive(self, label: int) -> None:
+    def _take_earlier_prose(self, line: str, number: int, schema: Schema) -> bool:
+        self._is_in_table = earlier.is_table_line(line, self._is_in_table)
+        if match := earlier.RISK_HEADING.fullmatch(line):
+            self._take_positive(match[1], schema)
+        elif (match := earlier.VERDICT.fullmatch(line)) and match[1]:
+            self.cut_off = number, int(match[1])
+        return bool(match) or self._is_in_table or line.startswith(earlier.PROSE)
+
+    def _take_positive(self, text: str, schema: Schema) -> None:
+        label = _one_of_two(text, schema, "a positive class")
         if self.positive not in (None, label):
             raise InputError("an earlier line makes the other class the positive one")
         self.positive = label

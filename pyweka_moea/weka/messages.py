@@ -74,7 +74,7 @@ def _condition(condition: Condition, attribute: Attribute, class_index: int) -> 
 
 def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
     """The model's arithmetic over the declared classes. `front_table` prints below it."""
-    schema, arithmetic = model.schema, model.arithmetic()
+    schema, arithmetic = model.schema, model.scoring()
 
     def declared(by_seen_class: Array, unseen: float) -> bytes:
         spread = np.full(len(schema.target.values), unseen)
@@ -83,8 +83,8 @@ def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
 
     printed = f"{model}\n\n{front_table}" if front_table else str(model)
     parts = [_text(""), _text(arithmetic.combination), _text(printed), struct.pack(">i", model.n_conditions)]
-    parts += [declared(arithmetic.start, -math.inf), struct.pack(">di", arithmetic.sharpness, model.n_rules)]
-    for rule, outcome in zip(model.rules, arithmetic.outcomes, strict=True):
-        parts += [declared(outcome, 0.0), struct.pack(">i", len(rule.conditions))]
-        parts += [_condition(c, schema.attributes[c.attribute], class_index) for c in rule.conditions]
+    parts += [declared(arithmetic.start, -math.inf), struct.pack(">di", arithmetic.sharpness, len(arithmetic.premises))]
+    for premise, outcome in zip(arithmetic.premises, arithmetic.outcomes, strict=True):
+        parts += [declared(outcome, 0.0), struct.pack(">i", len(premise))]
+        parts += [_condition(c, schema.attributes[c.attribute], class_index) for c in premise]
     return b"".join(parts)

@@ -98,7 +98,7 @@ class WekaModel(Model):
     def bands(self) -> None:
         return None
 
-    def _lines(self) -> list[str]:
+    def _lines(self, every_total: bool) -> list[str]:
         return [str(self.classifier.toString()).strip()]
 
     def _notes(self) -> list[str]:
@@ -110,8 +110,10 @@ class WekaModel(Model):
             "anything else needs the JSON file that `fit` saves for our learners"
         )
 
-    with_outcomes = arithmetic = explain = to_frame = to_sql = to_pmml = to_json = refuse
-    from_json = refuse  # type: ignore[assignment]
+    def require_counted(self) -> None:
+        """It predicts, though its training figures are unknown."""
+
+    with_outcomes = check = _arithmetic = scoring = explain = to_frame = to_sql = to_pmml = refuse
 
 
 class WekaFront(Front):

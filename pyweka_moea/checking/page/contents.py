@@ -12,8 +12,8 @@ from pyweka_moea.checking.printing import shift_word
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import printable
 from pyweka_moea.export.scoring import Scoring
+from pyweka_moea.models.card_text import reachable_totals
 from pyweka_moea.models.model import Model
-from pyweka_moea.models.risk_table import reachable_totals
 
 MOST_LEVELS = 200
 MOST_TOTALS = 120
@@ -49,7 +49,7 @@ def _arithmetic(scoring: Scoring) -> dict[str, Any]:
         return entry
     towards = 1 if scoring.schema.positive is None else scoring.schema.positive
     lead = scoring.lead(towards, 1 - towards)
-    totals = reachable_totals((points for premise, points in lead.items() if premise), lead.get((), 0))
+    totals = reachable_totals([0, points] if premise else [points] for premise, points in lead.items())
     step = -(-len(totals) // MOST_TOTALS)
     return entry | {"towards": towards, "totals": totals[::step].tolist(), "hasEveryTotal": step == 1}
 

@@ -33,17 +33,21 @@ def outcome_settings(arguments: Namespace) -> dict[str, Any]:
     return {name: value for name in _OUTCOME_SETTINGS if (value := getattr(arguments, name)) is not None}
 
 
-def declare(add: Any) -> None:
-    fit = add("fit", "learn a front of models from a table", EXAMPLE)
-    fit.add_argument("data", metavar="DATA", help="a table: ARFF, CSV, a workbook, Parquet and others")
-    fit.add_argument("-l", "--learner", help=f"{LEARNER_HELP}; Weka's go by class name (default: rulelist)")
-    fit.add_argument("--group", metavar="COLUMN", help="the column that names each row's subject; no rule uses it")
-    fit.add_argument("--weight", metavar="COLUMN", help="the column that holds each row's weight; no rule uses it")
-    fit.add_argument(
+def add_evidence(command: Any) -> None:
+    command.add_argument("--group", metavar="COLUMN", help="the column that names each row's subject; no rule uses it")
+    command.add_argument("--weight", metavar="COLUMN", help="the column that holds each row's weight; no rule uses it")
+    command.add_argument(
         "--weighting",
         choices=["counts", "sampling"],
         help="whether weights count rows, or only their ratios matter (default: counts, if small whole numbers)",
     )
+
+
+def declare(add: Any) -> None:
+    fit = add("fit", "learn a front of models from a table", EXAMPLE)
+    fit.add_argument("data", metavar="DATA", help="a table: ARFF, CSV, a workbook, Parquet and others")
+    fit.add_argument("-l", "--learner", help=f"{LEARNER_HELP}; Weka's go by class name (default: rulelist)")
+    add_evidence(fit)
     fit.add_argument("--seed", type=int, default=1, metavar="N", help="the learner's seed (default: 1)")
     fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the front; a name ending .model is for Weka")
     fit.add_argument("--weka-model", metavar="FILE.model", help="also save the chosen model for Weka")

@@ -12,6 +12,7 @@ from pyweka_moea.learners.cards.problem import Card, CardProblem, Lines
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST
 from pyweka_moea.learners.cards.wording import CardDecoder, PrintedLine, in_reading_order, with_sets
 from pyweka_moea.models.estimate import estimate
+from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
@@ -118,7 +119,7 @@ class Finisher:
 
         keys = np.array([met[0], *(entry.met for entry in entries if entry.rule.conditions)]).T
         tally = Tally(keys, training.sums(patterns.of_row, len(keys)))
-        model = estimate(Scorecard(schema, tuple(entry.rule for entry in entries), scale=scale), tally, self.objective)
+        model = estimate(new_card(schema, [entry.rule for entry in entries], scale=scale), tally, self.objective)
         if self.objective.is_weighted:
             nats = self.objective.nats(tally.sums, model.predictions(keys))
         else:

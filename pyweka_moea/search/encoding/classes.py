@@ -1,6 +1,5 @@
 """The classes of a training table: which occur, which is positive, and what each counts for."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +8,8 @@ from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import label_codes
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.structure.schema import Schema, rarer_class
+from pyweka_moea.structure.schema import Schema, positive_class
 
-AFFIRMATIVES = {"1": ("0", "-1"), "+1": ("-1",), "1.0": ("0.0", "-1.0"), "true": ("false",), "yes": ("no",)}
-AFFIRMATIVES |= {"t": ("f",), "y": ("n",)}
 LEAST_CLASS_WEIGHT = 1e-9  # of the largest; it stands in for zero, since objectives divide by class weights
 
 
@@ -50,20 +47,6 @@ def class_weights(choice: str | dict[str, float] | None, target: Attribute, seen
     factors = np.ldexp(factors, -np.frexp(factors.max())[1])  # an exact scaling, against overflow
     factors = np.maximum(factors, LEAST_CLASS_WEIGHT * factors.max())
     return factors * totals.sum() / (factors @ totals)
-
-
-def affirmative_class(names: Sequence[str]) -> int | None:
-    """Where 1, true or yes stands, if the two labels are such a pair."""
-    words = [name.strip().lower() for name in names]
-    return next((place for place in (0, 1) if words[1 - place] in AFFIRMATIVES.get(words[place], ())), None)
-
-
-def positive_class(names: Sequence[str], totals: Array) -> int | None:
-    """The positive class of two, unless the user names it: 1, true or yes, and else the rarer."""
-    if len(names) != 2:
-        return None
-    affirmative = affirmative_class(names)
-    return rarer_class(names, totals) if affirmative is None else affirmative
 
 
 def with_positive(schema: Schema, positive: str | None, totals: Array, source: str) -> Schema:

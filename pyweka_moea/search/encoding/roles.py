@@ -16,9 +16,9 @@ from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, Outcomes, weighted_quantiles
 from pyweka_moea.families.normal import Normal
 from pyweka_moea.families.poisson import Poisson
-from pyweka_moea.search.encoding.classes import affirmative_class, seen_classes, with_positive
+from pyweka_moea.search.encoding.classes import seen_classes, with_positive
 from pyweka_moea.search.encoding.round_cuts import roundest
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.schema import Schema, affirmative_class
 
 EVENT_WORDS = {"1", "true", "yes", "event", "dead", "died", "death", "deceased", "failed", "failure"}
 HORIZON_WINDOWS = ((0.15, 0.4, 0.65), (0.35, 0.6, 0.85))  # the shares of the events between which each one lies

@@ -1,0 +1,94 @@
+"""A scorecard for many classes: each has its own lines and total, and the highest total wins."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.values import number_text
+from pyweka_moea.families.links import softmax
+from pyweka_moea.families.objectives.objective import Objective
+from pyweka_moea.fitting.newton import RIDGE
+from pyweka_moea.fitting.scale import shared_scale, short_scale
+from pyweka_moea.models.card import TIE_BREAK, Card, blocks
+from pyweka_moea.models.model import require
+from pyweka_moea.models.tally import Tally
+from pyweka_moea.structure.spelling import commented, spelt
+
+
+@dataclass(frozen=True, repr=False)
+class ClassScorecard(Card):
+    """The probabilities are the softmax of `scale` times the classes' totals."""
+
+    @cached_property
+    def _gains(self) -> Array:
+        """`[class, column of the keys]`: the points."""
+        gains = np.zeros((len(self.schema.seen), 1 + self.key_columns.max()))
+        np.add.at(gains, ([rule.label for rule in self.rules], self.key_columns), [rule.points for rule in self.rules])
+        return gains
+
+    @property
+    def _start(self) -> Array:
+        return -TIE_BREAK * np.arange(len(self.schema.seen)) / self.scale
+
+    def totals_of(self, keys: Array) -> Array:
+        """`[class, row]`."""
+        return np.hstack([self._gains @ keys[block].T.astype(float) for block in blocks(keys)])
+
+    def predictions(self, keys: Array) -> Array:
+        return softmax(self.scale * (self.totals_of(keys) + self._start[:, None])).T
+
+    def points(self, X: Any) -> Array:
+        """Each row's total for each class, in the order of `classes_`."""
+        totals = self.totals_of(self.keys(*self.columns(X))).astype(np.int64)
+        return totals[self.schema.sorted_order].T if len(totals) > 1 else totals[0]
+
+    def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
+        card = self._counted(tally, 0)
+        targets = self.family.targets(tally.sums * objective.class_weights)
+        ridge = RIDGE * float(np.sum(card.prior_points**2))
+        return replace(card, scale=shared_scale(card.totals_of(tally.keys), targets, ridge, self.scale))
+
+    def _shrinking(self, factor: float) -> dict[str, Any]:
+        return {"scale": short_scale(self.scale * factor)}
+
+    def bands(self) -> None:
+        return None
+
+    def check(self) -> None:
+        super().check()
+        is_counted = all(len(rule.counts) == len(self.schema.seen) for rule in self.rules)
+        require(self.is_stale or is_counted, "a line lacks a count for each class")
+
+    def _arithmetic(self) -> dict[str, Any]:
+        premises, rules = zip(*self._expanded(), strict=True)
+        gains = np.zeros((len(rules), len(self.schema.seen)))
+        gains[np.arange(len(rules)), [rule.label for rule in rules]] = [rule.points for rule in rules]
+        lines = {"premises": list(premises), "combination": "SUM", "outcomes": gains}
+        return lines | {"start": self._start, "sharpness": self.scale}
+
+    def explain(self, X: Any) -> list[str]:
+        """For each row: the two highest totals, and the lines that it meets, those with the most points first."""
+        columns, n_rows = self.columns(X)
+        totals = self.totals_of(self.keys(columns, n_rows)).astype(int)
+        leaders = np.argsort(-totals, axis=0, kind="stable")[:2].T
+        names = self.schema.class_names
+        verdicts = [", ".join(f"{names[k]} {totals[k, row]}" for k in pair) for row, pair in enumerate(leaders)]
+        return list(map(": ".join, zip(verdicts, self._met_lines(columns, n_rows, naming_classes=True), strict=True)))
+
+    def explaining_numbers(self, X: Any) -> dict[str, Array]:
+        """The winner's total."""
+        points = self.points(X)
+        return {"points": points if points.ndim == 1 else points.max(axis=1)}
+
+    def _lines(self, every_total: bool) -> list[str]:
+        lines = self._instructions("The highest total wins.")
+        for label in self._by_label:
+            lines += ["", *self._card_lines(label, with_zeros=False)]
+        if self.is_stale:
+            return lines
+        odds = f"Each class's probability is in proportion to exp({number_text(self.scale)} * its total)."
+        order = f"Of equal totals, the first in this order wins: {', '.join(map(spelt, self.schema.class_names))}."
+        return [*lines, "", *commented(odds, order)]

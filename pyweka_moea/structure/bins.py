@@ -1,0 +1,132 @@
+"""A card's lines on one attribute, as exclusive bins: every value falls in one, and gets its points alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.data.units import value_text
+from pyweka_moea.structure.condition import Condition, bound_text
+from pyweka_moea.structure.profile import Profile
+from pyweka_moea.structure.spelling import comparisons, spelt
+
+OTHERWISE = "otherwise"  # the labels that no bin above it lists
+MISSING_BIN = "missing"
+MOST_LISTED = 3  # more labels than this print as a range, or as `otherwise`
+
+
+class Bin(NamedTuple):
+    condition: Condition
+    points: int
+
+
+def _intervals(index: int, starts: Sequence[float | None], marks: list[tuple[int, ...]]) -> list[Bin]:
+    """Neighbouring cells with one mark make a bin. A mark's first entry is the points."""
+    runs = [(next(cells)[0], mark[0]) for mark, cells in groupby(zip(starts, marks, strict=True), lambda c: c[1])]
+    ends = [start for start, _ in runs[1:]] + [None]
+    return [Bin(Condition(index, start, end), points) for (start, points), end in zip(runs, ends, strict=True)]
+
+
+def _sets(index: int, marks: list[tuple[int, ...]]) -> list[Bin]:
+    """Labels with one mark make a bin. Those with fewer points come first."""
+    codes: dict[tuple[int, ...], list[int]] = {}
+    for code, mark in enumerate(marks):
+        codes.setdefault(mark, []).append(code)
+    return [Bin(Condition(index, values=tuple(codes[mark])), mark[0]) for mark in sorted(codes)]
+
+
+@dataclass(frozen=True)
+class Bins:
+    ordinary: list[Bin]  # intervals in order, or sets of labels
+    special: list[Bin]  # one for each code
+    missing: Bin
+    is_missing_typical: bool  # a missing value just counts as the typical one
+
+    @classmethod
+    def of(cls, index: int, attribute: Attribute, lines: Sequence[Bin], apart: Sequence[Condition] = ()) -> Self:
+        """From lines that may overlap. Values that differ on a condition of `apart` never share a bin."""
+        conditions = [line.condition for line in lines] + list(apart)
+        cuts = sorted({bound for condition in conditions for bound in condition.bounds})
+        values = Profile(tuple(cuts)).values(attribute)
+        met = np.array([c.resolved(attribute).holds(values) for c in conditions], bool).reshape(-1, len(values))
+        points = np.array([line.points for line in lines], int) @ met[: len(lines)]
+        marks = list(map(tuple, np.vstack([points, met[len(lines) :]]).T.tolist()))
+        n_ordinary = len(values) - len(attribute.special) - 1
+        if not attribute.is_coded:
+            ordinary = _intervals(index, [None, *cuts], marks[:n_ordinary])
+        elif attribute.ordered:
+            ordinary = _intervals(index, [None, *map(float, range(1, n_ordinary))], marks[:n_ordinary])
+        else:
+            ordinary = _sets(index, marks[:n_ordinary])
+        codes = zip(attribute.special, marks[n_ordinary:-1], strict=True)
+        special = [Bin(Condition(index, special=(code,)), mark[0]) for code, mark in codes]
+        if special and len(ordinary) == 1 and ordinary[0].points:  # `is not missing` would take in the codes
+            halves = Condition(index, high=0.0), Condition(index, low=0.0)
+            ordinary = [Bin(half, ordinary[0].points) for half in halves]
+        is_typical = attribute.typical is not None and not any(c.speaks_of_missing for c in conditions)
+        return cls(ordinary, special, Bin(Condition.missing(index), marks[-1][0]), is_typical)
+
+    @property
+    def exceptions(self) -> list[Bin]:
+        """The bins that stand outside the attribute's order."""
+        return self.special + [self.missing] * (not self.is_missing_typical)
+
+    @property
+    def every(self) -> list[Bin]:
+        return self.ordinary + self.exceptions
+
+    @property
+    def _has_sets(self) -> bool:
+        return not self.ordinary or self.ordinary[0].condition.values is not None
+
+    @property
+    def size(self) -> int:
+        """In conditions: each bound between bins or label outside the largest set, and each exception with points."""
+        if self._has_sets:
+            sizes = [len(one.condition.values or ()) for one in self.ordinary]
+            n_ordinary = sum(sizes) - max(sizes, default=0)
+        else:
+            n_ordinary = len(self.ordinary) - 1
+        return max(1, n_ordinary + sum(one.points != 0 for one in self.exceptions))
+
+    @property
+    def jumps(self) -> list[int]:
+        """The points of the fewest lines that give these bins, however the lines were in fact written."""
+        levels = [one.points for one in self.ordinary] or [0]
+        if self._has_sets:
+            base = min(levels, key=abs)
+            jumps = [level - base for level in levels]
+        else:
+            jumps = [after - before for before, after in pairwise(levels)]
+        return jumps + [min(abs(one.points - level) for level in levels) for one in self.exceptions]
+
+
+def _label_text(label: str) -> str:
+    """In a bin, a few more words have a meaning."""
+    is_reserved = label.lower() in (OTHERWISE, MISSING_BIN) or "to" in label.lower().split()
+    return repr(label) if is_reserved else spelt(label)
+
+
+def labels_text(condition: Condition, attribute: Attribute) -> str:
+    labels = [attribute.values[code] for code in condition.codes(attribute)]
+    if attribute.ordered and len(labels) > MOST_LISTED and f"{labels[0]} to {labels[-1]}" not in attribute.codes:
+        return f"{_label_text(labels[0])} to {_label_text(labels[-1])}"
+    return ", ".join(map(_label_text, labels))
+
+
+def interval_text(condition: Condition, attribute: Attribute, is_whole: bool) -> str:
+    """`under 100`, `100 to under 125` or `125 or more`. Of whole numbers, the second is `100 to 124`."""
+    low, high = condition.low, condition.high
+    ends = {sign: bound_text(bound, attribute) for sign, bound in comparisons(low, high, attribute)}
+    is_whole = is_whole and low not in attribute.special and all(b % 1 == 0 and abs(b) < 1e15 for b in condition.bounds)
+    if is_whole and low is not None and high is not None:
+        ends = {">=": ends[">="], "<=": value_text(attribute, high - 1)}
+    if len(ends) == 1:
+        ((sign, bound),) = ends.items()
+        return {"<": "under {}", "<=": "up to {}", ">": "over {}", ">=": "{} or more"}[sign].format(bound)
+    first = ends.get(">=") or f"over {ends['>']}"
+    last = ends.get("<=") or f"under {ends['<']}"
+    return first if first == last else f"{first} to {last}"
