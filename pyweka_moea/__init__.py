@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from pyweka_moea.formats.loading import load
     from pyweka_moea.learners.cards.estimator import ScorecardClassifier, ScorecardRegressor, ScorecardSurvival
     from pyweka_moea.learners.lists.estimator import RuleListClassifier, RuleListRegressor, RuleListSurvival
-    from pyweka_moea.learners.papers.hider.estimator import HiderClassifier
-    from pyweka_moea.learners.papers.voting.estimator import VotingRulesClassifier
+    from pyweka_moea.learners.papers.estimators import HiderClassifier, VotingRulesClassifier
+    from pyweka_moea.learners.papers.voting.problem import RuleProblem, RuleSearchClassifier  # noqa: F401
     from pyweka_moea.models.storage import load_model
     from pyweka_moea.weka.classifiers import as_weka
 
@@ -49,16 +49,19 @@ find_moved_modules()
 _HOMES = {
     "Dataset": "data.dataset",
     "Experiment": "experiment.experiment",
-    "HiderClassifier": "learners.papers.hider.estimator",
+    "HiderClassifier": "learners.papers.estimators",
     "InputError": "errors",
     "InputWarning": "errors",
     "RuleListClassifier": "learners.lists.estimator",
     "RuleListRegressor": "learners.lists.estimator",
     "RuleListSurvival": "learners.lists.estimator",
+    # These two need pymoo, which importing * must not, so they stay out of __all__.
+    "RuleProblem": "learners.papers.voting.problem",
+    "RuleSearchClassifier": "learners.papers.voting.problem",
     "ScorecardClassifier": "learners.cards.estimator",
     "ScorecardRegressor": "learners.cards.estimator",
     "ScorecardSurvival": "learners.cards.estimator",
-    "VotingRulesClassifier": "learners.papers.voting.estimator",
+    "VotingRulesClassifier": "learners.papers.estimators",
     "as_weka": "weka.classifiers",
     "check": "checking.report",
     "load": "formats.loading",

@@ -22,6 +22,8 @@ QUICK = {
     "sparse": lambda **options: VotingRulesClassifier(**{"effort": 0.1, "size_objective": "conditions"} | options),
     "enora": lambda **options: VotingRulesClassifier(**{"algorithm": "enora", "generations": 200} | options),
     "nsga2": lambda **options: VotingRulesClassifier(**{"algorithm": "nsga2", "generations": 200} | options),
+    "moead": lambda **options: VotingRulesClassifier(**{"algorithm": "moead", "generations": 200} | options),
+    "mode": lambda **options: VotingRulesClassifier(**{"algorithm": "mode", "generations": 200} | options),
 }
 
 

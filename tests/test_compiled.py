@@ -137,7 +137,7 @@ def test_kernels_give_the_same_models_as_plain_python():
 from pyweka_moea import load
 from pyweka_moea.learners.registry import learn, parse_learner
 for text in ["rulelist --effort 0.001", "risklist --effort 0.001", "memetic --effort 0.001 --max-rules 4",
-             "enora", "nsga2", "hider", "hider --encoding hybrid"]:
+             "enora", "nsga2", "moead", "mode --max-conditions 9", "hider", "hider --encoding hybrid"]:
     small = {{}} if "effort" in text else {{"generations": 3, "population_size": 6}}
     print(*learn(load({str(arff("iris"))!r}), parse_learner(text, random_state=1, n_jobs=1, **small)).front_)
 """

@@ -11,11 +11,11 @@ from pyweka_moea import HiderClassifier, load
 from pyweka_moea.experiment.report.document import render
 from pyweka_moea.experiment.reproduce import Reproduction
 from pyweka_moea.jit.rng import new_rng
-from pyweka_moea.learners.papers.hider import coverage, finishing
+from pyweka_moea.learners.papers.hider import coverage, decoding
 from pyweka_moea.learners.papers.hider.evolution import Rates, fitness_of
 from pyweka_moea.learners.papers.hider.genes import interval_bins, interval_gene, new_genes
 from pyweka_moea.learners.papers.hider.learn import new_population, new_problem
-from pyweka_moea.learners.papers.hider.natural import cross_natural, mutate_natural
+from pyweka_moea.learners.papers.hider.operators import cross_natural, mutate_natural
 from pyweka_moea.search.encoding.training import Feature, prepare
 
 CUTS = [55, 56, 61, 63, 66, 70]
@@ -24,7 +24,7 @@ gene_of, bins_of = partial(interval_gene, n_bins=5), partial(interval_bins, n_bi
 
 
 def codes_of(feature, gene):
-    return set(np.flatnonzero(finishing.allowed_codes(feature, np.array([gene]))))
+    return set(np.flatnonzero(decoding.allowed_codes(feature, np.array([gene]))))
 
 
 def offspring(feature, one, other=None):
@@ -60,7 +60,7 @@ def test_the_papers_numbering():
     assert [tuple(np.add(bins_of(gene), 1)) for gene in (3, 20)] == [(1, 3), (4, 5)]
     row, column = bins_of(9)
     assert [gene_of(row, row), gene_of(row, 4), gene_of(0, column), gene_of(column, column)] == [7, 10, 4, 19]
-    condition = finishing.condition_of(WEIGHT, finishing.allowed_codes(WEIGHT, [8]))
+    condition = decoding.condition_of(WEIGHT, decoding.allowed_codes(WEIGHT, [8]))
     assert (condition.low, condition.high) == (56, 63)
 
 
@@ -110,7 +110,7 @@ def test_operators_give_valid_genes_whose_fitness_is_that_of_the_decoded_rule(
     X, y = mixed_table(4, 400)
     X["town"] = generator.integers(0, 150, 400).astype(str)
     data = dataset(X, y, generator.integers(1, 9, 400) + (weighting == "fractional") * generator.random(400))
-    training = prepare(data, "usd")
+    training = prepare(data, "usd", weighting="counts")
     problem, rng = new_problem(training), new_rng(generator)
     genes, rules, n_covering = problem.genes, np.tile(problem.genes.open_rule, (6, 1)), 0
     assert genes.n_codes.max() > 128
@@ -125,10 +125,10 @@ def test_operators_give_valid_genes_whose_fitness_is_that_of_the_decoded_rule(
             else:
                 first, last = divmod(rule[start] - 1, feature.n_codes)
                 assert 0 <= first <= last
-        tests, raw = finishing.tests_of(training, genes, rule), np.ones(400, bool)
+        tests, raw = decoding.tests_of(training, genes, rule), np.ones(400, bool)
         if not all(allowed.any() for allowed in tests.values()):
             continue  # an empty mask, which no printed condition spells
-        conditions = finishing.conditions_of(training, tests)
+        conditions = decoding.conditions_of(training, tests)
         for condition in conditions:
             raw &= condition.holds(data.columns[condition.attribute])
         right, wrong = data.weights[raw & (y == "keep")].sum(), data.weights[raw & (y != "keep")].sum()
@@ -137,7 +137,7 @@ def test_operators_give_valid_genes_whose_fitness_is_that_of_the_decoded_rule(
         assert volume == pytest.approx(share_of_space(conditions, data, training.schema), abs=1e-9)
         encoded = np.unpackbits(problem.covered.view(np.uint8), count=len(training.labels), bitorder="little") == 1
         assert training.weights[encoded].sum() == pytest.approx(right + wrong)
-        loosened, rows = finishing.generalised(training, tests, np.arange(len(encoded)))
+        loosened, rows = decoding.generalised(training, tests, np.arange(len(encoded)))
         np.testing.assert_array_equal(rows, np.flatnonzero(encoded))
         passed = [allowed[training.codes[:, position]] for position, allowed in loosened.items()]
         np.testing.assert_array_equal(np.all([np.ones(len(encoded), bool), *passed], axis=0), encoded)

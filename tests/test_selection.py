@@ -4,7 +4,7 @@ import moocore
 import numpy as np
 import pytest
 
-from pyweka_moea.learners.papers.selection import enter, hypervolume, new_ranking, rank, survive
+from pyweka_moea.learners.papers.voting.selection import enter, new_ranking, rank, survive
 
 
 def ranked(ranking, count, keep):
@@ -18,7 +18,7 @@ def ranked(ranking, count, keep):
 
 
 def ranking_of(points, n_slots, keep=0, printed_crowding=False):
-    ranking = new_ranking(len(points) + 1, 99, n_slots, printed_crowding)
+    ranking = new_ranking(*np.zeros((2, len(points) + 1)), 99, n_slots, printed_crowding)
     ranking.loss[:-1], ranking.size[:-1] = points.T
     ranked(ranking, len(points), keep)
     return ranking
@@ -35,12 +35,10 @@ def levels_of(points):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_levels_and_hypervolume_equal_moocores(seed):
+def test_levels_equal_moocores(seed):
     points = random_points(seed)
     ranking = ranking_of(points, 1)
-    volume = hypervolume(ranking, len(points), 2, 12)
     np.testing.assert_array_equal(ranking.level[:-1], levels_of(points))
-    assert volume == pytest.approx(moocore.hypervolume(points, ref=[1, 12]) / 10)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -7,11 +7,11 @@ import pytest
 from helpers import dataset, mixed_table
 
 from pyweka_moea.jit.rng import new_rng
-from pyweka_moea.learners.papers.voting.filling import filled_columns, with_fill
+from pyweka_moea.learners.papers.voting.decoding import RuleDecoder
 from pyweka_moea.learners.papers.voting.grid import new_grid
 from pyweka_moea.learners.papers.voting.seeding import fit_guide, fit_within, reshape
+from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.papers.voting.tabu import new_board, price_moves, score_rows, tabu_search
-from pyweka_moea.search.encoding.training import prepare
 
 cases = pytest.mark.parametrize(("seed", "n_classes"), list(itertools.product(range(4), (2, 3, 5))))
 
@@ -20,8 +20,9 @@ def random_case(seed, n_classes):
     """A grid, a points table on it, and a gain matrix with no pattern to hide a swapped index."""
     generator = np.random.default_rng(seed)
     data = dataset(*mixed_table(seed, 120, n_classes), 1 + generator.random(120))
-    training, fill = with_fill(prepare(data, "1r"), keep_telling_gaps=True)
-    grid = new_grid(training, filled_columns(training, fill), seed % 2 == 1, generator)
+    decoder = RuleDecoder(data, VotingSettings(discretizer="1r", weighting="counts"))
+    training = decoder.training
+    grid = new_grid(training, decoder.columns, seed % 2 == 1, generator)
     fit_guide(grid, generator)
     points, rules = np.zeros(grid.guide.shape, np.int32), generator.integers(1, 4, training.n_classes)
     reshape(grid, points, rules, 2.0, 1.0, 30, new_rng(generator))

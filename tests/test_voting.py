@@ -1,23 +1,20 @@
 import itertools
 import re
-import warnings
 from dataclasses import replace
 
+import moocore
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, arff, dataset, mixed_table
+from helpers import QUICK, arff, assert_refused, dataset, mixed_table
 from sklearn import metrics
 
 from pyweka_moea import InputError, VotingRulesClassifier, load
-from pyweka_moea.errors import InputWarning
-from pyweka_moea.learners.papers.voting.filling import filled_columns, modes
-from pyweka_moea.learners.papers.voting.paper_search import paper_search
-from pyweka_moea.learners.papers.voting.settings import VotingSettings
-from pyweka_moea.learners.parameters.unused import note_unused
-from pyweka_moea.search.encoding.training import prepare
+from pyweka_moea.learners.papers.voting.evolution import evolved
+from pyweka_moea.learners.papers.voting.learn import posed
+from pyweka_moea.learners.papers.voting.settings import EVOLUTIONARY, VotingSettings
 
-OBJECTIVES = ["accuracy", "rmse", "roc_area", "balanced_accuracy", "mcc"]
+OBJECTIVES = ["accuracy", "rmse", "roc_area", "balanced_accuracy", "mcc", "f1", "geometric_mean"]
 PINNED = {"enora": [(2, 222), (4, 228), (12, 233)], "nsga2": [(2, 224), (9, 226)]}
 
 
@@ -28,6 +25,12 @@ def reference_loss(objective, actual, predicted, weights):
         return error if objective == "accuracy" else np.sqrt(2 * error / len(classes))
     if objective == "balanced_accuracy":
         return 1 - metrics.balanced_accuracy_score(actual, predicted, sample_weight=weights)
+    if objective == "f1":
+        return 1 - metrics.f1_score(actual, predicted, average="macro", sample_weight=weights)
+    if objective == "geometric_mean":
+        return 1 - metrics.recall_score(actual, predicted, average=None, sample_weight=weights).prod() ** (
+            1 / len(classes)
+        )
     score = metrics.roc_auc_score if objective == "roc_area" else metrics.matthews_corrcoef
     each = [score(actual == label, predicted == label, sample_weight=weights) for label in classes]
     mean = np.average(each, weights=[weights[actual == label].sum() for label in classes])
@@ -39,21 +42,24 @@ def maximum_matching(rules, rows, n_classes):
     return (matches @ np.eye(n_classes)[rules[:, -1]]).argmax(axis=1)
 
 
-@pytest.mark.parametrize("objective", OBJECTIVES)
-@pytest.mark.parametrize("weighting", ["whole", "fractional"])
-@pytest.mark.parametrize("algorithm", ["enora", "nsga2"])
-def test_inherited_scores_equal_a_fresh_evaluation(algorithm, weighting, objective):
+@pytest.mark.parametrize(("objective", "algorithm"), list(zip(OBJECTIVES * 2, itertools.cycle(EVOLUTIONARY))))
+@pytest.mark.parametrize(("weighting", "max_conditions"), [("whole", None), ("fractional", None), ("whole", 12)])
+def test_inherited_scores_and_the_hypervolume_equal_a_fresh_evaluation(algorithm, max_conditions, weighting, objective):
     generator = np.random.default_rng(3)
     weights = generator.integers(1, 5, 150) + (weighting == "fractional") * generator.random(150)
-    training = prepare(dataset(*mixed_table(1), weights), "usd")
-    columns = filled_columns(training, modes(training))
-    settings = VotingSettings(algorithm=algorithm, objective=objective, population_size=15, generations=150)
-    result = paper_search(training, columns, settings, 9, generator)
-    assert len(result.rule_sets) == 15
-    assert 0 < result.evaluations < 15 * 151
-    for rules, loss in zip(result.rule_sets, result.losses, strict=True):
-        assert 3 <= len(rules) <= 9
-        predicted = maximum_matching(rules, columns.T, 3)
+    options = {"max_rules": 9, "max_conditions": max_conditions, "population_size": 15, "generations": 150}
+    settings = VotingSettings(algorithm=algorithm, objective=objective, discretizer="usd", **options)
+    decoder, loss = posed(dataset(*mixed_table(1), weights), settings)
+    training = decoder.training
+    found, volumes = evolved(decoder, settings, loss, generator)
+    least, most = (1, 12) if max_conditions else (3, 9)
+    volume = moocore.hypervolume([(c.loss, c.size) for c in found], ref=[1, most]) / (most - least)
+    assert volumes[-1] == pytest.approx(volume)
+    assert volumes[-1] > volumes[0]
+    for size, loss, rules in found[::3]:
+        assert least <= size <= most
+        assert size == (decoder.draft(rules).n_conditions if max_conditions else len(rules))
+        predicted = maximum_matching(rules, decoder.columns.T, 3)
         assert loss == pytest.approx(reference_loss(objective, training.labels, predicted, training.weights))
 
 
@@ -198,14 +204,67 @@ def test_noise_with_gaps_earns_no_rule(learner, options):
 @pytest.mark.parametrize(
     ("learner", "option"),
     [
-        ("enora", {"max_conditions": 5}),
         ("nsga2", {"effort": 2}),
+        ("enora", {"neighbours": 5}),
+        ("moead", {"scale_factor": 0.9}),
+        ("mode", {"crowding": "printed"}),
         ("memetic", {"generations": 5}),
         ("hybrid", {"discretizer": "mdl"}),
     ],
 )
-def test_an_option_that_does_not_apply_earns_a_note(learner, option):
-    with pytest.warns(InputWarning, match=f"{next(iter(option))} has no effect"):
-        note_unused(QUICK[learner](**option))
-    with warnings.catch_warnings(action="error"):
-        note_unused(QUICK[learner]())
+def test_an_option_that_does_not_apply_is_refused(learner, option):
+    with pytest.raises(InputError, match=f"{next(iter(option))} does nothing in"):
+        QUICK[learner](**option).fit(*mixed_table(0))
+
+
+@pytest.mark.parametrize("learner", [*EVOLUTIONARY, "memetic", "hider"])
+def test_a_number_a_count_and_survival_are_refused_by_name(learner, cli, tmp_path):
+    X, _ = mixed_table(0)
+    X.dropna().to_csv(tmp_path / "plants.csv", index=False)
+    assert_refused(cli("fit", tmp_path / "plants.csv", "--class", "height", "-l", learner), learner, "only classes")
+    for option in ("--family poisson", "--exposure count", "--time count"):
+        assert_refused(cli("fit", arff("iris"), "-l", f"{learner} {option}"), learner, option.split()[0])
+
+
+@pytest.mark.parametrize("algorithm", ["moead", "mode"])
+def test_the_later_searches_reach_the_true_optimum_of_a_planted_vote(algorithm):
+    generator = np.random.default_rng(0)
+    rows = generator.integers(0, 3, (400, 6))
+    labels = maximum_matching(np.array([[0, 1, 2, 0, 1, 2, 0], [1, 2, 0, 1, 2, 0, 1]]), rows, 2)
+    smallest = QUICK[algorithm](generations=500).fit(pd.DataFrame(rows).astype(str), labels).front_[0]
+    assert (smallest.n_rules, smallest.training_accuracy) == (2, 1)
+
+
+@pytest.mark.parametrize("algorithm", EVOLUTIONARY)
+def test_a_time_limit_keeps_the_generations_that_ran(algorithm):
+    fitted = QUICK[algorithm](generations=10**6, time_limit=0.05).fit(*mixed_table(0))
+    assert 0 < len(fitted.hypervolume_) < 10**6
+    assert fitted.hypervolume_.min() > 0
+
+
+def coded_table(with_cut):
+    """The code -7 is risky and -8 is safe. Ordinary values matter too, or do not."""
+    generator = np.random.default_rng(0)
+    months = generator.choice([-8, -7, *range(40)], 1500, p=[0.15, 0.15, *[0.7 / 40] * 40]).astype(float)
+    is_bad = (months == -7) | (with_cut & (months >= 0) & (months < 15))
+    return pd.DataFrame({"months": months}), is_bad
+
+
+@pytest.mark.parametrize("with_cut", [True, False])
+@pytest.mark.parametrize("learner", ["memetic", "sparse", "enora", "hider", "hybrid"])
+def test_special_codes_are_not_cut_as_numbers(learner, with_cut):
+    X, y = coded_table(with_cut)
+    fitted = QUICK[learner]().fit(X, y)
+    assert fitted.model_.schema.attributes[0].special == (-8, -7)
+    assert fitted.score(X, y) == fitted.model_.training_accuracy == 1
+    bounds = [bound for rule in fitted.model_.rules for condition in rule.conditions for bound in condition.bounds]
+    assert all(bound >= 0 for bound in bounds)
+
+
+@pytest.mark.parametrize("learner", ["memetic", "enora"])
+def test_a_gap_that_training_lacked_is_the_commonest_interval_alone(learner):
+    x = np.repeat([1.0, 2, 3, 4, 5, 6, 7], [20, 20, 20, 20, 20, 30, 40])  # the median is 5, in a rarer interval
+    fitted = QUICK[learner](pick="best").fit(pd.DataFrame({"x": x}), np.searchsorted([2.5, 5.5], x) % 2 + (x > 5) * 2)
+    later = pd.DataFrame({"x": [np.nan, 7]})
+    assert fitted.explain(later)[0] == fitted.explain(later)[1]
+    assert fitted.predict(later).tolist() == [2, 2]

@@ -1,4 +1,4 @@
-"""Machine integers for kernels: casts, and the processor's own bit counts."""
+"""Machine integers for kernels: casts, the processor's own bit counts, and sets of rows as bits."""
 
 from typing import Any
 
@@ -6,8 +6,26 @@ import numpy as np
 from numba import config, types
 from numba.extending import intrinsic
 
+from pyweka_moea.data.dataset import Array
+
+MOST_PLANES = 24  # bits of a whole weight; beyond them, adding up row by row is no slower
+
 signed: Any = np.int64  # as an argument, it keeps Numba from compiling a callee again for a narrower type
 unsigned: Any = np.uint64  # as an index, it spares the check for negative indexes
+
+
+def pack(mask: Array) -> Array:
+    """The last axis as bits, 64 to a word."""
+    padded = np.zeros((*mask.shape[:-1], -(-mask.shape[-1] // 64) * 64), bool)
+    padded[..., : mask.shape[-1]] = mask
+    return np.packbits(padded, axis=-1, bitorder="little").view("<i8")
+
+
+def weight_planes(weights: Array) -> Array:
+    """`[bit, word]`: the rows whose weight has each bit. There are no planes if any weight is fractional."""
+    whole = weights.max() < 2**MOST_PLANES and np.all(weights == np.round(weights))
+    bits = np.arange(int(weights.max()).bit_length() if whole else 0)
+    return pack((weights.astype(np.int64) >> bits[:, None]) & 1)
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

@@ -19,7 +19,7 @@ from pyweka_moea.learners import notes
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
-from pyweka_moea.learners.papers.voting.settings import VotingSettings
+from pyweka_moea.learners.papers.voting.settings import ALGORITHMS, VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
 from pyweka_moea.learners.settling import Settlement, settle
 from pyweka_moea.models.estimate import with_profiles
@@ -49,12 +49,12 @@ LEARNERS = (
     Learner(RuleListSettings, "ParetoRuleList", {"rulelist": {}, "risklist": {"objective": "log_loss"}}),
     Learner(ScorecardSettings, "Scorecard", {"scorecard": {}}),
     Learner(HiderSettings, "Hider", {"hider": {}}),
-    Learner(VotingSettings, "VotingRules", {name: {"algorithm": name} for name in ("memetic", "enora", "nsga2")}),
+    Learner(VotingSettings, "VotingRules", {name: {"algorithm": name} for name in ALGORITHMS}),
 )
 BY_NAME = {name: learner for learner in LEARNERS for name in learner.aliases}
 DEFAULT_LEARNER = "rulelist"
 BASELINES = ("PART", "JRip", "OneR", "ZeroR")
-USUAL_LEARNERS = (*BY_NAME, *BASELINES)
+USUAL_LEARNERS = (*(name for name in BY_NAME if name not in ("moead", "mode")), *BASELINES)
 
 
 def learner_of(settings: Any) -> Learner:

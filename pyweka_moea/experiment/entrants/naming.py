@@ -11,7 +11,6 @@ from pyweka_moea.experiment.entrants.base import Entrant, default_name
 from pyweka_moea.experiment.entrants.weka import WekaEntrant
 from pyweka_moea.experiment.subject import Subject
 from pyweka_moea.learners.notes import note_table
-from pyweka_moea.learners.parameters.unused import note_unused
 from pyweka_moea.learners.registry import LEARNERS, learner_text, parse_learner
 from pyweka_moea.weka.classifiers import learner_string
 from pyweka_moea.weka.names import import_path, is_ours
@@ -48,7 +47,6 @@ def _from_text(name: str | None, text: str, seed: int) -> Entrant:
     if not is_ours(text):
         return WekaEntrant(name or text, text)
     settings: Any = parse_learner(text, random_state=seed)
-    note_unused(settings)
     settings.random_state = seed if settings.random_state is None else settings.random_state
     return WekaEntrant(name or text, learner_text(settings))
 

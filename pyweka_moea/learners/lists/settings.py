@@ -10,7 +10,7 @@ from pyweka_moea.learners.parameters.declaration import parameter
 class RuleListSettings:
     """The Pareto front of ordered IF-THEN rules: error (rulelist) or log-loss (risklist) against conditions."""
 
-    objective: str = shared.objective("log_loss")
+    objective: Any = shared.objective("log_loss", takes_function=True)
     max_conditions: int | None = parameter(None, "whole", "The most conditions in the whole list.", low=0, high=10**6)
     max_rules: int | None = parameter(
         None, "whole", "The most rules, the default rule included.", low=1, high=limits.MAX_RULES

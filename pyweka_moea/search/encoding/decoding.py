@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
+from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.search.encoding.training import Feature
 from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.schema import Schema
 
 
 def interval_condition(feature: Feature, first: int, last: int, or_missing: bool = False) -> Condition:
@@ -26,3 +30,11 @@ def set_condition(feature: Feature, codes: Iterable[int], or_missing: bool = Fal
         assert 0 not in values  # no condition says "an ordinary value"
         return Condition(feature.index, special=tuple(feature.special[c - 1] for c in values), if_missing=or_missing)
     return Condition(feature.index, values=values, if_missing=or_missing)
+
+
+def ordinary_condition(feature: Feature, schema: Schema, data: Dataset) -> Condition:
+    """Any value but a feature's special codes. Only a bound leaves those out, so it is the table's least value."""
+    name = schema.attributes[feature.index].name
+    column = data.columns[[attribute.name for attribute in data.attributes].index(name)]
+    ordinary = column[np.isfinite(column) & ~np.isin(column, feature.special)]
+    return Condition(feature.index, low=float(ordinary.min()) if len(ordinary) else 0.0)

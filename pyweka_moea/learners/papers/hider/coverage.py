@@ -7,13 +7,12 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.jit.bits import lowest_bit, popcount, signed
+from pyweka_moea.jit.bits import lowest_bit, pack, popcount, signed
 from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.learners.papers.hider.genes import WORD_BITS, Genes, copy_words, has_value, interval_bins, is_open
 from pyweka_moea.search.encoding.training import Training
 from pyweka_moea.search.threads import haltable
 
-MOST_PLANES = 24  # bits of a whole weight; beyond them, adding up row by row is no slower
 MOST_VALUE_SETS = 126  # a nominal attribute with more values is quicker looked up row by row, and needs no memory
 
 
@@ -34,12 +33,6 @@ class RowWeights(NamedTuple):
     weights: Array
 
 
-def pack(mask: Array) -> Array:
-    padded = np.zeros((*mask.shape[:-1], -(-mask.shape[-1] // 64) * 64), bool)
-    padded[..., : mask.shape[-1]] = mask
-    return np.packbits(padded, axis=-1, bitorder="little").view("<i8")
-
-
 @inlined
 def has_sets(bitsets: Bitsets, attribute: int) -> bool:
     return bitsets.first[attribute + 1] > bitsets.first[attribute]
@@ -51,7 +44,9 @@ def _fill(genes: Genes, bitsets: Bitsets, halt: Array) -> None:
         if halt[0]:
             return
         for attribute in range(len(genes.n_codes)):
-            code, first, n_codes = bitsets.codes[row, attribute], bitsets.first[attribute], genes.n_codes[attribute]
+            code = bitsets.codes[row, attribute]
+            first = bitsets.first[attribute]
+            n_codes = genes.n_codes[attribute]
             if code < n_codes and has_sets(bitsets, attribute):
                 bitsets.sets[first + code + genes.is_numeric[attribute], row >> 6] |= signed(1) << (row & 63)
                 bitsets.sets[first + n_codes, row >> 6] |= signed(1) << (row & 63)
@@ -64,7 +59,8 @@ def _fill(genes: Genes, bitsets: Bitsets, halt: Array) -> None:
 
 def new_bitsets(training: Training, genes: Genes) -> Bitsets:
     n_sets = (genes.n_codes + 1) * (genes.is_numeric | (genes.n_codes <= MOST_VALUE_SETS))
-    first, everyone = np.cumsum([0, *n_sets]), pack(np.ones(len(training.labels), bool))
+    first = np.cumsum([0, *n_sets])
+    everyone = pack(np.ones(len(training.labels), bool))
     remedy = "use the natural encoding with the mdl discretizer, or exclude attributes that have very many values"
     limits.check_memory(float(first[-1]) * everyone.nbytes, "the row bitsets", remedy)
     bitsets = Bitsets(np.zeros((first[-1], len(everyone)), np.int64), first, everyone, training.codes)
@@ -72,16 +68,11 @@ def new_bitsets(training: Training, genes: Genes) -> Bitsets:
     return bitsets
 
 
-def row_weights(weights: Array) -> RowWeights:
-    whole = weights.max() < 2**MOST_PLANES and np.all(weights == np.round(weights))
-    bits = np.arange(int(weights.max()).bit_length() if whole else 0)
-    return RowWeights(pack((weights.astype(np.int64) >> bits[:, None]) & 1), weights)
-
-
 @inlined
 def _keep_interval(genes: Genes, bitsets: Bitsets, rule: Array, attribute: int, rows: Array) -> None:
     low, high = interval_bins(rule[genes.start[attribute]], genes.n_codes[attribute])
-    before, through = bitsets.sets[bitsets.first[attribute] + low], bitsets.sets[bitsets.first[attribute] + high + 1]
+    before = bitsets.sets[bitsets.first[attribute] + low]
+    through = bitsets.sets[bitsets.first[attribute] + high + 1]
     for word in range(len(rows)):
         rows[word] &= through[word] ^ before[word]
 
@@ -132,7 +123,8 @@ def rule_cover(genes: Genes, bitsets: Bitsets, rule: Array, among: Array, out: A
 @inlined
 def weight_of(weights: RowWeights, rows: Array, among: Array) -> float:
     """The weight of the rows in both bitsets: one popcount a word for each bit of the weights, if they are whole."""
-    whole, fractional = 0, 0.0
+    whole = 0
+    fractional = 0.0
     for bit in range(len(weights.planes)):
         plane = weights.planes[bit]
         for word in range(len(rows)):

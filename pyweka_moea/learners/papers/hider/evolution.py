@@ -18,8 +18,15 @@ from pyweka_moea.learners.papers.hider.genes import (
     interval_bins,
     interval_gene,
 )
-from pyweka_moea.learners.papers.hider.hybrid import Axes, bin_centre, cross_hybrid, express, mutate_hybrid
-from pyweka_moea.learners.papers.hider.natural import cross_natural, mutate_natural
+from pyweka_moea.learners.papers.hider.operators import (
+    Axes,
+    bin_centre,
+    cross_hybrid,
+    cross_natural,
+    express,
+    mutate_hybrid,
+    mutate_natural,
+)
 
 FIRST_RESTRICTIONS = 3  # in a new rule, on average; with many attributes all restricted, it would cover one row alone
 LEAST_FITNESS = 1e-9  # on the wheel, which has no room for a negative one
@@ -60,7 +67,8 @@ class Population(NamedTuple):
 @inlined
 def _open_gene(genes: Genes, population: Population, member: int, attribute: int) -> None:
     copy_gene(genes, genes.open_rule, population.rules[member], attribute)
-    population.bounds[member, attribute, 0], population.bounds[member, attribute, 1] = 0.0, 1.0
+    population.bounds[member, attribute, 0] = 0.0
+    population.bounds[member, attribute, 1] = 1.0
 
 
 @inner
@@ -68,9 +76,11 @@ def _from_example(
     genes: Genes, axes: Axes, hybrid: bool, population: Population, member: int, codes: Array, rng: Array
 ) -> None:
     """A rule that covers the example. A few genes restrict, each widened at random from the example's value."""
-    rule, bounds = population.rules[member], population.bounds[member]
+    rule = population.rules[member]
+    bounds = population.bounds[member]
     for attribute in range(len(codes)):
-        code, n_codes = signed(codes[attribute]), genes.n_codes[attribute]
+        code = signed(codes[attribute])
+        n_codes = genes.n_codes[attribute]
         _open_gene(genes, population, member, attribute)
         if code == n_codes or below(rng, len(codes)) >= FIRST_RESTRICTIONS:
             continue
@@ -81,10 +91,12 @@ def _from_example(
                 flip_value(genes, rule, attribute, code)
         elif hybrid:
             centre = bin_centre(axes, attribute, code)
-            bounds[attribute, 0], bounds[attribute, 1] = centre * uniform(rng), 1 - (1 - centre) * uniform(rng)
+            bounds[attribute, 0] = centre * uniform(rng)
+            bounds[attribute, 1] = 1 - (1 - centre) * uniform(rng)
             express(genes, axes, bounds, rule, attribute)
         else:
-            first, last = below(rng, code + 1), code + below(rng, n_codes - code)
+            first = below(rng, code + 1)
+            last = code + below(rng, n_codes - code)
             rule[genes.start[attribute]] = interval_gene(first, last, n_codes)
 
 
@@ -114,7 +126,8 @@ def fitness_of(problem: Problem, rule: Array, label: int, total: float, rates: R
 @inlined
 def _build_wheel(population: Population, base: int) -> int:
     """Lay the generation out class by class, so that a mate is one spin within a stretch. Returns its best."""
-    place, best = 0, base
+    place = 0
+    best = base
     for label in range(len(population.class_start) - 1):
         for member in range(base, base + len(population.on_wheel)):
             if population.labels[member] == label:
@@ -129,7 +142,8 @@ def _build_wheel(population: Population, base: int) -> int:
 
 @inlined
 def _spin(population: Population, start: int, stop: int, rng: Array) -> int:
-    wheel, span = population.wheel, stop - start
+    wheel = population.wheel
+    span = stop - start
     mark = wheel[start] + uniform(rng) * (wheel[stop] - wheel[start])
     while span > 1:
         half = span >> 1
@@ -152,11 +166,14 @@ def _next_individual(
     genes: Genes, axes: Axes, rates: Rates, population: Population, best: int, child: int, rng: Array
 ) -> bool:
     """A generation is the best, a mutant of it, copies, and then children. True if it needs evaluating."""
-    size, rules = len(population.on_wheel), population.rules
+    size = len(population.on_wheel)
+    rules = population.rules
     place = child % size
     parent = best if place < FIRST_COPY else _spin(population, population.class_start[0], size, rng)
-    label, bred = population.labels[parent], place >= FIRST_COPY + rates.n_copies
-    population.labels[child], population.fitness[child] = label, population.fitness[parent]
+    label = population.labels[parent]
+    bred = place >= FIRST_COPY + rates.n_copies
+    population.labels[child] = label
+    population.fitness[child] = population.fitness[parent]
     if bred:
         mate = _spin(population, population.class_start[label], population.class_start[label + 1], rng)
         if rates.hybrid:
@@ -185,8 +202,10 @@ def evolve(
     problem: Problem, rates: Rates, population: Population, examples: Array, generations: int, rng: Array, halt: Array
 ) -> int:
     """Generation 0 is made from the examples. Returns the best individual of the last."""
-    problem, population = by_reference(problem), by_reference(population)
-    size, total = len(population.on_wheel), weight_of(problem.weights, problem.remaining, problem.remaining)
+    problem = by_reference(problem)
+    population = by_reference(population)
+    size = len(population.on_wheel)
+    total = weight_of(problem.weights, problem.remaining, problem.remaining)
     best = 0
     for generation in range(generations + 1):
         base = generation % 2 * size
@@ -197,7 +216,8 @@ def evolve(
                 _from_example(problem.genes, problem.axes, rates.hybrid, population, child, examples[child], rng)
             elif not _next_individual(problem.genes, problem.axes, rates, population, best, child, rng):
                 continue
-            rule, label = population.rules[child], population.labels[child]
+            rule = population.rules[child]
+            label = population.labels[child]
             population.fitness[child] = fitness_of(problem, rule, label, total, rates)
         best = _build_wheel(population, base)
     return best

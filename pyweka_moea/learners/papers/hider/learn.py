@@ -7,20 +7,20 @@ import numpy as np
 from pyweka_moea import limits, progress
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.families.objectives.labels import Accuracy
+from pyweka_moea.jit.bits import pack, weight_planes
 from pyweka_moea.jit.rng import new_rng
-from pyweka_moea.learners.papers.hider.coverage import new_bitsets, pack, row_weights
+from pyweka_moea.learners.papers.hider.coverage import RowWeights, new_bitsets
+from pyweka_moea.learners.papers.hider.decoding import conditions_of, generalised, tests_of, with_own_features
 from pyweka_moea.learners.papers.hider.evolution import FIRST_COPY, Population, Problem, Rates, evolve
-from pyweka_moea.learners.papers.hider.finishing import conditions_of, generalised, tests_of
 from pyweka_moea.learners.papers.hider.genes import new_genes
-from pyweka_moea.learners.papers.hider.hybrid import Axes
-from pyweka_moea.learners.papers.hider.presence import with_presence
+from pyweka_moea.learners.papers.hider.operators import Axes
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.encoding.training import Training, prepare
+from pyweka_moea.search.encoding.training import Training, training_for
 from pyweka_moea.search.threads import haltable
 
 
@@ -33,7 +33,7 @@ def new_problem(training: Training) -> Problem:
         genes,
         Axes(np.concatenate([np.zeros(0), *scaled]), np.cumsum([0, *map(len, scaled)])),
         bitsets,
-        row_weights(training.weights),
+        RowWeights(weight_planes(training.weights), training.weights),
         pack(training.labels == np.arange(training.n_classes)[:, None]),
         bitsets.everyone.copy(),
         np.zeros_like(bitsets.everyone),
@@ -75,8 +75,10 @@ def _next_rule(
 
 def learn(data: Dataset, settings: HiderSettings, generator: np.random.Generator) -> Front:
     discretizer = settings.discretizer if settings.encoding == "natural" else None
-    training = with_presence(prepare(data, discretizer, settings.exclude or (), group=settings.group))
-    problem, left, total = new_problem(training), training.weights.copy(), training.weights.sum()
+    training = with_own_features(training_for(data, settings, discretizer=discretizer), data)
+    problem = new_problem(training)
+    left = training.weights.copy()
+    total = training.weights.sum()
     rules: list[Rule] = []
     deciding = np.zeros(len(left), np.int64)
     with progress.bar("hider", total) as report:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.papers.voting.decoding import BLANK
+from pyweka_moea.learners.papers.voting.decoding import BLANK, condition_sizes
 from pyweka_moea.search.encoding.training import Training
 
 
@@ -26,7 +26,8 @@ class Grid(NamedTuple):
 
 def new_grid(training: Training, columns: Array, is_sparse: bool, generator: np.random.Generator) -> Grid:
     """In the paper's rules, a label that no row has can switch an attribute off. The blank does that in its place."""
-    by_attribute, first = np.empty(columns.shape, np.uint32), [0]
+    by_attribute = np.empty(columns.shape, np.uint32)
+    first = [0]
     codes: list[Array] = []
     conditions: list[Array] = []
     choices = []
@@ -37,8 +38,7 @@ def new_grid(training: Training, columns: Array, is_sparse: bool, generator: np.
         first.append(first[-1] + len(used) + 1)
         codes += [used, np.array([BLANK])]
         choices.append(len(used) + (is_sparse or not is_used.all()))
-        has_two_bounds = (feature.edges is not None) & (used > 0) & (used < feature.n_codes - 1)
-        conditions += [1 + has_two_bounds, np.array([0])]
+        conditions += [np.append(condition_sizes(feature), 1)[used], np.array([0])]  # "is missing" counts one
     # Tables share a key if they differ only at blanks, or equally in all classes.
     keys = generator.integers(0, 2**64, (training.n_classes, first[-1]), dtype=np.uint64)
     keys[:, np.array(first[1:]) - 1] = 0

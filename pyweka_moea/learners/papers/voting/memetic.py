@@ -10,8 +10,9 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
+from pyweka_moea.families.objectives.labels import LabelObjective
 from pyweka_moea.jit.rng import new_rng
+from pyweka_moea.learners.papers.voting.decoding import RuleDecoder
 from pyweka_moea.learners.papers.voting.grid import new_grid, rule_set_of
 from pyweka_moea.learners.papers.voting.seeding import fit_guide, fit_within, reshape
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
@@ -26,7 +27,8 @@ ROUNDS = 48
 PATIENCE = ROUNDS // 2  # gains come in rare jumps, so a short lull says little
 SHORT_ROUNDS = 8  # the work of a round rises over these, so that a good front exists early
 WORK = 0.9e9  # in the tabu search's units: about a second for a table of up to `SMALL_ROWS`
-SMALL_ROWS, LARGE_ROWS = 1000, 10_000  # between them, work grows as the rows do, which keeps the number of steps
+SMALL_ROWS = 1000
+LARGE_ROWS = 10_000  # from the one to the other, work grows as the rows do, which keeps the number of steps
 LARGE_GROWTH = 0.6  # beyond them, as this power: more rows smooth the landscape, so fewer steps do
 TINY_CELLS = 1000  # a table with fewer cells has few distinct models, and gets that much less work
 FEWEST_TASKS = 12  # in a round, so that every core has some even where there are few sizes
@@ -70,22 +72,22 @@ def total_work(n_rows: int, n_attributes: int) -> float:
 
 class MemeticSearch:
     def __init__(
-        self,
-        training: Training,
-        columns: Array,
-        settings: VotingSettings,
-        max_rules: int,
-        generator: np.random.Generator,
+        self, decoder: RuleDecoder, settings: VotingSettings, objective: LabelObjective, generator: np.random.Generator
     ) -> None:
-        self.settings, self.max_rules, self.generator = settings, max_rules, generator
+        training = decoder.training
+        columns = decoder.columns
+        self.settings = settings
+        self.max_rules = settings.most_rules(training.n_classes)
+        self.generator = generator
         self.by_conditions = settings.by_conditions
-        self.objective, self.actual = LABEL_OBJECTIVES[settings.objective](training.class_weights), training.class_costs
+        self.objective = objective
+        self.actual = training.class_costs
         self._check_memory(training, len(columns))
         self.grid = new_grid(training, columns, settings.is_sparse, generator)
         fit_guide(self.grid, generator)
         self.row_cost = float(np.median(training.costs))  # the tabu search's chance may outweigh about one row
         least = 1 if settings.is_sparse else training.n_classes
-        most = settings.most_conditions if self.by_conditions else max_rules
+        most = settings.most_conditions if self.by_conditions else self.max_rules
         self.sizes = np.arange(least, most + 1)
         self.archive = Archive(least, most)
         self.work = total_work(len(training.labels), len(columns))
@@ -96,9 +98,10 @@ class MemeticSearch:
         needed = np.dtype(np.int32).itemsize * numbers_a_row * len(training.labels)
         limits.check_memory(needed, "the search", "use fewer rows or fewer jobs")
 
-    def run(self, share: float = 1.0) -> Array:
-        """Search with a share of the budget. Returns the hypervolume after each round."""
-        stop = StopRule.scaled(ROUNDS, PATIENCE, self.settings.effort, self.settings.time_limit, share)
+    def run(self) -> Array:
+        """Returns the hypervolume after each round."""
+        effort = self.settings.effort
+        stop = StopRule(max(2, round(ROUNDS * effort)), max(2, round(PATIENCE * effort)))
         return run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
 
     def subproblems(self, round_number: int) -> tuple[list[int], float]:
@@ -114,7 +117,8 @@ class MemeticSearch:
         return [self.task(size, self._parent(size), work) for size in sizes]
 
     def _parent(self, size: int) -> PointsTable | None:
-        choice, known = self.generator.random(), self.archive.by_size
+        choice = self.generator.random()
+        known = self.archive.by_size
         if choice < FRESH_SHARE or not known:
             return None
         if choice < FRESH_SHARE + NEIGHBOUR_SHARE:
@@ -123,7 +127,8 @@ class MemeticSearch:
 
     def _layout(self, rules: Array, total: int) -> Array:
         """Rules for each class: delete or add some to reach the total, and sometimes change one's class."""
-        rules, generator = rules.copy(), self.generator
+        rules = rules.copy()
+        generator = self.generator
         for _ in range(max(0, rules.sum() - total + (generator.random() < RELABEL_CHANCE))):
             rules[np.searchsorted(rules.cumsum(), generator.integers(rules.sum()), side="right")] -= 1
         for _ in range(total - rules.sum()):
@@ -132,7 +137,8 @@ class MemeticSearch:
         return rules
 
     def task(self, size: int, parent: PointsTable | None, work: float) -> Task:
-        generator, grid = self.generator, self.grid
+        generator = self.generator
+        grid = self.grid
         points = np.zeros(grid.guide.shape, np.int32) if parent is None else parent.points
         total = self.max_rules if self.by_conditions else size
         rules = self._layout(np.zeros(len(points), np.int64) if parent is None else parent.rules, total)
@@ -147,12 +153,15 @@ class MemeticSearch:
         return int(points.sum(axis=0) @ self.grid.conditions)
 
     def _improve(self, size: int, start: Start, gain: Array, work: float, rng: Array, halt: Array) -> Candidate:
-        grid, points, confusion = self.grid, start.points.copy(), np.zeros(gain.shape)
+        grid = self.grid
+        points = start.points.copy()
+        confusion = np.zeros(gain.shape)
         reshape(grid, points, start.rules, start.scale, start.noise, start.kicks, rng)
         most_conditions = size if self.by_conditions else self.settings.most_conditions
         room = most_conditions - self._conditions(points)
         if room < 0:
-            too_many, points = points, np.zeros_like(points)
+            too_many = points
+            points = np.zeros_like(points)
             room = fit_within(grid, too_many, points, most_conditions, start.scale, rng)
         board = new_board(grid, points)
         tabu_search(grid, board, gain, room, self.row_cost, work, confusion, rng, halt)

@@ -12,7 +12,8 @@ from pyweka_moea.learners.papers.voting.grid import Grid
 LEARNING_RATE = 0.7  # Adagrad shrinks it by itself; a first step of this size moves a weight by about a half
 LEAST_SLOPE = 0.01  # a row that is predicted this well is skipped, which spares most updates on clean data
 PASSES = 40  # over a small table, whose weights need that many to settle
-FEWEST_DRAWS, MOST_DRAWS = 2000, 30_000  # the guide is rounded to a few points, so more rows would not show
+FEWEST_DRAWS = 2000
+MOST_DRAWS = 30_000  # the guide is rounded to a few points, so more rows would not show
 USUAL_UPDATES = 6e6  # beyond the fewest draws: a few hundredths of a second
 MOST_UPDATES = 5e7  # even for the fewest draws, since Ctrl-C has to wait for them
 
@@ -21,7 +22,9 @@ MOST_UPDATES = 5e7  # even for the fewest draws, since Ctrl-C has to wait for th
 def _descend(grid: Grid, sample: Array, squares: Array, odds: Array) -> None:
     """Softmax regression by Adagrad, into `grid.guide`."""
     for row in sample:
-        values, highest, total = grid.by_row[row], -np.inf, 0.0
+        values = grid.by_row[row]
+        highest = -np.inf
+        total = 0.0
         for label in range(len(odds)):
             odds[label] = 0.0
             for value in values:
@@ -57,11 +60,13 @@ def fit_guide(grid: Grid, generator: np.random.Generator) -> None:
 @inner
 def _most_wanting(table: Array, guide: Array, sign: int, scale: float, noise: float, rng: Array) -> int:
     """The value that most lacks a point (sign 1), or that can best spare one (sign -1)."""
-    chosen, best = 0, -np.inf
+    chosen = 0
+    best = -np.inf
     for value in range(len(table)):
         want = sign * (scale * guide[value] - table[value]) + noise * uniform(rng)
         if want > best and table[value] + sign >= 0:
-            chosen, best = value, want
+            chosen = value
+            best = want
     return chosen
 
 
@@ -95,7 +100,8 @@ def reshape(grid: Grid, points: Array, rules: Array, scale: float, noise: float,
             for _ in range(abs(lacking)):
                 table[_most_wanting(table, guide, sign, scale, noise, rng)] += sign
     for _ in range(kicks):
-        label, attribute = below(rng, len(points)), below(rng, len(grid.choices))
+        label = below(rng, len(points))
+        attribute = below(rng, len(grid.choices))
         table = points[label, grid.first[attribute] : grid.first[attribute] + grid.choices[attribute]]
         _kick(table, rng)
 
@@ -105,13 +111,17 @@ def fit_within(grid: Grid, points: Array, kept: Array, most_conditions: int, sca
     """Copy the most telling points into `kept`, which is zero, and the rest as blanks. Returns the room left."""
     room = most_conditions
     for _ in range(most_conditions):
-        best, best_label, best_value = -np.inf, 0, 0
+        best = -np.inf
+        best_label = 0
+        best_value = 0
         for label in range(len(points)):
             for value in range(points.shape[1]):
                 if kept[label, value] < points[label, value] and 0 < grid.conditions[value] <= room:
                     merit = scale * grid.guide[label, value] - kept[label, value] + uniform(rng)
                     if merit > best:
-                        best, best_label, best_value = merit, label, value
+                        best = merit
+                        best_label = label
+                        best_value = value
         if best == -np.inf:
             break
         kept[best_label, best_value] += 1

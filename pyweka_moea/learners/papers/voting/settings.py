@@ -1,65 +1,73 @@
+"""The parameters of the voting rules."""
+
 from dataclasses import dataclass
 from typing import Any
 
 from pyweka_moea import limits
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.parameters import shared
-from pyweka_moea.learners.parameters.declaration import parameter
+from pyweka_moea.learners.parameters.declaration import parameter, parameters_of
 
+SPARE_RULES = 10  # beyond one for each class, as in the paper
 USUAL_CONDITIONS = 40
+EVOLUTIONARY = ("enora", "nsga2", "moead", "mode")
+ALGORITHMS = ("memetic", *EVOLUTIONARY)
+TAKEN_BY = {
+    "effort": ("memetic",),
+    "population_size": EVOLUTIONARY,
+    "generations": EVOLUTIONARY,
+    "crowding": ("enora", "nsga2"),
+    "neighbours": ("moead",),
+    "crossover_rate": ("mode",),
+    "scale_factor": ("mode",),
+}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class VotingSettings:
-    """The Pareto front of rules that vote, which is a points table (Jimenez et al., Entropy 20(9), 2018)."""
+class RuleSetSettings:
+    """What is asked of voting rules, whoever searches for them."""
 
-    algorithm: str = parameter(
-        "memetic", "choice", "Our search, or one of the paper's two.", choices=("memetic", "enora", "nsga2")
-    )
-    objective: str = shared.objective()
+    objective: Any = shared.objective(takes_function=True)
     max_rules: int | None = parameter(
-        None, "whole", "The most rules; by default ten more than the classes.", low=1, high=limits.MAX_RULES
+        None, "whole", "The most rules; by default ten more than there are classes.", low=1, high=limits.MAX_RULES
     )
     size_objective: str = parameter(
         "auto",
         "choice",
-        "What the front's size counts; auto is conditions if max_conditions is set (memetic only), and else rules.",
+        "What is kept small: the number of rules, or the conditions in all of them, which lets a rule leave "
+        "attributes out. auto is conditions if max_conditions is set, and else rules.",
         choices=("auto", "rules", "conditions"),
     )
     max_conditions: int | None = parameter(
         None,
         "whole",
-        f"The most conditions (memetic only); by default {USUAL_CONDITIONS} where they are the size, and else any.",
+        f"The most conditions in all the rules; by default {USUAL_CONDITIONS} where they are the size, and else any.",
         low=1,
         high=1000,
     )
-    pick: str = shared.pick("best for enora and nsga2, and penalised for memetic")
-    population_size: int = parameter(50, "whole", "Individuals in enora and nsga2.", low=2, high=limits.MAX_POPULATION)
-    generations: int = parameter(20_000, "whole", "Generations of enora and nsga2.", low=0, high=limits.MAX_GENERATIONS)
-    crowding: str = parameter(
-        "ends",
-        "choice",
-        "Whose crowding is infinite in enora and nsga2: an objective's two ends, or all who equal them, as printed.",
-        choices=("ends", "printed"),
-    )
-    effort: float = shared.effort()
-    time_limit: float | None = shared.time_limit()
+    pick: str = shared.pick("penalised for memetic, and else best")
+    positive: Any = shared.positive()
     class_weight: Any = shared.class_weight()
     discretizer: str = shared.discretizer("mdl")
     exclude: Any = shared.exclude()
     group: str | None = shared.group()
+    weighting: str = shared.weighting()
+    special: Any = shared.special()
     random_state: Any = shared.random_state()
-    n_jobs: int | None = shared.n_jobs()
-    verbose: bool = shared.verbose()
+
+    @property
+    def follows_paper(self) -> bool:
+        """Then every missing value is the mode, probabilities are 0 or 1, and the best model is the one in use."""
+        return True
+
+    @property
+    def fills_every_gap(self) -> bool:
+        return self.follows_paper
 
     @property
     def is_sparse(self) -> bool:
         """Whether rules may leave attributes out, which they must if their conditions are limited."""
-        return self.algorithm == "memetic" and (self.size_objective == "conditions" or self.max_conditions is not None)
-
-    @property
-    def fills_every_gap(self) -> bool:
-        return self.algorithm != "memetic"
+        return self.size_objective == "conditions" or self.max_conditions is not None
 
     @property
     def by_conditions(self) -> bool:
@@ -69,12 +77,61 @@ class VotingSettings:
     def most_conditions(self) -> int:
         return self.max_conditions or USUAL_CONDITIONS
 
-    def _check(self) -> None:
-        if self.algorithm == "memetic" and self.crowding != "ends":
-            raise InputError("memetic has no crowding: that option needs enora or nsga2")
-        if self.algorithm != "memetic" and (self.size_objective == "conditions" or self.time_limit):
-            raise InputError(f"{self.algorithm} is the paper's search: size_objective and time_limit need memetic")
+    def most_rules(self, n_classes: int) -> int:
+        return self.max_rules or n_classes + SPARE_RULES
 
-    def _unused(self) -> dict[str, str]:
-        names = ("population_size", "generations") if self.algorithm == "memetic" else ("max_conditions", "effort")
-        return dict.fromkeys(names, self.algorithm)
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class VotingSettings(RuleSetSettings):
+    """The Pareto front of rules that vote, which is a points table (Jimenez et al., Entropy 20(9), 2018)."""
+
+    algorithm: str = parameter(
+        "memetic",
+        "choice",
+        "The search: ours, the paper's two, or the two that it names as future work.",
+        choices=ALGORITHMS,
+    )
+    population_size: int = parameter(
+        50, "whole", "How many rule sets evolve together. Not for memetic.", low=2, high=limits.MAX_POPULATION
+    )
+    generations: int = parameter(
+        20_000, "whole", "How many times the population breeds. Not for memetic.", low=0, high=limits.MAX_GENERATIONS
+    )
+    crowding: str = parameter(
+        "ends",
+        "choice",
+        "Who counts as least crowded in enora and nsga2: the two ends of each objective, or, as the paper prints it, "
+        "all who equal them.",
+        choices=("ends", "printed"),
+    )
+    neighbours: int = parameter(
+        10, "whole", "In moead, how many similar subproblems share parents and children.", low=2, high=10**6
+    )
+    crossover_rate: float = parameter(
+        0.02, "real", "In mode, the chance that a child's gene comes from the donor (CR).", low=0, high=1
+    )
+    scale_factor: float = parameter(
+        0.5, "real", "In mode, how much a difference between two rule sets changes the donor (F).", low=0, high=1
+    )
+    effort: float = shared.effort()
+    time_limit: float | None = shared.time_limit()
+    n_jobs: int | None = shared.n_jobs()
+    verbose: bool = shared.verbose()
+
+    @property
+    def follows_paper(self) -> bool:
+        return self.algorithm != "memetic"
+
+    def _quick(self) -> dict[str, Any]:
+        return {"generations": 1} if self.follows_paper else {"effort": 0.001}
+
+    def _for_folds(self) -> dict[str, Any]:
+        return {"generations": self.generations // 5} if self.follows_paper else {"effort": max(self.effort / 5, 0.001)}
+
+    def _check(self) -> None:
+        for declared in parameters_of(self):
+            takers = TAKEN_BY.get(declared.name, ALGORITHMS)
+            if self.algorithm not in takers and getattr(self, declared.name) != declared.default:
+                raise InputError(f"{declared.name} does nothing in {self.algorithm}; it is for {', '.join(takers)}")
+        if self.algorithm == "mode" and self.population_size < 4:
+            raise InputError("mode makes each child from four rule sets, so population_size must be at least 4")

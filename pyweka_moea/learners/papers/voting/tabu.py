@@ -19,8 +19,13 @@ NO_MOVE = -1
 
 # The work counter, in about a nanosecond each. benchmarks/calibrate_tabu.py fits these to measured time. They decide
 # where a search stops, so changing one changes what a seed gives.
-PER_STEP, PER_ROW, PER_ROW_AND_CLASS, PER_TABLE_CELL = 100, 0.8, 0.2, 5
-PER_CLOSE_ROW, PER_CLOSE_ROW_AND_ATTRIBUTE, PER_CLOSE_ROW_AND_CLASS = 4, 1.2, 1.5
+PER_STEP = 100
+PER_ROW = 0.8
+PER_ROW_AND_CLASS = 0.2
+PER_TABLE_CELL = 5
+PER_CLOSE_ROW = 4
+PER_CLOSE_ROW_AND_ATTRIBUTE = 1.2
+PER_CLOSE_ROW_AND_CLASS = 1.5
 
 
 class Board(NamedTuple):
@@ -37,7 +42,8 @@ class Board(NamedTuple):
 
 
 def new_board(grid: Grid, points: Array) -> Board:
-    n_classes, n_rows = len(points), len(grid.labels)
+    n_classes = len(points)
+    n_rows = len(grid.labels)
     return Board(
         points.copy(),
         points.copy(),
@@ -55,7 +61,8 @@ def new_board(grid: Grid, points: Array) -> Board:
 @inner
 def score_rows(grid: Grid, board: Board, points: Array) -> None:
     for label in range(len(points)):
-        scores, table = board.scores[label], points[label]
+        scores = board.scores[label]
+        table = points[label]
         for row in range(len(scores)):
             total = 0
             for value in grid.by_row[row]:
@@ -65,10 +72,13 @@ def score_rows(grid: Grid, board: Board, points: Array) -> None:
 
 @inner
 def _rank_rows(board: Board) -> None:
-    top, runner_up = board.top, board.runner_up
-    first, second = board.scores[0], board.scores[1]
+    top = board.top
+    runner_up = board.runner_up
+    first = board.scores[0]
+    second = board.scores[1]
     for row in range(len(top)):
-        top[row], runner_up[row] = max(first[row], second[row]), min(first[row], second[row])
+        top[row] = max(first[row], second[row])
+        runner_up[row] = min(first[row], second[row])
     for label in range(2, len(board.scores)):
         scores = board.scores[label]
         for row in range(len(top)):
@@ -84,7 +94,8 @@ def _class_of(board: Board, score: int) -> np.uint64:
 @inner
 def price_moves(grid: Grid, board: Board, gain: Array) -> int:
     """Fill `raised` and `lowered`. Returns the number of rows that a point could change."""
-    point, n_close = 1 << board.shift, 0
+    point = 1 << board.shift
+    n_close = 0
     _rank_rows(board)
     for row in range(len(board.top)):
         board.close_rows[unsigned(n_close)] = row
@@ -93,16 +104,20 @@ def price_moves(grid: Grid, board: Board, gain: Array) -> int:
         for value in range(board.raised.shape[1]):
             board.raised[label, value] = board.lowered[label, value] = 0.0
     for row in board.close_rows[:n_close]:
-        winner, second = _class_of(board, board.top[row]), _class_of(board, board.runner_up[row])
-        gains, values = gain[grid.labels[row]], grid.by_row[row]
+        winner = _class_of(board, board.top[row])
+        second = _class_of(board, board.runner_up[row])
+        gains = gain[grid.labels[row]]
+        values = grid.by_row[row]
         worth = grid.costs[row] * (gains[second] - gains[winner])
-        lowered, raised = board.lowered[winner], board.raised[second]
+        lowered = board.lowered[winner]
+        raised = board.raised[second]
         for value in values:
             lowered[value] += worth
             raised[value] += worth
         for label in range(len(gains) if len(gains) > 2 else 0):  # other classes that a point would make win
             if board.top[row] - point < board.scores[label, row] < board.runner_up[row]:
-                worth, raised = grid.costs[row] * (gains[label] - gains[winner]), board.raised[label]
+                worth = grid.costs[row] * (gains[label] - gains[winner])
+                raised = board.raised[label]
                 for value in values:
                     raised[value] += worth
     return n_close
@@ -111,9 +126,11 @@ def price_moves(grid: Grid, board: Board, gain: Array) -> int:
 @inlined
 def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float, rng: Array) -> tuple[int, ...]:
     """The best move to a table not yet visited, as (class, attribute, old value, new value), or NO_MOVE."""
-    move, best = (NO_MOVE, 0, 0, 0), -np.inf
+    move = (NO_MOVE, 0, 0, 0)
+    best = -np.inf
     for label in range(len(board.points)):
-        raised, keys = board.raised[label], grid.keys[label]
+        raised = board.raised[label]
+        keys = grid.keys[label]
         for attribute in range(len(grid.choices)):
             start = grid.first[attribute]
             for old in range(start, start + grid.choices[attribute]):
@@ -125,7 +142,8 @@ def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float
                         reached = key + keys[new] - keys[old]
                         fits = grid.conditions[new] - grid.conditions[old] <= room
                         if fits and reached != key and board.visited[reached % unsigned(VISITED_ENTRIES)] != reached:
-                            move, best = (label, attribute, old, new), base + raised[new]
+                            move = (label, attribute, old, new)
+                            best = base + raised[new]
     return move
 
 
@@ -133,8 +151,11 @@ def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float
 def _play(grid: Grid, board: Board, label: int, attribute: int, old: int, new: int) -> None:
     board.points[label, old] -= 1
     board.points[label, new] += 1
-    scores, column, point = board.scores[label], grid.by_attribute[attribute], np.int32(1 << board.shift)
-    old_value, new_value = np.uint32(old), np.uint32(new)
+    scores = board.scores[label]
+    column = grid.by_attribute[attribute]
+    point = np.int32(1 << board.shift)
+    old_value = np.uint32(old)
+    new_value = np.uint32(new)
     for row in range(len(scores)):
         scores[row] += np.int32(point * (column[row] == new_value)) - np.int32(point * (column[row] == old_value))
 
@@ -167,8 +188,11 @@ def tabu_search(
     n_classes, n_rows = board.scores.shape
     step_work = PER_STEP + n_rows * (PER_ROW + PER_ROW_AND_CLASS * n_classes) + PER_TABLE_CELL * board.points.size
     close_work = PER_CLOSE_ROW + PER_CLOSE_ROW_AND_ATTRIBUTE * len(grid.choices) + PER_CLOSE_ROW_AND_CLASS * n_classes
-    key, ahead, used = random_bits(rng), 0.0, 0  # `ahead` is this table's gain over the best so far
-    steps, close_rows = 0, 0
+    key = random_bits(rng)
+    ahead = 0.0  # this table's gain over the best so far
+    used = 0
+    steps = 0
+    close_rows = 0
     while steps * step_work + close_rows * close_work < work and not halt[0]:
         board.visited[key % unsigned(VISITED_ENTRIES)] = key
         steps += 1

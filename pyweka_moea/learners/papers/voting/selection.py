@@ -12,7 +12,61 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import unsigned
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.jit.rng import below
-from pyweka_moea.learners.papers.ordering import Lineup, counting_sort, merge, new_lineup
+
+FREE = 2**32 - 1  # a place in an order that no one has yet
+
+
+class Lineup(NamedTuple):
+    """Scratch space: the individuals side by side with their two keys."""
+
+    members: Array
+    major: Array
+    minor: Array
+
+
+def new_lineup(capacity: int) -> Lineup:
+    return Lineup(np.zeros(capacity, np.uint32), np.zeros(capacity), np.zeros(capacity))
+
+
+@inlined
+def _place_of(lineup: Lineup, count: int, index: int) -> int:
+    major, minor, ahead = lineup.major[index], lineup.minor[index], 0
+    for other in range(count):
+        wins_tie = (lineup.minor[other] < minor) | ((lineup.minor[other] == minor) & (other < index))
+        ahead += (lineup.major[other] < major) | ((lineup.major[other] == major) & wins_tie)
+    return ahead
+
+
+@inner
+def merge(order: Array, n_sorted: int, newcomers: Array, major: Array, minor: Array, lineup: Lineup) -> None:
+    """Add to `order[:n_sorted]`, which ascends by (major, minor). Each newcomer goes behind its equals."""
+    count = n_sorted + len(newcomers)
+    for index in range(count):
+        member = order[index] if index < n_sorted else newcomers[unsigned(index - n_sorted)]
+        lineup.members[index], lineup.major[index], lineup.minor[index] = member, major[member], minor[member]
+        order[index] = FREE
+    for index in range(n_sorted, count):
+        order[unsigned(_place_of(lineup, count, index))] = lineup.members[index]
+    waiting = 0
+    for place in range(count):
+        is_free, next_sorted = order[place] == FREE, lineup.members[unsigned(waiting)]
+        order[place] = next_sorted if is_free else order[place]
+        waiting += is_free
+
+
+@inlined
+def counting_sort(members: Array, whole_numbers: Array, starts: Array, order: Array) -> None:
+    """Put the members into `order` by their whole number, equals as they stand. `starts` is scratch space."""
+    for number in range(len(starts)):
+        starts[number] = 0
+    for member in members:
+        starts[unsigned(int(whole_numbers[member]) + 1)] += 1
+    for number in range(1, len(starts)):
+        starts[number] += starts[number - 1]
+    for member in members:
+        number = unsigned(int(whole_numbers[member]))
+        order[starts[number]] = member
+        starts[number] += 1
 
 
 class Ranking(NamedTuple):
@@ -37,12 +91,13 @@ class Ranking(NamedTuple):
     printed_crowding: bool
 
 
-def new_ranking(capacity: int, most_size: int, n_slots: int, printed_crowding: bool = False) -> Ranking:
-    """`capacity` must be more than the individuals, and than the slots."""
-    reals, wholes = np.zeros((4, capacity)), np.zeros((9, capacity), np.uint32)
+def new_ranking(loss: Array, size: Array, most_size: int, n_slots: int, printed_crowding: bool = False) -> Ranking:
+    """`loss` and `size` must have more places than there are individuals, and than there are slots."""
+    reals = np.zeros((2, len(loss)))
+    wholes = np.zeros((9, len(loss)), np.uint32)
     borders = np.tan(np.arange(1, n_slots) / n_slots * (math.pi / 2))
     size_start = np.zeros(most_size + 2, np.uint32)
-    return Ranking._make((*reals, *wholes, size_start, borders, new_lineup(capacity), printed_crowding))
+    return Ranking._make((loss, size, *reals, *wholes, size_start, borders, new_lineup(len(loss)), printed_crowding))
 
 
 @inlined
@@ -182,15 +237,3 @@ def survive(ranking: Ranking, count: int, keep: int) -> None:
     _keep_alive(ranking.by_loss, count, ranking.alive)
     _keep_alive(ranking.by_size, count, ranking.alive)
     rank(ranking, keep)
-
-
-@inlined
-def hypervolume(ranking: Ranking, count: int, least_size: float, most_size: float) -> float:
-    """The dominated share of the box loss in [0, 1] by size in [least, most]. NaN if the box is flat."""
-    area, best = 0.0, 1.0
-    for position in range(count):
-        member = ranking.by_size[position]
-        if ranking.loss[member] < best and ranking.size[member] < most_size:
-            area += (best - ranking.loss[member]) * (most_size - ranking.size[member])
-            best = ranking.loss[member]
-    return area / (most_size - least_size) if most_size > least_size else math.nan

@@ -1,0 +1,54 @@
+"""The paper's (mu + lambda) loop (Jimenez et al., Algorithm 1), for ENORA and NSGA-II, with nothing added."""
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.jit.decorators import inlined, kernel
+from pyweka_moea.jit.reference import by_reference
+from pyweka_moea.learners.papers.voting.genomes import cross, mutate
+from pyweka_moea.learners.papers.voting.losses import Loss
+from pyweka_moea.learners.papers.voting.population import Population, assess, beget, bury, hypervolume
+from pyweka_moea.learners.papers.voting.selection import Ranking, enter, new_ranking, survive, tournament
+from pyweka_moea.learners.papers.voting.settings import VotingSettings
+
+
+def new_state(population: Population, settings: VotingSettings) -> Ranking:
+    n_slots = population.n_members if settings.algorithm == "enora" else 1
+    return new_ranking(population.loss, population.size, population.most_size, n_slots, settings.crowding == "printed")
+
+
+@inlined
+def _breed(population: Population, ranking: Ranking) -> None:
+    """Algorithms 2 and 6. In an odd population, the last child lands in a spare place and is dropped."""
+    rng = population.rng
+    for index in range(0, population.n_members, 2):
+        one = population.vacant[index]
+        other = population.vacant[index + 1]
+        for child in (one, other):
+            beget(population, child, tournament(ranking, population.n_members, rng))
+        cross(population.genomes, one, other, rng)
+        for child in (one, other):
+            mutate(population.genomes, child, rng)
+
+
+@kernel
+def evolve(population: Population, ranking: Ranking, loss: Loss, first: int, volumes: Array, halt: Array) -> int:
+    population = by_reference(population)
+    ranking = by_reference(ranking)
+    count = population.n_members
+    children = population.vacant[:count]
+    for step in range(len(volumes)):
+        if halt[0] and first + step:
+            return step
+        n_parents = count if first + step else 0
+        if n_parents:
+            _breed(population, ranking)
+        for child in children:
+            assess(population, loss, child)
+        enter(ranking, n_parents, children)
+        survive(ranking, n_parents + count, count)
+        bury(population, ranking.by_loss[:count])
+        volumes[step] = hypervolume(population, ranking.by_size[:count])
+    return len(volumes)
+
+
+def survivors(population: Population, ranking: Ranking) -> Array:
+    return ranking.by_size[: population.n_members]
