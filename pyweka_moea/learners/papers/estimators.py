@@ -1,7 +1,5 @@
 """The papers' learners as scikit-learn classifiers. Pickles name their public home, so this module is free to move."""
 
-
-
 from pyweka_moea.learners.estimator import FrontClassifier
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import VotingSettings

@@ -1,0 +1,219 @@
+"""The search for voting rules as a pymoo problem, for algorithms of a user's own."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from pyweka_moea import limits
+from pyweka_moea.data.dataset import Array, checked_weights
+from pyweka_moea.errors import InputError, suggestion, warn
+from pyweka_moea.formats.frames import as_table, from_xy
+from pyweka_moea.jit.decorators import inlined, kernel
+from pyweka_moea.jit.reference import by_reference
+from pyweka_moea.learners import notes
+from pyweka_moea.learners.estimator import FrontClassifier
+from pyweka_moea.learners.papers.estimators import VotingRulesClassifier
+from pyweka_moea.learners.papers.voting.decoding import BLANK
+from pyweka_moea.learners.papers.voting.genomes import Alphabet, new_alphabet, rule_set_of
+from pyweka_moea.learners.papers.voting.learn import front_of, posed
+from pyweka_moea.learners.papers.voting.losses import Loss, compiled_loss, evaluate
+from pyweka_moea.learners.papers.voting.scores import RowBits, Scores, add_rule, forget, new_row_bits, new_scores
+from pyweka_moea.learners.papers.voting.settings import RuleSetSettings
+from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameter, parameters_of
+from pyweka_moea.learners.settling import settle
+from pyweka_moea.models.front import steps_of
+from pyweka_moea.search.archive import Archive, Candidate
+from pyweka_moea.search.encoding.roles import Roles
+from pyweka_moea.search.threads import haltable
+
+try:
+    from pymoo.core.problem import Problem
+except ModuleNotFoundError:
+    raise ImportError("a search of your own needs pymoo: pip install 'pyweka-moea[pymoo]'") from None
+
+C = TypeVar("C", bound=FrontClassifier)
+MEMBER, NOBODY = range(2)  # the rule set in hand, and its parent, which has no points
+
+
+class Evaluator(NamedTuple):
+    alphabet: Alphabet
+    rows: RowBits
+    scores: Scores
+    by_conditions: bool
+
+
+@inlined
+def _keep_within(alphabet: Alphabet, rule: Array, room: int) -> int:
+    """Blank the genes for which there is no room. Returns the rule's length."""
+    length = 0
+    for gene in range(len(rule) - 1):
+        size = alphabet.conditions[alphabet.first[gene] + rule[gene]]
+        if length + size > room:
+            rule[gene] = alphabet.domain[gene]
+        else:
+            length += size
+    return length
+
+
+@kernel
+def _evaluate_all(evaluator: Evaluator, loss: Loss, rules: Array, n_rules: Array, objectives: Array) -> None:
+    evaluator = by_reference(evaluator)
+    alphabet = evaluator.alphabet
+    for individual in range(len(rules)):
+        forget(evaluator.scores, MEMBER)
+        n_conditions = 0
+        n_voting = 0
+        for rule in rules[individual, : n_rules[individual]]:
+            if alphabet.most_conditions:
+                length = _keep_within(alphabet, rule, alphabet.most_conditions - n_conditions)
+                n_conditions += length
+                if length == 0:
+                    continue
+            n_voting += 1
+            add_rule(evaluator.scores, evaluator.rows, alphabet, MEMBER, NOBODY, rule, False)
+        objectives[individual, 0] = evaluate(loss, evaluator.scores, evaluator.rows, MEMBER)
+        objectives[individual, 1] = n_conditions if evaluator.by_conditions else n_voting
+
+
+def _checked_settings(options: dict[str, Any]) -> RuleSetSettings:
+    known = [declared.name for declared in parameters_of(RuleSetSettings)]
+    for name in options:
+        if name not in known:
+            raise InputError(f"RuleProblem has no option {name!r}; {suggestion(name, known)}")
+    settings = RuleSetSettings(**checked_options(RuleSetSettings(**options)))
+    if settings.pick == "validated":
+        raise InputError("the validated pick repeats the search, so it needs one of this package's own algorithms")
+    return settings
+
+
+class RuleProblem(Problem):
+    """Voting rules for a table, as a pymoo problem over whole numbers. Its two objectives are the loss and the size.
+
+    A genome is `max_rules` rules, each a value for every attribute in `attributes` and then a class. Its last gene
+    says how many of the rules count. Fractions are rounded to the nearest whole number.
+
+    Where rules may leave attributes out, an attribute's highest value means no condition, and the conditions that
+    would pass `max_conditions` are left out too.
+
+    The options are those of `RuleSearchClassifier`. A loss that is a function is scaled, so that it is 0 when every
+    prediction is right and 1 when every one is wrong.
+    """
+
+    def __init__(self, X: Any, y: Any, sample_weight: Any = None, **options: Any) -> None:
+        self._given = _checked_settings(options)
+        self._table = as_table(X)
+        data, self._labels = from_xy(self._table, y, sample_weight, widen=False)
+        data = checked_weights(data)
+        settlement = settle(data, self._given)
+        for text in notes.table_notes(data, Roles.of(self._given), settlement):
+            warn(f"{data.source}: {text}")
+        settings = self._settings = settlement.settings
+        self._identifiers = tuple(settlement.identifiers.names)
+        self._decoder, self._objective = posed(settlement.question.data, settings)
+        if not self._decoder.has_choices:
+            raise InputError(
+                "there is nothing to search for: the table needs two classes, and an attribute that varies"
+            )
+        training = self._decoder.training
+        self._scaled = self._objective.for_search(training.class_costs)
+        self.max_rules = settings.most_rules(training.n_classes)
+        self.attributes = [training.schema.attributes[feature.index].name for feature in training.features]
+        self.n_evaluations = 0
+
+        alphabet = new_alphabet(training, settings.most_conditions if settings.is_sparse else 0)
+        rows = new_row_bits(training, self._decoder.columns, alphabet)
+        scores = new_scores(rows, 2, self.max_rules, len(self.attributes))
+        self._evaluator = Evaluator(alphabet, rows, scores, settings.by_conditions)
+        least_rules = 1 if settings.is_sparse else training.n_classes
+        self._archive = Archive(least_rules, settings.most_conditions if settings.by_conditions else self.max_rules)
+        self._least_loss = np.full(self._archive.most_size + 1, np.inf)  # of all that was evaluated, by size
+        self._volumes: list[float] = []
+
+        highest = np.append(alphabet.domain[:-1] - (not settings.is_sparse), training.n_classes - 1)
+        limits.check_memory(32.0 * self.max_rules * len(highest), "a genome", "lower max_rules")
+        upper = np.append(np.tile(highest, self.max_rules), self.max_rules)
+        lower = np.append(np.zeros(len(upper) - 1, int), least_rules)
+        super().__init__(n_var=len(upper), n_obj=2, xl=lower, xu=upper, vtype=int)
+
+    def _split(self, genomes: Any) -> tuple[Array, Array]:
+        """`rules[individual, rule, gene]` as a copy, and how many of each one's count. The kernel checks no index."""
+        try:
+            genomes = np.rint(np.atleast_2d(np.asarray(genomes, float)))
+        except (TypeError, ValueError):
+            raise InputError("genomes must be an array of numbers, such as the X of pymoo's result") from None
+        if genomes.ndim != 2 or genomes.shape[1] != self.n_var or not len(genomes):
+            raise InputError(f"genomes must be rows of {self.n_var} genes, and these have the shape {genomes.shape}")
+        is_allowed = (genomes >= self.xl) & (genomes <= self.xu)
+        if not is_allowed.all():
+            row, gene = np.argwhere(~is_allowed)[0]
+            bounds = f"from {self.xl[gene]:g} to {self.xu[gene]:g}"
+            raise InputError(f"gene {gene} of genome {row} is {genomes[row, gene]:g}, and must be {bounds}")
+        rules = genomes[:, :-1].astype(np.uint16, order="C").reshape(len(genomes), self.max_rules, -1)
+        return rules, genomes[:, -1].astype(np.int64)
+
+    def _objectives(self, rules: Array, n_rules: Array) -> Array:
+        objectives = np.empty((len(rules), 2))
+        with compiled_loss(self._scaled, self._evaluator.scores) as loss:
+            if loss.address:
+                haltable(lambda halt: _evaluate_all(self._evaluator, loss, rules, n_rules, objectives))
+            else:
+                _evaluate_all(self._evaluator, loss, rules, n_rules, objectives)
+        return objectives
+
+    def _evaluate(self, genomes: Array, out: dict[str, Any], *arguments: Any, **options: Any) -> None:
+        objectives = out["F"] = self._objectives(*self._split(genomes))
+        self.n_evaluations += len(objectives)
+        losses = objectives[:, 0]
+        sizes = objectives[:, 1].astype(int)
+        gains = np.flatnonzero(losses < self._least_loss[sizes])
+        for index in gains:
+            self._least_loss[sizes[index]] = min(self._least_loss[sizes[index]], losses[index])
+            self._archive.offer(Candidate(max(sizes[index], 1), losses[index], None))
+        self._volumes.append(self._archive.hypervolume() if len(gains) else self._volumes[-1])
+
+    def to_classifier(self, genomes: Any) -> VotingRulesClassifier:
+        """A fitted classifier, whose front is those of the genomes that no other one dominates."""
+        return self._fitted(VotingRulesClassifier(**vars(self._given)), genomes, type(self).__name__)
+
+    def _fitted(self, classifier: C, genomes: Any, name: str) -> C:
+        """The hypervolume's curve is of all that was evaluated, call by call. Its last point is of these genomes."""
+        rules, n_rules = self._split(genomes)
+        returned = Archive(self._archive.least_size, self._archive.most_size)
+        for (loss, size), genome, count in zip(self._objectives(rules, n_rules), rules, n_rules, strict=True):
+            rule_set = rule_set_of(self._evaluator.alphabet, genome[:count])
+            if not len(rule_set):  # with no points, the first class wins
+                rule_set = np.array([[*[BLANK] * len(self.attributes), 0]])
+            returned.offer(Candidate(max(int(size), 1), float(loss), rule_set))
+        front = front_of(returned.front(), self._decoder, self._objective, self._settings)
+        front = front.with_schema(replace(front.model_.schema, identifiers=self._identifiers))
+        front.hypervolume_steps = steps_of(np.array([*self._volumes[:-1], returned.hypervolume()]))
+        front.evaluations = self.n_evaluations
+        front.learner = name
+        front.options = {key: function_name(v) if callable(v) else v for key, v in vars(self._given).items()}
+        return classifier._install_classes(front, self._table, self._labels)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OwnSearchSettings(RuleSetSettings):
+    search: Any = parameter(
+        None, "choice", "A function of a RuleProblem and a seed, which returns genomes.", takes_function=True
+    )
+
+
+class RuleSearchClassifier(FrontClassifier, OwnSearchSettings):
+    """The Pareto front of rules that vote, found by a search of your own."""
+
+    __module__ = "pyweka_moea"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Give `search` the problem of these rows, and keep the front of the genomes that it returns."""
+        if not callable(self.search):
+            raise InputError(f"search must be a function of a RuleProblem and a seed, not {self.search!r}")
+        options = checked_options(self)
+        del options["search"]
+        if options["random_state"] is None:
+            options["random_state"] = int(np.random.randint(2**31))
+        problem = RuleProblem(X, y, sample_weight, **options)
+        genomes = self.search(problem, options["random_state"] % 2**32)
+        return problem._fitted(self, genomes, function_name(self.search))
