@@ -190,3 +190,25 @@ print(sorted(run_tasks(lambda x: __import__("toy").double(x), [1, 2], 2)))
     with python(script, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as process:
         out, err = process.communicate(timeout=120)
     assert (out, err.count("compiling the search")) == ("[(1, 2), (2, 4)]\n", 1)
+
+
+@pytest.mark.parametrize(("blow", "word"), [(signal.SIGTERM, "terminated"), (signal.SIGINT, "interrupted")])
+def test_a_signal_that_lands_in_a_finalizer_still_ends_the_command(tmp_path, blow, word):
+    script = f"""
+from pyweka_moea.cli import main
+import pyweka_moea.cli.learners as learners
+class Doomed:
+    def __del__(self):
+        signal.raise_signal({int(blow)})
+        sum(range(10))
+def run(_):
+    Doomed()
+    for _ in range(300):
+        time.sleep(0.01)
+    open("output", "w")
+learners.run = run
+sys.exit(main.main())
+"""
+    with python(script, "learners", cwd=tmp_path) as process:
+        assert (process.communicate(timeout=60)[1], process.returncode) == (f"pyweka-moea: {word}\n", 128 + blow)
+    assert not list(tmp_path.iterdir())

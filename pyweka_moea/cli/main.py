@@ -9,12 +9,9 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from pyweka_moea import progress
-from pyweka_moea.cli.arguments import build_parser
 from pyweka_moea.cli.stopping import Stopping
 from pyweka_moea.cli.streams import OUTPUT_NAME, prepare_streams
 from pyweka_moea.errors import InputError, InputWarning
-from pyweka_moea.jit import compiling
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's own rate, collecting takes a tenth of a short command's time
 
@@ -30,6 +27,11 @@ def _show_warning(message: Warning | str, category: type[Warning], *place: Any) 
 
 
 def _run(argv: Sequence[str] | None) -> int:
+    # These wait until signals are handled, so that an early one ends the command as a late one does.
+    from pyweka_moea import progress
+    from pyweka_moea.cli.arguments import build_parser
+    from pyweka_moea.jit import compiling
+
     try:
         arguments = build_parser().parse_args(argv)
         if getattr(arguments, "heap", None):
