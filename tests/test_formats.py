@@ -5,12 +5,16 @@ import pickle
 import shutil
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import fields
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import FIXTURES, arff
 
 from pyweka_moea import InputError, InputWarning, load, load_model, load_results, refit
+from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.models.document import AttributeEntry
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
 
@@ -45,7 +49,7 @@ def test_a_stored_threshold_and_pickle_open_whole():
     np.testing.assert_array_equal(opened.predict_proba(X), load_model(STORED / "scorecard-2.json").predict_proba(X))
 
 
-def test_an_edited_file_predicts_but_shows_no_old_counts(tmp_path):
+def test_an_edited_file_prints_with_no_old_figures_and_predicts_only_after_a_refit(tmp_path):
     document = json.loads((STORED / "risk-list-2.json").read_text())
     (tmp_path / "m.json").write_text(json.dumps(document, indent=3, sort_keys=True))
     assert not load_model(tmp_path / "m.json").model_.is_stale
@@ -55,11 +59,48 @@ def test_an_edited_file_predicts_but_shows_no_old_counts(tmp_path):
     with pytest.warns(InputWarning, match="changed by hand"):
         front = load_model(tmp_path / "m.json")
     front.save(tmp_path / "again.json")
+    table = load(arff("diabetes"))
+    assert len(refit(tmp_path / "again.json", table).predict(table)) == len(table)
     for opened in (front, load_model(tmp_path / "again.json")):
         assert " of " not in str(opened.model_).partition("R1")[2]
-        assert "unknown" in opened.table()
+        assert "%" not in str(opened.model_) and "unknown" in opened.table()
+        for use in (opened.predict, opened.predict_proba, opened.explain):
+            with pytest.raises(InputError, match="changed by hand.*refit"):
+                use(table)
+        for export in (opened.model_.to_pmml, lambda model=opened.model_: model.to_sql(dialect="sqlite")):
+            with pytest.raises(InputError, match="changed by hand.*refit"):
+                export()
         assert opened.model_.to_frame()[["covered", "wrong", "rate"]].isna().all(axis=None)
     assert "unsealed" in str(load_model(STORED / "rule-list-1.json"))
+
+
+@pytest.mark.parametrize(
+    ("entries", "words"),
+    [
+        ({"bellow": 3}, "unknown field `bellow`"),
+        ({"or_missing": "false"}, "Expected `bool`"),
+        ({"below": "3"}, "not a number"),
+    ],
+)
+def test_an_unknown_key_or_a_wrong_type_is_an_error(tmp_path, entries, words):
+    document = json.loads((STORED / "risk-list-2.json").read_text())
+    document["front"][1]["rules"][0]["if"][0] |= entries
+    (tmp_path / "m.json").write_text(json.dumps(document))
+    with pytest.raises(InputError, match=f"m.json: .*{words}"):
+        load_model(tmp_path / "m.json")
+
+
+def test_a_file_holds_all_that_an_attribute_has():
+    assert {field.name for field in fields(Attribute)} | {"profile"} == set(AttributeEntry.__struct_fields__)
+
+
+def test_a_set_of_nearly_all_labels_is_stored_as_the_few_that_it_lacks(tmp_path):
+    X = pd.DataFrame({"code": [f"c{number}" for number in range(1000)] * 2})
+    front = refit("IF code not in {c1, c2, c3} THEN no\nELSE yes", X, np.where(X.code.isin(["c1", "c2"]), "yes", "no"))
+    front.save(tmp_path / "m.json")
+    (condition,) = json.loads(front.json_text())["front"][0]["rules"][0]["if"]
+    assert condition == {"attribute": "code", "none_of": ["c1", "c2", "c3"]}
+    assert load_model(tmp_path / "m.json") == front
 
 
 def test_a_sharpness_that_would_overflow_is_refused(tmp_path):

@@ -142,6 +142,39 @@ def test_a_mistake_is_named_by_line(line, words):
     assert words in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "age  under 30:  0\n     30 to 59:  +2\n     60 or more: 5  # it's high",
+        "age:\n\tunder 30: 0\n\t30 to under 60: +2\n\t60 or more: +5",
+        "age under 30: 0\n30 to 59: 2\nage >= 60: +5",
+    ],
+)
+def test_typed_bins_leave_no_value_out(text):
+    column = np.array([29.9, 30, 59, 60, np.nan] + [59.5] * ("age >=" not in text))
+    points = sum(rule.points * rule.conditions[0].holds(column) for rule in read_rules(text, SCHEMA, "rules"))
+    assert points.tolist() == [0, 2, 2, 5, 0, 2][: len(column)]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("age  under 30:  0\n     20 or more:  +2", "overlaps one above it"),
+        ("age  under 30:  0\n     3o or more:  +2", "'3o' is not a number"),
+        ("\nagee  under 30:  0", "did you mean 'age'"),
+        ("grade  low:  0\n   hihg:  +2", "did you mean 'high'"),
+        ("\n+1 for each 7 of age from 40 to 80", "reach its end exactly"),
+        ("\n+1 for each 5 of age from 80 to 40", "lower value to a higher"),
+        ("\n+1 for each 1 of checking from <0 to >=200", "no order"),
+        ("\n+1 for each 5 of age", "a slope reads"),
+        ("\nShrinkage: 0", "between 0.01 and 100"),
+    ],
+)
+def test_a_mistake_in_bins_or_a_slope_is_named_by_line(text, words):
+    with pytest.raises(InputError, match=f"^rules, line 2: .*{words}"):
+        read_rules(text, SCHEMA, "rules")
+
+
 def test_nothing_follows_else():
     with pytest.raises(InputError, match="line 2: no row can reach"):
         read_rules("ELSE good\nIF age < 3 THEN bad", SCHEMA, "rules")

@@ -2,14 +2,14 @@
 
 import json
 import re
-from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import arff
 from sklearn.linear_model import LogisticRegression
 
-from pyweka_moea import load, load_model
+from pyweka_moea import InputError, InputWarning, load, load_model, refit
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.wording import percent_text
 from pyweka_moea.fitting import newton
@@ -42,27 +42,108 @@ def typed(name, lines, labels, points):
     return estimate(with_points(draft, lacking, tally, objective), tally, objective), *data.to_pandas()
 
 
-def risk_in_table(text, total):
-    for span, risk in re.findall(
-        r"((?:[<>]= |-?\d+ to )?-?\d+) +((?:[<>] )?[\d.]+ %)", text[text.index(" risk  rows") :]
+def points_by_hand(text, row):
+    """As a reader of the card would add them up."""
+    total, name = 0, None
+    for line in (
+        line.partition("  #")[0] for line in text.partition("Points for")[2].split("\n\n")[0].splitlines()[1:]
     ):
-        numbers = list(map(int, re.findall(r"-?\d+", span)))
-        if (span[0] == "<" or numbers[0] <= total) and (span[0] == ">" or total <= numbers[-1]):
-            return risk
+        if slope := re.match(r"([+-]\d+) for each (\S+) of (\w+) from (\S+) to (\S+)", line):
+            step, low, high = float(slope[2]), float(slope[4]), float(slope[5])
+            total += int(slope[1]) * ((min(max(row[slope[3]], low), high) - low) // step)
+            continue
+        premise, points = line.rsplit(":", 1)
+        if binned := re.fullmatch(r"(\w*)  +(.*)", premise):
+            name = binned[1] or name
+            premise = re.sub(r"^under", "x <", binned[2]).replace(" or more", " <= x").replace(" to under", " <= x <")
+            premise = premise.replace(" to ", " <= x <= ")
+        total += int(points) * eval(premise.replace("AND", "and"), {}, {**row, "x": row.get(name)})
+    return total
+
+
+def band_in_table(text, total):
+    """The risks at its ends, its rows and its observed rate."""
+    for cells in re.findall(r"((?:[<>]= |-?\d+ to )?-?\d+)  +(.+? %) +(\d+) +(\d+ %|-)", text.partition("observed")[2]):
+        ends = list(map(int, re.findall(r"-?\d+", cells[0])))
+        if (cells[0][0] == "<" or ends[0] <= total) and (cells[0][0] == ">" or total <= ends[-1]):
+            return cells
     return None
 
 
-@pytest.mark.parametrize("points", [[3, 4, -5, 2], [30, 41, -500, 1], [-3, -4, 5, 0]])
+@pytest.mark.parametrize("points", [(3, 4, -5, 2, 1), (30, 41, -500, 1, 7), (3, -4, 5, 0, 2)])
 def test_the_print_gives_the_very_total_and_risk(points):
-    card, X, _ = typed("diabetes", DIABETES, [1] * 4, points)
-    lines = re.findall(r"^ *([+-]\d+)  (.*?)  +\((\d+) rows", str(card), re.MULTILINE)
-    met = [X.eval(premise.replace("AND", "and")) for _, premise, _ in lines]
-    assert [int(rows) for _, _, rows in lines] == [rows.sum() for rows in met]
-    totals = np.array(met).T @ [int(n) for n, _, _ in lines]
-    np.testing.assert_array_equal(card.points(X), totals)
-    for total, risk in set(zip(totals, card.predict_proba(X)[:, 1], strict=True)):
-        assert risk_in_table(str(card), total) == percent_text(risk)
-    assert card.scale > 0
+    X, y = load(arff("diabetes")).to_pandas()
+    lines = [
+        "plas >= 100",
+        "plas >= 155",
+        "mass < 27.5",
+        "plas >= 125 AND age >= 30",
+        "for each 5 of age from 25 to 50",
+    ]
+    card = refit("\n".join(f"{n:+d} {line}" for n, line in zip(points, lines, strict=True)), X, y).model_
+    text, totals = str(card), card.points(X)
+    assert "100 to 154:" in text and card.n_conditions == 7
+    assert [points_by_hand(text, row) for row in X.to_dict("records")] == totals.tolist()
+    scale, offset = re.search(r"log-odds are (\S+) \* total (. \S+)\. ", text).groups()
+    risks = 1 / (1 + np.exp(-float(scale) * totals - float(offset.replace(" ", ""))))
+    np.testing.assert_allclose(card.predict_proba(X)[:, 1], risks, atol=1e-8)
+    bands = pd.DataFrame(
+        {"band": [band_in_table(text, total) for total in totals], "is_positive": y == "tested_positive"}
+    )
+    bands["predicted"] = card.predict(X)
+    assert len(card.table()) <= 20
+    for (_, _, rows, observed), members in bands.groupby("band"):
+        assert (int(rows), observed) == (len(members), f"{100 * members.is_positive.mean():.0f} %")
+        assert members.predicted.nunique() == 1
+    for total, risk in set(zip(totals, risks, strict=True)):
+        assert band_in_table(card.text(every_total=True), total)[1] == percent_text(risk)
+
+
+def test_lines_say_what_they_mean():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"male": generator.integers(0, 2, 400), "months": generator.choice([-9, 1, 5, 20, np.nan], 400)})
+    text = "+2 male >= 0.5\n+1 months < 10\n+3 months = -9\nSpecial codes of months: -9"
+    card = refit(text, X, generator.random(400) < 0.2 + 0.3 * X.male).model_
+    lines = [" ".join(line.partition("#")[0].split()) for line in str(card).splitlines()]
+    for line in ["male = 1: +2", "months under 10: +1", "10 or more: 0", "months = -9: +3", "months is missing: 0"]:
+        assert line in lines
+    new = pd.DataFrame({"male": [1, np.nan, 0], "months": [-9, -8, np.nan]})
+    with pytest.warns(InputWarning, match="'male' was never missing.*1 of 3 rows"):
+        assert card.points(new).tolist() == [5, 1 + 2 * (X.male.median() == 1), 0]
+
+
+def test_bins_reasons_and_the_trades_scale_follow_their_definitions():
+    X, y = load(arff("credit-g")).to_pandas()
+    text = "+1 for each 12 of duration from 0 to 36\n-6 checking_status = no checking\n+4 age < 26 AND duration >= 24"
+    card, is_bad = refit(text, X, y).model_, y == "bad"
+    bins = card.bins().set_index("condition")
+    rows = (X.duration >= 12) & (X.duration < 24)
+    shares = (rows & ~is_bad).sum() / 700, (rows & is_bad).sum() / 300
+    woe = np.log(shares[0] / shares[1])
+    expected = [rows.sum(), rows.mean(), is_bad[rows].mean(), woe, woe * (shares[0] - shares[1]), 1]
+    figures = bins.loc["12 <= duration < 24", ["rows", "share", "event_rate", "woe", "iv", "points"]]
+    assert figures.tolist() == pytest.approx(expected)
+    assert (bins.groupby("attribute").rows.sum() == 1000).all()
+
+    joint = 2 * ((X.age < 26) & (X.duration >= 24))
+    lost = {
+        "checking_status": 6 * (X.checking_status != "no checking"),
+        "duration": X.duration.clip(0, 36) // 12 + joint,
+    }
+    lost = pd.DataFrame(lost | {"age": joint})
+    ranked = [[name for name in (-row).sort_values(kind="stable").index if row[name]] for _, row in lost.iterrows()]
+    reasons = card.reasons(X, 4, {"age": "Too young"}).replace("Too young", "age")
+    assert [row.dropna().tolist() for _, row in reasons.iterrows()] == ranked
+    with pytest.raises(InputError, match="did you mean 'age'"):
+        card.reasons(X, wording={"agee": "Too young"})
+
+    for model in (card, refit(f"{text}\nClass weights: bad 5", X, y).model_):
+        scaled, risks = model.rescaled(600, 50, 20), model.risks_at(model.points(X))
+        np.testing.assert_allclose(scaled.points(X), 600 + 20 * np.log2((1 - risks) / risks / 50), atol=1e-3)
+        np.testing.assert_array_equal(scaled.predict_proba(X), model.predict_proba(X))
+        assert str(refit(str(scaled), X, y).model_) == str(scaled)
+    with pytest.raises(InputError, match="odds must be a number above 0"):
+        card.rescaled(odds=0)
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -116,5 +197,5 @@ def test_a_file_keeps_the_card_and_an_edited_one_hides_its_counts(tmp_path):
     document["front"][0]["rules"][0]["points"] = 9
     path.write_text(json.dumps(document))
     edited = load_model(path).model_
-    assert "rows" not in str(replace(edited, threshold=None))
+    assert "rows" not in str(edited) and "plas >= 100" in str(edited)
     assert edited.to_frame()["covered"].isna().all()

@@ -18,6 +18,7 @@ from pyweka_moea.models.tally import Tally
 from pyweka_moea.models.voting_rules import VotingRules
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.slope import Slope
 
 FORMS = (RuleList, RiskList, Scorecard, VotingRules)
 PIECES = [
@@ -88,6 +89,19 @@ def random_condition(chance, schema):
     return Condition(index, *chance.choice([(low, None), (None, high), (low, high)]), if_missing=or_missing)
 
 
+def random_slope_line(chance, schema):
+    index = chance.choice([i for i, a in enumerate(schema.attributes) if a.ordered or not a.is_coded])
+    attribute = schema.attributes[index]
+    if attribute.is_coded:
+        slope = Slope(index, 0.0, len(attribute.values) - 1.0, 1.0)
+    elif attribute.kind == "date":
+        slope = Slope(index, grid(attribute)[0], grid(attribute)[-1], 43_200_000.0)
+    else:
+        slope = Slope(index, 0.0, 43_200.0, 1800.0) if attribute.unit else Slope(index, -0.1, 0.4, 0.1)
+    conditions = tuple(random_condition(chance, schema) for _ in range(chance.randint(0, 1)))
+    return Rule(conditions, chance.choice(schema.seen), points=chance.choice([-1, 1, 2]), slope=slope)
+
+
 def random_columns(chance, schema, n_rows):
     return tuple(
         np.array(chance.choices([*grid(a), -1 if a.is_coded else np.nan], k=n_rows), a.dtype) for a in schema.attributes
@@ -111,6 +125,7 @@ def random_model(chance, form, schema, data, class_weights=None):
     ]
     if form is Scorecard:
         rules.insert(0, Rule((Condition(0, low=0.1),), 0, points=6))
+        rules += [random_slope_line(chance, schema) for _ in range(chance.choice([0, 0, 1, 2]))]
     draft = (new_card if form is Scorecard else form)(
         schema, tuple(rules), **({"sharpness": chance.choice([1.0, None])} if form is VotingRules else {})
     )

@@ -57,7 +57,7 @@ class Classes(Family):
         return observed_percent_text(float(self.observed(sums)))
 
     def predicted_cells(self, least: Array, most: Array, details: Array) -> dict[str, str]:
-        return {"risk": span_text(least[self.positive], most[self.positive], percent_text)}
+        return {"risk": span_text(least[self.positive or 0], most[self.positive or 0], percent_text)}
 
     def observed_cells(self, sums: Array, details: Array) -> dict[str, str]:
         return {"rows": amount_text(sums.sum()), "observed": self.observed_text(sums)}

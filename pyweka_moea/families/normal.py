@@ -18,7 +18,7 @@ from pyweka_moea.families.wording import amount_text, digits_text, ratios, span_
 from pyweka_moea.metrics.intervals import Z_95
 
 RANGE_LEVELS = (0.1, 0.9)  # between which lie 80 % of rows
-POOLED_ROWS = 20.0  # a band's range is blended with that of all the rows, as if with so many more of its own
+POOLED_ROWS = 10.0  # a band's range is blended with that of all the rows, as if with so many more of its own
 LEAST_VARIANCE = 1e-4  # so that an exact fit does not make any further condition look priceless
 LARGEST_NUMBER = 1e90
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 from pyweka_moea.families.objectives.registry import OBJECTIVES
@@ -15,7 +14,7 @@ def _class_weights(choice: Any, names: tuple[str, ...], totals: Any) -> tuple[fl
         weights = [choice.get(name, 1.0) for name in names]
     elif choice and totals is not None and totals.all():
         weights = (totals.mean() / totals).tolist()
-    if not all(isinstance(weight, Real) and 0 < weight < math.inf for weight in weights):
+    if not all(isinstance(weight, int | float) and 0 < weight < math.inf for weight in weights):
         raise ValueError("a class weight is out of range")
     if not all(1e-100 < weight < 1e100 for weight in weights):  # version 1 had no limit, and only ratios count
         weights = [max(weight / max(weights), 1e-99) for weight in weights]

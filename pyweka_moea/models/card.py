@@ -33,6 +33,11 @@ def is_tested(rule: Rule) -> bool:
     return bool(rule.conditions or rule.slope)
 
 
+def is_own(rule: Rule) -> bool:
+    """Whether it is one condition or one slope, and so one attribute's alone."""
+    return len(rule.conditions) + (rule.slope is not None) == 1
+
+
 def is_step(rule: Rule) -> bool:
     """Such lines make up an attribute's bins."""
     return len(rule.conditions) == 1 and rule.slope is None
@@ -50,6 +55,7 @@ class Card(Model):
 
     scale: float = 1.0
     offset: float = 0.0
+    is_prior_by_line: bool = False  # of a draft: as release 0.2 had it, so that its text gives the same scale
 
     @cached_property
     def key_columns(self) -> Array:
@@ -107,6 +113,8 @@ class Card(Model):
     @property
     def prior_points(self) -> Array:
         """The points on which the prior of the scale rests. Steps and the bins that they print as give the same."""
+        if self.is_prior_by_line:
+            return np.array([rule.points for rule in self.rules if rule.conditions], float)
         points = [r.points * most_steps(r) ** 0.5 for r in self.rules if is_tested(r) and not is_step(r)]
         for group, rules in self._steps.items():
             is_plain = len(rules) == 1 and self._size(rules[0]) == 1
@@ -149,11 +157,11 @@ class Card(Model):
             levels = [one.points for one in self.bins_of(label, index).every]
             return max(levels) - min(levels) + sum(abs(r.points) * most_steps(r) for r in self._slopes(label, index))
 
-        own = {r.attributes[0] for r in self._by_label[label] if len(r.conditions) + (r.slope is not None) == 1}
+        own = {r.attributes[0] for r in self._by_label[label] if is_own(r)}
         return sorted(sorted(own), key=reach, reverse=True)
 
     def _other_rules(self, label: int) -> list[Rule]:
-        return [rule for rule in self._by_label[label] if len(rule.conditions) + (rule.slope is not None) != 1]
+        return [rule for rule in self._by_label[label] if not is_own(rule)]
 
     @cached_property
     def as_printed(self) -> Self:
@@ -165,6 +173,11 @@ class Card(Model):
                 rules += [Rule((c,), label, points=points) for c, points in self.bins_of(label, index).every if points]
             rules += self._other_rules(label)
         return replace(self, rules=tuple(rules))
+
+    @property
+    def printed_attributes(self) -> list[int]:
+        """Those in use, in the order of print."""
+        return list(dict.fromkeys(i for rule in (*self.as_printed.rules, *self.rules) for i in rule.attributes))
 
     def _met_lines(self, columns: dict[int, Array], n_rows: int, naming_classes: bool) -> list[str]:
         """For each row: the printed lines that give it points, the most first."""
@@ -212,7 +225,7 @@ class Card(Model):
         rules = self._by_label[label]
         if self.is_stale or not all(index in self.schema.profiles for rule in rules for index in rule.attributes):
             return list(map(self._entry, rules))
-        entries = []
+        entries: list[Entry] = []
         for index in self._own_attributes(label):
             entries += map(self._entry, self._slopes(label, index))
             bins = self.bins_of(label, index)

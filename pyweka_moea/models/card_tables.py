@@ -12,8 +12,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.export.scoring import Reason
 from pyweka_moea.families.wording import ratios
-from pyweka_moea.models.card import Card, most_steps
-from pyweka_moea.models.model import Rule
+from pyweka_moea.models.card import Card, is_own, most_steps
 from pyweka_moea.structure.bins import Bin, Bins, interval_text, labels_text
 
 SCORE_DECIMALS = 4
@@ -29,7 +28,7 @@ class Rescaling:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            is_number = isinstance(value, numbers.Real) and abs(value) < 1e9
+            is_number = isinstance(value, numbers.Real) and abs(float(value)) < 1e9
             if not is_number or (name != "points" and value < 1e-9):
                 raise InputError(f"the scale's {name} must be a number{' above 0' * (name != 'points')}, not {value!r}")
 
@@ -48,7 +47,7 @@ def own_bins(card: Card, index: int, parting: bool = False) -> Bins:
     lines, apart = [], []
     for rule in card.rules:
         steps = rule.slope.conditions() if rule.slope else []
-        if len(rule.conditions) + bool(steps) == 1 and rule.attributes == [index]:
+        if is_own(rule) and rule.attributes == [index]:
             lines += [Bin(condition, rule.points) for condition in steps or rule.conditions]
         elif parting:
             apart += [condition for condition in (*steps, *rule.conditions) if condition.attribute == index]
@@ -91,7 +90,7 @@ def bins_frame(card: Card, score_line: tuple[float, float] | None) -> Any:
         base += per_point * sum(rule.points for rule in card.rules if not rule.attributes)
         base /= max(1, len(card.used_attributes))
     frames = []
-    for index in dict.fromkeys(i for rule in (*card.as_printed.rules, *card.rules) for i in rule.attributes):
+    for index in card.printed_attributes:
         attribute, bins = card.schema.attributes[index], own_bins(card, index, parting=True)
         listed = [*bins.ordinary, *bins.special, bins.missing]
         sums = np.array([card.schema.profiles[index].sums_where(one.condition, attribute) for one in listed])
@@ -117,17 +116,13 @@ def reason_shares(card: Card) -> tuple[list[int], Array, Array, int]:
 
     A line on several attributes is shared equally among them. Sums are in parts of a point, so that they are whole.
     """
-    attributes = list(dict.fromkeys(i for rule in (*card.as_printed.rules, *card.rules) for i in rule.attributes))
+    attributes = card.printed_attributes
     unit = math.lcm(*(len(rule.attributes) for rule in card.rules if rule.attributes))
-
-    def is_shared(rule: Rule) -> bool:
-        return len(rule.conditions) + (rule.slope is not None) > 1
-
     weights = np.array(
         [[unit // len(r.attributes) if i in r.attributes else 0 for r in card.rules] for i in attributes]
     )
     weights = weights.reshape(len(attributes), len(card.rules)).astype(np.int64)
-    least_shared = [min(0, rule.points * most_steps(rule)) * is_shared(rule) for rule in card.rules]
+    least_shared = [0 if is_own(rule) else min(0, rule.points * most_steps(rule)) for rule in card.rules]
     least = weights @ least_shared + unit * np.array([_least_points(card, index) for index in attributes], np.int64)
     return attributes, weights, least, unit
 

@@ -54,7 +54,7 @@ def bin_entries(
         return Entry(name, text, points_text(one.points), evidence(profile.sums_where(one.condition, attribute)))
 
     has_block = with_zeros and len(bins.ordinary) > 1 and not profile.is_flag
-    entries = []
+    entries: list[Entry] = []
     for one, text in _block(schema, index, bins.ordinary) if has_block else ():
         entries.append(entry(None if entries else spelt(attribute.name), text, one))
     plain = [one for one in bins.ordinary if one.points and not has_block]

@@ -26,7 +26,8 @@ class ClassScorecard(Card):
     def _gains(self) -> Array:
         """`[class, column of the keys]`: the points."""
         gains = np.zeros((len(self.schema.seen), 1 + self.key_columns.max()))
-        np.add.at(gains, ([rule.label for rule in self.rules], self.key_columns), [rule.points for rule in self.rules])
+        for rule, column in zip(self.rules, self.key_columns, strict=True):
+            gains[rule.label, column] += rule.points
         return gains
 
     @property

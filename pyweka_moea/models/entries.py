@@ -83,7 +83,7 @@ def _attribute_entry(attribute: Attribute, profile: Profile | None = None) -> At
     values = {one.name: getattr(attribute, one.name) for one in fields(attribute)}
     values |= {"kind": "nominal" if attribute.is_coded else attribute.kind}
     values |= {"typical": _stored(attribute.typical, attribute)}
-    return AttributeEntry(**values, profile=profile and document.ProfileEntry(**vars(profile)))
+    return AttributeEntry(**values, profile=document.ProfileEntry(**vars(profile)) if profile else None)
 
 
 def _attribute(entry: AttributeEntry) -> Attribute:
@@ -111,7 +111,7 @@ def schema_entries(schema: Schema) -> dict[str, Any]:
         positive = None if schema.positive is None else schema.class_names[schema.positive]
         entry = document.ClassEntry(target.name, target.values, schema.class_names, schema.labels, positive)
         return shared | {"classes": msgspec.structs.replace(entry, missing=target.missing)}
-    span = schema.span and _attribute_entry(schema.span)
+    span = _attribute_entry(schema.span) if schema.span else None
     outcome = document.OutcomeEntry(schema.family, _attribute_entry(target), span, schema.event, schema.horizons)
     return shared | {"outcome": outcome}
 
@@ -132,7 +132,7 @@ def schema_of(stored: document.Document) -> Schema:
     if outcome := stored.outcome:
         require(stored.classes is None, "it has both a class and another outcome")
         _known(outcome.family, SCALAR_FAMILIES, "family")
-        target, span = _attribute(outcome.target), outcome.span and _attribute(outcome.span)
+        target, span = _attribute(outcome.target), _attribute(outcome.span) if outcome.span else None
         require(outcome.event is None or outcome.event in target.codes, f"{outcome.event!r} is not a known event")
         schema = Schema(attributes, target, (), family=outcome.family, span=span, event=outcome.event)
         schema = replace(schema, horizons=outcome.horizons)
@@ -213,7 +213,7 @@ def _rule(entry: RuleEntry, schema: Schema, form: type[Model], classes: dict[str
     require("points" in outcome or "points" not in form.RULE_FIELDS, "a line has no points")
     label = _known(entry.then, classes, "class") if classes or entry.then is not None else 0
     conditions = tuple(_condition(condition, schema) for condition in entry.conditions)
-    return Rule(conditions, label, slope=entry.slope and _slope(entry.slope, schema), **outcome)
+    return Rule(conditions, label, slope=_slope(entry.slope, schema) if entry.slope else None, **outcome)
 
 
 def _seal(entry: Sealed) -> str:
@@ -226,7 +226,7 @@ def _seal(entry: Sealed) -> str:
 
 def model_entry(model: Model) -> ModelEntry:
     point, rescaling = model.threshold, getattr(model, "rescaling", None)
-    threshold = point and asdict(point) | {"positive": model.schema.class_names[point.positive]}
+    threshold = asdict(point) | {"positive": model.schema.class_names[point.positive]} if point else None
     entry = ModelEntry(
         form=model.FORM,
         objective=model.objective,
@@ -238,7 +238,7 @@ def model_entry(model: Model) -> ModelEntry:
         widening=model.widening,
         rescaling=rescaling and asdict(rescaling),
         held_out=model.held_out,
-        family=model.fitted_family and asdict(model.fitted_family),
+        family=asdict(model.fitted_family) if model.fitted_family else None,
         rules=[_rule_entry(rule, model) for rule in model.rules],
         **{name: getattr(model, name) for name in FORM_FIELDS if hasattr(model, name)},
     )

@@ -189,7 +189,7 @@ class Model(ABC):
             attribute = self.schema.attributes[index]
             if n_absent := np.count_nonzero(Condition.missing(index).holds(columns[index])):
                 message = f"{attribute.name!r} was never missing in training; where it is, it counts as {typical}"
-                warn(message, like="typical", column=attribute.name, rows=(n_absent, n_rows))
+                warn(message, like="typical", column=attribute.name, rows=(int(n_absent), n_rows))
         return columns, n_rows
 
     @cached_property
@@ -277,8 +277,8 @@ class Model(ABC):
         """The model as plain numbers, for predicting outside Python."""
         self.require_counted()
         subject = self.schema.positive if self.threshold is None else self.threshold.positive
-        shared = {"premises": self.premises, "family": self.family, "decide": self.decide, "subject": subject}
-        return Scoring(self.FORM, self.schema, **shared | self._arithmetic())
+        own: dict[str, Any] = {"premises": self.premises} | self._arithmetic()
+        return Scoring(self.FORM, self.schema, family=self.family, decide=self.decide, subject=subject, **own)
 
     def to_sql(self, output: str = "class", dialect: str | None = None, *, of: Any = None) -> str:
         """A SQL expression for each row's class, probability, rule or points. NULL is the missing value.

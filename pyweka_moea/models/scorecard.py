@@ -12,7 +12,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
 from pyweka_moea.families.family import Family, weighted_quantiles
 from pyweka_moea.families.objectives.objective import Objective, tilted
-from pyweka_moea.families.wording import amount_text, percent_text, span_text
+from pyweka_moea.families.wording import amount_text, span_text
 from pyweka_moea.fitting.scale import natural_line, scale_and_offset
 from pyweka_moea.models import card_tables
 from pyweka_moea.models.card import TIE_BREAK, Card, blocks, is_tested, most_steps
@@ -245,7 +245,8 @@ class Scorecard(Card):
     def _score_cell(self, totals: Array) -> dict[str, str]:
         if self.rescaling is None:
             return {}
-        return {"score": span_text(*self._scaled(totals[[0, -1]]), "{:.0f}".format)}
+        scores = self._scaled(totals)
+        return {"score": span_text(scores[0], scores[-1], "{:.0f}".format)}
 
     def table(self, every_total: bool = False) -> list[dict[str, str]]:
         """The printed table: each band's cells by heading."""
@@ -259,11 +260,11 @@ class Scorecard(Card):
             firsts = np.append(0, np.searchsorted(totals, self.band_starts)).astype(int)
         outputs, weighted, details = self._true_outputs_at(totals), self.outputs_at(totals), self._details_at(totals)
         bands = []
-        for first, last in zip(firsts, [*firsts[1:] - 1, len(totals) - 1], strict=True):
+        for first, last in zip(firsts.tolist(), [*(firsts[1:] - 1).tolist(), len(totals) - 1], strict=True):
             cells = {"total": span_of_totals(totals, first, last)} | self._score_cell(totals[first : last + 1])
             cells |= self.family.predicted_cells(outputs[first], outputs[last], details[first])
             if self.class_weights:
-                cells["weighted"] = span_text(*weighted[[first, last], self.schema.positive], percent_text)
+                cells["weighted"] = self.family.predicted_cells(weighted[first], weighted[last], details[first])["risk"]
             band_sums = sums[first : last + 1].sum(axis=0)
             if every_total and self.band_details:  # what was observed is known only by band
                 cells["rows"] = amount_text(float(self.family.rows(band_sums)))

@@ -99,10 +99,11 @@ class Drafting:
             )
             for rule in self.written
         ]
-        draft = new_card(self.schema, rules)
+        draft = new_card(self.schema, rules, is_prior_by_line=self.notes.has_earlier_prose)
         tally = tally_of(draft, self.data, self.outcomes)
         lacking = [line for line, rule in enumerate(self.written) if rule.points is None]
         card = estimate(with_points(draft, lacking, tally, objective), tally, objective)
+        card = replace(card, is_prior_by_line=False)
         if card.scale <= 1.01 * SMALLEST_SCALE * card.family.spread and any(map(is_tested, rules)):
             hint = "; a heading `Points for CLASS:` says which class they count towards" * self.schema.has_classes
             warn(f"{self.source}: on this table more points do not give a higher prediction{hint}")

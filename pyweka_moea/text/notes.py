@@ -96,6 +96,7 @@ class Notes:
     rescaling: Rescaling | None = None
     points_for: int | None = None  # the class of the latest heading over a scorecard's lines
     cut_off: tuple[int, int] | None = None  # a line of release 0.2 that said from which total a card predicted
+    has_earlier_prose: bool = False
     _is_in_table: bool = False
 
     def take(self, line: str, number: int, schema: Schema) -> bool:
@@ -130,7 +131,9 @@ class Notes:
             self._take_positive(match[1], schema)
         elif (match := earlier.VERDICT.fullmatch(line)) and match[1]:
             self.cut_off = number, int(match[1])
-        return bool(match) or self._is_in_table or line.startswith(earlier.PROSE)
+        is_prose = bool(match) or self._is_in_table or line.startswith(earlier.PROSE)
+        self.has_earlier_prose |= is_prose
+        return is_prose
 
     def _take_positive(self, text: str, schema: Schema) -> None:
         label = _one_of_two(text, schema, "a positive class")

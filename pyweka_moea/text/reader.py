@@ -168,7 +168,7 @@ class _Reader:
         if entry and not points and name_in(text) in self.schema.positions:
             yield partial(self._take_bin, text, None, None)
         if named := _NAMED_BIN.fullmatch(text):
-            yield partial(self._take_bin, *named.groups(), points)
+            yield partial(self._take_bin, named[1], named[2], points)
         if entry and self.block and is_indented:
             yield partial(self._take_bin, None, text, points)
         if entry and gap != " ":
