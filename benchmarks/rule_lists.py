@@ -1,5 +1,7 @@
 """Rule lists against JRip, PART, J48, FIGS and CART."""
 
+import time
+
 import numpy as np
 import pandas as pd
 from common import (
@@ -18,6 +20,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from pyweka_moea import Experiment
 from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea.learners.registry import learn, parse_learner
+from pyweka_moea.weka.classifiers import java_classifier
+from pyweka_moea.weka.instances import to_instances
 
 CAPS = (5, 10, 20)
 RUNS = 3
@@ -90,6 +95,28 @@ def large(folder):
     show(means.mean().join(whole.set_index(["Dataset", "Learner"])["UserCPU_Time_training"].rename("all rows")))
 
 
+def speed(folder):
+    """CPU milliseconds of a warm fit on all the rows, in turns: the median of three seeds, and the geometric mean."""
+    tables = {path.stem: table(path) for path in paths(folder, STANDARD_TWENTY + SEVENTEEN)}
+    instances = {name: to_instances(data) for name, data in tables.items()}
+    for rows in 3 * list(instances.values()):  # until Java has compiled JRip
+        java_classifier("JRip").buildClassifier(rows)
+    learn(tables["iris"], parse_learner("rulelist"), figures=False)
+    times = []
+    for name, data in tables.items():
+        for seed in range(1, RUNS + 1):
+            jrip = java_classifier(f"JRip -S {seed}")
+            started = time.thread_time()  # which spares JRip the cost of Java's other threads
+            jrip.buildClassifier(instances[name])
+            jrip_seconds = time.thread_time() - started
+            started = time.process_time()
+            learn(data, parse_learner("rulelist", n_jobs=1, random_state=seed), figures=False)
+            times.append((name, 1000 * (time.process_time() - started), 1000 * jrip_seconds))
+    medians = pd.DataFrame(times, columns=["Data", "rulelist", "JRip"]).groupby("Data", sort=False).median()
+    medians.loc["mean"] = np.exp(np.log(medians).mean())
+    show(medians.assign(ratio=medians["rulelist"] / medians["JRip"]))
+
+
 if __name__ == "__main__":
-    parts = (large, twenty, seventeen, others, few_rows, capped)
+    parts = (speed, large, twenty, seventeen, others, few_rows, capped)
     run_parts(__doc__, {part.__name__: part for part in parts})
