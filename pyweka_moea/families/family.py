@@ -198,6 +198,10 @@ class ScalarFamily(Family):
     def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
         """What a list's rule says beside its value."""
 
+    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+        """The outcomes as evidence: any that the likelihood would take far too seriously are drawn to their scores."""
+        return outcomes
+
     def list_formula(self) -> list[str]:
         """Sentences that give the prediction from a rule's value, if that is not the prediction itself."""
         return []
@@ -213,10 +217,11 @@ class ScalarFamily(Family):
         """Each group's smoothed score."""
         hits, weights = self.targets(sums)
         average = hits.sum() / weights.sum()
-        pull = SMOOTHING * self._weight_of_a_row()
+        pull = SMOOTHING * self.weight_of_a_row()
         return self.natural(self.link.scores((hits[0] + pull * average) / (weights + pull)))
 
-    def _weight_of_a_row(self) -> float:
+    def weight_of_a_row(self) -> float:
+        """In `targets`: that of one row, or of one expected event."""
         return 1.0
 
     def value(self, score: float) -> float:

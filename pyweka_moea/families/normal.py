@@ -21,6 +21,8 @@ RANGE_LEVELS = (0.1, 0.9)  # between which lie 80 % of rows
 POOLED_ROWS = 10.0  # a band's range is blended with that of all the rows, as if with so many more of its own
 LEAST_VARIANCE = 1e-4  # so that an exact fit does not make any further condition look priceless
 LARGEST_NUMBER = 1e90
+TAMED_ERROR = 2.5  # the largest error that counts as evidence, in root mean squares
+TAMING_TURNS = 3  # the extreme errors inflate that measure, so it is taken again without them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +68,7 @@ class Normal(ScalarFamily):
     def targets(self, sums: Array) -> Targets:
         return Targets(sums[None, :, 1] / self.variance, sums[:, 0] / self.variance)
 
-    def _weight_of_a_row(self) -> float:
+    def weight_of_a_row(self) -> float:
         return 1 / self.variance
 
     def observed(self, sums: Array) -> Array:
@@ -94,6 +96,14 @@ class Normal(ScalarFamily):
 
     def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
         return replace(self, variance=max(self.loss(outcomes, scores), LEAST_VARIANCE))
+
+    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+        """Under a long tail, a rule that caught two or three extreme rows by chance would seem to explain much."""
+        errors = outcomes.values - scores
+        for _ in range(TAMING_TURNS):
+            reach = TAMED_ERROR * self.spread * math.sqrt(self.loss(outcomes, scores))
+            outcomes = replace(outcomes, values=scores + errors.clip(-reach, reach))
+        return outcomes
 
     def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
         errors = outcomes.values - scores

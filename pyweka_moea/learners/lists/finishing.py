@@ -54,12 +54,11 @@ def _tidied(problem: ListProblem, cuts: Cuts, price: float, candidate: Candidate
     solution = candidate.genome
     if not len(solution.genome.rules):
         return candidate
-    state = new_state(problem.rows, problem.scoring(solution), problem.limits, len(solution.genome.rules) + 1)
+    state = new_state(problem.true_rows, problem.scoring(solution), problem.limits, len(solution.genome.rules) + 1)
     return _ticked_first(problem, problem.scored(tidied(state, cuts, price, solution.genome, halt)))
 
 
 def tidied_front(problem: ListProblem, front: list[Candidate], favourite: Candidate, n_threads: int) -> list[Candidate]:
-    problem.follow(favourite.genome, exactly=True)
     tidy = partial(_tidied, problem, _new_cuts(problem.features), problem.price(favourite))
     with TaskThreads(n_threads) as threads:
         return threads.results([partial(tidy, candidate) for candidate in front])

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.learners.lists.bands import BandProblem
 from pyweka_moea.learners.lists.classes import class_problem
 from pyweka_moea.learners.lists.finishing import ListDecoder, tidied_front
 from pyweka_moea.learners.lists.screening import telling_labels, with_many_labels
@@ -37,7 +38,7 @@ def _keeps_to(steering: Steering, training: Training, model: Model) -> bool:
 def _front(
     source: str, training: Training, steering: Steering, settings: RuleListSettings, generator: np.random.Generator
 ) -> Front:
-    problem = class_problem(training, steering, settings)
+    problem = (class_problem if training.schema.has_classes else BandProblem)(training, steering, settings)
     search = RuleListSearch(problem, settings, generator)
     volumes = search.run()
     n_threads = thread_count(settings.n_jobs)
@@ -50,7 +51,7 @@ def _front(
     for candidate in found:
         model = problem.model(candidate.genome, decoder.premises(candidate.genome.genome))
         if _keeps_to(steering, training, model):
-            finished.append(Candidate(model.n_conditions, model.training_loss, (model, problem.unexplained(candidate))))
+            finished.append(Candidate(model.n_conditions, model.training_loss, (model, candidate.genome.unexplained)))
     front = non_dominated(finished)
     if not front:
         given = [name for name in ("start", "require", "monotone") if getattr(settings, name)]
@@ -70,6 +71,8 @@ def _front(
 
 def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Generator) -> Front:
     training, steering = steered_training(data, settings)
+    if not training.schema.has_classes and settings.objective not in ("accuracy", "log_loss"):
+        raise InputError(f"{data.source}: objective is for classes, and the family is {training.schema.family}")
     for rule in steering.start:
         if rule.points is not None:
             raise InputError(f"start, line {rule.line}: the line has points, which only a scorecard can keep")

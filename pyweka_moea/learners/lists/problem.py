@@ -38,7 +38,7 @@ Premises = Sequence[tuple[Condition, ...]]
 class Solution(NamedTuple):
     genome: Genome
     sums: Array  # the family's, of the user's rules and then of the genome's
-    unexplained: float  # nats, at a dispersion of one
+    unexplained: float  # in nats, and up to a constant
 
 
 def condition_nats(training: Training) -> float:
@@ -64,9 +64,11 @@ class ListProblem(ABC):
         left = training.reweighted(training.weights * self.is_left) if n_start else training
         kept = telling_features(left, steering.required)
         self.features = tuple(training.features[position] for position in kept)
+        self.screened = training  # all the rows, with only the features that are searched
         if len(kept) < len(training.features):
-            left = replace(left, features=self.features, codes=left.codes[:, kept])
-        self.rows = new_rows(left)
+            self.screened = replace(training, features=self.features, codes=training.codes[:, kept])
+        self.rows = new_rows(self.screened.reweighted(training.weights * self.is_left) if n_start else self.screened)
+        self.true_rows = self.rows  # for tidying, where the search sees other statistics
         self.limits = ListLimits(
             rule_size=min(settings.max_conditions_per_rule or UNLIMITED, MOST_CONDITIONS),
             min_coverage=float(settings.min_coverage),
@@ -106,20 +108,13 @@ class ListProblem(ABC):
         label, sums = self._default()
         return self.scored(Genome(np.zeros((0, MOST_CONDITIONS), np.int64), np.zeros(0, np.int64), label, sums))
 
-    def unexplained(self, candidate: Candidate) -> float:
-        """In nats, and up to a constant."""
-        return candidate.genome.unexplained
-
     def length(self, candidate: Candidate) -> float:
         """Of the description of the list and of what it leaves unexplained."""
-        return self.unexplained(candidate) + self.nats * candidate.size
+        return candidate.genome.unexplained + self.nats * candidate.size
 
     def mixing(self, solution: Solution) -> float:
         """Of two lists with one size and one loss, that with less of this is kept."""
         return 0.0
-
-    def follow(self, favourite: Solution, exactly: bool = False) -> None:  # noqa: B027
-        """Between rounds, adapt the rows' statistics to the best list so far. Tidying needs them `exactly`."""
 
     @abstractmethod
     def _default(self) -> tuple[Array, Array]:

@@ -104,7 +104,6 @@ class RuleListSearch:
     def _plan(self) -> tuple[list[Candidate], float, float]:
         """The front so far, the fair price of a condition, and a round's work."""
         favourite = self.favourite()
-        self.problem.follow(favourite.genome)
         rows = self.problem.rows
         work = ROUND_NANOSECONDS * max(1, favourite.size / USUAL_SIZE) ** 0.5
         least = NANOSECONDS_PER_CELL * rows.codes.size + NANOSECONDS_PER_CODE * int(rows.first_code[-1])

@@ -1,0 +1,119 @@
+"""Lists for a number, a count or a time to an event. Each rule is a band of rows with one mean or one rate.
+
+A search that fits such outcomes closely follows their noise. So the kernels see each row's outcome drawn part of the
+way to what a boosted model expects of it. The pick counts the outcomes as the family tames them, and tidying
+and the rules' values take them as they are.
+"""
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.family import SMOOTHING, ScalarFamily
+from pyweka_moea.families.links import EXPONENTIAL, IDENTITY, Targets
+from pyweka_moea.learners.lists.boosting import boosted
+from pyweka_moea.learners.lists.problem import ListProblem, Premises, Solution
+from pyweka_moea.learners.lists.rows import RowStatistics, new_rows
+from pyweka_moea.learners.lists.scoring import EXPOSURE, HITS, MEANS, RATES, UP, ListScoring
+from pyweka_moea.learners.lists.settings import RuleListSettings
+from pyweka_moea.learners.lists.state import Genome, new_state
+from pyweka_moea.learners.lists.tasks import deciding_rules
+from pyweka_moea.learners.steering import Steering
+from pyweka_moea.models.band_list import BandList
+from pyweka_moea.models.estimate import estimate
+from pyweka_moea.models.model import Model, Rule
+from pyweka_moea.models.tally import Tally
+from pyweka_moea.search.archive import Candidate
+from pyweka_moea.search.encoding.training import Training
+
+KINDS = {IDENTITY: MEANS, EXPONENTIAL: RATES}
+DENOISING = 0.5  # how far an outcome is drawn; the rest keeps in sight whatever boosting has missed
+PICK_FRACTION = 0.7  # of a condition's description, as its price in the default pick
+SEARCH_FRACTION = 0.7  # of that price, in the search, where less noise competes
+LARGE_RESIDUAL = 2.0  # in root mean squares
+
+
+def _rounded(amounts: Array | float) -> Array:
+    """Without the last bits, which the target's unit changes, and which would send the search another way."""
+    return np.asarray(amounts, np.float32).astype(np.float64)
+
+
+class BandProblem(ListProblem):
+    def __init__(self, training: Training, steering: Steering, settings: RuleListSettings) -> None:
+        super().__init__(training, steering, settings)
+        assert isinstance(training.family, ScalarFamily)
+        every_row = new_rows(self.screened) if self.start else self.rows
+        scores = boosted(every_row, training.outcomes, training.family, self.nats)
+        self.nats *= PICK_FRACTION
+        self.tamed = training.family.tamed(training.outcomes, scores)
+        self.family = family = training.family.refitted(self.tamed, scores)
+        self.statistics = family.statistics(self.tamed)
+        tamed = family.targets(self.statistics)
+        expected = tamed.weights * family.link.loss_and_means(tamed, family.standard(scores)[None])[1][0]
+        self.denoised = _rounded(DENOISING * expected + (1 - DENOISING) * tamed.hits[0])
+        (hits,), exposures = family.targets(family.statistics(training.outcomes))
+        self.exposures = _rounded(exposures)
+        self.true_rows = self.rows._replace(statistics=self._left_statistics(_rounded(hits)))
+        self.rows = self.rows._replace(statistics=self._left_statistics(self.denoised))
+
+        average = hits.sum() / exposures.sum()
+        prior = _rounded(SMOOTHING * family.weight_of_a_row() * np.array([average, 1.0]))
+        residuals = (self.denoised - self.exposures * average) / training.weights
+        large_residual = float(_rounded(LARGE_RESIDUAL * np.sqrt(np.average(residuals**2, weights=training.weights))))
+        self._scoring = ListScoring(KINDS[family.link], np.zeros((0, 0)), np.zeros(0), prior, large_residual)
+        self.null_cost = self._cost_of(np.zeros(len(hits), int))
+        self.n_rows = float(training.weights.sum())
+
+        start_hits = np.bincount(self.first_met, hits, len(self.start))
+        start_exposures = np.bincount(self.first_met, exposures, len(self.start))
+        self._keep_monotone(UP, (start_hits + prior[HITS]) / (start_exposures + prior[EXPOSURE]))
+
+    def _left_statistics(self, hits: Array) -> RowStatistics:
+        columns = np.full(len(self.rows.weights), HITS, np.uint16)
+        return RowStatistics(columns, hits[self.is_left], self.exposures[self.is_left])
+
+    def _default(self) -> tuple[Array, Array]:
+        return np.array([UP]), np.zeros((1, 2))
+
+    def _deciding(self, genome: Genome) -> Array:
+        """Each row's rule, with the user's first."""
+        rules = self.first_met.copy()
+        if len(genome.rules):
+            state = new_state(self.rows, self._scoring, self.limits, len(genome.rules))
+            rules[self.is_left] += deciding_rules(state, genome)
+        return rules
+
+    def _cost_of(self, rules: Array) -> float:
+        """The loss of the denoised outcomes, in nats."""
+        hits = np.bincount(rules, self.denoised)
+        exposures = np.bincount(rules, self.exposures)
+        prior = self._scoring.prior
+        scores = self.family.link.scores((hits + prior[HITS]) / (exposures + prior[EXPOSURE]))
+        return self.family.link.loss_and_means(Targets(hits[None], exposures), scores[None])[0]
+
+    def scoring(self, solution: Solution) -> ListScoring:
+        return self._scoring
+
+    def scored(self, genome: Genome) -> Candidate:
+        rules = self._deciding(genome)
+        n_rules = len(self.start) + len(genome.rules) + 1
+        sums = np.column_stack([np.bincount(rules, column, n_rules) for column in self.statistics.T])
+        unexplained = self.family.nats(self.tamed, self.family.estimate(sums)[rules])
+        gained = max(self.null_cost - self._cost_of(rules), 0.0)
+        loss = 1 / (1 + 2 * gained / self.n_rows)  # the archive wants it between 0 and 1
+        return Candidate(int(genome.sizes.sum()), loss, Solution(genome, sums, unexplained))
+
+    def cost(self, candidate: Candidate) -> float:
+        return -self.n_rows / candidate.loss / 2
+
+    def price(self, favourite: Candidate) -> float:
+        """A list leaves more variance than the boosted model, in whose nats the kernels count."""
+        genome, sums, _ = favourite.genome
+        own = self.family.refitted(self.tamed, self.family.estimate(sums)[self._deciding(genome)])
+        return float(_rounded(SEARCH_FRACTION * self.nats * self.family.weight_of_a_row() / own.weight_of_a_row()))
+
+    def model(self, solution: Solution, premises: Premises) -> Model:
+        training = self.training
+        rules = self._deciding(solution.genome)
+        sums = training.sums(rules, len(premises))
+        tally = Tally(np.arange(len(premises)), sums, rules, training.outcomes, training.family)
+        return estimate(BandList(training.schema, tuple(map(Rule, premises))), tally)
