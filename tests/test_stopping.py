@@ -1,7 +1,6 @@
 """Real processes that are signalled, orphaned, or given streams that do not work."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import programs
 import psutil
 import pytest
 from helpers import ROOT, arff
@@ -134,13 +134,14 @@ public class Explorer {
 """
 
 
-@pytest.mark.skipif(not shutil.which("javac"), reason="needs a Java compiler")
 def test_the_explorers_stop_ends_training_and_python_ends_with_weka(tmp_path):
     (tmp_path / "Explorer.java").write_text(EXPLORER)
     (tmp_path / "env").symlink_to(sys.prefix)
     relative = Path("env", Path(sys.executable).relative_to(sys.prefix))
     class_path = os.pathsep.join(map(str, [*weka_jars(), JAR, tmp_path]))
-    subprocess.run(["javac", "--release", "11", "-cp", class_path, tmp_path / "Explorer.java"], check=True)
+    subprocess.run(
+        [programs.program("javac"), "--release", "11", "-cp", class_path, tmp_path / "Explorer.java"], check=True
+    )
     command = java_home() / "bin" / "java", "-Dweka.packageManager.offline=true", "-cp", class_path, "Explorer"
     with running(*command, arff("monk2"), cwd=tmp_path, env=os.environ | {"PYWEKA_MOEA_PYTHON": str(relative)}) as weka:
 

@@ -1,10 +1,10 @@
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
 
 import numpy as np
+import programs
 import pytest
 from helpers import NASTY, QUICK, arff, dataset, mixed_table
 
@@ -184,8 +184,9 @@ def test_the_jar_was_built_from_these_sources():
     assert zipfile.ZipFile(JAR).read(build_jar.SOURCE_HASH).decode() == build_jar.source_hash()
 
 
-@pytest.mark.skipif(not shutil.which("javac"), reason="needs a Java compiler")
+@pytest.mark.slow
 def test_the_sources_compile_to_the_jar(tmp_path):
+    programs.program("javac")
     build_jar.build(tmp_path / "new.jar")
     old, new = zipfile.ZipFile(JAR), zipfile.ZipFile(tmp_path / "new.jar")
     assert old.namelist() == new.namelist()

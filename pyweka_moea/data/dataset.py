@@ -15,7 +15,7 @@ Kind = Literal["numeric", "nominal", "string", "date"]
 MISSING = -1
 MOST_WEIGHT = 2.0**53  # past this a float cannot count rows
 READINGS = "pyweka_moea"  # the key in a DataFrame's `attrs` for how its columns were read
-_REMEMBERED = ("missing", "percent", "decimal", "date_order")
+REMEMBERED = ("missing", "percent", "decimal", "date_order")
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def to_frame(data: Dataset) -> Any:
     import pandas as pd
 
     frame = pd.DataFrame({a.name: _series(a, column) for a, column in zip(data.attributes, data.columns, strict=True)})
-    readings = {a.name: {key: getattr(a, key) for key in _REMEMBERED if getattr(a, key)} for a in data.attributes}
+    readings = {a.name: {key: getattr(a, key) for key in REMEMBERED if getattr(a, key)} for a in data.attributes}
     if any(readings.values()):
         # As one text, since pandas copies `attrs` deeply at every step.
         frame.attrs[READINGS] = json.dumps({name: reading for name, reading in readings.items() if reading})

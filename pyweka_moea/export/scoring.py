@@ -1,8 +1,8 @@
 """All that an export needs of a model: plain numbers, and the decisions that follow from them."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.families.family import Family
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
+from pyweka_moea.structure.slope import Slope
 
 Premise = tuple[Condition, ...]
 
@@ -19,6 +20,13 @@ Premise = tuple[Condition, ...]
 def is_boolean(attribute: Attribute) -> bool:
     """Files and frames give a boolean column the labels true and false, in some case."""
     return sorted(label.lower() for label in attribute.values) in (["false"], ["true"], ["false", "true"])
+
+
+class Term(NamedTuple):
+    """How many times a row gets a line's points: once if it meets the premise, or once for each step of the slope."""
+
+    premise: Premise
+    slope: Slope | None = None
 
 
 class Reason(NamedTuple):
@@ -58,6 +66,18 @@ class Scoring:
     band_details: tuple[tuple[float, ...], ...] = ()
     score_line: tuple[float, float] | None = None  # on the trade's scale: the score at 0 points, and for each point
     reasons: Sequence[Reason] = ()
+    slopes: Mapping[int, Slope] = field(default_factory=dict)  # by the position of the premise of their first step
+
+    @cached_property
+    def terms(self) -> dict[int, Term]:
+        """One for each rule, by the position of its first premise."""
+        terms = {}
+        position = 0
+        while position < len(self.premises):
+            slope = self.slopes.get(position)
+            terms[position] = Term(self.premises[position][slope is not None :], slope)
+            position += slope.n_steps if slope else 1
+        return terms
 
     @property
     def is_list(self) -> bool:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.export.scoring import Scoring
 from pyweka_moea.families.wording import counted
 from pyweka_moea.models.card_text import ALWAYS, Entry, bin_entries, entry_lines, points_text
 from pyweka_moea.models.model import Model, Rule, require
@@ -131,6 +133,11 @@ class Card(Model):
         for rule, premise in zip(self.rules, self.premises, strict=True):
             steps = [(self.schema.resolved(step),) for step in rule.slope.conditions()] if rule.slope else [()]
             yield from ((step + premise, rule) for step in steps)
+
+    def scoring(self) -> Scoring:
+        firsts = accumulate(map(most_steps, self.rules), initial=0)
+        slopes = {first: rule.slope for first, rule in zip(firsts, self.rules, strict=False) if rule.slope}
+        return replace(super().scoring(), slopes=slopes)
 
     def line_text(self, rule: Rule) -> str:
         return self.premise(rule) or ALWAYS

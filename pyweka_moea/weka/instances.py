@@ -1,10 +1,11 @@
 """Datasets to and from Weka's Instances, and Weka's filters."""
 
+import json
 from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import MISSING, Attribute, Dataset
+from pyweka_moea.data.dataset import MISSING, REMEMBERED, Attribute, Dataset
 from pyweka_moea.formats.arff.writer import header_text
 from pyweka_moea.weka.classifiers import weka_object
 from pyweka_moea.weka.jvm import java, java_errors
@@ -12,12 +13,19 @@ from pyweka_moea.weka.jvm import java, java_errors
 ROWS_AT_ONCE = 50_000
 
 
+def _reading(attribute: Attribute) -> str:
+    """How the column was spelt, so that a `.model` file reads new tables as its training table was read."""
+    reading = {key: value for key in REMEMBERED if (value := getattr(attribute, key))}
+    return json.dumps(reading) if reading and attribute.kind != "string" else ""
+
+
 def to_instances(data: Dataset) -> Any:
     # Weka parses the header itself, since a model's serialized size includes the very objects that its loader makes.
     instances = java("weka.core.Instances")(java("java.io.StringReader")(header_text(data)))
     for index, attribute in enumerate(data.attributes):
-        if attribute.unit or attribute.ordered or attribute.kind == "date":
-            java("pywekamoea.Columns").describe(instances, index, attribute.unit, attribute.ordered)
+        reading = _reading(attribute)
+        if attribute.unit or attribute.ordered or attribute.kind == "date" or reading:
+            java("pywekamoea.Columns").describe(instances, index, attribute.unit, attribute.ordered, reading)
         for text in attribute.values if attribute.kind == "string" else ():
             instances.attribute(index).addStringValue(text)
     coded = np.array([attribute.is_coded for attribute in data.attributes])
@@ -37,7 +45,9 @@ def from_instances(instances: Any, source: str) -> Dataset:
         values = tuple(str(declared.value(code)) for code in range(declared.numValues()))
         kind, described = java("weka.core.Attribute").typeToString(declared), java("pywekamoea.Columns")
         ordered, unit = bool(described.isOrdered(declared)), str(described.unit(declared))
-        attributes.append(Attribute(str(declared.name()), kind, values, ordered, unit))
+        reading = json.loads(str(described.reading(declared)))
+        reading["missing"] = tuple(reading.get("missing", ()))
+        attributes.append(Attribute(str(declared.name()), kind, values, ordered, unit, **reading))
         column = np.array(instances.attributeToDoubleArray(index), dtype=np.float64)
         columns.append(np.nan_to_num(column, nan=MISSING).astype(np.int32) if attributes[-1].is_coded else column)
     weights = np.array([row.weight() for row in instances], dtype=np.float64)

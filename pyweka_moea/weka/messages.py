@@ -8,11 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
+from pyweka_moea.data.units import missing_values
 from pyweka_moea.errors import InputError
+from pyweka_moea.families.classes import Classes
+from pyweka_moea.families.cox import Cox
 from pyweka_moea.models.model import Model
 from pyweka_moea.structure.condition import Condition
 
-VERSION = 2
+VERSION = 3
+MOST_LISTED = 8  # a condition on more labels than this may be held as the others
 
 
 class _Request(io.BytesIO):
@@ -60,31 +64,64 @@ def failure_reply(message: str) -> bytes:
     return _text(message)
 
 
+def _texts(texts: Sequence[str]) -> bytes:
+    return struct.pack(">i", len(texts)) + b"".join(map(_text, texts))
+
+
+def _labels(condition: Condition, attribute: Attribute) -> bytes:
+    """Those that do not go as a missing value does; or, if they are most, the others and then all."""
+    allowed = set(condition.codes(attribute)) if attribute.is_coded else set()
+    differing = [label for code, label in enumerate(attribute.values) if (code in allowed) != condition.if_missing]
+    alike = [label for code, label in enumerate(attribute.values) if (code in allowed) == condition.if_missing]
+    if len(differing) > max(MOST_LISTED, len(alike)):
+        return _texts(alike) + _texts(attribute.values)
+    return _texts(differing) + _texts(())
+
+
 def _condition(condition: Condition, attribute: Attribute, class_index: int) -> bytes:
-    """As Condition.java holds it: a nominal test by its labels, and a numeric one by its bounds."""
-    labels, bounds = [], [math.nan, -math.inf if condition.allows_no_value else math.nan]
-    if attribute.is_coded:
-        allowed = set(condition.codes(attribute))
-        labels = [label for code, label in enumerate(attribute.values) if (code in allowed) != condition.if_missing]
-    elif not condition.allows_no_value:
+    """As Condition.java holds it: a nominal test by its labels, and a numeric one by its bounds and codes."""
+    bounds = [math.nan, -math.inf if condition.allows_no_value else math.nan]
+    if not attribute.is_coded and not condition.allows_no_value:
         bounds = [math.nan if bound is None else bound for bound in (condition.low, condition.high)]
     column = condition.attribute + (condition.attribute >= class_index)
-    return b"".join([struct.pack(">iiddi", column, condition.if_missing, *bounds, len(labels)), *map(_text, labels)])
+    codes = map(_numbers, (condition.special, condition.excluded, missing_values(attribute)))
+    return b"".join(
+        [struct.pack(">iidd", column, condition.if_missing, *bounds), *codes, _labels(condition, attribute)]
+    )
+
+
+def require_weka_family(family: str, target: Attribute) -> None:
+    """Weka takes a prediction for what the class attribute is: one of its labels, or a number."""
+    if family == Cox.NAME:
+        raise InputError("Weka has no class for the time to an event; keep such a model as JSON, SQL or PMML")
+    if target.is_coded and family != Classes.NAME:
+        raise InputError(f"the family {family} needs a numeric class, and {target.name!r} is {target.kind}")
 
 
 def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
-    """The model's arithmetic over the declared classes. `front_table` prints below it."""
-    schema, arithmetic = model.schema, model.scoring()
+    """The model's scoring, over the declared classes or of one number. `front_table` prints below it."""
+    schema = model.schema
+    scoring = model.scoring()
+    require_weka_family(schema.family, schema.target)
 
     def declared(by_seen_class: Array, unseen: float) -> bytes:
+        if not schema.has_classes:
+            return _numbers(by_seen_class[:1])
         spread = np.full(len(schema.target.values), unseen)
         spread[list(schema.seen)] = by_seen_class
         return _numbers(spread)
 
+    def conditions(listed: Sequence[Condition]) -> bytes:
+        tests = [_condition(one, schema.attributes[one.attribute], class_index) for one in listed]
+        return struct.pack(">i", len(tests)) + b"".join(tests)
+
     printed = f"{model}\n\n{front_table}" if front_table else str(model)
-    parts = [_text(""), _text(arithmetic.combination), _text(printed), struct.pack(">i", model.n_conditions)]
-    parts += [declared(arithmetic.start, -math.inf), struct.pack(">di", arithmetic.sharpness, len(arithmetic.premises))]
-    for premise, outcome in zip(arithmetic.premises, arithmetic.outcomes, strict=True):
-        parts += [declared(outcome, 0.0), struct.pack(">i", len(premise))]
-        parts += [_condition(c, schema.attributes[c.attribute], class_index) for c in premise]
+    parts = [_text(""), _text(scoring.combination), _text(scoring.family.LINK_NAME.upper()), _text(printed)]
+    start = declared(scoring.start, -math.inf) if schema.has_classes else _numbers([0.0])  # a number has its offset
+    parts += [struct.pack(">i", model.n_conditions), start]
+    parts.append(struct.pack(">ddi", scoring.sharpness, scoring.offset, len(scoring.terms)))
+    for position, (premise, slope) in scoring.terms.items():
+        steps = [schema.resolved(step) for step in slope.conditions()] if slope else []
+        parts += [declared(scoring.outcomes[position], 0.0), conditions(premise), conditions(steps)]
+    parts.append(conditions([] if schema.exposure is None else [Condition.not_missing(schema.exposure)]))
     return b"".join(parts)

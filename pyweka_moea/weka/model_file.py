@@ -9,6 +9,8 @@ import numpy as np
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import name_key
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.families.classes import Classes
+from pyweka_moea.families.normal import Normal
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.structure.schema import Schema
@@ -30,13 +32,10 @@ def model_bytes(classifier: Any, data: Dataset) -> bytes:
 def weka_model_bytes(model: Model, settings: Any, data: Dataset) -> bytes:
     classifier = java_classifier(settings)
     classifier.install(model_reply(model, data.class_index))
-    return model_bytes(classifier, data)
-
-
-def _field(holder: Any, class_name: str, name: str) -> Any:
-    declared = java(f"pywekamoea.{class_name}").class_.getDeclaredField(name)
-    declared.setAccessible(True)
-    return declared.get(holder)
+    # A count and its exposure may have been read as labels, and are numbers to the model.
+    numbers = {one.name: one for one in (model.schema.target, model.schema.span) if one and not one.is_coded}
+    attributes = tuple(numbers.get(attribute.name, attribute) for attribute in data.attributes)
+    return model_bytes(classifier, replace(data, attributes=attributes))
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -63,9 +62,7 @@ class WekaModel(Model):
     def used_attributes(self) -> list[int]:
         if not isinstance(self.classifier, java("pywekamoea.PythonTrainedClassifier")):
             return list(range(len(self.schema.attributes)))
-        rules = _field(_field(self.classifier, "PythonTrainedClassifier", "model"), "RuleModel", "rules")
-        columns = {int(_field(condition, "Condition", "attribute")) for rule in rules for condition in rule}
-        return sorted(column - (column > self.class_index) for column in columns)
+        return sorted(int(column) - (column > self.class_index) for column in self.classifier.usedAttributes())
 
     def _attributes(self) -> list[Attribute]:
         return [replace(a, values=tuple(self._texts)) if a.kind == "string" else a for a in self.schema.attributes]
@@ -87,6 +84,8 @@ class WekaModel(Model):
         table = Dataset("table", tuple(attributes), tuple(cells), np.ones(n_rows), self.class_index)
         with java_errors(self.source):
             recorded = java("pywekamoea.Replay").record(self.classifier, to_instances(table))
+        if self.fitted_family:
+            return self.fitted_family.outputs(np.array(recorded)[None])
         shares = np.array(recorded).reshape(n_rows, len(self.schema.seen))
         if unclassified := int((shares.sum(axis=1) == 0).sum()):
             warn(f"{self.source}: rows that the model leaves unclassified get its first class: {unclassified}")
@@ -95,11 +94,17 @@ class WekaModel(Model):
     def predictions(self, keys: Array) -> Array:
         return keys
 
+    def scores(self, keys: Array) -> Array:
+        return keys[:, 0]
+
     def bands(self) -> None:
         return None
 
     def _lines(self, every_total: bool) -> list[str]:
         return [str(self.classifier.toString()).strip()]
+
+    def _role_lines(self) -> list[str]:
+        return []
 
     def _notes(self) -> list[str]:
         return [self.threshold.text(self.class_text(self.threshold.positive))] if self.threshold else []
@@ -144,9 +149,14 @@ def read_weka_model(content: bytes, source: str) -> Front:
         raise InputError(f"{source}: what follows the model is not a training header with a class")
     table = from_instances(header, source)
     target = table.class_attribute
-    if target.kind != "nominal":
-        raise InputError(f"{source}: the model's class {target.name!r} is {target.kind}, and must be nominal")
+    if target.kind not in ("nominal", "numeric"):
+        raise InputError(
+            f"{source}: the model's class {target.name!r} is {target.kind}, and must be nominal or numeric"
+        )
     inputs = tuple(attribute for attribute in table.attributes if attribute is not target)
-    schema = Schema(inputs, target, tuple(range(len(target.values))))
-    model = WekaModel(schema, (), classifier=classifier, class_index=table.class_index, source=source)
+    family = None if target.is_coded else Normal()
+    schema = Schema(inputs, target, tuple(range(len(target.values))), family=family.NAME if family else Classes.NAME)
+    model = WekaModel(
+        schema, (), fitted_family=family, classifier=classifier, class_index=table.class_index, source=source
+    )
     return WekaFront([model], 0, {}, learner=str(classifier.getClass().getSimpleName()))

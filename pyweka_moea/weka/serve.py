@@ -10,7 +10,8 @@ from typing import BinaryIO
 from pyweka_moea.errors import InputError
 from pyweka_moea.jit import compiling
 from pyweka_moea.learners.registry import LEARNERS, learn, parse_options
-from pyweka_moea.weka.messages import failure_reply, model_reply, read_request
+from pyweka_moea.search.encoding.roles import Roles
+from pyweka_moea.weka.messages import failure_reply, model_reply, read_request, require_weka_family
 
 GREETING = b"MOEA"
 
@@ -34,7 +35,12 @@ def train(request: bytes, with_front: bool = False) -> bytes:
         java_class, words, data = read_request(request)
         learner = next(learner for learner in LEARNERS if learner.java_class == java_class)
         options = parse_options(learner, words, learner.java_name) | ({"n_jobs": 1} if context.single_thread else {})
-        front = learn(data, learner.settings(**options))
+        settings = learner.settings(**options)
+        roles = Roles.of(settings)
+        require_weka_family(roles.family_for(data), data.class_attribute)
+        if any(attribute.name == roles.exposure and attribute.is_coded for attribute in data.attributes):
+            raise InputError(f"the exposure {roles.exposure!r} must be a numeric attribute")
+        front = learn(data, settings, figures=with_front)
         table = f"The front (> marks the model above):\n{front.table()}" if with_front and len(front.front_) > 1 else ""
         return model_reply(front.model_, data.class_index, table)
     except InputError as error:

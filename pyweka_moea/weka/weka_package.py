@@ -21,7 +21,7 @@ def _description() -> str:
         "Author": "The pyweka-moea maintainers",
         "Maintainer": "The pyweka-moea maintainers",
         "License": "GPL 3",
-        "Description": "Pareto rule lists, voting rules and HIDER*. They train in Python and predict in Java.",
+        "Description": "Scorecards, rule lists, voting rules and HIDER*. They train in Python and predict in Java.",
         "PackageURL": "file:pyweka-moea.zip",
         "Depends": "weka (>=3.8.0)",
     }

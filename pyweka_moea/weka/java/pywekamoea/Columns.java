@@ -10,20 +10,24 @@ import weka.core.Instance;
 import weka.core.Instances;
 import weka.core.ProtectedProperties;
 
-/** What Python knows of a column and Weka does not: its unit or zone, and whether its labels are ordered. */
+/** What Python knows of a column and Weka does not: its unit or zone, its labels' order, and how it was spelt. */
 public final class Columns {
   private static final String UNIT = "pywekamoea.unit";
   private static final String ORDERED = "pywekamoea.ordered";
+  private static final String READING = "pywekamoea.reading";
   /** A date pattern with a zone letter outside its quoted text. */
   private static final Pattern ZONED = Pattern.compile("(?:[^'zZX]|'[^']*')*+[zZX]");
 
   private Columns() {}
 
-  /** Keeps both in the attribute's metadata, which travels with it through folds. Call it before adding rows. */
-  public static void describe(Instances header, int index, String unit, boolean ordered) {
+  /** Keeps it in the attribute's metadata, which travels with it through folds. Call it before adding rows. */
+  public static void describe(Instances header, int index, String unit, boolean ordered, String reading) {
     Properties properties = new Properties();
     properties.setProperty(UNIT, unit);
     properties.setProperty(ORDERED, String.valueOf(ordered));
+    if (!reading.isEmpty()) {
+      properties.setProperty(READING, reading);
+    }
     ProtectedProperties metadata = new ProtectedProperties(properties);
     Attribute plain = header.attribute(index);
     Attribute described;
@@ -48,6 +52,11 @@ public final class Columns {
 
   public static boolean isOrdered(Attribute attribute) {
     return Boolean.parseBoolean(property(attribute, ORDERED, "false"));
+  }
+
+  /** JSON that only Python reads: the column's codes for a missing value, its decimal mark and the like. */
+  public static String reading(Attribute attribute) {
+    return property(attribute, READING, "{}");
   }
 
   /** A row's value. Weka reads a date with no zone in the machine's, and we read it in UTC, as it is written. */

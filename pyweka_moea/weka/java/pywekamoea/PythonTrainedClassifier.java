@@ -19,6 +19,7 @@ import weka.core.Option;
 import weka.core.Utils;
 import weka.core.WeightedInstancesHandler;
 import weka.core.WekaException;
+import weka.gui.ProgrammaticProperty;
 
 /** Trains in Python and predicts in Java. Each learner's subclass is generated from its Python parameters. */
 public abstract class PythonTrainedClassifier extends RandomizableClassifier
@@ -52,6 +53,7 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
       options.add(new Option(help, parameter.flag, 1, "-" + parameter.flag + " <value>"));
     }
     options.addAll(Collections.list(super.listOptions()));
+    options.removeIf(option -> option.name().equals("num-decimal-places"));
     return Collections.enumeration(options);
   }
 
@@ -63,6 +65,16 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
     }
     super.setOptions(options);
     Utils.checkForRemainingOptions(options);
+  }
+
+  /** The annotation keeps it out of the Explorer's editor. */
+  @Override
+  @ProgrammaticProperty
+  public void setNumDecimalPlaces(int places) {
+    if (places != NUM_DECIMAL_PLACES_DEFAULT) {
+      throw new IllegalArgumentException(
+          "-num-decimal-places does not apply: the printed numbers are the model, and are never rounded");
+    }
   }
 
   private List<String> learnerOptions() {
@@ -91,6 +103,9 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
         Capability.UNARY_CLASS, Capability.MISSING_CLASS_VALUES)) {
       capabilities.enable(capability);
     }
+    if (Arrays.stream(parameters()).anyMatch(parameter -> parameter.flag.equals("family"))) {
+      capabilities.enable(Capability.NUMERIC_CLASS);
+    }
     return capabilities;
   }
 
@@ -100,7 +115,14 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
     model = null;
     List<String> options = learnerOptions();
     Collections.addAll(options, "-S", Integer.toString(getSeed()));
-    install(Trainers.current().train(Messages.request(getClass().getName(), options.toArray(new String[0]), data)));
+    String[] words = options.toArray(new String[0]);
+    long start = System.nanoTime();
+    install(Trainers.current().train(Messages.request(getClass().getName(), words, data)));
+    if (getDebug()) {
+      System.err.printf("%s %s: %d rules and %d conditions from %d rows, in %.2f s%n", getClass().getSimpleName(),
+          Utils.joinOptions(words), model.rules.length, model.numConditions, data.size(),
+          (System.nanoTime() - start) / 1e9);
+    }
   }
 
   /** Takes a trainer's reply: a model, or the message of what went wrong. */
@@ -123,6 +145,11 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
   @Override
   public double[] distributionForInstance(Instance row) {
     return trained().distribution(row);
+  }
+
+  /** The positions of the attributes that a prediction needs. */
+  public int[] usedAttributes() {
+    return trained().usedAttributes();
   }
 
   @Override

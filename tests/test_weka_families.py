@@ -1,0 +1,90 @@
+"""Numbers and counts in Weka, and all that a model holds, in Java."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+from helpers import arff
+from test_weka import plain_weka
+from typed_models import CASES, new_rows, quietly, table, typed
+
+from pyweka_moea import InputError, load, refit
+from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea.formats.saving import save_table
+from pyweka_moea.learners.registry import parse_learner
+from pyweka_moea.weka.classifiers import java_classifier
+from pyweka_moea.weka.instances import to_instances
+from pyweka_moea.weka.jvm import java, java_errors
+from pyweka_moea.weka.locations import JAR
+from pyweka_moea.weka.messages import model_reply
+from pyweka_moea.weka.model_file import read_weka_model, weka_model_bytes
+from pyweka_moea.weka.sizes import model_size
+
+pytestmark = pytest.mark.slow
+
+
+def in_java(model, class_index):
+    classifier = java_classifier("scorecard")
+    classifier.install(model_reply(model, class_index))
+    return java("weka.classifiers.AbstractClassifier").makeCopy(classifier)
+
+
+@pytest.mark.parametrize(("family", "form"), [case for case in CASES if case[0] != "cox"])
+def test_java_predicts_as_python_does(family, form):
+    model, rows = typed(family, form).model_, new_rows(family)
+    classifier = in_java(model, rows.class_index)
+    theirs = np.array([classifier.distributionForInstance(row) for row in to_instances(rows)])
+    ours = quietly(model.distribution, rows) if family == "classes" else quietly(model.predict, rows)[:, None]
+    np.testing.assert_allclose(theirs, ours, rtol=1e-12)
+    assert model_size(classifier) == (model.n_rules, model.n_conditions)
+    opened = read_weka_model(weka_model_bytes(model, parse_learner("scorecard"), table(family)), "m.model").model_
+    assert list(quietly(opened.predict, rows)) == pytest.approx(list(quietly(model.predict, rows)), nan_ok=True)
+
+
+def test_a_number_is_predicted_in_plain_java(tmp_path):
+    model, data = typed("normal", "card").model_, table("normal")
+    (tmp_path / "m.model").write_bytes(weka_model_bytes(model, parse_learner("scorecard"), data))
+    save_table(data, tmp_path / "t.arff")
+    command = ("weka.classifiers.rules.Scorecard", "-l", tmp_path / "m.model", "-T", tmp_path / "t.arff")
+    error = re.search(r"Mean absolute error +(\S+)", plain_weka(*command, jars=[JAR], PATH=""))
+    assert float(error[1]) == pytest.approx(np.abs(model.predict(data) - data.columns[-1]).mean(), abs=1e-4)
+
+
+def test_a_model_file_remembers_the_codes_for_a_missing_value(cli, tmp_path):
+    rows = [f"{x},{'ab'[x > 9]}" for x in range(20)] + ["-999,b", "none,b"] * 5
+    (tmp_path / "t.csv").write_text("x,y\n" + "\n".join(rows))
+    reading = ("--missing", "-999", "--missing", "none")
+    cli("fit", tmp_path / "t.csv", "-l", "OneR -B 2", *reading, "-o", tmp_path / "m.model")
+    assert cli("predict", tmp_path / "m.model", tmp_path / "t.csv").out.count(",b,b\n") == 20
+
+
+def test_a_file_holds_many_labels_once():
+    def size(n_rules):
+        rules = [f"shop not in {{s{n}, s{n + 100}, s{n + 200}}}:  +1" for n in range(n_rules)]
+        model = refit("\n".join(["Points for y = b:", *rules]), data).model_
+        return java("pywekamoea.Tables").serializedSize(in_java(model, 1))
+
+    attributes = (
+        Attribute("shop", "nominal", tuple(f"s{n}" for n in range(1000))),
+        Attribute("y", "nominal", ("a", "b")),
+    )
+    codes = np.arange(-1, 1000, dtype=np.int32)
+    data = Dataset("t", attributes, (codes, codes % 2), np.ones(len(codes)))
+    assert size(10) < 1.2 * size(1)
+
+
+def test_what_weka_cannot_hold_is_refused():
+    with pytest.raises(InputError, match="no class for the time to an event"):
+        model_reply(typed("cox", "card").model_, 6)
+    with pytest.raises(InputError, match="needs a numeric class"), java_errors("iris"):
+        java_classifier("rulelist --family poisson").buildClassifier(to_instances(load(arff("iris"))))
+    with pytest.raises(InputError, match="Cannot handle numeric class"), java_errors("table"):
+        java_classifier("hider").buildClassifier(to_instances(table("normal")))
+
+
+def test_debug_info_says_what_was_learnt():
+    command = ("weka.classifiers.rules.Hider", "-t", arff("iris"), "-no-cv", "-generations", "2", "-output-debug-info")
+    output = plain_weka(*command, jars=[JAR], PYWEKA_MOEA_PYTHON=sys.executable)
+    assert re.search(r"Hider .*-generations 2.*: \d+ rules and \d+ conditions from 150 rows", output)
+    assert "does not apply" in plain_weka(*command, "-num-decimal-places", "4", jars=[JAR])
