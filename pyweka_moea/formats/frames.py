@@ -31,7 +31,7 @@ def as_table(table: Any) -> Any:
     is_records = isinstance(table, list | tuple) and len(table) > 0 and all(isinstance(r, Mapping) for r in table)
     if is_records or (isinstance(table, np.ndarray) and table.dtype.names):
         return pd.DataFrame(table)
-    if isinstance(table, Mapping):
+    if isinstance(table, Mapping) and not hasattr(table, "tocsc"):  # a sparse matrix may be a dictionary
         return pd.DataFrame(table if any(map(np.ndim, table.values())) else [table])
     if hasattr(table, "tocsc"):
         table = table.tocsc() if table.ndim == 2 else table
