@@ -103,6 +103,16 @@ def library_errors(source: str, what: str) -> Iterator[None]:
         raise InputError(f"{source}: not {what}, or a damaged or encrypted one ({cause})") from None
 
 
+@contextmanager
+def no_notes() -> Iterator[None]:
+    """For work on part of a table, whose notes the whole has given."""
+    token = _gathering.set(Notes())
+    try:
+        yield
+    finally:
+        _gathering.reset(token)
+
+
 def listed(texts: Sequence[str], most: int = 8) -> str:
     more = f" and {len(texts) - most} more" if len(texts) > most else ""
     return ", ".join(map(repr, texts[:most])) + more

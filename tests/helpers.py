@@ -14,8 +14,10 @@ FIXTURES = ROOT / "tests" / "fixtures"
 NASTY = ["it's", 'say "hi"', "a,b", "50%", "{x}", "?", "back\\slash", "two\nlines", "tab\there", "é漢", " pad ", "=1+1"]
 QUICK = {
     "rulelist": lambda **options: RuleListClassifier(**{"effort": 0.15} | options),
-    "risklist": lambda **options: RuleListClassifier(**{"effort": 0.15, "objective": "log_loss"} | options),
-    "scorecard": lambda **options: ScorecardClassifier(**{"effort": 0.3, "max_conditions": 15} | options),
+    "risklist": lambda **options: RuleListClassifier(
+        **{"effort": 0.15, "objective": "log_loss"} | _unvalidated(options)
+    ),
+    "scorecard": lambda **options: ScorecardClassifier(**{"effort": 0.3, "max_conditions": 15} | _unvalidated(options)),
     "hider": lambda **options: HiderClassifier(**{"generations": 20} | options),
     "hybrid": lambda **options: HiderClassifier(**{"generations": 20, "encoding": "hybrid"} | options),
     "memetic": lambda **options: VotingRulesClassifier(**{"effort": 0.1} | options),
@@ -25,6 +27,11 @@ QUICK = {
     "moead": lambda **options: VotingRulesClassifier(**{"algorithm": "moead", "generations": 200} | options),
     "mode": lambda **options: VotingRulesClassifier(**{"algorithm": "mode", "generations": 200} | options),
 }
+
+
+def _unvalidated(options):
+    """Validation triples a fit's time, so a test asks for it."""
+    return options if options.get("pick") == "validated" else {"validation": 0} | options
 
 
 def arff(name):

@@ -6,26 +6,25 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, arff, dataset, mixed_table
+from helpers import QUICK, arff, mixed_table
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from pyweka_moea import InputError, load, load_model
-from pyweka_moea.learners.validation import held_out_weights
 from pyweka_moea.search.archive import knee
-from pyweka_moea.search.encoding.training import prepare
 
 every_learner = pytest.mark.parametrize("learner", QUICK)
-front_learners = pytest.mark.parametrize("learner", ["rulelist", "risklist", "memetic", "enora"])
+front_learners = pytest.mark.parametrize("learner", ["rulelist", "risklist", "scorecard", "memetic", "enora"])
 
 
 def printed(fitted):
     return [str(model) for model in fitted.front_] + [str(fitted.model_)]
 
 
-@pytest.mark.parametrize("learner", ["rulelist", "risklist", "hider", "memetic", "enora"])
+@pytest.mark.slow
+@pytest.mark.parametrize("learner", ["rulelist", "risklist", "scorecard", "hider", "memetic", "enora"])
 def test_check_estimator(learner):
     results = check_estimator(QUICK[learner](), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 50
@@ -50,13 +49,6 @@ def test_a_weight_is_a_repeat_and_row_order_is_nothing(learner):
     assert printed(QUICK[learner](**options).fit(X, y, weights)) == printed(
         QUICK[learner](**options).fit(X.iloc[rows], y.iloc[rows])
     )
-
-
-def test_inner_folds_share_out_all_the_weight():
-    training = prepare(dataset(*mixed_table(0), np.resize([1, 7, 0.5, 12], 150)), "mdl")
-    folds = np.array(list(held_out_weights(training, np.random.default_rng(0))))
-    np.testing.assert_allclose(folds.sum(axis=0), training.weights)
-    assert np.all(np.ptp(folds[:, training.weights % 1 == 0], axis=0) <= 1)
 
 
 @every_learner
@@ -123,6 +115,8 @@ def test_any_model_can_be_chosen_after_the_fit(learner):
 )
 def test_the_rare_class_can_be_favoured(learner, options):
     X, y = load(arff("breast-cancer")).to_pandas()
+    if learner == "scorecard" and "objective" in options:
+        pytest.skip("a card's objective is always log-loss")
     plain, favoured = (QUICK[learner](**o).fit(X, y).predict(X[y == "recurrence-events"]) for o in ({}, options))
     assert np.mean(favoured == "recurrence-events") > np.mean(plain == "recurrence-events") + 0.1
 
@@ -155,19 +149,14 @@ def test_a_notebook_shows_rules_and_front_as_text():
 
 @front_learners
 def test_a_group_stays_out_of_the_rules_and_together_in_validation(learner):
-    """Each subject's rows are alike, so only folds that keep them together can see that the rest is noise."""
     generator = np.random.default_rng(0)
     subjects = np.repeat(np.arange(60), 8)
     X = pd.DataFrame(generator.random((60, 6))[subjects]).add_prefix("x").assign(subject=subjects)
     y = pd.Series(generator.choice(["a", "b"], 60)[subjects], name="y")
     fitted = QUICK[learner](group="subject", pick="validated").fit(X, y)
-    assert not any("subject" in str(model) for model in fitted.front_)
-    training = prepare(dataset(X, y), "fine", group="subject")
-    for held in held_out_weights(training, generator):
-        assert np.isin(np.bincount(training.groups, held), [0, 8]).all()
-    if learner == "risklist":
-        leaky = QUICK[learner](exclude=["subject"], pick="validated").fit(X, y)
-        assert fitted.model_.n_conditions < 3 < leaky.model_.n_conditions
+    assert not any(6 in model.used_attributes for model in fitted.front_)
+    assert fitted.held_out_["effective_rows"] == 60
+    assert fitted.held_out_["percent_correct"] < 70
 
 
 @every_learner

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from helpers import QUICK, arff, mixed_table
 from sklearn.metrics import log_loss
-from sklearn.utils.estimator_checks import check_estimator
 
 from pyweka_moea import InputError, ScorecardClassifier, load, refit
 from pyweka_moea.data.thresholds import significant_digits
@@ -31,10 +30,6 @@ def risky_table(seed, n_rows=1500):
     log_odds += 2 * ((X.town == "p") & (X.age < 30))
     y = pd.Series(np.where(log_odds + generator.logistic(size=n_rows) > 0, "bad", "good"), name="class")
     return X.assign(age=X.age.mask(generator.random(n_rows) < 0.1)), y
-
-
-def test_scikit_learn_accepts_it():
-    assert sum(result["status"] == "passed" for result in check_estimator(scorecard(), on_skip=None)) > 50
 
 
 @pytest.mark.parametrize(("n_classes", "per_line", "most_points"), [(2, 1, 3), (2, 3, 10), (4, 2, 5), (5, 3, 1)])

@@ -20,7 +20,7 @@ def flagged(model):
 
 @with_probabilities
 @pytest.mark.parametrize("aim", [{"recall": 0.9}, {"recall": 0.3}, {"precision": 0.45}, {"precision": 0.6}], ids=str)
-def test_the_threshold_is_the_best_point_of_scikit_learns_curve(learner, aim, tmp_path):
+def test_with_no_validation_the_threshold_is_the_best_point_of_scikit_learns_curve(learner, aim, tmp_path):
     fitted = QUICK[learner]().fit(X, Y)
     shares = fitted.predict_proba(X)
     precisions, recalls, _ = metrics.precision_recall_curve(SICK, shares[:, 1], drop_intermediate=False)

@@ -10,7 +10,7 @@ from pyweka_moea.data.dataset import Dataset, require_nominal_class
 from pyweka_moea.data.evidence import column_position, weighted_by, without
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import check_writable, is_standard_stream, replacing
-from pyweka_moea.learners.notes import guessed_family_notes, rival_target_notes
+from pyweka_moea.learners.notes import guessed_family_notes
 from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, name_of, parse_learner
 from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.storage import dumps
@@ -38,18 +38,14 @@ def _settings(arguments: Namespace, learner: str) -> Any:
 
 
 def _table(arguments: Namespace, is_family_open: bool) -> Dataset:
-    """With a note for each thing that was guessed about the target. ARFF declares its kinds, and so may the user."""
+    """With a note if the family was a guess. ARFF declares its kinds, and so may the user."""
     data = read_table(arguments, arguments.data)
     if arguments.weight is not None:
         data = weighted_by(data, arguments.weight)
     is_declared = ".arff" in Path(arguments.data).suffixes
-    notes = []
-    if arguments.class_name is None and not is_declared:
-        notes += rival_target_notes(data)
     if is_family_open and not is_declared and data.class_attribute.name not in (*arguments.nominal, *arguments.numeric):
-        notes += guessed_family_notes(data)
-    for note in notes:
-        warn(f"{data.source}: {note}")
+        for note in guessed_family_notes(data):
+            warn(f"{data.source}: {note}")
     return data
 
 
@@ -69,7 +65,7 @@ def _fit_ours(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> 
             from pyweka_moea.weka.model_file import weka_model_bytes
 
         contents[path] = weka_model_bytes(front.model_, settings, data) if is_weka else dumps(front).encode()
-    return str(front), contents
+    return front.text(whole=arguments.front), contents
 
 
 def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) -> Learnt:

@@ -21,7 +21,7 @@ def _text(front: Front, arguments: Namespace) -> str:
             raise InputError("--sql-output and --dialect are for SQL, not for --pmml")
         of = arguments.positive if is_of_a_class else None
         return front.model_.to_sql(arguments.sql_output or "class", arguments.dialect, of=of)
-    return front.model_.to_pmml() if arguments.pmml else str(front)
+    return front.model_.to_pmml() if arguments.pmml else front.text(whole=arguments.front)
 
 
 def run(arguments: Namespace) -> None:

@@ -1,9 +1,9 @@
 """The scikit-learn faces that every learner shares: a base, and one for each kind of `y`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import field, fields, is_dataclass, make_dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,6 +15,7 @@ from pyweka_moea import progress
 from pyweka_moea.data.dataset import MISSING, Array, Dataset, checked_weights
 from pyweka_moea.data.matching import label_codes
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.families.cox import Cox
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.frames import as_table, from_labels, from_xy, has_names
 from pyweka_moea.formats.outcomes import with_numbers, with_times
@@ -135,9 +136,9 @@ class FrontEstimator(BaseEstimator):
     def predict(self, X: Any) -> Array:
         return self._fitted.predict(self._checked(X))
 
-    def reasons(self, X: Any, n: int = 4, **options: Any) -> pd.DataFrame:
+    def reasons(self, X: Any, n: int = 4, wording: Mapping[str, str] | None = None) -> pd.DataFrame:
         """For each row, the `n` attributes on which it lost most against their best bins: `reason_1` and so on."""
-        return self._fitted.reasons(self._checked(X), n, **options)
+        return self._fitted.reasons(self._checked(X), n, wording)
 
     def explain(self, X: Any) -> list[str]:
         """For each row, one line that says which rule or points decided."""
@@ -208,7 +209,8 @@ class FrontClassifier(ClassifierMixin, FrontEstimator):
     ) -> Self:
         """Predict the positive class from a threshold on its probability, set by one aim; with none, by the likeliest.
 
-        `recall` and `precision` are the least wanted on the training rows; `cost` is that of a miss, in false alarms.
+        `recall` and `precision` are the least wanted: on new rows, or with no validation on the training rows.
+        `cost` is that of a miss, in false alarms.
         """
         aims = {"probability": probability, "recall": recall, "precision": precision, "cost": cost}
         self._fitted.choose_threshold(**aims, positive=positive)
@@ -268,21 +270,25 @@ class FrontSurvival(FrontEstimator):
         return self._fitted.predict_risk(self._checked(X), time)
 
     @property
+    def _baseline(self) -> Cox:
+        return cast(Cox, self.model_.family)
+
+    @property
     def unique_times_(self) -> Array:
         """The times at which the baseline hazard rises."""
-        return np.array(self.model_.family.times)
+        return np.array(self._baseline.times)
 
     def _curves(self, values: Array, return_array: bool) -> Array:
         if return_array:
             return values
         from sksurv.functions import StepFunction  # only scikit-survival's users ask for these
 
-        domain = (0, self.model_.family.follow_up)
+        domain = (0, self._baseline.follow_up)
         return np.array([StepFunction(self.unique_times_, row, domain=domain) for row in values])
 
     def predict_cumulative_hazard_function(self, X: Any, return_array: bool = False) -> Array:
         """As in scikit-survival: each row's step function, or an array with a column for each of `unique_times_`."""
-        return self._curves(np.outer(np.exp(self.predict(X)), self.model_.family.hazards), return_array)
+        return self._curves(np.outer(np.exp(self.predict(X)), self._baseline.hazards), return_array)
 
     def predict_survival_function(self, X: Any, return_array: bool = False) -> Array:
         """The probability of no event so far, in the same two forms."""

@@ -1,12 +1,11 @@
 """What a user should know about a table that is learnt from, and about the result."""
 
-import re
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from pyweka_moea.data.dataset import MISSING, Attribute, Dataset, checked_weights
-from pyweka_moea.data.evidence import independent_rows, is_present
+from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
+from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers, find_identifiers
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import listed, warn
@@ -20,33 +19,12 @@ FEWEST_ROWS = 10  # a class with fewer is too small for any learner to find
 MOST_ROWS_READ = 100_000
 GIVEN_AWAY = 0.02  # the share of the error that one column may leave
 FEWEST_ROWS_TO_SUSPECT = 100
-_TARGET_NAME = re.compile(r"(?i)(^|[\W_])(target|class|label|outcome|response|default|defaulted|churn|bad|died|y)$")
-
-
-def _holds_whole_numbers(attribute: Attribute) -> bool:
-    return len(attribute.values) > 2 and all(label.lstrip("-").isdecimal() for label in attribute.values)
-
-
-def rival_target_notes(data: Dataset) -> Iterator[str]:
-    """For a table whose last column was taken for the target because nobody named one."""
-    target = data.class_attribute
-    if _TARGET_NAME.search(target.name):
-        return
-    is_amount = not target.is_coded or _holds_whole_numbers(target)
-    others = [(a, column) for a, column in zip(data.attributes, data.columns, strict=True) if a is not target]
-    rivals = [
-        a.name for a, _ in others if _TARGET_NAME.fullmatch(a.name) or (is_amount and _TARGET_NAME.search(a.name))
-    ]
-    if is_amount:
-        rivals += [a.name for a, column in others[:1] if len(np.unique(column[is_present(a, column)])) == 2]
-    if rivals:
-        yield f"the last column, {target.name!r}, is the target; if you meant {rivals[0]!r}, name it with --target"
 
 
 def guessed_family_notes(data: Dataset) -> Iterator[str]:
     """Whole numbers may be classes, a count or a measurement."""
     target = data.class_attribute
-    if _holds_whole_numbers(target):
+    if len(target.values) > 2 and all(label.lstrip("-").isdecimal() for label in target.values):
         yield (
             f"the {len(target.values)} whole numbers of {target.name!r} are taken for classes; for a count, give "
             "--family poisson, and for a number, --family normal"

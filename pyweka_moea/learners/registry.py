@@ -16,15 +16,17 @@ from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.learners import notes
+from pyweka_moea.learners.calibrating import validated
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import ALGORITHMS, VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
 from pyweka_moea.learners.settling import Settlement, settle
+from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.estimate import with_profiles
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.encoding.roles import Roles
+from pyweka_moea.search.encoding.roles import Question, Roles
 from pyweka_moea.search.threads import limited_to
 
 
@@ -55,6 +57,7 @@ BY_NAME = {name: learner for learner in LEARNERS for name in learner.aliases}
 DEFAULT_LEARNER = "rulelist"
 BASELINES = ("PART", "JRip", "OneR", "ZeroR")
 USUAL_LEARNERS = (*(name for name in BY_NAME if name not in ("moead", "mode")), *BASELINES)
+SEARCH_SHARE = 0.6  # of a time limit, if the rest is needed for validation
 
 
 def learner_of(settings: Any) -> Learner:
@@ -120,6 +123,8 @@ def checked(settings: Any) -> Any:
     """A validated, plain copy of a settings object or an estimator."""
     copy = learner_of(settings).settings(**checked_options(settings))
     copy._check()
+    if getattr(copy, "validation", None) == 1:
+        raise InputError("validation needs at least 2 folds, or 0 for none")
     return copy
 
 
@@ -148,13 +153,30 @@ def settled(data: Dataset, settings: Any) -> Any:
     return _settlement(data, checked(settings)).settings
 
 
+def _folds_wanted(question: Question, settings: Any, figures: bool) -> int:
+    """Validation changes a model that is read for its risks or amounts, and one that it picks."""
+    asked = getattr(settings, "validation", None)
+    is_shrunk = getattr(settings, "objective", None) == "log_loss" or isinstance(settings, ScorecardSettings)
+    is_picked = getattr(settings, "pick", None) == "validated"
+    if is_picked and asked == 0:
+        raise InputError("the validated pick needs validation, which is 0")
+    if is_shrunk or is_picked or not question.schema.has_classes:
+        return FOLDS if asked is None else asked
+    return (asked or 0) if figures else 0
+
+
 def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) -> Front:
     settings, question, identifiers, _ = settlement
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
     if settings.random_state is None:
         settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
-    with limited_to(getattr(settings, "time_limit", None)):
-        front = module.learn(question.data, settings, np.random.default_rng(settings.random_state % 2**32))
+    n_folds = _folds_wanted(question, settings, figures)
+    seconds = getattr(settings, "time_limit", None)
+    with limited_to(seconds):
+        with limited_to(seconds * SEARCH_SHARE if seconds and n_folds else None):
+            front = module.learn(question.data, settings, np.random.default_rng(settings.random_state % 2**32))
+        if n_folds:
+            front = validated(front, question, settings, module.learn, n_folds)
     evidence = independent_rows(question.data, Roles.of(settings).weighting, settings.group)
     front.front_ = with_profiles(front.front_, question.data, replace(question.outcomes, weights=evidence.weights))
     if identifiers.names:

@@ -1,6 +1,6 @@
 """The user's limits on a search: `monotone`, `require` and `start`, checked against the table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -81,6 +81,13 @@ def _marks(data: Dataset, schema: Schema, rules: tuple[Any, ...]) -> list[Array]
     return marks
 
 
+def _without_typical(training: Training, rules: tuple[Any, ...]) -> Training:
+    """Where the user's rules say what a missing value does, it does not count as a typical one."""
+    spoken_for = {c.attribute for rule in rules for c in rule.conditions if c.speaks_of_missing}
+    attributes = (replace(a, typical=None) if i in spoken_for else a for i, a in enumerate(training.schema.attributes))
+    return replace(training, schema=replace(training.schema, attributes=tuple(attributes)))
+
+
 def _required(training: Training, names: list[str], start: tuple[Any, ...], source: str) -> tuple[int, ...]:
     positions = {feature.index: position for position, feature in reversed(list(enumerate(training.features)))}
     in_start = _attributes_in(*start)
@@ -106,6 +113,7 @@ def steered_training(data: Dataset, settings: Any) -> tuple[Training, Steering]:
         training = training_for(
             data, settings, _marks(question_of(data, Roles.of(settings)).data, training.schema, start)
         )
+        training = _without_typical(training, start)
     by_attribute = _directions(training.schema, settings.monotone or {}, data.source)
     directions = np.array([0 if f.special else by_attribute.get(f.index, 0) for f in training.features], np.int64)
     required = _required(training, settings.require or [], start, data.source)

@@ -1,59 +1,149 @@
-"""The `validated` pick: cross-validation inside the training rows."""
+"""Repeats a whole fit without each fold of the training rows: cuts, search and pick."""
 
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.data.evidence import ranks_of, subject_numbers, weighting_of
+from pyweka_moea.errors import InputError, no_notes
+from pyweka_moea.families.family import Outcomes
+from pyweka_moea.metrics.folds import fold_numbers, held_out_counts
+from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Model
+from pyweka_moea.search.encoding.merging import merge_rows
+from pyweka_moea.search.encoding.roles import Question, Roles
+from pyweka_moea.search.threads import TaskThreads, limited_to, seconds_left, thread_count
+
+Search = Callable[..., Front]  # a learner's `learn(data, settings, generator)`
 
 FOLDS = 5
-# From the rows to learn from and the rows to test on: each model's size, its test rows' sums, and its outcomes.
-Trial = Callable[[Training, Training], Sequence[tuple[int, Array, Array]]]
+FOLD_EFFORT = 0.15  # of the fit's own: more effort finds better training figures, but much the same held-out ones
+FEWEST_ROWS = 20  # with fewer, held-out figures would be noise
+# Once so much has been held out, further folds would hardly narrow the intervals.
+ENOUGH_ROWS = 4000
+ENOUGH_OF_THE_RAREST = 200
+MOST_ROWS_HELD = 20_000  # in one fold
 
 
-def _dealt_by_row(training: Training, generator: np.random.Generator) -> Iterator[Array]:
-    order = np.lexsort((generator.random(len(training.labels)), training.labels))
-    weights = training.weights[order]
-    cards = np.where(weights == np.round(weights), weights, 1)
-    end = np.cumsum(cards)
-    for fold in range(FOLDS):
-        dealt = np.ceil((end - fold) / FOLDS) - np.ceil((end - cards - fold) / FOLDS)
-        held = np.empty(len(order))
-        held[order] = dealt * (weights / cards)
-        yield held
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """The front that was learnt without some rows, and those rows."""
+
+    front: Front
+    table: Dataset
+    outcomes: Outcomes
+    subjects: Array | None
+    _keys: dict[int, Array] = field(default_factory=dict)
+
+    @cached_property
+    def _columns(self) -> dict[int, Array]:
+        used = sorted({index for model in self.front.front_ for index in model.used_attributes})
+        with no_notes():  # a label that only this fold has is no news to the user
+            return self.front.model_.schema.columns(self.table, used)[0]
+
+    def keys(self, position: int) -> Array:
+        """What the rules of that model make of each held-out row."""
+        if position not in self._keys:
+            self._keys[position] = self.front.front_[position].keys(self._columns, len(self.table))
+        return self._keys[position]
+
+    def like(self, model: Model) -> int:
+        """The position of the best model that is no larger."""
+        fitting = [i for i, own in enumerate(self.front.front_) if own.n_conditions <= model.n_conditions]
+        return max(fitting, default=0)
 
 
-def _dealt_by_group(training: Training, groups: Array, generator: np.random.Generator) -> Iterator[Array]:
-    _, groups = np.unique(groups, return_inverse=True)
-    mean_labels = np.bincount(groups, training.labels * training.weights) / np.bincount(groups, training.weights)
-    folds = np.argsort(np.lexsort((generator.random(len(mean_labels)), mean_labels))) % FOLDS
-    return (training.weights * (folds[groups] == fold) for fold in range(FOLDS))
+def _canonical(question: Question, roles: Roles) -> tuple[Array, Array]:
+    """The rows in an order of their own, and their weights. Equal rows are merged if the weights are counts."""
+    data = question.data
+    ignored = set(roles.exclude or ()) - {roles.group, roles.exposure, roles.time}
+
+    def keys() -> Iterator[Array]:
+        yield question.strata.astype(np.int64)
+        if roles.group is not None:
+            yield subject_numbers(data, roles.group)
+        for attribute, column in zip(data.attributes, data.columns, strict=True):
+            if attribute.name not in ignored:
+                yield ranks_of(attribute, column)
+        if weighting_of(data, roles.weighting) == "sampling":
+            yield np.unique(data.weights, return_inverse=True)[1]
+            yield np.arange(len(data))
+
+    return merge_rows(keys(), data.weights)
 
 
-def held_out_weights(training: Training, generator: np.random.Generator) -> Iterator[Array]:
-    """Stratified folds. A group stays in one piece; otherwise a row of whole weight is dealt like that many rows."""
-    if training.groups is None:
-        return _dealt_by_row(training, generator)
-    return _dealt_by_group(training, training.groups, generator)
+@dataclass(frozen=True, eq=False)
+class Deal:
+    """The training rows, and how much of each one's weight each fold holds out."""
+
+    table: Dataset
+    outcomes: Outcomes
+    subjects: Array | None
+    held: list[Array]
 
 
-def validated(
-    sizes: Sequence[int], training: Training, objective: Objective, trial: Trial, generator: np.random.Generator
-) -> int:
-    """The size that does best when fronts learnt on four fifths of the rows predict the other fifth."""
-    tests: list[list[tuple[Array, Array]]] = [[] for _ in sizes]
-    for held in held_out_weights(training, generator):
-        kept = training.weights - held
-        if not held.any() or not kept.any():
-            continue
-        inner = trial(training.reweighted(kept), training.reweighted(held))
-        if not inner:
-            continue
-        no_larger = np.searchsorted([size for size, _, _ in inner], sizes, side="right") - 1
-        for results, index in zip(tests, no_larger.clip(0), strict=True):
-            results.append(inner[index][1:])
-    if not tests[0]:
-        return len(sizes) - 1
-    return int(np.argmin([objective.loss(*map(np.concatenate, zip(*results, strict=True))) for results in tests]))
+def deal(question: Question, roles: Roles, n_folds: int, generator: np.random.Generator) -> Deal:
+    """Stratified folds, and only as many of them as the table needs. A count is dealt like that many rows."""
+    rows, weights = _canonical(question, roles)
+    table = replace(question.data.take(rows), weights=weights)
+    strata = question.strata[rows]
+    subjects = None if roles.group is None else subject_numbers(question.data, roles.group)[rows]
+    n_parts = max(n_folds, len(rows) // MOST_ROWS_HELD)
+    if subjects is None and weighting_of(question.data, roles.weighting) == "counts":
+        units = weights
+        shares = held_out_counts(strata, weights, n_parts, generator)
+    else:
+        units = np.ones(len(rows)) if subjects is None else 1 / np.bincount(subjects)[subjects]
+        numbers = fold_numbers(strata, n_parts, generator, subjects)
+        shares = (weights * (numbers == fold) for fold in range(n_parts))
+    if (units.sum() if subjects is None else len(rows)) < FEWEST_ROWS:
+        n_folds = 0
+    needed = max(ENOUGH_ROWS / units.sum(), ENOUGH_OF_THE_RAREST / np.bincount(strata, units).min())
+    held = list(islice(shares, min(n_folds, math.ceil(n_parts * needed - 1e-9))))
+    return Deal(table, question.outcomes.take(rows), subjects, held)
+
+
+def _fold_settings(settings: Any, n_jobs: int) -> Any:
+    changes: dict[str, Any] = {"n_jobs": n_jobs}
+    if hasattr(settings, "effort"):
+        changes["effort"] = settings.effort * FOLD_EFFORT
+    return replace(settings, **changes | getattr(settings, "_for_folds", dict)())
+
+
+def _fold(dealt: Deal, held: Array, search: Callable[[Dataset], Front], seconds: float, halt: Array) -> Fold | None:
+    """None if the other rows cannot answer the question, as when they lack a required attribute or any event."""
+    kept = dealt.table.weights - held
+    if halt[0] or not held.any() or not kept.any():
+        return None
+    try:
+        with limited_to(seconds, halt), no_notes():
+            front = search(replace(dealt.table, weights=kept).take(kept > 0))
+    except InputError:
+        return None
+    rows = np.flatnonzero(held)
+    outcomes = replace(dealt.outcomes.take(rows), weights=held[rows])
+    return Fold(front, dealt.table.take(rows), outcomes, None if dealt.subjects is None else dealt.subjects[rows])
+
+
+def run_folds(question: Question, settings: Any, search: Search, n_folds: int) -> list[Fold]:
+    """`settings` must be settled, so that every fold answers one question. Folds run side by side."""
+    dealer, searcher = np.random.default_rng(settings.random_state % 2**32).spawn(2)
+    dealt = deal(question, Roles.of(settings), n_folds, dealer)
+    if not dealt.held:
+        return []
+    n_cores = thread_count(settings.n_jobs)
+    n_threads = min(n_cores, len(dealt.held))
+    settings = _fold_settings(settings, n_cores // n_threads)
+    seconds = seconds_left() / math.ceil(len(dealt.held) / n_threads)
+    tasks = [
+        partial(_fold, dealt, held, partial(search, settings=settings, generator=generator), seconds)
+        for held, generator in zip(dealt.held, searcher.spawn(len(dealt.held)), strict=True)
+    ]
+    with TaskThreads(n_threads) as threads:
+        return [fold for fold in threads.results(tasks) if fold]

@@ -254,7 +254,8 @@ def _threshold(entry: dict[str, Any], model: Model, classes: dict[str, int]) -> 
     point = operating_point(None if model.is_stale else model.bands(), (), stored.positive, AIMS[0], stored.probability)
     if model.is_stale:
         return replace(point, aim=stored.aim, asked=stored.asked)
-    return stored if (point.recall, point.precision) == (stored.recall, stored.precision) else point
+    rates = [(point.recall, stored.recall), (point.precision, stored.precision)]
+    return stored if all(abs((now or 0) - (then or 0)) < 1e-9 for now, then in rates) else point
 
 
 def model_of(entry: ModelEntry, schema: Schema, is_sealed: bool) -> Model:

@@ -2,7 +2,9 @@
 
 import html
 import numbers
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,15 +12,33 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.files import PathLike, write_text
+from pyweka_moea.metrics.names import LEADING, describe
 from pyweka_moea.migrations.version_1 import from_version_1
 from pyweka_moea.models import entries
 from pyweka_moea.models.document import FORMAT, VERSION, Document
+from pyweka_moea.models.held_out import NO_FIGURES
 from pyweka_moea.models.model import Model
-from pyweka_moea.models.operating_point import checked_aim, operating_point
+from pyweka_moea.models.operating_point import checked_aim, operating_point, training_confusions
 from pyweka_moea.structure.schema import Schema
 from pyweka_moea.version import __version__
 
+SHORT_TABLE = 7  # models
 UNSEALED = "Release 0.1 stored these counts unsealed: they hold only if the file's rules were never edited."
+
+
+def _without_threshold(model: Model) -> Model:
+    return replace(model, threshold=None, held_out=model.held_out and model.held_out.with_threshold(None))
+
+
+def _with_threshold(model: Model, positive: int, aim: str, asked: float) -> Model:
+    """Set on held-out scores, if there are any."""
+    bands = None if model.is_stale else model.bands()
+    if bands is None or model.held_out is None or not model.held_out.gains:
+        return replace(model, threshold=operating_point(bands, model.class_weights, positive, aim, asked))
+    expected = partial(model.held_out.expected, is_positive=positive == model.schema.positive)
+    point = operating_point(bands, model.class_weights, positive, aim, asked, expected)
+    (confusion,) = expected(training_confusions(bands, positive, np.array([point.probability])))
+    return replace(model, threshold=point, held_out=model.held_out.with_threshold(confusion, point.probability))
 
 
 @dataclass(repr=False)
@@ -48,6 +68,11 @@ class Front:
     @property
     def classes_(self) -> Array:
         return self.model_.classes_
+
+    @property
+    def held_out_(self) -> dict[str, float]:
+        """The figures to expect of `model_` on new rows, most with `_low` and `_high`. Empty with no validation."""
+        return self.model_.held_out.named() if self.model_.held_out else {}
 
     @property
     def hypervolume_(self) -> Array:
@@ -100,12 +125,12 @@ class Front:
     ) -> Self:
         """Predict the positive class from a threshold on its probability, set by one aim; with none, by the likeliest.
 
-        `recall` and `precision` are the least wanted on the training rows; `cost` is that of a miss, in false alarms.
-        Every model of the front takes the same aim.
+        `recall` and `precision` are the least wanted: on new rows, or with no validation on the training rows.
+        `cost` is that of a miss, in false alarms. Every model of the front takes the same aim.
         """
         aim = checked_aim(probability=probability, recall=recall, precision=precision, cost=cost)
         if aim is None:
-            self.front_ = [replace(model, threshold=None) for model in self.front_]
+            self.front_ = [_without_threshold(model) for model in self.front_]
             return self
         schema = self.model_.schema
         if len(schema.seen) != 2:
@@ -115,12 +140,25 @@ class Front:
         label = schema.positive if positive is None else schema.class_position(positive)
         if label is None:
             raise InputError("this model does not record which class is the rarer; name the positive class")
-        points = [operating_point(None if m.is_stale else m.bands(), m.class_weights, label, *aim) for m in self.front_]
-        if points[self.chosen].falls_short:
-            best = points[self.chosen].precision
-            raise InputError(f"no threshold gives a precision of {precision} on training; the most is {best:.3f}")
-        self.front_ = [replace(model, threshold=point) for model, point in zip(self.front_, points, strict=True)]
+        models = [_with_threshold(model, label, *aim) for model in self.front_]
+        point, held_out = models[self.chosen].threshold, models[self.chosen].held_out
+        best = (held_out.at_threshold if held_out else {}).get("precision", point and point.precision) or 0.0
+        if precision is not None and best < precision - 1e-5:
+            rows = "held-out" if held_out else "training"
+            raise InputError(f"no threshold gives a precision of {precision} on {rows} rows; the most is {best:.3f}")
+        self.front_ = models
         return self
+
+    def rescale(self, points: float = 600, odds: float = 50, pdo: float = 20) -> Self:
+        """Give `points` to odds of `odds` to 1 against the positive class, and `pdo` more to twice those odds."""
+        self.front_ = [model.rescaled(points, odds, pdo) for model in self.front_]
+        return self
+
+    def reasons(self, X: Any, n: int = 4, wording: Mapping[str, str] | None = None) -> Any:
+        return self.model_.reasons(X, n, wording)
+
+    def predict_risk(self, X: Any, time: Any) -> Array:
+        return self.model_.predict_risk(X, time)
 
     def predict(self, X: Any) -> Array:
         return self.model_.predict(X)
@@ -162,20 +200,64 @@ class Front:
         title = "weighted " * bool(self.options.get("class_weight")) + self.model_.measure.title
         return title, [model.measure.figure for model in self.front_]
 
-    def table(self) -> str:
-        (title, figures), unit = self.measure, self.model_.measure.unit
-        heading = f"training {title}"
-        lines = [f"  model  rules  conditions  {heading}"]
-        for index, (model, figure) in enumerate(zip(self.front_, figures, strict=True)):
+    def _shown(self) -> list[int]:
+        """The positions of the picks, and of a few more models, whose sizes are spread out."""
+        shown = {0, self.chosen, len(self.front_) - 1, *self.picks.values()}
+        sizes = np.sqrt([model.n_conditions for model in self.front_])
+        while len(shown) < min(SHORT_TABLE, len(sizes)):
+            distances = {i: np.abs(sizes[list(shown)] - size).min() for i, size in enumerate(sizes) if i not in shown}
+            shown.add(max(distances, key=distances.__getitem__))
+        return sorted(shown)
+
+    def _figure_columns(self) -> dict[str, list[str]]:
+        title, figures = self.measure
+        unit = self.model_.measure.unit
+        decimals = 2 if unit else int(np.clip(4 - np.floor(np.log10(np.nanmax([1.0, *figures]))), 0, 4))
+
+        def text(figure: float | None) -> str:
+            return "unknown" if figure is None or np.isnan(figure) else f"{figure:.{decimals}f}{unit}"
+
+        columns = {f"training {title}": list(map(text, figures))}
+        tests = [model.held_out for model in self.front_]
+        if any(test and test.measure is not None for test in tests):
+            columns["held-out"] = [text(test.measure if test else None) for test in tests]
+        if any(tests):
+            name = LEADING[self.model_.schema.family]
+            leading = [test.named().get(name, np.nan) if test else np.nan for test in tests]
+            columns[f"held-out {describe(name).title}"] = list(map(describe(name).text, leading))
+        return columns
+
+    def table(self, whole: bool = True) -> str:
+        """A line for each model, or for a few. The marked one is in use."""
+        columns = {
+            "model": [str(index) for index in range(len(self.front_))],
+            "rules": [str(model.n_rules) for model in self.front_],
+            "conditions": [str(model.n_conditions) for model in self.front_],
+            **self._figure_columns(),
+        }
+        widths = [max(map(len, [heading, *cells])) for heading, cells in columns.items()]
+        lines = ["  " + "  ".join(map(str.rjust, columns, widths))]
+        for index in range(len(self.front_)) if whole else self._shown():
+            cells = "  ".join(map(str.rjust, (column[index] for column in columns.values()), widths))
             names = ", ".join(name for name, position in self.picks.items() if position == index)
-            shown = "unknown" if model.is_stale else f"{figure:.{2 if unit else 4}f}{unit}"
-            cells = f"{index:5}  {model.n_rules:5}  {model.n_conditions:10}  {shown:>{len(heading)}}"
             lines.append(f"{'>' if index == self.chosen else ' '} {cells}  {names}".rstrip())
         return "\n".join(lines)
 
+    def text(self, whole: bool = False, every_total: bool = False) -> str:
+        """What to expect of the model, the model, and the front: a few of its models, unless it is wanted `whole`."""
+        model = self.model_
+        has_risks = model.objective == "log_loss" or not model.schema.has_classes
+        before = model.held_out.lines(has_risks) if model.held_out else []
+        table = self.table(whole).splitlines()
+        after = ["The front (> marks the model above):", *table] if len(self.front_) > 1 else []
+        if len(table) <= len(self.front_):
+            after.append(f"These are {len(table) - 1} of its {len(self.front_)} models; `show --front` lists them all.")
+        after += [NO_FIGURES] * (model.held_out is None) + [UNSEALED] * self.was_unsealed
+        before_text, after_text = ("\n".join(f"# {line}" for line in lines) for lines in (before, after))
+        return "\n\n".join(part for part in (before_text, model.text(every_total), after_text) if part)
+
     def __str__(self) -> str:
-        lines = ["The front (> marks the model above):", *self.table().splitlines(), *[UNSEALED] * self.was_unsealed]
-        return "\n".join([str(self.model_), "", *(f"# {line}" for line in lines)])
+        return self.text()
 
     def __repr__(self) -> str:
         return f"Front({self.learner!r}, {len(self.front_)} models, chosen={self.model_!r})"

@@ -1,30 +1,104 @@
-"""What validation showed of a model: its figures on held-out rows, and how far it was corrected for them."""
+"""What validation showed of a model: its figures on held-out rows, and what a threshold will then give."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Self
 
-from msgspec import Meta, Struct
+import numpy as np
+from msgspec import Meta, Struct, structs
 
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.family import Outcomes
+from pyweka_moea.metrics.figures import beats_base_rate, figures_of
 from pyweka_moea.metrics.intervals import wilson_interval
+from pyweka_moea.metrics.names import AT, describe, with_interval
 
 Share = Annotated[float, Meta(ge=0, le=1)]
-UNVALIDATED_INFLATION = 1.0
+Figures = dict[str, float | None]  # named as in `metrics`; None where undefined
+
+NO_FIGURES = "This model has no held-out figures, so all that it shows is from its training rows."
+NO_BETTER = "On held-out rows this model is no better than the base rate, beyond what chance could give."
+STORED_DIGITS = 5
+LEADING_NAMES = (
+    *("roc_area", "log_loss", "r2", "rmse", "range_coverage", "deviance_explained", "deviance", "concordance"),
+    "calibration_slope",
+)
+DECISION_NAMES = (
+    *("recall", "precision", "sensitivity", "specificity", "positive_predictive_value", "negative_predictive_value"),
+    *("called_positive", "net_benefit", "percent_correct"),
+)
+
+
+def stored_figures(figures: dict[str, float]) -> Figures:
+    return {
+        name: float(f"{value:.{STORED_DIGITS}g}") if math.isfinite(value) else None for name, value in figures.items()
+    }
 
 
 class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """The whole fit was repeated without each fold, and the model of this one's size or pick predicted that fold."""
 
     folds: Annotated[int, Meta(ge=1)]  # 1 is a single split
-    figures: dict[str, float | None]  # named as in `metrics`; None where undefined
-    shrinkage: Annotated[float, Meta(gt=0)] = 1.0  # the factor by which the model's scores were pulled to the average
-    widening: Annotated[float, Meta(gt=0)] = 1.0  # the factor by which a number's ranges were widened
+    figures: Figures
+    measure: float | None = None  # what the search made small, as `Model.measure` quotes it
     inflation: Annotated[float, Meta(ge=1)] = 1.0  # a band's variance on new rows, over that of a band fixed beforehand
-    # Of two classes: the share of rows, riskiest first, that held none of the positives, and each further equal step.
+    # Of two classes: the share of rows, riskiest first, that holds none of the positives, and each further equal step.
     gains: tuple[Share, ...] = ()
+    at_threshold: Figures = {}  # they replace those of predicting the likeliest class
 
     def named(self) -> dict[str, float]:
         """The figures, with NaN for those that are undefined."""
-        return {name: math.nan if value is None else value for name, value in self.figures.items()}
+        figures = self.figures | self.at_threshold
+        return {name: math.nan if value is None else value for name, value in figures.items()}
+
+    def expected(self, confusions: Array, is_positive: bool) -> Array:
+        """From `[threshold, actual, predicted]` on the training rows, the same on new rows, as shares.
+
+        The folds' models have other totals and bands than this one, so thresholds are matched by the share of rows
+        that they call. Class 1 is the one that is called, and `is_positive` says whether the gains are its own.
+        """
+        called = confusions[..., 1].sum(axis=1) / confusions.sum(axis=(1, 2))
+        base_rate = self.figures.get("observed") or 0.0
+        riskiest = called if is_positive else 1 - called
+        hits = base_rate * np.interp(riskiest, self.gains, np.linspace(0, 1, len(self.gains)))
+        hits = hits.clip(riskiest + base_rate - 1, riskiest)
+        cells = np.array([[1 - base_rate - riskiest + hits, riskiest - hits], [base_rate - hits, hits]]).clip(0)
+        return (cells if is_positive else cells[::-1, ::-1]).transpose(2, 0, 1)
+
+    def with_threshold(self, confusion: Array | None, probability: float = 0.5) -> Self:
+        """With the figures of one `expected` confusion matrix, or of no threshold."""
+        if confusion is None:
+            return structs.replace(self, at_threshold={})
+        decisions = np.array([0, 1, 0, 1])
+        cells = Outcomes(np.array([0, 0, 1, 1]), confusion.ravel() * self.named()["effective_rows"])
+        figures = figures_of(
+            "classes", cells, np.full((4, 2), 0.5), positive=1, decisions=decisions, threshold=probability
+        )
+        of_decisions = {name: value for name, value in figures.items() if name.startswith(DECISION_NAMES)}
+        return structs.replace(self, at_threshold=stored_figures(of_decisions))
+
+    def _shown(self, has_risks: bool) -> list[str]:
+        names = [name for name in LEADING_NAMES if has_risks or name == "roc_area"]
+        names += [name for name in self.figures if name.startswith(f"brier{AT}") and name[-1].isdigit()]
+        if self.at_threshold:
+            names += ["recall", "precision"]
+        else:
+            names.insert(len(names) if has_risks else 0, "percent_correct")
+        figures = self.named()
+        return [name for name in names if not math.isnan(figures.get(name, math.nan))]
+
+    def lines(self, has_risks: bool = True) -> list[str]:
+        """The figures by which a user decides. Without `has_risks`, the model is read for its classes alone."""
+        figures = self.named()
+        how = "a split" if self.folds == 1 else f"{self.folds} folds"
+        lines = [f"Expected on new rows, from {how} of the training rows, with 95 % intervals:"]
+        names = self._shown(has_risks)
+        width = max((len(describe(name).title) for name in names), default=0)
+        for name in names:
+            base = figures.get(f"base_{name}")
+            beside = "" if base is None else f", against {describe(name).text(base)} with no rules"
+            lines.append(f"  {describe(name).title:{width}}  {with_interval(figures, name)}{beside}")
+        is_better = beats_base_rate(figures) or figures.get("roc_area_low", 0) > 0.5
+        return lines if is_better else [*lines, NO_BETTER]
 
 
 def band_interval(risk: float, rows: float, held_out: HeldOut | None) -> tuple[float, float]:
@@ -32,5 +106,5 @@ def band_interval(risk: float, rows: float, held_out: HeldOut | None) -> tuple[f
 
     The search chose the band because its rate was extreme, so its rows are worth fewer than they number.
     """
-    evidence = rows / (UNVALIDATED_INFLATION if held_out is None else held_out.inflation)
+    evidence = rows / (held_out.inflation if held_out else 1.0)
     return wilson_interval(risk * evidence, evidence)

@@ -340,7 +340,7 @@ class Model(ABC):
             listed = ", ".join(f"{spelt(name)} {weight / min(self.class_weights):.6g}" for name, weight in weights)
             lines += [*commented(WEIGHTED), f"Class weights: {listed}."]
         if self.threshold:
-            lines.append(self.threshold.text(self.class_text(self.threshold.positive)))
+            lines.append(self.threshold.text(self.class_text(self.threshold.positive), self.held_out))
         return lines
 
     def text(self, every_total: bool = False) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +12,14 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
+from pyweka_moea.families.wording import ratios
+from pyweka_moea.metrics.names import with_interval
+from pyweka_moea.models.held_out import HeldOut
 from pyweka_moea.models.tally import Bands
 
 AIMS = ("probability", "recall", "precision", "cost")
 _SLACK = 1e-12
+Expectation = Callable[[Array], Array]  # from confusion matrices on the training rows, those on new rows
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,14 @@ class OperatingPoint:
     def decide(self, probabilities: Array) -> Array:
         return np.where(probabilities[:, self.positive] >= self.probability, self.positive, 1 - self.positive)
 
-    def text(self, class_name: str) -> str:
+    def text(self, class_name: str, held_out: HeldOut | None = None) -> str:
         reason = "" if self.aim == "probability" else f", for a {self.aim} of {number_text(self.asked)}"
         least = f"{self.probability:.6g}" if self.aim == "cost" else number_text(self.probability)
         lines = [f"Threshold: {class_name} when its probability is at least {least}{reason}."]
-        if self.recall is not None:
+        if held_out and held_out.at_threshold:
+            recall, precision = (with_interval(held_out.named(), name) for name in ("recall", "precision"))
+            lines.append(f"# On new rows, expect a recall of {recall} and a precision of {precision}.")
+        elif self.recall is not None:
             precision = "undefined" if self.precision is None else f"{self.precision:.3f}"
             lines.append(f"# On the training rows, recall is {self.recall:.3f} and precision is {precision}.")
         return "\n".join(lines)
@@ -60,22 +68,41 @@ def checked_aim(**aims: Any) -> tuple[str, float] | None:
     return None
 
 
-def _by_rate(bands: Bands, positive: int, aim: str, asked: float) -> float:
+def _rates(confusions: Array) -> tuple[Array, Array]:
+    """Recall and precision, from `[..., actual, predicted]` with 1 for the class that is sought."""
+    hits = confusions[..., 1, 1]
+    return ratios(hits, confusions[..., 1, :].sum(axis=-1)), ratios(hits, confusions[..., 1].sum(axis=-1))
+
+
+def training_confusions(bands: Bands, positive: int, thresholds: Array) -> Array:
+    """`[threshold, actual, predicted]`, with 1 for the class `positive`."""
+    order = np.argsort(-bands.predictions[:, positive])
+    running = np.vstack([[0, 0], bands.sums[order][:, [1 - positive, positive]].cumsum(axis=0)])
+    called = running[np.searchsorted(-bands.predictions[order, positive], -thresholds, side="right")]
+    return np.stack([running[-1] - called, called], axis=2)
+
+
+def _by_rate(bands: Bands, positive: int, aim: str, asked: float, expected: Expectation | None) -> float:
     """The highest threshold with that recall, or the lowest with that precision (failing that, the most precise)."""
-    used = bands.sums.sum(axis=1) > 0
-    levels, level_of = np.unique(-bands.predictions[used, positive], return_inverse=True)
-    caught = np.bincount(level_of, bands.sums[used, positive]).cumsum()
+    levels = np.unique(bands.predictions[bands.sums.any(axis=1), positive])[::-1]
+    confusions = training_confusions(bands, positive, levels)
+    recalls, precisions = np.nan_to_num(_rates(expected(confusions) if expected else confusions))
     if aim == "recall":
-        last = int(np.argmax(caught >= (asked - _SLACK) * caught[-1]))
+        last = int(np.argmax(recalls >= asked - _SLACK))
     else:
-        precisions = caught / np.bincount(level_of, bands.sums[used].sum(axis=1)).cumsum()
         last = int(np.flatnonzero(precisions >= min(asked, precisions.max()) - _SLACK)[-1])
-    return round_threshold(float(-levels[last + 1]), float(-levels[last])) if last + 1 < len(levels) else 0.0
+    return round_threshold(float(levels[last + 1]), float(levels[last])) if last + 1 < len(levels) else 0.0
 
 
 def operating_point(
-    bands: Bands | None, class_weights: tuple[float, ...], positive: int, aim: str, asked: float
+    bands: Bands | None,
+    class_weights: tuple[float, ...],
+    positive: int,
+    aim: str,
+    asked: float,
+    expected: Expectation | None = None,
 ) -> OperatingPoint:
+    """A recall or precision is reached on the training rows, unless `expected` says what new rows will give."""
     if aim == "probability":
         probability = asked
     elif aim == "cost":
@@ -85,10 +112,9 @@ def operating_point(
     elif bands is None:
         raise InputError(f"this model has no true training counts from which to reach a {aim}; fit or refit it")
     else:
-        probability = _by_rate(bands, positive, aim, asked)
+        probability = _by_rate(bands, positive, aim, asked, expected)
     if bands is None:
         return OperatingPoint(positive, probability, aim, asked)
-    flagged = bands.sums[bands.predictions[:, positive] >= probability].sum(axis=0)
-    recall = float(flagged[positive] / max(bands.sums[:, positive].sum(), 1e-300))
-    precision = float(flagged[positive] / flagged.sum()) if flagged.any() else None
-    return OperatingPoint(positive, probability, aim, asked, recall, precision)
+    (recall,), (precision,) = _rates(training_confusions(bands, positive, np.array([probability])))
+    known_precision = None if math.isnan(precision) else float(precision)
+    return OperatingPoint(positive, probability, aim, asked, float(np.nan_to_num(recall)), known_precision)

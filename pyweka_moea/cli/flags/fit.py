@@ -51,6 +51,7 @@ def declare(add: Any) -> None:
     fit.add_argument("--seed", type=int, default=1, metavar="N", help="the learner's seed (default: 1)")
     fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the front; a name ending .model is for Weka")
     fit.add_argument("--weka-model", metavar="FILE.model", help="also save the chosen model for Weka")
+    fit.add_argument("--front", action="store_true", help="list every model of the front, and not just a few")
     add_heap(fit)
     add_outcome(fit)
     add_reading(fit)

@@ -14,13 +14,14 @@ def declare(add: Any) -> None:
         help="draw the front, and a scorecard's lines and risk curve (default: MODEL.png)",
     )
     show.add_argument("-o", "--output", metavar="MODEL.json", help="save the front with this model and threshold")
+    show.add_argument("--front", action="store_true", help="list every model of the front, and not just a few")
     add_choosing(show)
 
     threshold = show.add_argument_group("setting the threshold, by one aim")
     aims = threshold.add_mutually_exclusive_group()
     aims.add_argument("--probability", type=float, metavar="P", help="predict the positive class from this probability")
-    aims.add_argument("--recall", type=float, metavar="R", help="catch at least this share of it on training")
-    aims.add_argument("--precision", type=float, metavar="P", help="be right at least this often on training")
+    aims.add_argument("--recall", type=float, metavar="R", help="catch at least this share of it")
+    aims.add_argument("--precision", type=float, metavar="P", help="be right at least this often in predicting it")
     aims.add_argument("--cost", type=float, metavar="C", help="a miss costs as much as C false alarms")
     aims.add_argument("--no-threshold", action="store_true", help="predict the likeliest class again")
     threshold.add_argument("--positive", metavar="LABEL", help="the class meant, here and in SQL (default: the rarer)")

@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from pyweka_moea.data.dataset import MISSING, Array, Dataset
-from pyweka_moea.families.objectives.log_loss import LogLoss
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.learners.cards.finishing import FinishedCard, Finisher
 from pyweka_moea.learners.cards.pricing import penalised_pick
 from pyweka_moea.learners.cards.problem import CardProblem, new_problem
@@ -15,11 +14,8 @@ from pyweka_moea.learners.cards.search import ScorecardSearch
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.sharing import Sharer
 from pyweka_moea.learners.steering import steered_training
-from pyweka_moea.learners.validation import FOLDS, validated
 from pyweka_moea.models.front import Front, steps_of
-from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.search.archive import Candidate, knee, non_dominated
-from pyweka_moea.search.encoding.training import Training
 from pyweka_moea.search.threads import limited_to, seconds_left, thread_count
 
 # Lines are chosen on a sample of a larger table, and their points fitted on all of it.
@@ -52,42 +48,12 @@ def _front(problem: CardProblem, effort: float, generator: np.random.Generator) 
     return [candidate.genome for candidate in non_dominated(candidates)], volumes
 
 
-def _keys(model: Scorecard, rows: Training) -> Array:
-    """Of encoded rows. A bin's lower edge stands for the bin, since searched bounds lie on edges."""
-    columns = {}
-    for position, feature in enumerate(rows.features):
-        if feature.index in model.used_attributes:
-            is_coded = model.schema.attributes[feature.index].is_coded
-            values = np.arange(feature.n_codes) if is_coded or feature.edges is None else feature.edges[:-1]
-            columns[feature.index] = np.append(values, MISSING if is_coded else np.nan)[rows.codes[:, position]]
-    everyone, *searched = replace(model, rules=model.rules[len(rows.marks) :]).keys(columns, len(rows.labels)).T
-    written = [mark > 0 for mark, rule in zip(rows.marks, model.rules, strict=False) if rule.conditions]
-    return np.array([everyone, *written, *searched]).T
-
-
-def _validated(sizes: list[int], problem: CardProblem, generator: np.random.Generator) -> int:
-    training, n_trials = problem.rows.training, 0
-
-    def trial(part: Training, test: Training) -> list[tuple[int, Array, Array]]:
-        nonlocal n_trials
-        n_trials += 1
-        if seconds_left() <= 0:
-            return []
-        with limited_to(seconds_left() / (FOLDS + 1 - n_trials)):
-            front, _ = _front(problem.on(part), problem.settings.effort / FOLDS, generator)
-        sums = test.sums(np.arange(len(test.labels)), len(test.labels))
-        return [(model.n_conditions, sums, model.predictions(_keys(model, test))) for model, _ in front]
-
-    return validated(sizes, training, LogLoss(training.class_weights), trial, generator)
-
-
 def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Generator) -> Front:
     problem = new_problem(*steered_training(data, settings), settings)
-    pick = "penalised" if settings.pick == "auto" else settings.pick
+    pick = "penalised" if settings.pick in ("auto", "validated") else settings.pick
     # The order of a threaded product's sums, and so the model, would depend on the number of threads.
     with _libraries().limit(limits=1, user_api="blas"):
-        with limited_to(seconds_left() / 2 if pick == "validated" else None):
-            front, volumes = _front(problem, settings.effort, generator)
+        front, volumes = _front(problem, settings.effort, generator)
         models, nats = zip(*front, strict=True)
         sizes = [model.n_conditions for model in models]
         # Past a card that gets every row right, further lines only say the same thing louder.
@@ -97,6 +63,4 @@ def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Gener
             "penalised": penalised_pick(sizes[:enough], nats[:enough], problem.rows),
             "best": len(models) - 1,
         }
-        if pick == "validated":
-            picks[pick] = _validated(sizes, problem, generator)
     return Front(list(models), picks[pick], picks, steps_of(volumes))

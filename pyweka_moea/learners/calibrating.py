@@ -1,0 +1,236 @@
+"""From validation's folds to each model's held-out figures, its shrinkage, and the `validated` pick.
+
+Whatever is chosen on held-out rows is chosen again without each fold before that fold is scored, so that the figures
+do not flatter the choice.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.evidence import weighting_of
+from pyweka_moea.families.family import Outcomes, weighted_quantiles
+from pyweka_moea.families.normal import RANGE_LEVELS
+from pyweka_moea.families.objectives.objective import Objective, tilted
+from pyweka_moea.families.objectives.registry import objective_named
+from pyweka_moea.learners.validation import Fold, Search, run_folds
+from pyweka_moea.metrics.figures import Predicted, calibration_slope, figures_in
+from pyweka_moea.metrics.intervals import Interval, Sample, flattened
+from pyweka_moea.metrics.ranking import ScoreLevels, concordance
+from pyweka_moea.models.front import Front
+from pyweka_moea.models.held_out import HeldOut, stored_figures
+from pyweka_moea.models.model import Model
+from pyweka_moea.search.encoding.classes import class_weights
+from pyweka_moea.search.encoding.roles import Question, Roles
+
+SLOPE_DOUBT = 0.3  # the standard deviation, about 1, of the calibration slope before any held-out row is seen
+LEAST_SHRINKAGE = 0.2  # so that rows keep their order
+WIDENINGS = (0.5, 4.0)
+INFLATION = 2.5  # the least round factor at which searched bands' intervals held nine times in ten at every size
+GAIN_STEPS = 50
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _shrinkage(slope: float, variance: float) -> float:
+    """The slope, pulled towards 1 as far as it is unsure."""
+    if not math.isfinite(slope + variance):
+        return 1.0
+    return min(max(1 + (slope - 1) / (1 + variance / SLOPE_DOUBT**2), LEAST_SHRINKAGE), 1.0)
+
+
+def _mid_ranks(scores: Array, weights: Array) -> Array:
+    """From 0 to 1."""
+    level_of_row = np.unique(scores, return_inverse=True)[1]
+    shares = np.bincount(level_of_row, weights) / weights.sum()
+    return (shares.cumsum() - shares / 2).round(9)[level_of_row]
+
+
+def _gains(levels: ScoreLevels, n_hits: float) -> tuple[float, ...]:
+    """A cut at the j-th of n held-out positives catches j / (n + 1) of new ones, on average."""
+    has_hits = levels.hits > 0
+    if not has_hits.any():
+        return ()
+    called = (levels.hits + levels.others).cumsum()
+    shares = (called / called[-1])[has_hits]
+    recalls = (levels.hits.cumsum() / levels.hits.sum())[has_hits] * n_hits / (n_hits + 1)
+    inner = shares < 1
+    curve = np.interp(np.linspace(0, 1, GAIN_STEPS + 1), [0, *recalls[inner], 1], [0, *shares[inner], 1])
+    return tuple(curve.round(5).tolist())
+
+
+class _HeldOutRows:
+    """Every fold's rows, end to end. A list of `positions` names one model in each fold."""
+
+    def __init__(self, folds: Sequence[Fold], question: Question, settings: Any) -> None:
+        self.folds = folds
+        self.question = question
+        self.schema = question.schema
+        self.settings = settings
+        parts = [fold.outcomes for fold in folds]
+        spans = None if parts[0].spans is None else np.concatenate([part.spans_or_ones for part in parts])
+        weights = np.concatenate([part.weights for part in parts])
+        self.outcomes = Outcomes(np.concatenate([part.values for part in parts]), weights, spans)
+        self.fold_of_row = np.repeat(np.arange(len(folds)), list(map(len, parts)))
+        subjects = [fold.subjects for fold in folds if fold.subjects is not None]
+        is_sampled = weighting_of(question.data, Roles.of(settings).weighting) == "sampling"
+        self.sample = Sample.of(weights, np.concatenate(subjects) if subjects else None, is_sampled)
+
+    def like(self, model: Model) -> list[int]:
+        return [fold.like(model) for fold in self.folds]
+
+    def _models(self, positions: Sequence[int]) -> list[Model]:
+        return [fold.front.front_[position] for fold, position in zip(self.folds, positions, strict=True)]
+
+    def _with_every_class(self, model: Model, probabilities: Array) -> Array:
+        """A class that only the held-out rows have is as likely as half a row."""
+        if len(model.schema.seen) == len(self.schema.seen):
+            return probabilities
+        full = np.full((len(probabilities), len(self.schema.seen)), 0.5 / self.sample.effective_rows())
+        full[:, np.searchsorted(self.schema.seen, model.schema.seen)] = probabilities
+        return full / full.sum(axis=1, keepdims=True)
+
+    def _predicted(self, models: Sequence[Model], positions: Sequence[int]) -> Predicted:
+        """The probabilities are without class weights, which show only in the decisions."""
+        outputs, decisions = [], []
+        for fold, model, position in zip(self.folds, models, positions, strict=True):
+            own = model.predictions(fold.keys(position))
+            decisions.append(self._with_every_class(model, own).argmax(axis=1))
+            own = tilted(own, 1 / np.array(model.class_weights)) if model.class_weights else own
+            outputs.append(self._with_every_class(model, own))
+        observed = self.outcomes.values, self.outcomes.spans
+        decided = np.concatenate(decisions)
+        return Predicted(*observed, np.vstack(outputs), self.schema.positive, decided, None, self.schema.horizons)
+
+    def _others(self) -> list[Array]:
+        """The rows by which a factor is chosen: all for the model itself, then all but each fold's own."""
+        everyone = np.ones(len(self.outcomes), bool)
+        if len(self.folds) == 1:
+            return [everyone, everyone]  # one number, from thousands of rows
+        return [everyone, *(self.fold_of_row != number for number in range(len(self.folds)))]
+
+    def shrinkages(self, positions: Sequence[int]) -> list[float]:
+        """The slope without some rows follows from each row's influence, so it is fitted only once."""
+        weights = self.outcomes.weights
+        slope = calibration_slope(self.schema.family, self._predicted(self._models(positions), positions), weights)
+        variance = self.sample.variance(slope.influence)
+        factors = []
+        for rows in self._others():
+            share = weights[rows].sum() / weights.sum()
+            factors.append(_shrinkage(slope.value + weights[rows] @ slope.influence[rows] / share, variance / share))
+        return factors
+
+    def widenings(self, outputs: Array) -> list[float]:
+        """What it takes for the ranges to hold their share of the rows."""
+        _, low, high = outputs.T
+        distances = np.abs(2 * self.outcomes.values - low - high)
+        needed = np.divide(distances, high - low, out=np.where(distances > 0, np.inf, 1.0), where=high > low)
+        level = [np.ptp(RANGE_LEVELS)]
+        factors = (weighted_quantiles(needed[rows], self.outcomes.weights[rows], level)[0] for rows in self._others())
+        return [math.ceil(100 * np.clip(factor, *WIDENINGS) - 1e-6) / 100 for factor in factors]
+
+    def _ranking(self, rows: Predicted) -> tuple[dict[str, float], tuple[float, ...]]:
+        """The leading figure of rank and the gains, by ranks within folds: their models do not share one scale."""
+        positive, weights = self.schema.positive, self.outcomes.weights
+        if positive is None and not self.schema.horizons:
+            return {}, ()
+        scores = rows.predictions[:, positive or 0]
+        members = (self.fold_of_row == number for number in range(len(self.folds)))
+        ranks = np.concatenate([_mid_ranks(scores[own], weights[own]) for own in members])
+        if positive is None:
+            index = concordance(ranks, self.outcomes.spans_or_ones, rows.values.astype(float), weights)
+            return flattened({"concordance": self.sample.interval(index, 0, 1)}), ()
+        is_hit = rows.values == positive
+        levels = ScoreLevels.of(ranks, is_hit, ~is_hit, weights)
+        n_hits = self.sample.effective_rows(is_hit)
+        area = self.sample.interval(levels.roc_area(n_hits, self.sample.effective_rows(~is_hit)), 0, 1)
+        return flattened({"roc_area": area, "gini": Interval(*(2 * end - 1 for end in area))}), _gains(levels, n_hits)
+
+    @cached_property
+    def _objective(self) -> Objective:
+        outcomes, schema = self.question.outcomes, self.schema
+        totals = np.bincount(outcomes.values, outcomes.weights)
+        factors = class_weights(Roles.of(self.settings).class_weight, schema.target, np.array(schema.seen), totals)
+        named = getattr(self.settings, "objective", self.folds[0].front.model_.objective)
+        return objective_named(named)(factors, schema.positive)
+
+    def _loss(self, number: int, model: Model, position: int) -> float:
+        """What the search made small, on one fold."""
+        fold = self.folds[number]
+        keys = fold.keys(position)
+        if not self.schema.has_classes:
+            return self.question.family.loss(fold.outcomes, model.scores(keys))  # type: ignore[attr-defined]
+        sums = self.question.family.statistics(fold.outcomes)
+        return self._objective.loss(sums, self._with_every_class(model, model.predictions(keys)))
+
+    def picks(self, front: Front) -> list[int]:
+        """The model whose size did best: on all the folds, and then on all but each one."""
+        losses = np.zeros((len(front.front_), len(self.folds)))
+        for index, model in enumerate(front.front_):
+            positions = self.like(model)
+            models, _, _ = self._corrected(model, positions)
+            losses[index] = list(map(self._loss, range(len(models)), models, positions))
+        losses = (losses * np.bincount(self.fold_of_row, self.outcomes.weights)).round(9)
+        return [int(losses[:, np.unique(self.fold_of_row[rows])].sum(axis=1).argmin()) for rows in self._others()]
+
+    def _corrected(self, model: Model, positions: Sequence[int]) -> tuple[list[Model], Model, Predicted]:
+        """The folds' models and this one, shrunk by what its size showed; and what the former then predict."""
+        own, *factors = self.shrinkages(self.like(model))
+        model = model.shrunk(own)
+        models = [inner.shrunk(factor) for inner, factor in zip(self._models(positions), factors, strict=True)]
+        rows = self._predicted(models, positions)
+        if model.family.HAS_RANGES:
+            own, *factors = self.widenings(rows.predictions)
+            model = model.widened(own)
+            models = [inner.widened(factor) for inner, factor in zip(models, factors, strict=True)]
+            rows = self._predicted(models, positions)
+        return models, model, rows
+
+    def _measure(self, model: Model, rows: Predicted, figures: dict[str, float]) -> float:
+        """The held-out twin of `Model.measure`. A partial likelihood has none, since it grows with the rows."""
+        if not self.schema.has_classes:
+            return figures.get(model.measure.title.lower(), math.nan)
+        if model.objective == "log_loss":
+            outputs = tilted(rows.predictions, self._objective.class_weights)
+        else:
+            outputs = np.eye(len(self.schema.seen))[rows.decisions]
+        return self._objective.figure(self._objective.loss(self.question.family.statistics(self.outcomes), outputs))
+
+    def corrected(self, model: Model, positions: Sequence[int]) -> Model:
+        """The model, calibrated for new rows, with the figures of the folds' models at those positions."""
+        _, model, rows = self._corrected(model, positions)
+        ranking, gains = self._ranking(rows)
+        figures = figures_in(self.schema.family, self.sample, rows) | ranking
+        (measure,) = stored_figures({"measure": self._measure(model, rows, figures)}).values()
+        inflation = INFLATION if model.n_conditions else 1.0
+        held_out = HeldOut(len(self.folds), stored_figures(figures), measure, inflation, gains)
+        return replace(model, held_out=held_out)
+
+
+def validated(front: Front, question: Question, settings: Any, search: Search, n_folds: int) -> Front:
+    """The front with its models calibrated and their held-out figures; as it was, if no fold can be learnt from."""
+    # The order of a threaded product's sums, and so the model, would depend on the number of threads.
+    with _libraries().limit(limits=1, user_api="blas"):
+        folds = run_folds(question, settings, search, n_folds)
+        if not folds:
+            return front
+        rows = _HeldOutRows(folds, question, settings)
+        picked = [fold.front.chosen for fold in folds]
+        if getattr(settings, "pick", None) == "validated":
+            chosen, *others = rows.picks(front)
+            front = replace(front, chosen=chosen, picks=front.picks | {"validated": chosen})
+            picked = [fold.like(front.front_[index]) for fold, index in zip(folds, others, strict=True)]
+        models = [
+            rows.corrected(model, picked if model is front.model_ and model.n_conditions else rows.like(model))
+            for model in front.front_
+        ]
+    return replace(front, front_=models)
