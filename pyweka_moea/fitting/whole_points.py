@@ -11,6 +11,7 @@ from pyweka_moea.families.links import Targets
 from pyweka_moea.fitting.newton import Design, Fit, loss_and_means
 
 SCALES = 40
+NEARBY_SCALES = np.geomspace(0.8, 1.25, 9)
 CLIPPING = 2.0  # at the finest scale the strongest line would want this many times the points that it may have
 FINALISTS = 4  # the quadratic model's best, which the true loss then ranks
 NATS_PER_POINT = 0.01  # of the largest line: between cards that fit alike, smaller numbers are easier to add
@@ -61,8 +62,10 @@ def _scales(coefficients: Array, lower: Array, upper: Array) -> Array:
     return strongest / np.concatenate([[1.0, most], np.geomspace(np.sqrt(most) / 2, CLIPPING * most, SCALES)])
 
 
-def whole_points(design: Design, targets: Targets, fitted: Fit, lower: Array, upper: Array) -> tuple[Array, float]:
-    """Points within the bounds, and the scale of a point.
+def whole_points(
+    design: Design, targets: Targets, fitted: Fit, lower: Array, upper: Array, near: float | None = None
+) -> tuple[Array, float]:
+    """Points within the bounds, and the scale of a point, which may be held `near` a given one.
 
     On a card with one score the design's first line is the intercept. It stays real, and has no bounds and no points.
     """
@@ -73,7 +76,8 @@ def whole_points(design: Design, targets: Targets, fitted: Fit, lower: Array, up
     hessian = (fitted.hessian + fitted.hessian.T) / 2
     follows = hessian[:n_real, n_real:] / hessian[0, 0]  # how the intercept makes up for a change in each line
     hessian = hessian[n_real:, n_real:] - hessian[n_real:, :n_real] @ follows
-    ideal = coefficients / _scales(coefficients, lower, upper)[:, None]
+    tried = _scales(coefficients, lower, upper) if near is None else near * NEARBY_SCALES
+    ideal = coefficients / tried[:, None]
     points = _descended(_rounded_in_turn(ideal, hessian, lower, upper), ideal, hessian, lower, upper)
 
     products = points @ hessian

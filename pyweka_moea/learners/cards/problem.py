@@ -10,23 +10,26 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import tied_basis
-from pyweka_moea.learners.cards.pricing import condition_price
 from pyweka_moea.learners.cards.rows import CardRows, Patterns
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, new_vocabulary
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.models.model import Rule
 from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 
 TOLERANCE = 0.02  # nats: a fit this close to its optimum ranks cards well enough
+SETTLED = 0.01  # the coefficients have settled when none moves further than this in a turn
 FIRST_RIDGE = 2.0  # until the search has seen how strong the table's effects are
-USUAL_COVERAGE, HANDFUL = 10, 5  # rows; a table of under 200 gets a twentieth of them, but not less than a handful
+RAMP_RIDGE = 1 / 3  # of a cut's: a ramp varies a third as much, so the same effect takes a larger coefficient
+USUAL_COVERAGE = 10  # rows; a table of under 200 gets a twentieth of them, but not less than a handful
+HANDFUL = 5
 BYTES_PER_CELL = 40  # of the arrays by class and row that a fit holds at once
 
 
 class Lines(NamedTuple):
     tests: Array  # [line, turn]
-    labels: Array  # each line's scored class
+    labels: Array  # the score to which each line adds
 
     def take(self, chosen: Array | slice) -> "Lines":
         return Lines(self.tests[chosen], self.labels[chosen])
@@ -37,10 +40,11 @@ def joined(*parts: Lines) -> Lines:
 
 
 class Card(NamedTuple):
-    """Lines with real log-odds."""
+    """Lines with real coefficients."""
 
     lines: Lines
     coefficients: Array
+    hessian: Array
     size: int
     loss: float  # in nats, with the ridge's and the lines' costs
 
@@ -56,7 +60,7 @@ class FittedCard(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CardProblem:
-    """Every card opens with the fixed lines: an intercept for each scored class, and then those that the user wrote."""
+    """Every card opens with the fixed lines: an intercept for each score, and then those that the user wrote."""
 
     rows: CardRows
     settings: ScorecardSettings
@@ -65,71 +69,108 @@ class CardProblem:
     typed: Array  # the fixed lines' points; NaN where they are to be fitted
     required: tuple[int, ...]  # features that a free line must test
     least_rows: float
-    price: float  # of a condition, at the default pick
-    ridge: float
+    total_weight: float  # of all the training rows, even if `rows` is a sample
+    ridge: float = FIRST_RIDGE
 
     @property
     def n_fixed(self) -> int:
         return len(self.typed)
 
+    def ridges(self, tests: Array) -> Array:
+        """Of free lines."""
+        return np.where(self.rows.vocabulary.is_ramp(tests[:, 0]), RAMP_RIDGE * self.ridge, self.ridge)
+
+    def design(self, lines: Lines, terms: Array) -> newton.Design:
+        ridges = self.ridges(lines.tests)
+        ridges[: self.rows.n_scores] = newton.INTERCEPT_RIDGE
+        for line, rule in enumerate(self.written, self.rows.n_scores):
+            ridges[line] *= RAMP_RIDGE * rule.slope.n_steps**2 if rule.slope else 1
+        typed = np.append(self.typed, np.full(len(ridges) - self.n_fixed, np.nan)) if self.written else None
+        basis = None if typed is None else tied_basis(typed)
+        return newton.Design(terms, lines.labels, ridges, basis=basis, link=self.rows.family.link)
+
     def fitted(self, lines: Lines, guess: Array, patterns: Patterns | None = None) -> FittedCard:
-        patterns, vocabulary = patterns or self.rows.patterns(lines.tests), self.rows.vocabulary
-        ridges = np.full(len(guess), self.ridge)
-        ridges[: self.rows.n_scored] = newton.INTERCEPT_RIDGE
-        basis = tied_basis(np.append(self.typed, np.full(len(guess) - self.n_fixed, np.nan))) if self.written else None
-        design = newton.Design(patterns.met, lines.labels, ridges, basis, self.rows.link)
+        vocabulary = self.rows.vocabulary
+        patterns = patterns or self.rows.patterns(lines.tests)
+        design = self.design(lines, patterns.terms)
         fit = newton.fit(design, patterns.targets, guess, TOLERANCE)
-        size, cost = vocabulary.sizes[lines.tests].sum(), vocabulary.line_costs(lines.tests).sum()
-        return FittedCard(Card(lines, fit.coefficients, int(size), fit.loss + float(cost)), patterns, design, fit)
+        size = int(vocabulary.tests.sizes[lines.tests].sum())
+        card = Card(lines, fit.coefficients, fit.hessian, size, fit.loss + vocabulary.card_cost(lines.tests))
+        return FittedCard(card, patterns, design, fit)
+
+    def with_own_family(self, current: FittedCard, most_turns: int) -> FittedCard | None:
+        """Fit the rows' variance, dispersion or baseline hazard to the card, and the card to that, in turn.
+
+        None if the family has no such part.
+        """
+        rows = self.rows
+        for _ in range(most_turns):
+            card = current.card
+            scores = newton.scores_of(current.design, card.coefficients, rows.n_scores)[0, current.patterns.of_row]
+            family = rows.family.refitted(rows.outcomes, rows.family.natural(scores.astype(np.float64)))
+            if family is rows.family:
+                return None
+            rows.set_family(family)
+            current = self.fitted(card.lines, card.coefficients)
+            if np.abs(current.card.coefficients - card.coefficients).max() < SETTLED:
+                break
+        return current
 
     def holders(self, tests: Array, feature: int) -> Array:
         """Which of these lines test the feature."""
-        return (self.rows.vocabulary.features[tests] == feature).any(axis=1)
-
-    def on(self, training: Training, stands_for: Array | float = 1.0) -> "CardProblem":
-        """The same on some of the rows."""
-        return replace(self, rows=CardRows(training, self.rows.vocabulary, stands_for))
+        return (self.rows.vocabulary.tests.features[tests] == feature).any(axis=1)
 
     def sample(self, most_rows: int, generator: np.random.Generator) -> "CardProblem":
-        """The same on about so many rows. Each class gets an equal share of them, so a rare one keeps all its rows."""
+        """The same on about so many rows. Each class gets an equal part of them, so a rare one keeps all its rows."""
         training = self.rows.training
         if len(self.rows) <= most_rows:
             return self
-        shares = training.weights / np.bincount(training.labels, training.weights)[training.labels]
-        chances = (most_rows / training.n_classes * shares).clip(max=1)
+        parts = training.weights / np.bincount(training.labels, training.weights)[training.labels]
+        chances = (most_rows / training.n_classes * parts).clip(max=1)
         is_kept = generator.random(len(chances)) < chances
-        return self.on(training.reweighted(training.weights * is_kept), 1 / chances[is_kept])
+        kept = training.reweighted(training.weights * is_kept)
+        return replace(self, rows=CardRows(kept, self.rows.vocabulary, 1 / chances[is_kept]))
 
 
 def _written_rule(rule: Any, training: Training, steering: Steering) -> tuple[Rule, float, int]:
     """One of the user's lines; its points, or NaN; and the sign that they must have, or 0."""
-    positive, where = training.schema.positive, f"start, line {rule.line}"
-    if rule.form != "scorecard" and not rule.conditions:
+    positive = training.schema.positive
+    where = f"start, line {rule.line}"
+    is_tested = bool(rule.conditions or rule.slope)
+    if rule.form != "scorecard" and not is_tested:
         raise InputError(f"{where}: a scorecard has no ELSE; its lines read `+2 condition`, or the condition alone")
-    if rule.label is None and training.n_classes > 2:
+    if rule.label is None and len(training.schema.seen) > 2:
         raise InputError(f"{where}: with more than two classes, a line needs a heading such as `Points for CLASS:`")
     turned = -1 if positive is not None and rule.label not in (None, positive) else 1
-    points = turned * rule.points if rule.points is not None else np.nan if rule.conditions else 0
-    signs = steering.pushes(rule.conditions) | ({turned} if rule.form == "rule list" else set())
+    points = turned * rule.points if rule.points is not None else np.nan if is_tested else 0
+    signs = steering.pushes(rule.conditions, rule.slope) | ({turned} if rule.form == "rule list" else set())
     if len(signs) > 1 or any(sign * points < 0 for sign in signs):
-        raise InputError(f"{where}: the line moves the risk in a way that monotone forbids")
-    return Rule(rule.conditions, (rule.label or 0) if positive is None else positive), points, sum(signs)
+        raise InputError(f"{where}: the line moves the prediction in a way that monotone forbids")
+    label = (rule.label or 0) if positive is None else positive
+    return Rule(rule.conditions, label, slope=rule.slope), points, sum(signs)
+
+
+def _least_rows(training: Training, min_coverage: float | None) -> float:
+    if min_coverage is None:
+        total = training.weights.sum()
+        min_coverage = min(USUAL_COVERAGE, max(HANDFUL, total / 20), total / 4)
+    return max(float(min_coverage), float(training.weights.min()) / 2)  # a line that no row meets is never wanted
 
 
 def new_problem(training: Training, steering: Steering, settings: ScorecardSettings) -> CardProblem:
     needed = BYTES_PER_CELL * training.n_classes * len(training.labels)
     limits.check_memory(needed, "a scorecard for so many rows and classes", "use fewer of either, or a rule list")
     written = [_written_rule(rule, training, steering) for rule in steering.start]
-    rules, attributes = tuple(rule for rule, _, _ in written), training.schema.attributes
-    sizes = [sum(condition.size(attributes[condition.attribute]) for condition in rule.conditions) for rule in rules]
-    rows = CardRows(training, new_vocabulary(training, steering.directions, sizes, [sign for _, _, sign in written]))
-    tests = np.full((rows.n_scored + len(rules), settings.max_conditions_per_rule), NO_TEST)
-    tests[rows.n_scored :, 0] = list(map(rows.vocabulary.written_test, range(len(rules))))
-    labels = np.array([*range(rows.n_scored), *(rule.label if rows.n_scored > 1 else 0 for rule in rules)])
-    typed = np.array([np.nan] * rows.n_scored + [points for _, points, _ in written])
-    least_rows = settings.min_coverage
-    if least_rows is None:
-        least_rows = min(USUAL_COVERAGE, max(HANDFUL, rows.total_weight / 20), rows.total_weight / 4)
-    least_rows = max(float(least_rows), training.weights.min() / 2)  # a line that no row meets is never wanted
-    fixed, price = Lines(tests, labels), condition_price(rows)
-    return CardProblem(rows, settings, fixed, rules, typed, steering.required, least_rows, price, FIRST_RIDGE)
+    rules = tuple(rule for rule, _, _ in written)
+    attributes = training.schema.attributes
+    sizes = [sum(c.size(attributes[c.attribute]) for c in r.conditions) + SLOPE_SIZE * bool(r.slope) for r in rules]
+    least_rows = _least_rows(training, settings.min_coverage)
+    vocabulary = new_vocabulary(training, steering, least_rows, sizes, [sign for _, _, sign in written])
+    rows = CardRows(training, vocabulary)
+    tests = np.full((rows.n_scores + len(rules), settings.max_conditions_per_rule), NO_TEST)
+    tests[rows.n_scores :, 0] = list(map(vocabulary.written_test, range(len(rules))))
+    labels = np.array([*range(rows.n_scores), *(rule.label if rows.n_scores > 1 else 0 for rule in rules)])
+    typed = np.array([np.nan] * rows.n_scores + [points for _, points, _ in written])
+    return CardProblem(
+        rows, settings, Lines(tests, labels), rules, typed, steering.required, least_rows, rows.total_weight
+    )

@@ -1,140 +1,179 @@
-"""Training rows as bitsets, and as patterns: the groups of rows that meet the same lines."""
+"""Training rows as bitsets, and as patterns: the groups of rows that have the same term on every line."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Targets
-from pyweka_moea.jit.bits import lowest_bit, unsigned
-from pyweka_moea.jit.decorators import kernel
-from pyweka_moea.learners.cards.histograms import Derivatives
+from pyweka_moea.families.family import Family
+from pyweka_moea.families.links import Targets
+from pyweka_moea.learners.cards.kernels import Derivatives, split_groups
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST, OR_MISSING, VARIANTS, Vocabulary
 from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.search.threads import TaskThreads
+from pyweka_moea.structure.slope import Slope
 
 BATCH_CELLS = 2**22  # of the tests whose rows are found in one go
+LEAST_SHARED_CELLS = 1_000_000  # about a millisecond's work, below which handing it over costs more than it saves
+PARTS_PER_THREAD = 2  # lines differ in their rows, so equal parts take unequal times
+
+
+class Sharer(TaskThreads):
+    """Shares the lines of one step among threads. Each line's result is its own, so the threads cannot change it."""
+
+    def __init__(self, n_threads: int) -> None:
+        super().__init__(n_threads)
+        self.n_threads = n_threads
+
+    def share(self, work: Callable[[slice], None], n_lines: int, cells_per_line: int) -> None:
+        n_parts = min(n_lines, PARTS_PER_THREAD * self.n_threads, 1 + n_lines * cells_per_line // LEAST_SHARED_CELLS)
+        if self.n_threads == 1 or n_parts <= 1:
+            work(slice(None))
+        else:
+            parts = [slice(n_lines * part // n_parts, n_lines * (part + 1) // n_parts) for part in range(n_parts)]
+            self.results([partial(lambda part, halt: work(part), part) for part in parts])
 
 
 class Patterns(NamedTuple):
+    """They are numbered by their first rows. A slope tells nearly all rows apart, so with one each row is a pattern."""
+
     of_row: Array
-    met: Array  # [line, pattern]
+    terms: Array  # [line, pattern]
     targets: Targets
 
 
-@kernel
-def split_groups(covers: Array, groups: Array, n_groups: int, numbers: Array, examples: Array) -> int:
-    """Split the groups by each bitset in turn, and number them by their first rows, which go to `examples`."""
-    for line in range(len(covers)):
-        for half in range(2 * n_groups):
-            numbers[half] = -1
-        n_groups = 0
-        for row in range(len(groups)):
-            is_met = covers[line, unsigned(row >> 6)] >> unsigned(row & 63) & unsigned(1)
-            half = unsigned(2 * groups[row]) + is_met
-            if numbers[half] < 0:
-                numbers[half], examples[n_groups] = n_groups, row
-                n_groups += 1
-            groups[row] = numbers[half]
-    return n_groups
-
-
-@kernel
-def sum_by_group(covers: Array, labels: Array, groups: Array, amounts: Array, sums: Array, totals: Array) -> None:
-    """Of the rows in each bitset: the cost in each group, and in `totals` the weight and the cost of its class.
-
-    `amounts[row]` holds a row's cost, weight and class.
-    """
-    for line in range(len(covers)):
-        weight = hits = 0.0
-        for word in range(covers.shape[1]):
-            bits = covers[line, word]
-            while bits:
-                row = unsigned(64 * word + lowest_bit(bits))
-                bits &= bits - unsigned(1)
-                sums[line, unsigned(groups[row])] += amounts[row, 0]
-                weight += amounts[row, 1]
-                hits += amounts[row, 0] * (amounts[row, 2] == labels[line])
-        totals[line, 0], totals[line, 1] = weight, hits
-
-
-def packed(flags: Array) -> Array:
+def _packed(flags: Array) -> Array:
     """`[set, word]` from `[set, row]`."""
-    words = np.zeros((len(flags), -(-flags.shape[1] // 64) * 8), np.uint8)
-    words[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1, bitorder="little")
+    n_bytes = -(-flags.shape[1] // 8)
+    words = np.zeros((len(flags), -(-n_bytes // 8) * 8), np.uint8)
+    words[:, :n_bytes] = np.packbits(flags, axis=1, bitorder="little")
     return words.view("<u8")
 
 
-class CardRows:
-    """Of two classes, the positive one is scored class 0 and the other has no score.
+def _single(targets: Targets) -> Targets:
+    return Targets(*(np.ascontiguousarray(array, np.float32) for array in targets))
 
-    In a sample, a row's cost is that of all the rows that it `stands_for`, and its weight is its own.
-    """
+
+class CardRows:
+    """In a sample, a row counts in the loss for all the rows that it `stands_for`, and its weight is its own."""
 
     def __init__(self, training: Training, vocabulary: Vocabulary, stands_for: Array | float = 1.0) -> None:
-        self.training, self.vocabulary, positive = training, vocabulary, training.schema.positive
-        self.n_scored = training.n_classes if positive is None else 1
-        self.labels = training.labels.astype(np.int64) if positive is None else 1 * (training.labels != positive)
-        self.costs, self.total_weight = training.costs * stands_for, float(training.weights.sum())
-        self.link = SOFTMAX if self.n_scored > 1 else LOGISTIC
-        self.amounts = np.column_stack([self.costs, training.weights, self.labels])
+        self.training = training
+        self.vocabulary = vocabulary
+        self.total_weight = float(training.weights.sum())
+        self.outcomes = replace(training.outcomes, weights=training.costs * stands_for)
+        self.each_row = np.arange(len(self), dtype=np.int32)
+        self.set_family(training.family)
+        self._steps: dict[Slope, Array] = {}
         self._columns = np.ascontiguousarray(training.codes.T)
+        written = [vocabulary.written_test(position) for position in range(len(training.marks))]
+        self._written_steps = {test: mark for test, mark in zip(written, training.marks, strict=True) if mark.max() > 1}
         # A test's bitset is made when it is first asked for: most tests of a wide table never are.
-        self._bitsets = packed(np.array([np.ones(len(self)), *training.marks], bool))
-        self._slots = np.full(len(vocabulary.sizes), -1)
-        self._slots[[NO_TEST, *map(vocabulary.written_test, range(len(training.marks)))]] = range(len(self._bitsets))
+        self._bitsets = _packed(np.array([np.ones(len(self)), *training.marks], bool))
         self._n_bitsets = len(self._bitsets)
+        self._slots = np.full(len(vocabulary.tests.sizes), -1)
+        self._slots[vocabulary.ramps.firsts[0] :] = 0
+        self._slots[[NO_TEST, *written]] = range(self._n_bitsets)
 
     def __len__(self) -> int:
-        return len(self.labels)
+        return len(self.training.labels)
+
+    @cached_property
+    def statistics(self) -> Array:
+        return self.training.family.statistics(self.training.outcomes)
+
+    def set_family(self, family: Family) -> None:
+        """Its variance or baseline hazard changes every loss, so earlier patterns and cards no longer hold."""
+        self.family = family
+        self.targets = _single(family.targets(family.statistics(self.outcomes)))
+        self.n_scores = len(self.targets.hits)
 
     def derivatives(self, patterns: Patterns, means: Array) -> Derivatives:
-        means = means.astype(np.float64).take(patterns.of_row, axis=1)
-        gradients = self.costs * (means - (self.labels == np.arange(self.n_scored)[:, None]))
-        return Derivatives(gradients, self.costs * self.link.variances(means), self.training.weights, patterns.of_row)
+        hits, masses = self.targets
+        if means.shape[1] < len(self):
+            means = means.take(patterns.of_row, axis=1)
+        link = self.family.link
+        by_score = masses * means - hits, masses * link.variances(means), masses * link.skews(means)
+        return Derivatives(self.training.codes, self.training.weights, masses, patterns.of_row, *by_score)
 
     def _meet(self, tests: Array) -> Array:
-        features, first_bins = self.vocabulary.features[tests], self.vocabulary.first_bins
+        features = self.vocabulary.tests.features[tests]
+        first_bins = self.vocabulary.first_bins
+        columns = self._columns[features]
         codes = (tests // VARIANTS - first_bins[features]).astype(np.uint16)[:, None]
         missing_codes = (first_bins[features + 1] - first_bins[features] - 1).astype(np.uint16)[:, None]
-        columns, is_cut = self._columns[features], self.vocabulary.is_ordered[features, None] & (codes < missing_codes)
-        is_negated, or_missing = tests[:, None] & NEGATED > 0, tests[:, None] & OR_MISSING > 0
-        plain, missing = packed((columns == codes) | (columns < codes * is_cut)), packed(columns == missing_codes)
-        return np.where(is_negated, self._bitsets[0] & ~plain & ~missing, plain) | (missing * or_missing)
+        is_cut = self.vocabulary.is_ordered[features, None] & (codes < missing_codes)
+        plain = _packed((columns == codes) | (columns < codes * is_cut))
+        missing = _packed(columns == missing_codes)
+        met = np.where(tests[:, None] & NEGATED > 0, self._bitsets[0] & ~plain & ~missing, plain)
+        return met | (missing * (tests[:, None] & OR_MISSING > 0))
 
     def covers(self, lines: Array) -> Array:
-        """`[line, word]`: the rows that meet each line."""
-        fresh, batch = np.unique(lines[self._slots[lines] < 0]), 1 + BATCH_CELLS // len(self)
+        """`[line, word]`: the rows that meet each line's conditions. Every row meets a ramp."""
+        if (self._slots[lines] < 0).any():
+            self._add_bitsets(np.unique(lines[self._slots[lines] < 0]))
+        return np.bitwise_and.reduce(self._bitsets[self._slots[lines.T]])
+
+    def _add_bitsets(self, fresh: Array) -> None:
         if self._n_bitsets + len(fresh) > len(self._bitsets):
             room = np.empty((self._n_bitsets + len(fresh), self._bitsets.shape[1]), np.uint64)
             self._bitsets = np.vstack([self._bitsets, room])
+        batch = 1 + BATCH_CELLS // len(self)
         for first in range(0, len(fresh), batch):
             tests = fresh[first : first + batch]
             self._slots[tests] = self._n_bitsets + np.arange(len(tests))
             self._bitsets[self._slots[tests]] = self._meet(tests)
             self._n_bitsets += len(tests)
-        return np.bitwise_and.reduce(self._bitsets[self._slots[lines.T]])
 
-    def _split(self, covers: Array, groups: Array, n_groups: int) -> tuple[Array, Targets]:
-        """Splits `groups` in place. Returns a row of each, and their targets."""
-        numbers, examples = np.empty(2 * len(self), np.int32), np.zeros(len(self), np.int64)
-        n_groups = split_groups(covers, groups, n_groups, numbers, examples)
-        sums = np.bincount(self.labels * n_groups + groups, self.costs, max(2, self.n_scored) * n_groups)
-        sums = sums.reshape(-1, n_groups).astype(np.float32)
-        return examples[:n_groups], Targets(sums[: self.n_scored], sums.sum(axis=0))
+    def met(self, lines: Array) -> Array:
+        """`[line, row]`, a byte each: the terms of all but the ramps."""
+        met = np.unpackbits(self.covers(lines).view(np.uint8), axis=1, count=len(self), bitorder="little")
+        for line, test in enumerate(lines[:, 0].tolist() if self._written_steps else ()):
+            met[line] = self._written_steps.get(test, met[line])
+        return met
 
-    def _met(self, covers: Array, examples: Array) -> Array:
-        return (covers.view(np.uint8)[:, examples >> 3] >> (examples & 7).astype(np.uint8) & 1).astype(np.float32)
+    def steps(self, slope: Slope) -> Array:
+        """How many of the slope's steps each row reaches."""
+        if slope not in self._steps:
+            features = self.training.features
+            values = next(v for p, v in self.training.numbers.items() if features[p].index == slope.attribute)
+            self._steps[slope] = np.zeros(len(self), np.uint8)
+            for threshold in slope.thresholds:
+                self._steps[slope] += values >= threshold
+        return self._steps[slope]
+
+    def _terms(self, lines: Array) -> Array:
+        vocabulary = self.vocabulary
+        terms = self.met(lines).astype(np.float32)
+        for line in np.flatnonzero(vocabulary.is_ramp(lines[:, 0])):
+            feature = vocabulary.tests.features[lines[line, 0]]
+            low, high = vocabulary.ramp_ends(lines[line, 0])
+            medians = vocabulary.ramps.medians[vocabulary.first_bins[feature] : vocabulary.first_bins[feature + 1]]
+            heights = ((medians - low) / (high - low)).clip(0, 1).astype(np.float32)
+            terms[line] *= heights.take(self._columns[feature])
+        return terms
 
     def patterns(self, lines: Array) -> Patterns:
-        covers, groups = self.covers(lines), np.zeros(len(self), np.int32)
-        examples, targets = self._split(covers, groups, 1)
-        return Patterns(groups, self._met(covers, examples), targets)
+        everyone = Patterns(np.zeros(len(self), np.int32), np.zeros((0, 1), np.float32), self.targets)
+        return self.with_lines(everyone, lines)
 
-    def patterns_after(self, patterns: Patterns, kept: Array, added: Array) -> Patterns:
-        """The patterns of the kept lines and the added ones, though those of a dropped line stay apart."""
-        if not len(added):
-            return patterns._replace(met=patterns.met[kept])
-        covers, groups = self.covers(added), patterns.of_row.copy()
-        examples, targets = self._split(covers, groups, patterns.met.shape[1])
-        met = np.vstack([patterns.met[kept].take(patterns.of_row[examples], axis=1), self._met(covers, examples)])
-        return Patterns(groups, met, targets)
+    def with_lines(self, patterns: Patterns, added: Array) -> Patterns:
+        """The patterns, split by further lines."""
+        n_patterns = patterns.terms.shape[1]
+        if n_patterns == len(self):
+            return Patterns(self.each_row, np.vstack([patterns.terms, self._terms(added)]), self.targets)
+        if self._written_steps or self.vocabulary.is_ramp(added[:, 0]).any():
+            terms = np.vstack([patterns.terms.take(patterns.of_row, axis=1), self._terms(added)])
+            return Patterns(self.each_row, terms, self.targets)
+        groups = patterns.of_row.copy()
+        examples = np.zeros(len(self), np.int64)
+        n_patterns = split_groups(self.covers(added), groups, n_patterns, np.empty(2 * len(self), np.int32), examples)
+        examples = examples[:n_patterns]
+        earlier = patterns.terms.take(patterns.of_row[examples], axis=1)
+        terms = np.vstack([earlier, self.met(added).take(examples, axis=1)], dtype=np.float32)
+        return Patterns(
+            groups, terms, _single(self.family.targets(self.family.sums(self.outcomes, groups, n_patterns)))
+        )

@@ -11,60 +11,82 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
-from pyweka_moea.learners.cards.histograms import ScanLimits
-from pyweka_moea.learners.cards.moves import Moves, made, priced_moves
-from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, Lines, joined
-from pyweka_moea.learners.cards.proposals import ParentLines, Proposer
-from pyweka_moea.learners.cards.sharing import Sharer
+from pyweka_moea.learners.cards.kernels import ScanLimits
+from pyweka_moea.learners.cards.moves import NOTHING, Moves, made, priced_moves
+from pyweka_moea.learners.cards.pricing import condition_price
+from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, joined
+from pyweka_moea.learners.cards.proposals import Proposer, best_children
+from pyweka_moea.learners.cards.rows import Sharer
 from pyweka_moea.learners.cards.vocabulary import NO_TEST
 from pyweka_moea.search.archive import Archive, Candidate
 from pyweka_moea.search.threads import time_is_up
 
-PARENTS, MOST_PARENTS = 12, 200  # in a step, at an effort of 1 and at most
+PARENTS = 12  # in a step, at an effort of 1
+MOST_PARENTS = 200
 HOPEFULS = 24  # the best candidates of one step, which the next prices again
 CLASSIC_CONDITIONS = 6  # the climb starts with lines of one test, since long ones taken early are hard to undo
-# The prior's precision is this over the mean squared log-odds: weak effects are shrunk hard, and strong ones little.
-RIDGE_BY_STRENGTH, RIDGE_RANGE = 4.0, (0.7, 12.0)
+# The prior's precision is this over the mean squared coefficient: weak effects are shrunk hard, and strong ones little.
+RIDGE_BY_STRENGTH = 4.0
+RIDGE_RANGE = (0.7, 12.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
-LEAST_PRICE_SHARE = 0.4  # the climb goes on past the pick, until a condition earns only this share of its price
+LEAST_PRICE_PART = 0.4  # the climb goes on past the pick, until a condition earns only this part of its price
 PATIENCE = 3  # steps in a row that find nothing, after which the climb ends
 FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
 VISITS = 15  # at an effort of 1
 MOST_VISITS_TO_A_CARD = 20
 TRIES = 3  # moves that are truly fitted before a step gives up
 WORTH_ANOTHER_TRY = 1.25  # a move is tried after one that worked if it promises this many times as much
-SWAP_SHARE = 0.25  # of the price: what a move that adds no condition must gain to delay the climb
+SWAP_PART = 0.25  # of the price: what a move that adds no condition must gain to delay the climb
 LEAST_GAIN = 0.1  # nats, for a visit
+FAMILY_TURNS = 6
+SURE_SCORE = 30.0  # stands in for the infinite score of a row that is predicted perfectly
 
 
 class ScorecardSearch:
-    def __init__(self, problem: CardProblem, effort: float, generator: np.random.Generator, sharer: Sharer) -> None:
-        self.problem, self.effort, self.generator, self.sharer = problem, effort, generator, sharer
-        self.proposer, self.hopefuls = Proposer(problem, 0, generator, sharer), problem.fixed.take(slice(0))
-        self.archive = Archive(0, problem.settings.max_conditions)
-        # The archive's losses are shares of that of guessing, which keeps them inside the hypervolume's box.
-        self.guessing = problem.rows.costs.sum() * math.log(max(2, problem.rows.training.n_classes))
-        self.least_price = LEAST_PRICE_SHARE * problem.price
+    def __init__(self, problem: CardProblem, generator: np.random.Generator, sharer: Sharer) -> None:
+        self.problem = problem
+        self.effort = problem.settings.effort
+        self.generator = generator
+        self.sharer = sharer
+        self.n_parents = 0
+        self.hopefuls = problem.fixed.take(slice(0))
         self.volumes: list[float] = []
         self.report: Callable[[float], None] = lambda steps: None
+        self._open_archive()
+
+    def _open_archive(self) -> None:
+        """Its losses run from 0 for perfect scores to 1 for scores of 0, which keeps them in the hypervolume's box."""
+        targets = self.problem.rows.targets
+        link = self.problem.rows.family.link
+        with np.errstate(all="ignore"):
+            perfect_scores = np.nan_to_num(
+                link.scores(targets.hits / targets.weights), posinf=SURE_SCORE, neginf=-SURE_SCORE
+            )
+        self.perfect = link.loss_and_means(targets, perfect_scores)[0]
+        self.guessing = max(1e-9, link.loss_and_means(targets, np.zeros_like(targets.hits))[0] - self.perfect)
+        self.archive = Archive(0, self.problem.settings.max_conditions)
+
+    def _offer(self, card: Card) -> None:
+        self.archive.offer(Candidate(card.size, (card.loss - self.perfect) / self.guessing, card))
 
     def front(self) -> list[Card]:
         return [candidate.genome for candidate in self.archive.front()]
 
-    def _offer(self, card: Card) -> None:
-        self.archive.offer(Candidate(card.size, card.loss / self.guessing, card))
+    def price(self) -> float:
+        """Of a condition at the default pick, as far as the front can tell yet."""
+        front = self.front()
+        return condition_price(self.problem.total_weight, front[0].loss - front[-1].loss)
 
     def _with_required(self, current: FittedCard, feature: int) -> FittedCard:
-        """With the best line on the feature; failing that, with one that is too rare or goes the wrong way."""
-        problem, proposer, roots = self.problem, self.proposer, self.proposer.roots(current)
+        """With the best line of one condition on the feature; failing that, one too rare or going the wrong way."""
+        problem = self.problem
+        proposer = Proposer(problem, current, self.generator, self.sharer)
+        roots = proposer.roots(np.array([feature]))
         for least_rows, keeps_signs in ((problem.least_rows, True), (problem.least_rows, False), (1e-300, False)):
-            limits = ScanLimits(
-                problem.ridge, least_rows, self.guessing, keeps_signs
-            )  # a price that rules out "or missing"
-            gains, tests = proposer.scan(current, ParentLines.of(roots, is_on_card=True), np.array([feature]), limits)
+            gains, tests = proposer.scan(roots, ScanLimits(problem.ridge, least_rows, 0.0, keeps_signs), 1)
             if tests.max() != NO_TEST:
-                line = Lines(*map(np.copy, roots.take(np.array([gains.max(axis=1).argmax()]))))
-                line.tests[0, 0] = tests.flat[gains.argmax()]
+                best = [gains.max(axis=1).argmax()]
+                line = best_children(roots.lines.take(np.array(best)), gains[best], tests[best], 1)
                 return problem.fitted(joined(current.card.lines, line), np.append(current.card.coefficients, 0.0))
         training = problem.rows.training
         name = training.schema.attributes[training.features[feature].index].name
@@ -73,10 +95,12 @@ class ScorecardSearch:
     def _moves(self, current: FittedCard, price: float) -> Moves:
         self.volumes.append(self.archive.hypervolume())
         self.report(len(self.volumes))
-        candidates = self.proposer.propose(current, self.hopefuls, price)
-        moves = priced_moves(self.problem, current, candidates, self.sharer)
-        promise = (moves.gains[:-1] - price * moves.growths[:-1]).max(axis=1)
-        self.hopefuls = candidates.take(np.argsort(-promise, kind="stable")[:HOPEFULS])
+        proposer = Proposer(self.problem, current, self.generator, self.sharer)
+        proposed = proposer.propose(self.hopefuls, self.n_parents, price)
+        sets = proposer.redrawn.replaced[proposer.redrawn.replaced.sum(axis=1) > 1]
+        moves = priced_moves(self.problem, current, proposer.derivatives, proposed, sets, self.sharer)
+        promise = np.delete((moves.gains - price * moves.growths).max(axis=1), NOTHING)
+        self.hopefuls = proposed.take(np.argsort(-promise, kind="stable")[:HOPEFULS])
         return moves
 
     def _best(self, moves: Moves, promised: Array, merit: Callable[[Card], float], least: float) -> FittedCard | None:
@@ -90,54 +114,67 @@ class ScorecardSearch:
             if result := made(self.problem, moves, move):
                 self._offer(result.card)
                 if merit(result.card) > least:
-                    best, least = result, merit(result.card)
+                    best = result
+                    least = merit(result.card)
         return best
 
-    def _climb(self, current: FittedCard, enough: float) -> Card:
+    def _climb(self, current: FittedCard, enough: float) -> FittedCard:
         """Tidy the card while that pays at the price, and then lower the price until one more condition does."""
-        price, failures = self.guessing, 0
+        price = self.guessing
+        failures = 0
         for step in range(STEPS_PER_CONDITION * self.problem.settings.max_conditions):
-            is_late = len(self.volumes) >= FIRST_STEPS and time_is_up()
-            if failures >= PATIENCE or current.card.size > enough or is_late:
+            card = current.card
+            if failures >= PATIENCE or card.size > enough or (len(self.volumes) >= FIRST_STEPS and time_is_up()):
                 break
-            card, moves = current.card, self._moves(current, price if step else self.problem.price)
+            least_price = LEAST_PRICE_PART * self.price()
+            moves = self._moves(current, price if step else self.price())
             grows = moves.growths > 0
             rates = np.where(grows, moves.gains / np.maximum(moves.growths, 1), -np.inf)
             if rates.max() > -np.inf:
-                price = max(min(price, rates.max()), self.least_price)
+                price = max(min(price, rates.max()), least_price)
             savings = np.where(grows, -np.inf, moves.gains - price * moves.growths)
-            better = self._best(moves, savings, partial(_saving, price, card), SWAP_SHARE * price)
-            better = better or self._best(moves, rates, partial(_rate, card), self.least_price)
+            better = self._best(moves, savings, partial(_saving, price, card), SWAP_PART * price)
+            better = better or self._best(moves, rates, partial(_rate, card), least_price)
             if not better:  # the quadratic model underrates a line on pure rows, so swaps for it can use up the tries
-                rates[:, :-1] = -np.inf
-                better = self._best(moves, rates, partial(_rate, card), self.least_price)
-            current, failures = (better, 0) if better else (current, failures + 1)
+                rates[:, NOTHING + 1 :] = -np.inf
+                better = self._best(moves, rates, partial(_rate, card), least_price)
+            if not better:
+                failures += 1
+                continue
+            current = better
+            failures = 0
             if current.card.size > card.size:
                 price = min(price, _rate(card, current.card))
-            elif better and step % STEPS_PER_CONDITION == 0:  # merge the patterns that only dropped lines told apart
+            elif step % STEPS_PER_CONDITION == 0:  # merge the patterns that only dropped lines told apart
                 current = self.problem.fitted(current.card.lines, current.card.coefficients)
-        return current.card
+        return current
 
-    def _widen(self, classic: Card) -> FittedCard:
-        """Allow longer lines, and suit the prior to the size of the classic card's log-odds."""
-        strengths = classic.coefficients[self.problem.rows.n_scored :] ** 2
+    def _suit_ridge(self, classic: FittedCard) -> None:
+        """To the size of the classic card's coefficients."""
+        lines = slice(self.problem.rows.n_scores, None)
+        strengths = classic.card.coefficients[lines] ** 2 * classic.design.ridges[lines] / self.problem.ridge
         ridge = np.clip(RIDGE_BY_STRENGTH * (1 + len(strengths)) / (1 + strengths.sum()), *RIDGE_RANGE)
-        problem, cards = replace(self.problem, ridge=float(ridge)), self.front()
-        n_parents = min(MOST_PARENTS, math.ceil(PARENTS * self.effort ** (1 / 3)))
-        self.problem, self.proposer = problem, Proposer(problem, n_parents, self.generator, self.sharer)
-        self.archive.by_size.clear()
+        self.problem = replace(self.problem, ridge=float(ridge))
+
+    def _rescored(self, current: FittedCard) -> FittedCard:
+        """Losses under another prior or family do not compare, so the archive starts again from its front."""
+        cards = self.front()
+        self._open_archive()
         for card in cards:
-            self._offer(problem.fitted(card.lines, card.coefficients).card)
-        return problem.fitted(classic.lines, classic.coefficients)
+            self._offer(self.problem.fitted(card.lines, card.coefficients).card)
+        return self.problem.fitted(current.card.lines, current.card.coefficients)
 
     def _visit(self, card: Card) -> None:
         """Make those of the card's moves that promise to beat the front at their size."""
-        moves = self._moves(self.problem.fitted(card.lines, card.coefficients), self.problem.price)
-        front, sizes = self.front(), card.size + moves.growths
+        price = self.price()
+        moves = self._moves(self.problem.fitted(card.lines, card.coefficients), price)
+        front = self.front()
+        sizes = card.size + moves.growths
         held = np.full(max(front[-1].size, sizes.max()) + 1, front[0].loss)
         for other in front:
             held[other.size :] = other.loss
-        promised = held[sizes] - card.loss + moves.gains - self.least_price * np.maximum(sizes - front[-1].size, 0)
+        past_the_front = np.maximum(sizes - front[-1].size, 0)
+        promised = held[sizes] - card.loss + moves.gains - LEAST_PRICE_PART * price * past_the_front
         for size in np.unique(sizes[promised > LEAST_GAIN]):
             self._best(moves, np.where(sizes == size, promised, -np.inf), lambda c: held[c.size] - c.loss, LEAST_GAIN)
 
@@ -155,17 +192,23 @@ class ScorecardSearch:
 
     def run(self) -> Array:
         """Fill the archive. Returns the hypervolume after each step."""
-        problem, n_visits = self.problem, math.ceil(VISITS * self.effort)
-        first = problem.fitted(problem.fixed, np.zeros(problem.n_fixed))
+        problem = self.problem
+        n_visits = math.ceil(VISITS * self.effort)
+        current = problem.fitted(problem.fixed, np.zeros(problem.n_fixed))
         for feature in problem.required:
-            first = self._with_required(first, feature)
-        self._offer(first.card)
-        if len(self.proposer.features) and problem.rows.training.n_classes > 1:
+            current = self._with_required(current, feature)
+        self._offer(current.card)
+        if problem.rows.training.features and problem.rows.training.n_classes > 1:
             with progress.bar("searching", 2 * problem.settings.max_conditions + n_visits) as self.report:
-                classic = self._climb(first, first.card.size + CLASSIC_CONDITIONS)
-                self._climb(self._widen(classic), math.inf)
+                current = self._climb(current, current.card.size + CLASSIC_CONDITIONS)
+                current = problem.with_own_family(current, FAMILY_TURNS) or current
+                self._suit_ridge(current)
+                self.n_parents = min(MOST_PARENTS, math.ceil(PARENTS * self.effort ** (1 / 3)))
+                current = self._climb(self._rescored(current), math.inf)
+                if self.problem.with_own_family(current, FAMILY_TURNS):
+                    self._climb(self._rescored(current), math.inf)
                 self._polish(n_visits)
-        return np.maximum.accumulate([*self.volumes, self.archive.hypervolume()])  # a new prior may lower it
+        return np.maximum.accumulate([*self.volumes, self.archive.hypervolume()])  # rescoring may lower it
 
 
 def _saving(price: float, before: Card, after: Card) -> float:

@@ -9,30 +9,42 @@ DISCRETIZERS = ("round", "mdl", "usd", "1r", "fine")
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ScorecardSettings:
-    """The Pareto front of scorecards, whose lines add whole points, trading log-loss against conditions."""
+    """Scorecards, whose lines add whole points: the best that the search finds of each size."""
 
     max_conditions: int = parameter(60, "whole", "The most conditions on the whole card.", low=0, high=500)
     max_conditions_per_rule: int = parameter(
-        3, "whole", "The most conditions in one line; 1 gives the classic card.", low=1, high=20
+        3, "whole", "The most conditions in one line. A slope counts two, so 1 gives plain steps alone.", low=1, high=20
     )
-    max_points: int = parameter(10, "whole", "The most points that a line may give or take.", low=1, high=1000)
+    max_points: int = parameter(
+        10, "whole", "The most points that a line, or one step of a slope, may give or take.", low=1, high=1000
+    )
+    slopes: bool = parameter(
+        True, "boolean", "Whether a line may give points by steps, such as +1 for each 5 of age from 40 to 80."
+    )
     min_coverage: float | None = parameter(
         None, "real", "The fewest training rows that may meet a line, or miss it; 10, or less on small tables.", low=0
     )
+    family: str = shared.family()
+    exposure: str | None = shared.exposure()
+    time: str | None = shared.time()
+    event: str | None = shared.event()
+    horizons: Any = shared.horizons()
     positive: Any = shared.positive()
     monotone: Any = shared.monotone()
     require: Any = shared.require()
     start: str | None = shared.start()
     pick: str = shared.pick("penalised")
+    validation: int = shared.validation()
     effort: float = shared.effort()
     time_limit: float | None = shared.time_limit()
     class_weight: Any = shared.class_weight()
-    discretizer: str = parameter("round", "choice", "Where numeric attributes may be cut.", choices=DISCRETIZERS)
+    discretizer: str = parameter(
+        "round", "choice", "Where numbers may be cut; round offers a few dozen round numbers.", choices=DISCRETIZERS
+    )
+    special: Any = shared.special()
     exclude: Any = shared.exclude()
     group: str | None = shared.group()
     weighting: str = shared.weighting()
-    special: Any = shared.special()
-    validation: int = shared.validation()
     random_state: Any = shared.random_state()
     n_jobs: int | None = shared.n_jobs()
     verbose: bool = shared.verbose()

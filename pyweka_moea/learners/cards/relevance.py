@@ -1,0 +1,71 @@
+"""How likely each attribute is to be pure noise, judged on its own and by the company that it keeps.
+
+A *topic* is a feature's values, or else whether it has one: `2 * feature`, and one more. Let a test split the rows,
+with the gradient G on one side and the Hessian H about its mean, under a model that gives all rows one score. With a
+normal prior of precision r on its coefficient, the evidence for an effect is the Bayes factor
+
+    sqrt(r / (r + H)) * exp(G * G / (2 * (r + H)))
+
+A topic's factor is the mean of its tests' factors. The share of topics that matter is not known, so it is averaged
+out: in a table where most columns plainly matter, a weak one probably does too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.links import Link, Targets
+from pyweka_moea.search.encoding.training import Training
+
+PRECISION = 4.0
+SHARES = np.linspace(0.01, 0.99, 50)  # of the topics that matter, all equally likely beforehand
+LARGEST_LOG_FACTOR = 50.0
+CAUTION = 2.0  # divides each factor: noise has factors near 1, and would otherwise pass in good company
+
+
+class Relevance(NamedTuple):
+    doubts: Array  # by topic: the probability that it is noise
+    evidence: float  # the log of the Bayes factor for any topic mattering at all
+
+
+def _bayes_factor(sides: Targets, whole: Targets, link: Link) -> float:
+    """Of the tests that each part one of `sides` from the `whole`. NaN if there is none."""
+    if not (len(sides.weights) and whole.weights[0] > 0):
+        return np.nan
+    means = whole.hits / whole.weights
+    gradients = sides.weights * means - sides.hits
+    hessians = PRECISION + link.variances(means) * sides.weights * (1 - sides.weights / whole.weights)
+    log_factors = gradients**2 / (2 * hessians) + np.log(PRECISION / hessians) / 2
+    return float(np.exp(log_factors.clip(max=LARGEST_LOG_FACTOR)).mean())
+
+
+def _factors(training: Training, position: int, is_ordered: bool, exists: Array) -> tuple[float, float]:
+    """Of the feature's two topics. `exists` says which of its bins have a test."""
+    family = training.family
+    sums = training.sums(training.codes[:, position].astype(np.intp), len(exists))
+    present = sums[:-1].sum(axis=0, keepdims=True)
+    sides = (sums[:-1].cumsum(axis=0) if is_ordered else sums[:-1])[exists[:-1]]
+    missing = sums[-1:][exists[-1:]]
+    return (
+        _bayes_factor(family.targets(sides), family.targets(present), family.link),
+        _bayes_factor(family.targets(missing), family.targets(present + sums[-1]), family.link),
+    )
+
+
+def _likelihoods(factors: Array) -> Array:
+    """`[share, topic]`."""
+    return 1 - SHARES[:, None] + SHARES[:, None] * factors
+
+
+def relevance_of(training: Training, is_ordered: Array, exists: list[Array]) -> Relevance:
+    """Both arguments are by feature."""
+    factors = np.ravel([_factors(training, p, is_ordered[p], exists[p]) for p in range(len(exists))])
+    is_tested = ~np.isnan(factors)
+    evidence = np.logaddexp.reduce(np.log(_likelihoods(factors[is_tested])).sum(axis=1)) - np.log(len(SHARES))
+    likelihoods = _likelihoods(factors[is_tested] / CAUTION)
+    by_share = np.log(likelihoods).sum(axis=1)
+    posterior = np.exp(by_share - by_share.max())
+    doubts = np.zeros(len(factors))
+    doubts[is_tested] = posterior @ ((1 - SHARES[:, None]) / likelihoods) / posterior.sum()
+    return Relevance(doubts, float(evidence))

@@ -1,0 +1,150 @@
+"""Slopes as the search sees them, and as a card prints them.
+
+The search fits a *ramp*, which rises evenly from 0 at one knot to 1 at another. A knot is a bin, and a row counts as
+the median of its bin. Only when the scale of a point is known does a ramp become a `Slope` of round steps.
+"""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array, Attribute
+from pyweka_moea.data.units import PERIOD_MONTHS, zone_offset
+from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.structure.slope import Slope
+
+KNOTS = 10
+LEAST_SPAN = 1e-9  # of a ramp, as a part of its ends' size: floats could not tell finer steps apart
+LARGEST_END = 1e15
+QUANTILES = 400  # that stand for an attribute's values while its steps are chosen
+MOST_STEPS = 50
+# The first digits of a step, and what each costs in nats: people add fives more readily than threes.
+ROUND_STEPS = {"1": 0.0, "1.5": 1.0, "2": 0.0, "2.5": 0.3, "3": 0.6, "4": 0.6, "5": 0.0}
+NATS_PER_POINT = 0.04  # that a slope spans, so that it is no finer than the rows can tell
+SECONDS = (86_400, 3600, 60, 1)  # in the units by which a time may step
+LEAST_UNITS = 4  # that a ramp must span to step by that unit
+SCALES = 48
+
+
+class Knots(NamedTuple):
+    """Of one feature."""
+
+    medians: Array  # by bin, in the attribute's unit
+    ramps: Array  # [ramp, end]: two bins, in rising order of the first and then of the second
+
+
+class Staircases(NamedTuple):
+    """The ways to print one ramp."""
+
+    slopes: list[Slope]
+    n_steps: Array
+    rises: Array  # how far the ramp rises for each step
+    misfits: Array  # the part of the ramp's variance that the steps miss
+    costs: Array  # in nats
+
+
+def _quantiles(values: Array, weights: Array, levels: Array) -> Array:
+    order = values.argsort()
+    running = weights[order].cumsum()
+    return values[order[np.searchsorted(running, levels * running[-1]).clip(max=len(order) - 1)]]
+
+
+def _ordinary(training: Training, position: int) -> tuple[Array, Array]:
+    """The feature's values and their weights, without the missing ones."""
+    values = training.numbers[position]
+    is_present = values == values
+    return values[is_present], training.weights[is_present]
+
+
+def knots_of(training: Training, position: int, bin_weights: Array, least_rows: float) -> Knots | None:
+    """None if the feature can have no slope. Each end has at least `least_rows` rows at it or beyond."""
+    feature = training.features[position]
+    if position not in training.numbers or training.schema.attributes[feature.index].unit in PERIOD_MONTHS:
+        return None
+    running = bin_weights.cumsum()
+    rows_above = running[-1] - running + bin_weights
+    usable = np.flatnonzero((bin_weights > 0) & (running >= least_rows) & (rows_above >= least_rows))
+    if len(usable) < 3:
+        return None
+    medians = _quantiles(*_ordinary(training, position), (running - bin_weights / 2) / running[-1])
+    turns = np.unique(np.linspace(0, len(usable) - 1, KNOTS).round().astype(int))
+    lows, highs = np.nonzero(turns[:, None] + 2 <= turns)
+    ramps = usable[np.column_stack([turns[lows], turns[highs]])]
+    ends = medians[ramps].clip(-LARGEST_END, LARGEST_END)
+    sizes = np.abs(ends).max(axis=1)
+    ramps = ramps[(sizes < LARGEST_END) & (ends[:, 1] - ends[:, 0] > np.maximum(LEAST_SPAN * sizes, 1 / LARGEST_END))]
+    return Knots(medians, ramps) if len(ramps) else None
+
+
+def _step_unit(attribute: Attribute, span: float) -> int:
+    """For a time, the day, hour, minute or second of which a step is a round number."""
+    if attribute.kind != "date" and not attribute.unit:
+        return 1
+    second = 1000 if attribute.kind == "date" else 1
+    return next((second * seconds for seconds in SECONDS if span >= LEAST_UNITS * second * seconds), 1)
+
+
+def _round_steps(values: Array, span: float, unit: int) -> dict[Decimal, float]:
+    """With their costs. A step is no finer than the values: whole numbers never step by 2.5."""
+    largest = math.floor(math.log10(span / unit))
+    exponents = range(largest - 2, largest + 1)
+    offsets = (values - values[0]) / unit
+    grain = Decimal(1) if unit > 1 else Decimal(0)
+    for exponent in range(largest - 3, min(math.floor(math.log10(span / unit / 2)), 0) + 1):
+        multiples = offsets / 10.0**exponent
+        if np.abs(multiples - np.rint(multiples)).max() < 1e-6:
+            grain = max(grain, Decimal(10) ** exponent)
+    steps = {Decimal(digits).scaleb(exponent): cost for exponent in exponents for digits, cost in ROUND_STEPS.items()}
+    return {step * unit: cost for step, cost in steps.items() if not grain or step % grain == 0}
+
+
+def value_sample(training: Training, position: int) -> Array:
+    return _quantiles(*_ordinary(training, position), (np.arange(QUANTILES) + 0.5) / QUANTILES)
+
+
+def staircases(attribute: Attribute, index: int, sample: Array, low: float, high: float) -> Staircases:
+    """Slopes that follow the ramp from `low` to `high`, with ends that are multiples of their steps."""
+    values = np.concatenate([[low], sample.clip(low, high), [high]])
+    origin = -round(zone_offset(attribute, low))  # so that days begin at the attribute's own midnight
+    slopes = []
+    costs = []
+    for step, cost in _round_steps(values, high - low, _step_unit(attribute, high - low)).items():
+        first, last = (math.floor((Decimal(repr(end)) - origin) / step) for end in (low, high))
+        if 2 <= last - first <= MOST_STEPS:
+            slopes.append(Slope(index, float(first * step + origin), float(last * step + origin), float(step)))
+            costs.append(cost)
+    lows, highs, steps = np.array([(slope.low, slope.high, slope.step) for slope in slopes]).T
+    terms = np.floor((values - lows[:, None]) / steps[:, None] + 1e-6)
+    terms -= terms.mean(axis=1, keepdims=True)
+    ramp = (values - values.mean()) / (high - low)
+    rises = terms @ ramp / (terms * terms).sum(axis=1)
+    misfits = 1 - rises * (terms @ ramp) / (ramp @ ramp)
+    return Staircases(slopes, np.rint((highs - lows) / steps), rises, misfits, np.array(costs))
+
+
+def chosen_slopes(
+    choices: Sequence[Staircases], ramps: Array, plain: Array, most_points: int, most_span: int
+) -> tuple[list[Slope], float]:
+    """A slope for each ramp, and the scale at which they give every line nearly whole points.
+
+    `ramps` and `plain` have a row for each line: its coefficient's size, and its Hessian about its mean. Missing the
+    coefficient by e loses about hessian * e * e / 2.
+    """
+    coarsest = max(ramps[:, 0].max(), plain[:, 0].max(initial=0), 1e-9)
+    scales = coarsest / np.geomspace(1, most_span, SCALES)[:, None]
+    errors = scales * np.rint(plain[:, 0] / scales).clip(max=most_points) - plain[:, 0]
+    losses = errors**2 @ plain[:, 1] / 2
+    best = []
+    for (_, n_steps, rises, misfits, costs), (coefficient, hessian) in zip(choices, ramps, strict=True):
+        points = np.rint(coefficient * rises / scales).clip(1, np.clip(most_span // n_steps, 1, most_points))
+        squared_errors = (scales * points / rises - coefficient) ** 2 + coefficient**2 * misfits
+        own_losses = hessian * squared_errors / 2 + costs + NATS_PER_POINT * points * n_steps
+        own_losses[:, n_steps > max(most_span, n_steps.min())] = np.inf
+        losses += own_losses.min(axis=1)
+        best.append(own_losses.argmin(axis=1))
+    winner = losses.argmin()
+    chosen = [choice.slopes[by_scale[winner]] for choice, by_scale in zip(choices, best, strict=True)]
+    return chosen, float(scales[winner, 0])
