@@ -87,7 +87,7 @@ def weka_fold(path, run, fold):
     """The Experimenter's training and test rows, for learners that run outside Weka."""
     from pyweka_moea.weka.folds import split
     from pyweka_moea.weka.instances import from_instances, to_instances
-    from pyweka_moea.weka.splits import Protocol
+    from pyweka_moea.weka.protocol import Protocol
 
     parts = split(to_instances(table(path)), Protocol.parse("cv:10"), run, fold)
     return [from_instances(part, str(path)) for part in parts]

@@ -112,10 +112,10 @@ def test_learners_by_import_path_name_and_sweep():
     ("learner", "message"),
     [
         ("sklearn.tree.Nothing", "cannot import"),
-        ("os.getcwd", "not a scikit-learn classifier"),
+        ("os.getcwd", "not a scikit-learn estimator"),
         ("sklearn.tree.DecisionTreeClassifier --max-dept 2", "did you mean 'max_depth'"),
         ("sklearn.tree.DecisionTreeClassifier --max-depth deep", "failed on iris: InvalidParameterError"),
-        (LinearRegression(), "not a classifier"),
+        (LinearRegression(), "must hold numbers"),
         (DecisionTreeClassifier, "not the class DecisionTreeClassifier"),
     ],
 )

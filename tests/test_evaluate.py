@@ -13,9 +13,9 @@ from sklearn import metrics
 
 from pyweka_moea import load, load_model
 from pyweka_moea.weka.classifiers import java_classifier
-from pyweka_moea.weka.costs import cost_matrix
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
+from pyweka_moea.weka.scoring import cost_matrix
 
 CANCER, RARE, HIDER = arff("breast-cancer"), "recurrence-events", "hider --generations 5"
 
@@ -68,11 +68,11 @@ def test_a_group_cannot_flatter_the_figures(cli, tmp_path):
     generator, patient = np.random.default_rng(0), np.repeat(np.arange(40), 6)
     table = pd.DataFrame({"patient": patient, "trait": generator.random(40)[patient]})
     table.assign(fate=generator.choice(["lived", "died"], 40)[patient]).to_csv(path := tmp_path / "v.csv", index=False)
-    (leaky,), (honest,) = (figures(cli, path, "-l", "IBk", *more) for more in ((), ("--group", "patient")))
+    (leaky,), (honest,) = (figures(cli, path, "-l", "IBk", *more) for more in (("--group", ""), ("--group", "patient")))
     assert leaky["percent_correct"] == 100
     assert honest["percent_correct"] < 70
+    assert "patient" in cli("fit", path, "-l", "J48").out
     for learner in (HIDER, "J48"):
-        assert "patient" in cli("fit", path, "-l", learner).out
         assert "patient" not in cli("fit", path, "-l", learner, "--group", "patient").out
 
 

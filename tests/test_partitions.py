@@ -36,9 +36,10 @@ def test_a_splitter_that_parts_a_group_is_refused():
         Experiment([visits()], "J48", on=KFold(5), group="patient id").run()
 
 
-def test_a_group_that_only_a_learner_knows_is_noted():
-    with pytest.warns(InputWarning, match="but the folds do not"):
-        Experiment([visits()], "hider --generations 2 --group 'patient id'", on="split:66", runs=1).run()
+def test_a_group_that_a_learner_names_holds_for_the_folds():
+    table = visits().rename(columns={"patient id": "ward"})
+    results = Experiment([table], ["hider --generations 2 --group ward", "ZeroR"], on="split:66", runs=1).run()
+    assert set(results.predictions().groupby(["Learner", results.predictions()["Row"] // 8]).size()) == {8}
 
 
 def test_leaving_one_out_tests_each_row_once():
@@ -86,18 +87,22 @@ def test_a_subject_in_both_tables_is_noted():
         ({"datasets": 5}, "a data set must be"),
         ({"datasets": None}, "a data set must be"),
         ({"datasets": {"a": (np.eye(3), [1, 2])}}, "y has the shape"),
-        ({"datasets": {"a": (np.eye(2), [0.5, 2])}}, "continuous"),
+        ({"datasets": {"a": (np.eye(2), [0.5, 2])}, "family": "classes"}, "continuous"),
         ({"learners": [None]}, "a learner must be"),
         ({"learners": [""]}, "empty string"),
         ({"on": 10}, "not on 10"),
         ({"on": "cv10"}, "not on 'cv10'"),
-        ({"on": "loo", "runs": 2}, "runs must be 1"),
+        ({"on": RepeatedStratifiedKFold(), "runs": 2}, "runs must be 1"),
+        ({"exclude": 3}, "exclude must be"),
+        ({"exclude": "petal"}, "cannot exclude 'petal'"),
+        ({"family": "count"}, "family cannot be"),
+        ({"weight": "class"}, "cannot weight by"),
         ({"runs": "3"}, "whole number"),
         ({"filter": 3}, "filter must be text"),
         ({"class_name": 3}, "class_name must be"),
         ({"group": [1, 2]}, "group must be a column's name"),
-        ({"group": "petal"}, "no attribute 'petal' to group by"),
-        ({"group": "class"}, "is the class"),
+        ({"group": "petal"}, "cannot group by 'petal'"),
+        ({"group": "class"}, "is what is predicted"),
         ({"positive": "Iris"}, "no class 'Iris'"),
     ],
 )

@@ -1,5 +1,6 @@
 """Tables and figures for a paper, from stored or invented results."""
 
+import itertools
 import re
 import shutil
 import subprocess
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import FIXTURES, arff, assert_refused
+from programs import program
 from scipy import stats
 from sklearn import metrics
 
-from pyweka_moea import HiderClassifier, RuleListClassifier, load, load_results
-from pyweka_moea.experiment.metrics import METRICS
+from pyweka_moea import HiderClassifier, InputError, RuleListClassifier, load, load_results
+from pyweka_moea.experiment.metrics import WEKAS_MEANS
+from pyweka_moea.experiment.predictions import Search
 from pyweka_moea.experiment.report import canvas, figures, plots
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import significance_chain
@@ -41,7 +44,7 @@ def table(results, tmp_path, **options):
     return pd.read_csv(tmp_path / "t.csv")
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [None, "12pt"])
 def test_latex_fits_the_page_alone_or_in_a_paper(tmp_path, options):
     learners = ["JRip", "W" * 40, "rulelist --max-conditions 5 --objective mcc", "a_b & 5% {x}", *"ABCDEFG"]
@@ -50,10 +53,14 @@ def test_latex_fits_the_page_alone_or_in_a_paper(tmp_path, options):
     if options:
         paper = r"\documentclass[%s]{article}\begin{document}\input{r}\typeout{went on}\end{document}"
         (tmp_path / "paper.tex").write_text(paper % options)
-    ran = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], cwd=tmp_path, capture_output=True)
+    ran = subprocess.run([program("pdflatex"), "-interaction=nonstopmode", "paper"], cwd=tmp_path, capture_output=True)
     assert ran.returncode == 0
     assert b"Overfull" not in ran.stdout
     assert (b"went on" in ran.stdout) == bool(options)
+    latex = (tmp_path / "r.tex").read_text(encoding="utf-8")
+    labels = re.findall(r"\\label\{(.*?)\}", latex)
+    assert len(set(labels)) == latex.count(r"\caption") == latex.count(r"\begin{table}")
+    assert "--max-conditions".replace("--", "-{}-") + r"\\" in latex  # a header breaks between words only
 
 
 def test_means_spreads_and_tests_are_plain_numbers_in_a_csv(tmp_path):
@@ -69,14 +76,33 @@ def test_means_spreads_and_tests_are_plain_numbers_in_a_csv(tmp_path):
     assert pairs[["Wins", "Ties", "Losses"]].to_numpy().tolist() == [[1, 0, 0], [0, 0, 1]]
 
 
-def test_undefined_folds_are_paired_and_counted(tmp_path):
-    frame, mcc = invented(["a", "b"], ["d"]), METRICS["mcc"].column
-    frame[mcc] = [np.nan, 0.1, 0.2, 0.3, 0.4, 0.5, 0.9, np.nan, np.nan, 0.5, 0.6, 0.7]
+def test_no_learner_is_best_on_folds_of_its_own(tmp_path):
+    """As in the Experimenter's own results, which have no MCC where a class is never predicted."""
+    frame = invented(["a", "b"], ["d"])
+    frame[WEKAS_MEANS["mcc"]] = [np.nan, 0.1, 0.2, 0.3, 0.4, 0.5, 0.9, np.nan, np.nan, 0.5, 0.6, 0.7]
     Results(frame).report(tmp_path / "t.md", table="mcc")
     text = (tmp_path / "t.md").read_text(encoding="utf-8")
-    assert re.search(r"\| +5 \| +0.300 ± 0.158 \| \*\*0.600\*\* ± 0.100 \[3\]", text)
-    assert "a has 5 of 6. On d, b has 3, where a has a mean of 0.400." in text
+    assert re.search(r"\| +3 \| +0.400 ± 0.100 \| +0.600 ± 0.100", text)
+    assert "a has 5 of 6. On d, b has 4 of 6." in text
     assert text.count("##") == 1
+
+
+def test_a_measure_has_its_direction_or_is_asked_for_one(tmp_path):
+    frame = invented(["dear", "cheap"], ["d"])
+    frame["Average_cost"] = frame["Regret"] = frame["Percent_correct"]
+    for options in ({"metric": "Average_cost"}, {"metric": "Regret", "better": "lower"}):
+        Results(frame).report(tmp_path / "t.txt", **options)
+        assert (tmp_path / "t.txt").read_text(encoding="utf-8").startswith("cheap is best on d")
+    with pytest.raises(InputError, match="which way Regret is better"):
+        Results(frame).report(tmp_path / "t.txt", metric="Regret")
+
+
+def test_wilcoxons_p_with_few_ties_is_by_every_choice_of_signs():
+    differences = np.array([1, 1, 2, 3, 0, -1, 40, 2, 2])
+    ranks = stats.rankdata(abs(differences[differences != 0]))
+    sums = np.array(list(itertools.product([-1, 1], repeat=len(ranks)))) @ ranks
+    expected = np.mean(abs(sums) >= ranks @ np.sign(differences[differences != 0]))
+    assert significance_chain(pd.DataFrame({"a": 50 + differences, "b": 50})).p == pytest.approx(expected)
 
 
 def test_wilcoxon_ranks_equal_differences_alike():
@@ -116,7 +142,7 @@ def test_figures_are_pdfs_with_curves_points_and_lines(cli, tmp_path):
     assert cli("report", RESULTS, "--figures", tmp_path, "--table", "pairs").out.startswith("All pairs")
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"%PDF"] * 5
     results = load_results(RESULTS)
-    lines = figures.against_size(results, Comparison.of(results.to_pandas(), "roc_area")).axes[0].lines
+    lines = figures.against_size(results, Comparison.of(results.to_pandas(), "roc_area")).figure().axes[0].lines
     assert [(line.get_linestyle(), len(line.get_xdata()) > 1) for line in lines] == [
         *(("-", True), ("-", False)),  # our front, and its chosen model
         *(("-", False), ("--", True)),  # JRip, and a learner with no size
@@ -127,7 +153,7 @@ def test_labels_differ_and_a_narrow_axis_has_ticks():
     names = [f"{'x' * 100} {n} {'y' * 100}" for n in range(2)] + [f"{'z ' * 100}{n}" for n in range(2)]
     assert len(set(canvas.labels_for(names).values())) == 4
     results = Results(invented(["a", "b"], ["d"]))
-    figure = figures.against_size(results, Comparison.of(results.to_pandas(), "percent_correct"))
+    figure = figures.against_size(results, Comparison.of(results.to_pandas(), "percent_correct")).figure()
     low, high = figure.axes[0].get_xlim()
     assert sum(low <= t.get_position()[0] <= high and t.get_text() != "" for t in figure.axes[0].get_xticklabels()) > 1
 
@@ -136,7 +162,11 @@ def test_a_fronts_plot_shows_what_was_optimised():
     X, y = load(arff("breast-cancer")).to_pandas()
     weighted, plain = RuleListClassifier(class_weight="balanced", effort=0.05), HiderClassifier(generations=5)
     fronts = {("d", "weighted"): weighted.fit(X, y)._front, ("d", "plain"): plain.fit(X, y)._front}
-    first, second = plots.pareto_fronts(fronts, ["weighted", "plain"]).axes
+    first, second = (
+        plots.first_fronts({key: [Search.of(front)] for key, front in fronts.items()}, ["weighted", "plain"])
+        .figure()
+        .axes
+    )
     assert (first.get_ylabel(), second.get_ylabel()) == ("Training weighted accuracy %", "Training accuracy %")
     expected = [100 * metrics.balanced_accuracy_score(y, model.predict(X)) for model in weighted.front_]
     assert first.lines[0].get_ydata() == pytest.approx(expected)

@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from in_process import in_process  # noqa: F401
 from sklearn import metrics
 
 from pyweka_moea import Experiment, InputError, InputWarning, load, load_results
-from pyweka_moea.experiment.entrants import weka
+from pyweka_moea.experiment.entrants import own
 
 pytestmark = pytest.mark.usefixtures("in_process")
 STORED = FIXTURES / "formats"
@@ -73,12 +73,12 @@ def test_cpu_time_counts_the_threads_of_a_search(monkeypatch):
         while time.thread_time() < 0.2:
             pass
 
-    def learn(*arguments, learn=weka.learn):
+    def learn(*arguments, learn=own.learn, **options):
         (thread := threading.Thread(target=burn)).start()
         thread.join()
-        return learn(*arguments)
+        return learn(*arguments, **options)
 
-    monkeypatch.setattr(weka, "learn", learn)
+    monkeypatch.setattr(own, "learn", learn)
     assert small("hider --generations 2", on="split:66").to_pandas()["UserCPU_Time_training"][0] >= 0.2
 
 
@@ -114,13 +114,31 @@ def test_a_damaged_fold_runs_again(tmp_path, in_process):  # noqa: F811
         assert again.to_pandas()["Percent_correct"].equals(whole.to_pandas()["Percent_correct"])
 
 
-@pytest.mark.filterwarnings("ignore::pyweka_moea.InputWarning")
-@pytest.mark.parametrize("column", ["folds.measures", "folds.model", "folds.front", "held_out.figures"])
-def test_a_damaged_store_opens_or_is_refused(tmp_path, column):
-    (table, name), output = column.split("."), copied("results-2.arff", tmp_path)
-    for junk in ("x'ff'", "CAST(x'ff' AS TEXT)", "7"):
-        with closing(sqlite3.connect(f"{output}.store")) as store, store:
-            store.execute(f"UPDATE {table} SET {name} = {junk} WHERE rowid = 1")
-        with suppress(InputError):
-            results = load_results(output)
-            assert len(results.predictions()) and all(isinstance(text, str) for text in results.models.values())
+def damaged(folder, column, junk):
+    (table, name), output = column.split("."), copied("results-2.arff", folder)
+    with closing(sqlite3.connect(f"{output}.store")) as store, store:
+        first = load_results(output).to_pandas()["Fold_id"][0]
+        store.execute(f"UPDATE {table} SET {name} = {junk} WHERE id = ?", [first])
+    return output
+
+
+@pytest.mark.parametrize("junk", ["x'ff'", "7"])
+@pytest.mark.parametrize("column", ["folds.measures", "held_out.figures", "held_out.predictions"])
+def test_a_damaged_fold_is_noted_and_the_rest_open(tmp_path, column, junk):
+    output = damaged(tmp_path, column, junk)
+    with pytest.warns(InputWarning, match="damaged folds, whose predictions are lost.*: 1$"):
+        results = load_results(output)
+    with pytest.warns(InputWarning, match="1 of 18 folds have no predictions"):
+        assert results.predictions().groupby(["Dataset", "Learner", "Fold"]).ngroups == 17
+    assert len(results.models) == 6
+
+
+@pytest.mark.parametrize("column", ["folds.model", "folds.front"])
+def test_a_damaged_model_is_refused(tmp_path, column):
+    with pytest.raises(InputError, match="the result store is damaged"):
+        load_results(damaged(tmp_path, column, "x'ff'"))
+
+
+def test_a_table_is_known_by_the_hash_that_release_0_2_gave_it():
+    stored = load_results(STORED / "results-2.arff").to_pandas().query("Dataset == 'iris'")
+    assert set(small("ZeroR").to_pandas()["Table_id"]) == set(stored["Table_id"])

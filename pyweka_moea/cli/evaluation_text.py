@@ -1,15 +1,14 @@
 """What `evaluate` prints."""
 
 from argparse import Namespace
-from collections.abc import Iterable
 from typing import Any
 
-from pyweka_moea.experiment.metrics import is_unbalanced
 from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table, render
-from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.experiment.task import Task
 from pyweka_moea.families.wording import amount_text
+from pyweka_moea.metrics.names import AT, describe
+from pyweka_moea.weka.protocol import Protocol
 from pyweka_moea.weka.scoring import RATES
-from pyweka_moea.weka.splits import Protocol
 
 _RATE_TITLES = ("TP", "FP", "Prec", "Recall", "F", "MCC", "ROC", "PRC")
 _MAIN = {
@@ -29,59 +28,103 @@ _POSITIVE = {
     "brier": ("Brier score", ".3f"),
 }
 _COSTS = {"total_cost": ("Total cost", ",.2f"), "average_cost": ("Average cost", ".4f")}
-_COLUMNS = _MAIN | _POSITIVE | _COSTS
-FIGURES = (*_MAIN, *_POSITIVE, "kappa", "cpu_seconds")
+_SIZES = {name: _MAIN[name] for name in ("rules", "conditions", "train_seconds")}
+_OF_OTHER_FAMILIES = {
+    "correlation": ("Correlation", ".4f"),
+    "mae": ("MAE", ".5g"),
+    "rmse": ("RMSE", ".5g"),
+    "relative_absolute_error": ("RAE %", ".2f"),
+    "root_relative_squared_error": ("RRSE %", ".2f"),
+    "r2": ("R2", "z.3f"),
+    "range_coverage": ("In range", ".1%"),
+    "deviance": ("Deviance", ".4f"),
+    "deviance_explained": ("Explained", "z.1%"),
+    "observed_to_expected": ("Observed / expected", ".3f"),
+    "concordance": ("Harrell's C", ".3f"),
+}
+_LEGENDS = {
+    "classes": "TP to PRC are means over all the classes, weighted by their rows.",
+    "normal": "RAE and RRSE are relative to predicting the mean. A model's range should hold 80 % of the rows.",
+    "poisson": "The deviance is Poisson's, for each row.",
+    "cox": "Harrell's C compares rows of the same fold.",
+}
+Columns = dict[str, tuple[str, str]]  # each figure's title and format
 
 
-def _cells(figures: dict[str, Any], names: Iterable[str]) -> list[str]:
-    return ["-" if figures.get(name) is None else format(figures[name], _COLUMNS[name][1]) for name in names]
+def figure_names(task: Task) -> list[str]:
+    """Those that a learner which failed is shown to lack."""
+    return [*(_MAIN | _POSITIVE if task.classes else _SIZES), *(["kappa"] if task.classes else []), "cpu_seconds"]
 
 
-def _table(rows: list[dict[str, Any]], names: Iterable[str]) -> Table:
-    return Table(["Learner", *(_COLUMNS[n][0] for n in names)], [[row["learner"], *_cells(row, names)] for row in rows])
+def _cells(figures: dict[str, Any], columns: Columns) -> list[str]:
+    return ["-" if figures.get(name) is None else format(figures[name], form) for name, (_, form) in columns.items()]
 
 
-def _positive_blocks(subject: Subject, rows: list[dict[str, Any]], is_asked: bool) -> list[Block]:
-    label = rows[0]["positive"]
-    code = subject.classes.index(label)
-    share = subject.class_weights[code] / subject.class_weights.sum()
+def _table(rows: list[dict[str, Any]], columns: Columns) -> Table:
+    titles = [title for title, _ in columns.values()]
+    return Table(["Learner", *titles], [[row["learner"], *_cells(row, columns)] for row in rows])
+
+
+def _scalar_blocks(rows: list[dict[str, Any]]) -> list[Block]:
+    names = dict.fromkeys(name for row in rows for name, value in row.items() if value is not None)
+    blocks: list[Block] = [_table(rows, {n: c for n, c in _OF_OTHER_FAMILIES.items() if n in names} | _SIZES)]
+    horizons: dict[str, Columns] = {}
+    for name in names:
+        stem, _, horizon = name.partition(AT)
+        if horizon:
+            horizons.setdefault(horizon, {})[name] = describe(stem).title, ".3f"
+    for horizon, columns in horizons.items():
+        blocks += [Paragraph(f"The risk by time {horizon}:"), _table(rows, columns)]
+    return blocks
+
+
+def _positive_blocks(task: Task, rows: list[dict[str, Any]], is_asked: bool) -> list[Block]:
+    label = task.positive
+    code = task.classes.index(label)
+    share = task.class_weights[code] / task.class_weights.sum()
     lines = []
     for row in rows:
         outcomes = row["confusion_matrix"][code]
         caught = f"{amount_text(outcomes[code])} of {amount_text(sum(outcomes))}"
         lines.append([row["learner"], caught, *_cells(row, _POSITIVE)])
+    is_rare = not is_asked and share < 0.5
     return [
-        Paragraph(f"The {'positive' if is_asked else 'rare'} class, {label} ({100 * share:.1f} % of the rows):"),
+        Paragraph(f"The {'rare' if is_rare else 'positive'} class, {label} ({100 * share:.1f} % of the rows), alone:"),
         Table(["Learner", "Caught", *(title for title, _ in _POSITIVE.values())], lines),
     ]
 
 
+def _class_blocks(arguments: Namespace, task: Task, rows: list[dict[str, Any]]) -> list[Block]:
+    blocks: list[Block] = [_table(rows, _MAIN)]
+    scored = [row for row in rows if "error" not in row]
+    totals = task.class_weights[task.class_weights > 0]
+    if scored and (arguments.positive is not None or 2 * totals.min() < totals.max()):
+        blocks += _positive_blocks(task, scored, arguments.positive is not None)
+    return blocks + ([_table(rows, _COSTS)] if arguments.cost_matrix else [])
+
+
 def _details(row: dict[str, Any]) -> list[Block]:
+    blocks: list[Block] = [Listing("The model fitted on all the rows:", row["model"].strip())]
+    if "per_class" not in row:
+        return blocks
     labels = list(row["per_class"])
+    rates = {name: _MAIN[name] for name in RATES}
     confusion = zip(labels, row["confusion_matrix"], strict=True)
     return [
-        Listing("The model fitted on all the rows:", row["model"].strip()),
-        Table(["Class", *_RATE_TITLES], [[label, *_cells(rates, RATES)] for label, rates in row["per_class"].items()]),
+        *blocks,
+        Table(["Class", *_RATE_TITLES], [[label, *_cells(own, rates)] for label, own in row["per_class"].items()]),
         Table(["Actual \\ predicted", *labels], [[label, *map(amount_text, counts)] for label, counts in confusion]),
     ]
 
 
-def evaluation_text(arguments: Namespace, subject: Subject, protocol: Protocol, rows: list[dict[str, Any]]) -> str:
-    scored = [row for row in rows if "error" not in row]
-    method = f"{protocol}, by {subject.group}" if subject.group and protocol.kind != "file" else protocol
+def evaluation_text(arguments: Namespace, task: Task, protocol: Protocol, rows: list[dict[str, Any]]) -> str:
+    method = f"{protocol}, by {task.roles.group}" if task.roles.group and protocol.deals_rows else protocol
     kind = "training figures" if protocol.kind == "training" else f"held-out figures ({method})"
-    blocks: list[Block] = [
-        Paragraph(
-            f"{arguments.data}: {kind}. Size and time are of a fit on all {subject.n_training} rows. "
-            "Rates are averages over the classes, weighted by their rows."
-        ),
-        _table(rows, _MAIN),
-    ]
-    if scored and (arguments.positive is not None or is_unbalanced(subject.class_weights)):
-        blocks += _positive_blocks(subject, scored, arguments.positive is not None)
-    if arguments.cost_matrix:
-        blocks.append(_table(rows, _COSTS))
-    for row in scored if arguments.details or arguments.summary else ():
-        blocks += [Heading(row["learner"]), *(_details(row) if arguments.details else ())]
-        blocks += [Listing("Weka's summary:", row["summary"].rstrip())] if arguments.summary else []
+    sizes = f"Size and time are of a fit on all {task.n_training} rows."
+    blocks: list[Block] = [Paragraph(f"{arguments.data}: {kind}. {sizes} {_LEGENDS[task.schema.family]}")]
+    blocks += _class_blocks(arguments, task, rows) if task.classes else _scalar_blocks(rows)
+    for row in rows if arguments.details or arguments.summary else ():
+        if "error" not in row:
+            blocks += [Heading(row["learner"]), *(_details(row) if arguments.details else ())]
+            blocks += [Listing("Weka's summary:", row["summary"].rstrip())] if row.get("summary") else []
     return render(blocks, "text")

@@ -14,6 +14,7 @@ def run(arguments: Namespace) -> None:
             raise InputError(f"{path}: each output needs its own file")
     results = load_results(*arguments.results)
     measure = {"metric": arguments.metric, "baseline": arguments.baseline, "positive": arguments.positive}
+    measure["better"] = arguments.better
     if arguments.plot:
         results.plot(arguments.plot, **measure)
     if arguments.figures:

@@ -1,7 +1,8 @@
-"""Which tables an experiment uses, and how each is divided: its `datasets`, `on` and `runs`, checked."""
+"""Which tables an experiment uses, and how each is divided: from its arguments, or from a TOML file."""
 
 import os
-from collections.abc import Iterator, Mapping
+import tomllib
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import unused_name
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.experiment.partitions import (
     Partition,
     by_splitter,
@@ -17,10 +18,14 @@ from pyweka_moea.experiment.partitions import (
     is_splitter,
     splitter_protocol,
 )
-from pyweka_moea.experiment.subject import Subject, is_table, is_xy, label_of
-from pyweka_moea.weka.splits import Protocol
+from pyweka_moea.experiment.preparation import is_table, is_xy, label_of
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.files import PathLike
+from pyweka_moea.weka.protocol import Protocol
 
 DEFAULT_ON, DEFAULT_RUNS = "cv:10", 3
+_TEXTS_WITHIN = {"datasets": 2, "learners": 1, "positive": 1, "exclude": 1}  # how deep in lists and tables they may lie
+_NUMBERS = ("runs", "horizons")
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,10 @@ class Design:
         sources = [getattr(item, "source", item) for item in (self.table, self.test)]
         return [source for source in sources if isinstance(source, str | os.PathLike)]
 
-    def partitions(self, subject: Subject) -> list[Partition]:
+    def partitions(self, task: Task) -> list[Partition]:
         if self.splitter is not None:
-            return by_splitter(subject, self.splitter)
-        return experimenter_partitions(subject, self.protocol, self.runs)
+            return by_splitter(task, self.splitter, self.runs)
+        return experimenter_partitions(task, self.protocol, self.runs)
 
 
 def _is_pair(item: Any) -> bool:
@@ -67,10 +72,10 @@ def _protocol(on: Any) -> Protocol:
         return splitter_protocol(on)
     protocol = Protocol.parse(on) if isinstance(on, str) else Protocol("file")
     is_mistyped = isinstance(on, str) and protocol.kind == "file" and not (Path(on).suffix or os.path.exists(on))
-    if protocol.kind == "training" or is_mistyped or not is_table(on):
+    if is_mistyped or not is_table(on):
         raise InputError(
-            "an experiment runs on cv:FOLDS, split:PERCENT, loo, a test table or a scikit-learn splitter, "
-            f"not on {repr(on) if isinstance(on, str | int) else type(on).__name__}"
+            "an experiment runs on cv:FOLDS, split:PERCENT, loo, time:COLUMN, training, a test table or a scikit-learn "
+            f"splitter, not on {repr(on) if isinstance(on, str | int) else type(on).__name__}"
         )
     return _test_protocol(on) if protocol.kind == "file" else protocol
 
@@ -85,15 +90,45 @@ def designs_of(datasets: Any, on: Any, runs: Any) -> list[Design]:
         if _is_pair(item):
             if str(protocol) != DEFAULT_ON:
                 raise InputError(f"{label} comes with its test table, so it cannot run on {protocol}")
-            designs.append(Design(label, item[0], _test_protocol(item[1]), 1, item[1]))
+            designs.append(Design(label, item[0], _test_protocol(item[1]), int(runs or 1), item[1]))
         elif is_table(item):
             test, splitter = (on if protocol.kind == kind else None for kind in ("file", "splitter"))
-            designs.append(Design(label, item, protocol, int(runs or DEFAULT_RUNS), test, splitter))
+            usual_runs = DEFAULT_RUNS if protocol.is_random else 1
+            designs.append(Design(label, item, protocol, int(runs or usual_runs), test, splitter))
         else:
             raise InputError(
                 "a data set must be a path, a Dataset, a DataFrame, (X, y), or a training and a test table, "
                 f"not {type(item).__name__}"
             )
-    if runs not in (None, 1) and designs and not any(design.protocol.amount for design in designs):
-        raise InputError(f"{designs[0].protocol} has the same folds in every run, so runs must be 1, not {runs}")
     return designs
+
+
+def _is_text(value: Any, depth: int) -> bool:
+    if depth and isinstance(value, list | dict):
+        return all(_is_text(item, depth - 1) for item in (value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str)
+
+
+def _within(folder: Path, paths: Any) -> Any:
+    if isinstance(paths, dict):
+        return {name: _within(folder, item) for name, item in paths.items()}
+    return [_within(folder, item) for item in paths] if isinstance(paths, list) else folder / paths
+
+
+def read_plan(path: PathLike, keys: Collection[str]) -> dict[str, Any]:
+    """Data paths are relative to the file."""
+    try:
+        plan = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: its lists or tables are nested too deeply") from None
+    for key, value in plan.items():
+        if key not in keys:
+            raise InputError(f"{path}: there is no key {key!r}; {suggestion(key, keys)}")
+        if key not in _NUMBERS and not _is_text(value, _TEXTS_WITHIN.get(key, 0)):
+            raise InputError(f"{path}: {key} must be given as text in quotes")
+    plan["datasets"] = _within(Path(path).parent, plan.get("datasets", []))
+    if "on" in plan and Protocol.parse(plan["on"]).kind == "file":
+        plan["on"] = Path(path).parent / plan["on"]
+    return plan

@@ -4,33 +4,33 @@ import hashlib
 import inspect
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, Self
 
 from pyweka_moea import progress
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.experiment.design import DEFAULT_ON, designs_of
+from pyweka_moea.experiment.design import DEFAULT_ON, designs_of, read_plan
 from pyweka_moea.experiment.entrants.base import Entrant
-from pyweka_moea.experiment.entrants.naming import entrants_of, note_tables
-from pyweka_moea.experiment.fold import Fold, run_fold
+from pyweka_moea.experiment.entrants.naming import entrants_of, usual_entrants
+from pyweka_moea.experiment.entrants.own import OwnEntrant
+from pyweka_moea.experiment.fold import Fold, kind_of, run_fold
 from pyweka_moea.experiment.metrics import as_columns, positive_figures
-from pyweka_moea.experiment.notes import kind_of
-from pyweka_moea.experiment.partitions import DEFAULT_SEED
-from pyweka_moea.experiment.plan_file import read_plan
+from pyweka_moea.experiment.partitions import DEFAULT_SEED, Partition
+from pyweka_moea.experiment.preparation import Preparation, Reader, checked_roles
 from pyweka_moea.experiment.record import check_labels, labels_of
 from pyweka_moea.experiment.results import Results, with_store
 from pyweka_moea.experiment.results_file import keep_earlier_rows, results_frame, results_table
 from pyweka_moea.experiment.store import Store, StoredFold, open_store, store_path
-from pyweka_moea.experiment.subject import Preparation, Reader, Subject
+from pyweka_moea.experiment.task import Task
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.files import PathLike, check_writable, is_standard_stream
 from pyweka_moea.formats.saving import format_of, save_table
-from pyweka_moea.learners.registry import USUAL_LEARNERS
 from pyweka_moea.version import __version__
 
 MOST_FOLDS = 1_000_000
+Scheme = tuple[str, str, str]
 Plan = list[tuple[Fold, dict[str, str]]]  # each fold, with the columns that name it in the results
 
 
@@ -40,20 +40,31 @@ def _require(kind: Any, expected: str, **arguments: Any) -> None:
             raise InputError(f"{name} must be {expected}, not {type(value).__name__}")
 
 
+def _fold_id(task: Task, entrant: Entrant, scheme: Scheme, partition: Partition) -> str:
+    """Only our learners are told the positive class and the meaning of weights, so only their folds depend on them."""
+    told = isinstance(entrant, OwnEntrant) and (task.roles.positive, task.roles.weighting)
+    return "f" + hashlib.sha256(repr((task.id, scheme, told, partition.id, __version__)).encode()).hexdigest()[:20]
+
+
 class Experiment:
     """`datasets` and `learners` are lists, or dictionaries by display name.
 
     A data set is a path, a Dataset, a DataFrame, (X, y), or a training and a test table. A learner is a string such as
-    "J48 -C 0.1", or a classifier of ours, scikit-learn's or python-weka-wrapper3's.
-    `on` is "cv:10" or "split:66", repeated `runs` times (3 by default); or "loo", a test table or a splitter.
-    `filter` is a Weka filter applied to each whole table first. Rows with the same value in the column `group` stay
-    in one fold. `positive` names the class, or classes, to report on in place of the rarest.
+    "J48 -C 0.1", or an estimator of ours, scikit-learn's or python-weka-wrapper3's. By default they are ours and some
+    of Weka's that suit the target.
+
+    `on` is "cv:10" or "split:66", with new folds in each of `runs` (3 by default). Or it is "loo", "time:COLUMN",
+    "training", a test table or a splitter, and then each of `runs` (1 by default) gives the learners a new seed.
+
+    `filter` is a Weka filter, which is fitted on each fold's training rows. Rows with the same value in the column
+    `group` stay in one fold. No learner sees the columns in `exclude`. `weight` names a column of row weights.
+    `positive` names the positive class, or one for each data set. The other arguments are those of our learners.
     """
 
     def __init__(
         self,
         datasets: Any,
-        learners: Any = USUAL_LEARNERS,
+        learners: Any = None,
         *,
         on: Any = DEFAULT_ON,
         runs: int | None = None,
@@ -61,13 +72,25 @@ class Experiment:
         class_name: str | None = None,
         group: str | None = None,
         positive: Any = None,
+        exclude: Sequence[str] | str | None = None,
+        weight: str | None = None,
+        weighting: str = "auto",
+        family: str = "auto",
+        exposure: str | None = None,
+        time: str | None = None,
+        event: str | None = None,
+        horizons: Sequence[float] | None = None,
     ) -> None:
         _require(str, "text", filter=filter)
-        _require(str, "a column's name", class_name=class_name, group=group)
-        self._designs, self._entrants = designs_of(datasets, on, runs), entrants_of(learners, DEFAULT_SEED)
-        self._preparation, self._positive = Preparation(class_name, filter, group), labels_of(positive)
-        if not self._designs or not self._entrants:
+        columns = {"group": group, "exposure": exposure, "time": time, "event": event}
+        _require(str, "a column's name", class_name=class_name, weight=weight, **columns)
+        self._designs = designs_of(datasets, on, runs)
+        self._entrants = [] if learners is None else entrants_of(learners, DEFAULT_SEED)
+        if not self._designs or not (self._entrants or learners is None):
             raise InputError("an experiment needs at least one data set and one learner")
+        roles = checked_roles(exclude=exclude, weighting=weighting, family=family, horizons=horizons, **columns)
+        preparation = Preparation(class_name, roles, labels_of(positive), weight, filter)
+        self._preparation = preparation.for_learners(self._entrants)
         self._check_size(sum(design.runs * design.protocol.n_folds for design in self._designs))
 
     @classmethod
@@ -86,39 +109,50 @@ class Experiment:
         return [path for design in self._designs for path in design.paths]
 
     def _check_size(self, n_partitions: int) -> None:
-        if n_partitions * len(self._entrants) > MOST_FOLDS:
+        if n_partitions * max(len(self._entrants), 1) > MOST_FOLDS:
             raise InputError(f"the experiment passes the limit of {MOST_FOLDS:,} folds")
 
-    def _schemes(self, subject: Subject) -> dict[tuple[str, str, str], Entrant]:
-        schemes: dict[tuple[str, str, str], Entrant] = {}
-        for entrant in self._entrants:
+    def _tasks(self) -> list[Task]:
+        tasks = [self._preparation.task(d.label, d.table, d.protocol, d.test) for d in self._designs]
+        for task in tasks:
+            if task.schema.family != tasks[0].schema.family:
+                raise InputError(
+                    f"one experiment predicts one kind of target, and {tasks[0].label} has the family "
+                    f"{tasks[0].schema.family} where {task.label} has {task.schema.family}; see --family"
+                )
+        if not tasks[0].roles.time:
+            check_labels(self._preparation.positives, [label for task in tasks for label in task.classes])
+        return tasks
+
+    def _schemes(self, task: Task) -> dict[Scheme, Entrant]:
+        schemes: dict[Scheme, Entrant] = {}
+        for entrant in self._entrants or usual_entrants(task, DEFAULT_SEED):
             # One learner in two spellings would give the Experimenter two results for each fold.
-            if (twin := schemes.setdefault(entrant.key(subject), entrant)) is not entrant:
+            if (twin := schemes.setdefault(entrant.key(task), entrant)) is not entrant:
                 warn(f"{entrant.name!r} is the same learner as {twin.name!r}, and runs once")
         return schemes
 
     def _plan(self) -> Iterator[tuple[Fold, dict[str, str]]]:
-        subjects = [self._preparation.subject(d.label, d.table, d.test) for d in self._designs]
-        check_labels(self._positive, [label for subject in subjects for label in subject.classes])
-        partitions = [design.partitions(subject) for design, subject in zip(self._designs, subjects, strict=True)]
+        tasks = self._tasks()
+        partitions = [design.partitions(task) for design, task in zip(self._designs, tasks, strict=True)]
         self._check_size(sum(map(len, partitions)))
-        note_tables(subjects, self._entrants)
-        schemes, relations = self._schemes(subjects[0]), Counter(subject.data.name for subject in subjects)
-        has_folds = any(design.protocol.kind not in ("split", "file") for design in self._designs)
-        for subject, parts in zip(subjects, partitions, strict=True):
-            relation = subject.data.name if relations[subject.data.name] == 1 else subject.label
-            positive = next((label for label in self._positive if label in subject.classes), subject.rarest_class)
+        schemes = self._schemes(tasks[0])
+        relations = Counter(task.data.name for task in tasks)
+        has_folds = any(design.protocol.kind in ("cv", "loo", "splitter") for design in self._designs)
+        for task, parts in zip(tasks, partitions, strict=True):
+            relation = task.data.name if relations[task.data.name] == 1 else task.label
+            labels = {"Repeats": "seeds" if parts[-1].seed_step else "", "Group": task.roles.group}
+            labels |= {"Filter": task.filter, "Positive_class": task.positive}
             for scheme, entrant in schemes.items():
                 for part in parts:
-                    identity = repr((subject.id, scheme, part.id, __version__))
-                    fold = Fold("f" + hashlib.sha256(identity.encode()).hexdigest()[:20], subject, entrant, part)
+                    fold = Fold(_fold_id(task, entrant, scheme, part), task, entrant, part)
                     keys = {"Key_Dataset": relation, "Key_Run": str(part.run)}
                     keys |= {"Key_Fold": str(part.number)} if has_folds else {}
                     keys |= zip(("Key_Scheme", "Key_Scheme_options", "Key_Scheme_version_ID"), scheme, strict=True)
-                    keys |= {"Dataset": subject.label, "Learner": entrant.name, "Protocol": str(part.protocol)}
-                    keys |= {"Group": subject.group} if subject.group else {}
-                    keys |= {"Positive_class": positive, "Package_version": __version__}
-                    yield fold, keys | {"Table_id": f"t{subject.id[:12]}", "Fold_id": fold.id}
+                    keys |= {"Dataset": task.label, "Learner": entrant.name, "Protocol": str(part.protocol)}
+                    keys |= {name: label for name, label in labels.items() if label}
+                    keys |= {"Package_version": __version__, "Table_id": f"t{task.id[:12]}", "Fold_id": fold.id}
+                    yield fold, keys
 
     def run(
         self,
@@ -159,7 +193,8 @@ class Experiment:
 
 
 def _row(keys: dict[str, str], fold: StoredFold) -> dict[str, Any]:
-    return keys | fold.measures() | as_columns(positive_figures(fold.figures()["per_class"], keys["Positive_class"]))
+    positive = positive_figures(fold.figures()["per_class"], keys.get("Positive_class", ""))
+    return keys | fold.measures() | as_columns(positive)
 
 
 def _fill(store: Store, place: PathLike, plan: Plan, n_jobs: int | None, scheduler: str | None) -> None:
@@ -175,12 +210,12 @@ def _fill(store: Store, place: PathLike, plan: Plan, n_jobs: int | None, schedul
     with progress.bar(f"{len(pending)} folds", len(pending)) as report, closing(outcomes):
         for done, (fold, outcome) in enumerate(outcomes, 1):
             if isinstance(outcome, Failure):
-                store.add_failure(fold.subject.label, fold.entrant.name, outcome.message)
+                store.add_failure(fold.task.label, fold.entrant.name, outcome.message)
             else:
                 store.add(fold.id, outcome)
                 for note in outcome.notes:
-                    kind = fold.subject.label, kind_of(note)
-                    notes.setdefault(kind, f"{fold.entrant.name}, in a fold of {fold.subject.label}: {note}")
+                    kind = fold.task.label, kind_of(note)
+                    notes.setdefault(kind, f"{fold.entrant.name}, in a fold of {fold.task.label}: {note}")
             report(done)
     for note in notes.values():
         warn(note)

@@ -7,46 +7,48 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.experiment.entrants.base import Entrant
-from pyweka_moea.experiment.fold import held_out, judgement_of, rows_for
+from pyweka_moea.experiment.fold import held_out, rows_for, search_figures, timed_fit, trial_of
+from pyweka_moea.experiment.judging import judge
 from pyweka_moea.experiment.metrics import positive_figures
-from pyweka_moea.experiment.outcome import HeldOut
 from pyweka_moea.experiment.partitions import Partition
-from pyweka_moea.experiment.subject import Subject
-from pyweka_moea.weka.scoring import Trial
+from pyweka_moea.experiment.predictions import HeldOut
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.weka.scoring import ClassEvaluation
 
 
 @dataclass(frozen=True)
 class Evaluated:
-    figures: dict[str, Any]  # None where Weka leaves one undefined
+    figures: dict[str, Any]  # None where one is undefined
     folds: list[HeldOut]
     summary: str  # as the Explorer prints it
 
 
-def evaluate(
-    entrant: Entrant, subject: Subject, partitions: Sequence[Partition], positive: str | None = None, costs: Any = None
-) -> Evaluated:
+def evaluate(entrant: Entrant, task: Task, partitions: Sequence[Partition], costs: Any = None) -> Evaluated:
     """Sizes and time are those of the model fitted on all the training rows."""
-    whole, judgement, folds = entrant.fit(subject, np.arange(subject.n_training)), judgement_of(subject, costs), []
-    model, protocol = whole.describe(), partitions[0].protocol
+    protocol = partitions[0].protocol
+    whole = timed_fit(entrant, task, np.arange(task.n_training), partitions[0].rows(task)[1])
+    model = whole.describe()
+    trials = []
+    folds = []
     for partition in partitions:
-        train, test = rows_for(entrant, subject, partition)
-        fitted = whole if protocol.kind in ("training", "file") else entrant.fit(subject, train)
-        predictions = fitted.predict(test)
-        judgement.add(Trial(subject.instances(train), subject.actual[test], subject.data.weights[test], predictions))
-        folds.append(held_out(subject, test, predictions))
-    per_class, positive = judgement.per_class(), subject.rarest_class if positive is None else positive
-    figures = {
+        train, test = rows_for(entrant, task, partition)
+        fitted = whole if protocol.kind in ("training", "file") else entrant.fit(task, train, test)
+        predictions = fitted.predict()
+        trials.append(trial_of(task, train, test, predictions))
+        folds.append(held_out(task, test, predictions))
+    judgement = judge(task, trials, costs)
+    figures: dict[str, Any] = {
         "evaluated_on": str(protocol),
-        **judgement.figures(),
-        "positive": positive,
-        **positive_figures(per_class, positive),
+        **judgement.figures,
         "rules": model.rules,
         "conditions": model.conditions,
         "serialized_size": model.serialized_size,
-        "train_seconds": whole.seconds,
-        "cpu_seconds": whole.cpu_seconds,
-        "per_class": per_class,
-        "confusion_matrix": judgement.confusion_matrix(),
-        "model": model.text,
+        "train_seconds": whole.times.seconds,
+        "cpu_seconds": whole.times.cpu_seconds,
+        **search_figures(whole.front),
     }
-    return Evaluated(figures, folds, judgement.summary())
+    if isinstance(judgement.evaluation, ClassEvaluation):
+        figures |= {"positive": task.positive, **positive_figures(judgement.per_class, task.positive)}
+        figures |= {"per_class": judgement.per_class, "confusion_matrix": judgement.evaluation.confusion_matrix()}
+    summary = judgement.evaluation.summary() if judgement.evaluation else ""
+    return Evaluated(figures | {"model": model.text}, folds, summary)

@@ -1,75 +1,122 @@
 """The unit of an experiment: one learner on one fold."""
 
+import re
 import time
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, declared_order
+from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, Times, stopwatch
+from pyweka_moea.experiment.judging import Judgement, judge
 from pyweka_moea.experiment.metrics import POSITIVE_RATES, as_columns
-from pyweka_moea.experiment.notes import caught_notes
-from pyweka_moea.experiment.outcome import HeldOut, Outcome
 from pyweka_moea.experiment.partitions import Partition
-from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.experiment.predictions import HeldOut, Search
+from pyweka_moea.experiment.store import FoldResult
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.families.family import Outcomes
+from pyweka_moea.jit.compiling import kernels_loaded
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.storage import dumps
 from pyweka_moea.weka.jvm import java_errors
-from pyweka_moea.weka.scoring import Judgement, Predictions, Trial, experimenter_measures
+from pyweka_moea.weka.scoring import Predictions, Trial, experimenter_measures
 
 
 @dataclass(frozen=True)
 class Fold:
     id: str  # a hash of everything that decides the result
-    subject: Subject
+    task: Task
     entrant: Entrant
     partition: Partition
 
 
-def rows_for(entrant: Entrant, subject: Subject, partition: Partition) -> tuple[Array, Array]:
+def kind_of(note: str) -> str:
+    """A note without its counts, which differ from fold to fold."""
+    return re.sub(r"[\d.,]+", "", note)
+
+
+@contextmanager
+def caught_notes() -> Iterator[list[str]]:
+    """Yield a list that holds the block's warnings, a line for each kind, once it has ended."""
+    notes: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield notes
+    firsts: dict[str, str] = {}
+    for line in (" ".join(str(warning.message).split()) for warning in caught):
+        firsts.setdefault(kind_of(line), line)
+    notes += firsts.values()
+
+
+def rows_for(entrant: Entrant, task: Task, partition: Partition) -> tuple[Array, Array]:
     """Weka's folds are shuffled. A learner from elsewhere gets their rows in the table's order, as it would at home."""
-    train, test = partition.rows(subject)
-    return train if entrant.shuffled or partition.protocol.kind == "splitter" else np.sort(train), test
+    train, test = partition.rows(task)
+    is_as_dealt = entrant.shuffled or task.filter or partition.protocol.kind == "splitter"
+    return train if is_as_dealt else np.sort(train), test
 
 
-def judgement_of(subject: Subject, costs: Any = None) -> Judgement:
-    return Judgement(subject.instances(np.arange(0)), int(np.count_nonzero(subject.class_weights)), costs)
+def timed_fit(entrant: Entrant, task: Task, train: Array, test: Array, single_thread: bool = False) -> Fitted:
+    """A fit that had to compile or load a kernel is made again, since that time is not the learner's."""
+    entrant.warm_up()
+    loaded = kernels_loaded()
+    fitted = entrant.fit(task, train, test, single_thread)
+    return fitted if kernels_loaded() == loaded else entrant.fit(task, train, test, single_thread)
 
 
-def held_out(subject: Subject, rows: Array, predictions: Predictions) -> HeldOut:
+def trial_of(task: Task, train: Array, test: Array, predictions: Predictions) -> Trial:
+    return Trial(task.instances(train) if task.is_scored_by_weka else None, task.outcomes.take(test), predictions)
+
+
+def held_out(task: Task, rows: Array, predictions: Predictions) -> HeldOut:
     order = np.argsort(rows)
-    positions = rows[order] - (subject.n_training if subject.n_training < len(subject.data) else 0)
-    actual = subject.actual[rows[order]]
-    return HeldOut(subject.classes, positions, actual, predictions.predicted[order], predictions.probabilities[order])
+    positions = rows[order] - (task.n_training if task.n_training < len(task.data) else 0)
+    outcomes = task.outcomes.take(rows[order])
+    names = [f"probability_{label}" for label in task.classes] or list(task.outputs)
+    predicted = predictions.predicted[order]
+    outputs = predictions.outputs[order]
+    if outcomes.spans is not None:
+        names.append("Time" if task.roles.time else "Exposure")
+        outputs = np.column_stack([outputs, outcomes.spans])
+        predicted = predicted * outcomes.spans if task.roles.exposure else predicted
+    if task.schema.family == "normal":  # its first output is the prediction itself
+        names, outputs = names[1:], outputs[:, 1:]
+    return HeldOut(task.classes, names, positions, outcomes.values, predicted, outputs)
 
 
 def _class_rates(judgement: Judgement) -> dict[str, dict[str, Any]]:
-    return {label: {rate: rates[rate] for rate in POSITIVE_RATES} for label, rates in judgement.per_class().items()}
+    return {label: {rate: rates[rate] for rate in POSITIVE_RATES} for label, rates in judgement.per_class.items()}
 
 
-def _front_figures(front: Front, subject: Subject, train: Any, rows: Array) -> list[dict[str, Any]]:
-    test, scored = subject.data.take(rows), []
-    for position, model in enumerate(front.front_):
-        probabilities = declared_order(subject, model.classes_.tolist(), model.predict_proba(test))
-        # A readable model has few different answers, so equal rows are scored as one.
-        distinct, which = np.unique(np.column_stack([subject.actual[rows], probabilities]), axis=0, return_inverse=True)
-        weights = np.bincount(which.ravel(), test.weights)
-        trial = Trial(train, distinct[:, 0].astype(np.int32), weights, Predictions.likeliest(distinct[:, 1:]))
-        judgement = judgement_of(subject).add(trial)
-        figures = judgement.figures() | {"rules": model.n_rules, "conditions": model.n_conditions}
+def _merged(trial: Trial) -> Trial:
+    """A readable classifier has few different answers, so equal rows can be scored as one."""
+    cells = np.column_stack([trial.outcomes.values, trial.predictions.outputs])
+    distinct, which = np.unique(cells, axis=0, return_inverse=True)
+    outcomes = Outcomes(distinct[:, 0].astype(np.int32), np.bincount(which.ravel(), trial.outcomes.weights))
+    return Trial(trial.train, outcomes, Predictions.likeliest(distinct[:, 1:]))
+
+
+def _front_figures(task: Task, fitted: Fitted, front: Front, trial: Trial) -> list[dict[str, Any]]:
+    scored = []
+    for position, (model, predictions) in enumerate(zip(front.front_, fitted.predict_front(), strict=True)):
+        own = replace(trial, predictions=predictions)
+        judgement = judge(task, [_merged(own) if task.classes else own])
+        figures = judgement.figures | {"rules": model.n_rules, "conditions": model.n_conditions}
         scored.append({"chosen": position == front.chosen, "figures": figures, "per_class": _class_rates(judgement)})
     return scored
 
 
-def _model_measures(fitted: Fitted, model: Description, testing: float, testing_cpu: float) -> dict[str, Any]:
+def _model_measures(model: Description, training: Times, testing: Times) -> dict[str, Any]:
     return {
-        "Elapsed_Time_training": fitted.seconds,
-        "Elapsed_Time_testing": testing,
-        "UserCPU_Time_training": fitted.cpu_seconds,
-        "UserCPU_Time_testing": testing_cpu,
-        "UserCPU_Time_millis_training": 1000 * fitted.cpu_seconds,
-        "UserCPU_Time_millis_testing": 1000 * testing_cpu,
+        "Elapsed_Time_training": training.seconds,
+        "Elapsed_Time_testing": testing.seconds,
+        "UserCPU_Time_training": training.cpu_seconds,
+        "UserCPU_Time_testing": testing.cpu_seconds,
+        "UserCPU_Time_millis_training": 1000 * training.cpu_seconds,
+        "UserCPU_Time_millis_testing": 1000 * testing.cpu_seconds,
         "Serialized_Model_Size": model.serialized_size,
         **{name: None if np.isnan(value) else value for name, value in model.measures.items()},
         "Rules": model.rules,
@@ -77,28 +124,34 @@ def _model_measures(fitted: Fitted, model: Description, testing: float, testing_
     }
 
 
-def run_fold(fold: Fold) -> Outcome:
-    subject, partition = fold.subject, fold.partition
+def search_figures(front: Front | None) -> dict[str, Any]:
+    if front is None:
+        return {}
+    hypervolume = front.hypervolume_steps[-1][1] if front.hypervolume_steps else None
+    return {"hypervolume": hypervolume, "evaluations": front.evaluations, "front_size": len(front.front_)}
+
+
+def run_fold(fold: Fold) -> FoldResult:
+    task, partition = fold.task, fold.partition
+    entrant = fold.entrant.reseeded(partition.seed_step)
     with java_errors(f"run {partition.run}, fold {partition.number}"), caught_notes() as notes:
-        train_rows, test_rows = rows_for(fold.entrant, subject, partition)
-        fitted = fold.entrant.fit(subject, train_rows, single_thread=True)
-        started, cpu_started = time.perf_counter(), time.thread_time()
-        predictions = fitted.predict(test_rows)
-        testing = time.perf_counter() - started, time.thread_time() - cpu_started
-        train, model = subject.instances(train_rows), fitted.describe()
-        trial = Trial(train, subject.actual[test_rows], subject.data.weights[test_rows], predictions)
-        judgement = judgement_of(subject).add(trial)
-        measures = {"Date_time": float(time.strftime("%Y%m%d.%H%M", time.gmtime()))}
-        weka_measures = experimenter_measures(train, subject.instances(test_rows), predictions)
-        figures = {
-            "per_class": _class_rates(judgement),
-            "front": _front_figures(fitted.front, subject, train, test_rows) if fitted.front else [],
-        }
-    return Outcome(
-        measures | weka_measures | _model_measures(fitted, model, *testing) | as_columns(judgement.losses()),
-        model.text,
-        dumps(fitted.front) if fitted.front else None,
-        held_out(subject, test_rows, predictions),
-        figures,
-        notes,
-    )
+        train, test = rows_for(entrant, task, partition)
+        fitted = timed_fit(entrant, task, train, test, single_thread=True)
+        watch = stopwatch(time.thread_time)
+        predictions = fitted.predict()
+        testing = watch()
+        trial = trial_of(task, train, test, predictions)
+        judgement = judge(task, [trial])
+        model = fitted.describe()
+        measures: dict[str, Any] = {"Date_time": float(time.strftime("%Y%m%d.%H%M", time.gmtime()))}
+        measures |= {"Number_of_training_instances": len(train), "Number_of_testing_instances": len(test)}
+        if task.is_scored_by_weka:
+            measures |= experimenter_measures(trial.train, task.instances(test), predictions)
+        measures |= _model_measures(model, fitted.times, testing)
+        own = as_columns(judgement.figures | search_figures(fitted.front))
+        measures |= {column: value for column, value in own.items() if column not in measures}
+        measures["Testing_rows"] = int(np.count_nonzero(trial.outcomes.weights))
+        figures: dict[str, Any] = {"per_class": _class_rates(judgement), "front": []}
+        if front := fitted.front:
+            figures |= {"front": _front_figures(task, fitted, front, trial), "search": asdict(Search.of(front))}
+    return FoldResult(measures, model.text, front and dumps(front), held_out(task, test, predictions), figures, notes)

@@ -10,7 +10,7 @@ from pyweka_moea.experiment.results_file import LABELS
 
 # What must agree, where both files say it, for a name to mean one thing.
 _IDENTITY = {
-    "Dataset": ("Protocol", "Group", "Table_id"),
+    "Dataset": ("Protocol", "Group", "Filter", "Table_id"),
     "Learner": ("Key_Scheme", "Key_Scheme_options", "Key_Scheme_version_ID", "Package_version"),
 }
 

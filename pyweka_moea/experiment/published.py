@@ -44,6 +44,8 @@ HELD_OUT = {
         "Serialized_Model_Size": [9586.5, 9589.3, 9585.3, 9590.6, 9619.7, 9565.9, 73115.9, 5956.9, 1313, 888],
     },
 }
+# Friedman's p-value in Tables A2, A6 and so on, for the measures of HELD_OUT in order.
+FRIEDMAN = {"breast-cancer": [5.111e-4, 8.232e-10, 2.2e-16], "monk2": [1.292e-7, 1.051e-8, 2.657e-13]}
 # The variant that Table 15 shows, then the rules and percent correct of it and of the four baselines.
 TABLE_15 = {
     "monk2": ("ENORA-ACC", [7, 47, 1, 1, None], [77.70, 79.53, 62.90, 65.72, 65.72]),

@@ -1,6 +1,6 @@
 """An experiment's results as data: the Experimenter's table, and what the store adds to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,7 +8,7 @@ from pyweka_moea.data.dataset import Dataset, to_frame
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.experiment.metrics import as_columns, positive_figures
-from pyweka_moea.experiment.outcome import prediction_table
+from pyweka_moea.experiment.predictions import Search, prediction_table
 from pyweka_moea.experiment.store import StoredFold
 from pyweka_moea.models.front import Front
 
@@ -20,7 +20,7 @@ def labels_of(positive: Any) -> list[str]:
     return [label_text(label) for label in listed]
 
 
-def check_labels(wanted: list[str], classes: list[str]) -> None:
+def check_labels(wanted: Sequence[str], classes: Sequence[str]) -> None:
     for label in wanted:
         if label not in classes:
             raise InputError(f"there is no class {label!r} to be positive; {suggestion(label, dict.fromkeys(classes))}")
@@ -56,9 +56,9 @@ class Record:
         return prediction_table(folds)
 
     def predictions(self) -> Any:
-        """Every held-out prediction: Dataset, Learner, Run, Fold, Row, Actual, Predicted, then the probabilities.
+        """Every held-out prediction: Dataset, Learner, Run, Fold, Row, Actual, Predicted, then further outputs.
 
-        Row is the position in the table, from 0.
+        Row is the position in the table, from 0. For classes, the further outputs are the probabilities.
         """
         kinds = dict.fromkeys(("Run", "Fold", "Row"), int) | dict.fromkeys(("Dataset", "Learner"), str)
         return to_frame(self._prediction_table()).astype(kinds)
@@ -70,10 +70,18 @@ class Record:
         names, rows = ["Dataset", "Learner", "Run", "Fold", "Model", "Chosen"], []
         for row, key, stored in self._stored_folds():
             for position, model in enumerate(stored.figures()["front"]):
-                figures = model["figures"] | positive_figures(model["per_class"], row.Positive_class)
+                figures = model["figures"] | positive_figures(model["per_class"], getattr(row, "Positive_class", ""))
                 rows.append(dict(zip(names, (*key, position, model["chosen"]), strict=True)) | as_columns(figures))
         frame = pd.DataFrame(rows, columns=None if rows else names)
         return frame.astype(dict.fromkeys(frame.columns[len(names) :], float))
+
+    def _searches(self) -> dict[tuple[str, str], list[Search]]:
+        """Each fold's search, by data set and learner. Stores before version 3 give only the first fold's."""
+        searches: dict[tuple[str, str], list[Search]] = {}
+        for _, key, stored in self._stored_folds():
+            if search := stored.figures().get("search"):
+                searches.setdefault(key[:2], []).append(Search(**search))
+        return {key: [Search.of(front)] for key, front in self.fronts.items()} | searches
 
     def _with_positive(self, positive: Any) -> Self:
         """With another positive class, in each data set that has one of these labels."""

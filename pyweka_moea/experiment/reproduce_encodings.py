@@ -8,12 +8,15 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.experiment import published
 from pyweka_moea.experiment.experiment import Experiment
-from pyweka_moea.experiment.report.document import Block, Heading, Paragraph, Table
+from pyweka_moea.experiment.report.blocks import Block, Paragraph, Table
+from pyweka_moea.experiment.report.comparison import Comparison
+from pyweka_moea.experiment.report.statistics import significance_chain
+from pyweka_moea.experiment.report.tables import measure_table
 from pyweka_moea.formats.loading import load
 from pyweka_moea.search.encoding.training import prepare
 
 LEARNERS = {"natural": "hider", "hybrid": "hider --encoding hybrid", "J48": "J48"}
-MEASURES = {"Percent_incorrect": "error %", "Rules": "rules"}
+MEASURES = {"Percent_incorrect": "error %", "Rules": "rules", "UserCPU_Time_millis_training": "CPU ms"}
 
 
 def _genes(path: Path) -> list[int]:
@@ -28,14 +31,12 @@ def lengths(files: Sequence[Path]) -> list[Block]:
     counts = np.array([_genes(path) for path in files])
     hybrid, natural = counts[:, -2:].sum(axis=0)
     rows = [[path.stem, *map(str, row)] for path, row in zip(files, counts.tolist(), strict=True)]
-    return [
-        Heading("Natural against hybrid encoding: genes in an individual"),
-        Table(["", "continuous", "discrete", "discrete values", "hybrid genes", "natural genes"], rows),
-        Paragraph(
-            f"Over these sets a natural individual is {100 * (hybrid - natural) / max(hybrid, 1):.0f} % shorter "
-            f"[more than {published.PERCENT_SHORTER} %, on the paper's own sets]."
-        ),
-    ]
+    headers = ["", "continuous", "discrete", "discrete values", "hybrid genes", "natural genes"]
+    note = (
+        f"Over these sets a natural individual is {100 * (hybrid - natural) / max(hybrid, 1):.0f} % shorter. "
+        f"The paper found more than {published.PERCENT_SHORTER} % on its own sets."
+    )
+    return [Table(headers, rows, "Natural against hybrid encoding: genes in an individual", [note])]
 
 
 def errors_and_rules(files: Sequence[Path], n_jobs: int) -> list[Block]:
@@ -43,7 +44,11 @@ def errors_and_rules(files: Sequence[Path], n_jobs: int) -> list[Block]:
     means = frame.groupby(["Dataset", "Learner"])[list(MEASURES)].mean().unstack()
     means = means[[(measure, learner) for measure in MEASURES for learner in LEARNERS]]
     rows = [[name, *(f"{value:.1f}" for value in row)] for name, row in [*means.iterrows(), ("mean", means.mean())]]
-    return [
-        Heading("Natural against hybrid encoding: held-out error and rules (cv:10)"),
-        Table(["", *(f"{learner} {MEASURES[measure]}" for measure, learner in means.columns)], rows),
-    ]
+    headers = ["", *(f"{learner} {MEASURES[measure]}" for measure, learner in means.columns)]
+    title = "Natural against hybrid encoding: held-out error, rules and the cost of training (cv:10)"
+    blocks: list[Block] = [Table(headers, rows, title)]
+    for measure in ("Percent_incorrect", "Rules"):
+        comparison = Comparison.of(frame, measure, baseline="J48")
+        across = significance_chain(comparison.means[["natural", "J48"]]).sentences
+        blocks += [measure_table(comparison), Paragraph(" ".join(["Natural against J48, across the sets:", *across]))]
+    return blocks

@@ -7,90 +7,102 @@ from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.merging import merged
 from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report.comparison import Comparison
-from pyweka_moea.experiment.report.contents import report_blocks, summary_blocks, table_blocks, table_records
+from pyweka_moea.experiment.report.contents import report_blocks, report_records, summary_blocks
 from pyweka_moea.experiment.report.document import render, style_of
 from pyweka_moea.experiment.report.statistics import LEVEL
+from pyweka_moea.experiment.report.tables import MEASURE, STATISTICS
 from pyweka_moea.experiment.results_file import read_frame
 from pyweka_moea.experiment.store import Store, open_store, store_path
 from pyweka_moea.files import PathLike, is_standard_stream, write_text
 from pyweka_moea.formats.saving import save_table
 from pyweka_moea.models.storage import loads
 
-DEFAULT_METRIC = "percent_correct"
-
 
 class Results(Record):
     """`metric` is the measure to test against the learner `baseline`, at the significance level `alpha`.
 
-    `positive` names the class, or classes, to report on in place of the experiment's.
+    By default it is percent correct, RMSE, deviance or Harrell's C, by what is predicted. `better` is "higher" or
+    "lower", for a column that we do not know. `positive` names the class, or classes, to report on in place of the
+    experiment's.
     """
 
     def report(
         self,
         path: PathLike,
         *,
-        metric: str = DEFAULT_METRIC,
+        metric: str | None = None,
         baseline: str | None = None,
         alpha: float = LEVEL,
         table: str | None = None,
         positive: Any = None,
+        better: str | None = None,
     ) -> None:
         """Write a report; the name's ending chooses HTML (.html), Markdown (.md), LaTeX (.tex), CSV or plain text.
 
-        `table` asks for one table alone: a metric's name, or "pairs".
+        `table` asks for one table alone: a metric's name, "pairs", "ranks", "nemenyi" or "holm".
         """
         record, style = self._with_positive(positive), style_of(path)
-        comparison = Comparison.of(record._frame, metric, baseline, alpha)
+        kind = STATISTICS.get(str(table), MEASURE)
+        shown = table if table and kind is MEASURE else metric
+        comparison = Comparison.of(record._frame, shown, baseline, alpha, better)
         if Path(path).suffix.lower() in (".csv", ".tsv"):
             import pandas as pd
 
             from pyweka_moea.formats.frames import from_table
 
-            save_table(from_table(pd.DataFrame(table_records(comparison, table))), path)
+            records = kind.records(comparison) if table else report_records(comparison)
+            save_table(from_table(pd.DataFrame(records)), path)
         else:
-            blocks = table_blocks(comparison, table) if table else report_blocks(record, comparison, style == "html")
+            blocks = [kind.table(comparison)] if table else report_blocks(record, comparison, style == "html")
             write_text(path, render(blocks, style))
 
     def plot(
-        self, path: PathLike, *, metric: str = DEFAULT_METRIC, baseline: str | None = None, positive: Any = None
+        self,
+        path: PathLike,
+        *,
+        metric: str | None = None,
+        baseline: str | None = None,
+        positive: Any = None,
+        better: str | None = None,
     ) -> None:
         """Draw our learners' held-out fronts against size, with the other learners as points: .png, .svg or .pdf."""
         from pyweka_moea.experiment.report.canvas import save_figure
         from pyweka_moea.experiment.report.figures import against_size
 
         record = self._with_positive(positive)
-        save_figure(against_size(record, Comparison.of(record._frame, metric, baseline)), path)
+        save_figure(against_size(record, Comparison.of(record._frame, metric, baseline, better=better)).figure(), path)
 
     def save_figures(
         self,
         folder: PathLike,
         *,
-        metric: str = DEFAULT_METRIC,
+        metric: str | None = None,
         baseline: str | None = None,
         alpha: float = LEVEL,
         positive: Any = None,
+        better: str | None = None,
     ) -> None:
         """Write each figure of the HTML report as a PDF file."""
         from pyweka_moea.experiment.report.canvas import save_figure
         from pyweka_moea.experiment.report.figures import report_figures
 
         record = self._with_positive(positive)
-        comparison = Comparison.of(record._frame, metric, baseline, alpha)
+        comparison = Comparison.of(record._frame, metric, baseline, alpha, better)
         if is_standard_stream(folder):
             raise InputError("the figures are several files, and need a folder")
         try:
             Path(folder).mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"{folder}: cannot make the folder: {error.strerror}") from None
-        for name, (_, figure) in report_figures(record, comparison).items():
-            save_figure(figure, Path(folder, f"{name}.pdf"))
+        for name, (_, panels) in report_figures(record, comparison).items():
+            save_figure(panels.figure(), Path(folder, f"{name}.pdf"))
 
     def save_predictions(self, path: PathLike) -> None:
         """Write `predictions()` as ARFF or CSV."""
         save_table(self._prediction_table(), path)
 
     def __str__(self) -> str:
-        return render(summary_blocks(self, Comparison.of(self._frame, DEFAULT_METRIC)), "text")
+        return render(summary_blocks(self, Comparison.of(self._frame)), "text")
 
     def __repr__(self) -> str:
         return f"Results({len(self._frame)} folds)"

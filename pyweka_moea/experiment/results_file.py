@@ -14,7 +14,8 @@ from pyweka_moea.files import PathLike, replacing
 from pyweka_moea.formats.loading import load_like
 
 _KEYS = ("Key_Dataset", "Key_Run", "Key_Fold", "Key_Scheme", "Key_Scheme_options", "Key_Scheme_version_ID")
-_OUR_LABELS = ("Dataset", "Learner", "Protocol", "Group", "Positive_class", "Package_version", "Table_id", "Fold_id")
+_OUR_LABELS = ("Dataset", "Learner", "Protocol", "Repeats", "Group", "Filter", "Positive_class")
+_OUR_LABELS += ("Package_version", "Table_id", "Fold_id")
 LABELS = _KEYS + _OUR_LABELS
 _REQUIRED = ("Key_Dataset", "Key_Run", "Key_Scheme", "Number_of_training_instances", "Number_of_testing_instances")
 
@@ -24,7 +25,7 @@ def results_table(rows: list[dict[str, Any]]) -> Dataset:
     names = sorted(dict.fromkeys(name for row in rows for name in row), key=_OUR_LABELS.__contains__)
     attributes, columns = [], []
     for name in names:
-        cells = [row.get(name) for row in rows]
+        cells: list[Any] = [row.get(name, "" if name in LABELS else None) for row in rows]
         if name in LABELS:
             codes = {str(label): code for code, label in enumerate(dict.fromkeys(cells))}
             attributes.append(Attribute(name, "string" if name == "Fold_id" else "nominal", tuple(codes)))

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.outcome import HeldOut, Outcome
+from pyweka_moea.experiment.predictions import HeldOut
 from pyweka_moea.files import PathLike
 
 APPLICATION_ID = 0x4D4F4541
@@ -29,9 +29,10 @@ _MIGRATIONS = (
         id TEXT PRIMARY KEY, checksum INTEGER NOT NULL, figures BLOB NOT NULL, predictions BLOB NOT NULL
     );
     """,
+    "",  # the same tables, but a fold may now hold numbers in place of classes
 )
 VERSION = len(_MIGRATIONS)
-_ARRAYS = {"rows": "<i4", "actual": "<i4", "predicted": "<i4", "probabilities": "<f8"}
+_ARRAYS = {"rows": "rows", "actual": "actual", "predicted": "predicted", "probabilities": "outputs"}  # and their fields
 _MODEL = "SELECT CAST(model AS TEXT), CAST(front AS BLOB) FROM folds WHERE id = ?"
 _FOLD = "SELECT id, checksum, CAST(measures AS BLOB), figures, predictions FROM folds JOIN held_out USING (id)"
 
@@ -42,6 +43,16 @@ def store_path(results: PathLike) -> Path:
 
 def _checksum(*parts: Any) -> int | None:
     return zlib.crc32(b"".join(parts)) if all(isinstance(part, bytes) for part in parts) else None
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    measures: dict[str, Any]
+    model: str
+    front: str | None  # a model file's text, for a learner that has a front
+    held_out: HeldOut
+    figures: dict[str, Any]  # `per_class` rates, each model's held-out figures under `front`, and the `search`
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -59,8 +70,11 @@ class StoredFold:
         return json.loads(zlib.decompress(self._figures))
 
     def held_out(self) -> HeldOut:
+        figures = self.figures()
+        classes = list(figures["per_class"])
+        names = figures.get("outputs", [f"probability_{label}" for label in classes])
         with np.load(io.BytesIO(self._predictions), allow_pickle=False) as arrays:
-            return HeldOut(list(self.figures()["per_class"]), *(arrays[name] for name in _ARRAYS))
+            return HeldOut(classes, names, *(arrays[name] for name in _ARRAYS))
 
 
 class Store:
@@ -71,15 +85,16 @@ class Store:
         with self._connection:
             self._connection.execute(statement, values)
 
-    def add(self, fold_id: str, outcome: Outcome) -> None:
-        front = outcome.front and zlib.compress(outcome.front.encode())
-        measures, figures = json.dumps(outcome.measures), zlib.compress(json.dumps(outcome.figures).encode())
-        arrays: Any = {name: getattr(outcome.held_out, name).astype(kind) for name, kind in _ARRAYS.items()}
+    def add(self, fold_id: str, result: FoldResult) -> None:
+        front = result.front and zlib.compress(result.front.encode())
+        measures = json.dumps(result.measures)
+        figures = zlib.compress(json.dumps(result.figures | {"outputs": result.held_out.output_names}).encode())
+        arrays: Any = {name: getattr(result.held_out, field) for name, field in _ARRAYS.items()}
         np.savez_compressed(packed := io.BytesIO(), **arrays)
         checksum = _checksum(measures.encode(), figures, packed.getvalue())
         with self._connection:
             for table, values in (
-                ("folds", (measures, outcome.model, front)),
+                ("folds", (measures, result.model, front)),
                 ("held_out", (checksum, figures, packed.getvalue())),
             ):
                 self._connection.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", (fold_id, *values))

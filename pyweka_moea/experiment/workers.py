@@ -11,13 +11,13 @@ from contextlib import closing
 from typing import Any, NamedTuple, TypeVar
 
 from pyweka_moea import progress
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.jit import compiling
 from pyweka_moea.search.threads import thread_count
 
 T = TypeVar("T")
 SCHEDULER_TIMEOUT_SECONDS = 10
-PARENT_POLL_SECONDS = 0.2
+POLL_SECONDS = 0.2
 _ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or a JVM's growing heap passes for a leak, and its worker restarts
 
@@ -40,7 +40,7 @@ def _follow(parent: int, notice: Any) -> None:
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(PARENT_POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -97,6 +97,19 @@ def _locally(work: Callable[[T], Any], tasks: Sequence[T], n_workers: int) -> It
                 yield task, Failure("its worker process died, perhaps for lack of memory")
 
 
+def _next_finished(finished: Any, client: Any, scheduler: str) -> Any:
+    """A cluster may start its workers only once it has work, so the lack of any is said, and is no error."""
+    is_said = False
+    next_look = 0.0
+    while not finished.has_ready():
+        if not is_said and time.monotonic() > next_look:
+            next_look = time.monotonic() + SCHEDULER_TIMEOUT_SECONDS
+            if is_said := not client.nthreads():
+                warn(f"the scheduler has no workers, so the folds wait; start one with `dask worker {scheduler}`")
+        time.sleep(POLL_SECONDS / 20)
+    return next(finished)
+
+
 def _on_cluster(work: Callable[[T], Any], tasks: Sequence[T], scheduler: str) -> Iterator[tuple[T, Any]]:
     try:
         import distributed
@@ -116,7 +129,7 @@ def _on_cluster(work: Callable[[T], Any], tasks: Sequence[T], scheduler: str) ->
                 future = client.submit(_attempt, work, waiting[0], pure=False)
                 running[future] = waiting.popleft()
                 finished.add(future)
-            future = next(finished)
+            future = _next_finished(finished, client, scheduler)
             try:
                 outcome = future.result()
             except Exception as error:

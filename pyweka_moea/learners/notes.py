@@ -1,17 +1,17 @@
 """What a user should know about a table that is learnt from, and about the result."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from pyweka_moea.data.dataset import MISSING, Dataset, checked_weights
+from pyweka_moea.data.dataset import MISSING, Dataset
 from pyweka_moea.data.evidence import independent_rows
-from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers, find_identifiers
+from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers
 from pyweka_moea.data.values import number_text
-from pyweka_moea.errors import listed, warn
+from pyweka_moea.errors import listed
 from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.encoding.roles import Question, Roles, question_of
+from pyweka_moea.search.encoding.roles import Question, Roles
 
 MOST_NAMES = 5
 IGNORED_RECALL = 0.1
@@ -87,13 +87,6 @@ def table_notes(data: Dataset, roles: Roles, settlement: Settlement) -> Iterator
     yield from _identifier_notes(settlement.identifiers)
     yield from _evidence_notes(settlement.question.data, roles, settlement.identifiers.subject)
     yield from _code_notes(settlement.found_codes)
-
-
-def note_table(data: Dataset, left_out: Collection[str | None] = ()) -> None:
-    """`left_out` are the columns that the user has excluded, or named as the group."""
-    question = question_of(checked_weights(data), Roles())
-    for note in table_notes(data, Roles(), Settlement(None, question, find_identifiers(question.data, left_out), {})):
-        warn(f"{data.source}: {note}")
 
 
 def giveaway_notes(question: Question, front: Front) -> Iterator[str]:

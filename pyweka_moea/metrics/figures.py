@@ -135,21 +135,26 @@ def _mean_over_classes(sample: Sample, rows: Predicted, decisions: Array) -> Fig
     return {name: sample.interval(mean, 0, 1) for name, mean in means} | {"calibration_slope": sample.interval(slope)}
 
 
+def class_losses(probabilities: Array, labels: Array, n_classes: int) -> tuple[Array, Array]:
+    """Each row's log-loss and Brier score. Of two classes, the Brier score is that of either one."""
+    own = probabilities[np.arange(len(labels)), labels]
+    squares = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * own + 1
+    return 0.0 - _logarithm(own), squares / (2 if n_classes == 2 else 1)
+
+
 def _classes(sample: Sample, rows: Predicted) -> Figures:
     rows = rows._replace(values=rows.values.astype(np.intp))
     labels = rows.values
     n_classes = rows.predictions.shape[1]
     decisions = rows.predictions.argmax(axis=1) if rows.decisions is None else rows.decisions
-    own = rows.predictions[np.arange(len(labels)), labels]
-    squares = np.einsum("ij,ij->i", rows.predictions, rows.predictions) - 2 * own + 1
-    losses = 0.0 - _logarithm(own)
+    losses, squares = class_losses(rows.predictions, labels, n_classes)
     base_losses = 0.0 - _logarithm(np.bincount(labels, sample.weights) / sample.weights.sum())[labels]
     return {
         **(_mean_over_classes if rows.positive is None else _positive_class)(sample, rows, decisions),
         "log_loss": sample.interval(sample.mean(losses), 0),
         "base_log_loss": sample.mean(base_losses).value,
         "log_loss_gain": sample.interval(sample.mean(base_losses - losses)),
-        "brier": sample.interval(sample.mean(squares / (2 if n_classes == 2 else 1)), 0),
+        "brier": sample.interval(sample.mean(squares), 0),
         "percent_correct": Interval(*(100 * value for value in sample.rate(decisions == labels))),
     }
 

@@ -1,4 +1,4 @@
-"""Which rows train and which test, as Weka's own classes deal them, and the Experimenter's key and test."""
+"""Which rows train and which test, as Weka's own classes deal them, and the Experimenter's key."""
 
 import math
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
-from pyweka_moea.weka.splits import Protocol
+from pyweka_moea.weka.protocol import Protocol
 
 
 def _numbered(data: Dataset) -> Any:
@@ -25,16 +25,11 @@ def _positions(numbered: Any) -> Array:
 
 def split(data: Any, protocol: Protocol, run: int, fold: int) -> tuple[Any, Any]:
     """The Experimenter's training and test rows of a fold. Runs and folds count from 1."""
-    if protocol.kind == "cv":
-        producer = java("weka.experiment.CrossValidationResultProducer")()
-        producer.setNumFolds(protocol.n_folds)
-    else:
-        producer = java("weka.experiment.RandomSplitResultProducer")()
-        producer.setTrainPercent(float(protocol.amount))
-        producer.setRandomizeData(True)
     catcher = java("pywekamoea.FoldCatcher")(fold)
-    producer.setSplitEvaluator(catcher)
-    catcher.run(producer, data, run)
+    if protocol.kind == "cv":
+        catcher.crossValidate(data, protocol.n_folds, run)
+    else:
+        catcher.split(data, float(protocol.amount), run)
     return catcher.train, catcher.test
 
 
@@ -51,7 +46,8 @@ def explorer_rows(data: Dataset, protocol: Protocol, seed: int) -> Iterator[tupl
         n_train = math.floor(len(data) * protocol.amount / 100 + 0.5)
         yield _positions(rows)[:n_train], _positions(rows)[n_train:]
         return
-    rows.stratify(protocol.n_folds)
+    if data.class_attribute.is_coded:
+        rows.stratify(protocol.n_folds)
     for fold in range(protocol.n_folds):
         yield _positions(rows.trainCV(protocol.n_folds, fold, random)), _positions(rows.testCV(protocol.n_folds, fold))
 
@@ -62,11 +58,3 @@ def scheme_key(classifier: Any) -> tuple[str, str, str]:
     evaluator.setClassifier(classifier)
     scheme, options, version = map(str, evaluator.getKey())
     return scheme, options, version
-
-
-def corrected_t_test(base: list[float], other: list[float], test_to_train: float) -> float:
-    """The p-value of Weka's corrected resampled t-test."""
-    statistics = java("weka.experiment.PairedStatsCorrected")(0.05, test_to_train)
-    statistics.add(base, other)
-    statistics.calculateDerived()
-    return float(statistics.differencesProbability)

@@ -33,8 +33,8 @@ def outcome_settings(arguments: Namespace) -> dict[str, Any]:
     return {name: value for name in _OUTCOME_SETTINGS if (value := getattr(arguments, name)) is not None}
 
 
-def add_evidence(command: Any) -> None:
-    command.add_argument("--group", metavar="COLUMN", help="the column that names each row's subject; no rule uses it")
+def add_evidence(command: Any, group_use: str = "no rule uses it") -> None:
+    command.add_argument("--group", metavar="COLUMN", help=f"the column that names each row's subject; {group_use}")
     command.add_argument("--weight", metavar="COLUMN", help="the column that holds each row's weight; no rule uses it")
     command.add_argument(
         "--weighting",

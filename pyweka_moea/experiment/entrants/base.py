@@ -1,17 +1,19 @@
 """What an experiment asks of a learner."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.experiment.task import Task
 from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Model
 from pyweka_moea.weka.scoring import Predictions
 
 LONGEST_NAME = 60
@@ -26,13 +28,24 @@ class Description:
     measures: dict[str, float] = field(default_factory=dict)  # what Weka calls additional measures
 
 
-@dataclass(frozen=True)
-class Fitted:
-    predict: Callable[[Array], Predictions]  # for some of the subject's rows
-    describe: Callable[[], Description]
+class Times(NamedTuple):
     seconds: float
     cpu_seconds: float
+
+
+def stopwatch(cpu_time: Callable[[], float] = time.process_time) -> Callable[[], Times]:
+    """Start it by this call, and read it by calling the result."""
+    started = Times(time.perf_counter(), cpu_time())
+    return lambda: Times(time.perf_counter() - started.seconds, cpu_time() - started.cpu_seconds)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    predict: Callable[[], Predictions]  # for the test rows
+    describe: Callable[[], Description]
+    times: Times
     front: Front | None = None
+    predict_front: Callable[[], Iterable[Predictions]] = list  # by each of its models
 
 
 @dataclass(frozen=True)
@@ -40,32 +53,64 @@ class Entrant(ABC):
     """An untrained learner under its display name. It can be sent to a worker."""
 
     name: str
+    family: str = field(default="", kw_only=True)  # classes for a classifier, normal for a regressor, or else empty
     shuffled: ClassVar[bool] = True  # whether it trains on Weka's folds in Weka's order, rather than the table's
 
     @abstractmethod
-    def key(self, subject: Subject) -> tuple[str, str, str]:
-        """The class, its resolved options and its version: all that decides what it learns from these rows."""
+    def key(self, task: Task) -> tuple[str, str, str]:
+        """The class, its resolved options and its version: all that decides what it learns from given rows."""
 
     @abstractmethod
-    def fit(self, subject: Subject, rows: Array, single_thread: bool = False) -> Fitted:
-        """Train on some of the subject's rows."""
+    def reseeded(self, step: int) -> Self:
+        """With its seed so much higher."""
+
+    @abstractmethod
+    def warm_up(self) -> None:
+        """Load or compile what a fit needs, so that its time is its own."""
+
+    @abstractmethod
+    def fit(self, task: Task, train: Array, test: Array, single_thread: bool = False) -> Fitted:
+        """Train on some of the task's rows, to predict others."""
 
 
 def default_name(with_options: str, class_name: str) -> str:
     return with_options if len(with_options) <= LONGEST_NAME else class_name
 
 
-def class_codes(subject: Subject, labels: Iterable[Any]) -> Array:
+def require_family(task: Task, family: str) -> None:
+    """A learner of classes cannot predict a number, nor the reverse."""
+    target = repr(task.schema.target.name)
+    if family == "classes" and not task.schema.has_classes:
+        raise InputError(f"it predicts only classes, and {target} is not taken for classes; see --family and --nominal")
+    if family not in ("", "auto", "classes") and task.schema.has_classes:
+        raise InputError(f"it is not a classifier, and {target} is taken for classes; see --family (family=)")
+
+
+def class_codes(task: Task, labels: Iterable[Any]) -> Array:
     """The declared position of each of a learner's labels."""
-    codes = {label: code for code, label in enumerate(subject.classes)}
+    codes = {label: code for code, label in enumerate(task.classes)}
     try:
         return np.array([codes[label_text(label)] for label in labels], np.int32)
     except KeyError as error:
         raise InputError(f"it predicts {error}, which is not a class") from None
 
 
-def declared_order(subject: Subject, labels: Iterable[Any], columns: Array) -> Array:
+def declared_order(task: Task, labels: Iterable[Any], columns: Array) -> Array:
     """Columns for a learner's labels as columns for the declared classes, with zeros for those it never saw."""
-    spread = np.zeros((len(columns), len(subject.classes)))
-    spread[:, class_codes(subject, labels)] = columns
+    spread = np.zeros((len(columns), len(task.classes)))
+    spread[:, class_codes(task, labels)] = columns
     return spread
+
+
+def of_numbers(task: Task, outputs: Array) -> Predictions:
+    """From the first of the task's outputs, and any further ones that the learner gives."""
+    outputs = np.asarray(outputs, float).reshape(len(outputs), -1)[:, : len(task.outputs)]
+    outputs = np.pad(outputs, [(0, 0), (0, len(task.outputs) - outputs.shape[1])], constant_values=np.nan)
+    return Predictions(outputs[:, 0], outputs)
+
+
+def of_model(task: Task, model: Model, X: Any) -> Predictions:
+    """The predictions of one of our models."""
+    if not task.schema.has_classes:
+        return of_numbers(task, model.distribution(X))
+    return Predictions.likeliest(declared_order(task, model.schema.class_names, model.distribution(X)))

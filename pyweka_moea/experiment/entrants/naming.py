@@ -1,20 +1,26 @@
 """From what the user wrote to entrants: display names, sweeps, and which kind each learner is."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from pyweka_moea.data.dataset import unused_name
-from pyweka_moea.errors import InputError, warn
+from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.entrants.base import Entrant, default_name
+from pyweka_moea.experiment.entrants.own import OwnEntrant
 from pyweka_moea.experiment.entrants.weka import WekaEntrant
-from pyweka_moea.experiment.subject import Subject
-from pyweka_moea.learners.notes import note_table
-from pyweka_moea.learners.registry import LEARNERS, learner_text, parse_learner
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.learners.registry import LEARNERS, USUAL_LEARNERS, checked, learner_text, name_of, parse_learner
 from pyweka_moea.weka.classifiers import learner_string
 from pyweka_moea.weka.names import import_path, is_ours
 
+_USUAL = {
+    "classes": USUAL_LEARNERS,
+    "normal": ("scorecard", "rulelist", "M5Rules", "M5P", "LinearRegression", "ZeroR"),
+    "poisson": ("scorecard", "rulelist", "ZeroR"),
+    "cox": ("scorecard", "rulelist"),
+}
 MOST_LEARNERS = 1000
 # Quoted text is matched only to be passed over.
 _SWEEP = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<=[\s=])\{([^{}:,'"]+(?:,[^{}:,'"]+)+)\}""")
@@ -46,21 +52,32 @@ def _from_text(name: str | None, text: str, seed: int) -> Entrant:
         return _from_object(name or short, imported_estimator(*found), seed)
     if not is_ours(text):
         return WekaEntrant(name or text, text)
-    settings: Any = parse_learner(text, random_state=seed)
+    return _own(name or text, parse_learner(text, random_state=seed), seed)
+
+
+def _own(name: str | None, learner: Any, seed: int) -> Entrant:
+    settings = checked(learner)
+    if name is None:
+        functions = [value.__name__ for value in vars(settings).values() if hasattr(value, "__name__")]
+        name = " ".join([name_of(settings), *functions]) if functions else learner_text(settings)
     settings.random_state = seed if settings.random_state is None else settings.random_state
-    return WekaEntrant(name or text, learner_text(settings))
+    if not hasattr(learner, "fit"):
+        return OwnEntrant(name, settings)
+    from pyweka_moea.experiment.entrants.scikit import family_of
+
+    return OwnEntrant(name, settings, family=family_of(learner))
 
 
 def _from_object(name: str | None, learner: Any, seed: int) -> Entrant:
     if isinstance(learner, tuple(ours.settings for ours in LEARNERS)):
-        return _from_text(name, learner_text(learner), seed)
+        return _own(name, learner, seed)
     if hasattr(learner, "jobject") and hasattr(learner, "build_classifier"):
         text = learner_string(learner.jobject)
         short = re.sub(r"weka\.(?:[a-z]+\.)+", "", text)
         return _from_text(name or default_name(short, short.split()[0]), text, seed)
     if isinstance(learner, type) or not (hasattr(learner, "fit") and hasattr(learner, "get_params")):
         given = f"the class {learner.__name__}" if isinstance(learner, type) else type(learner).__name__
-        raise InputError(f"a learner must be a string, or a classifier of scikit-learn's or Weka's, not {given}")
+        raise InputError(f"a learner must be a string, or an estimator of scikit-learn's or Weka's, not {given}")
     from pyweka_moea.experiment.entrants.scikit import scikit_entrant
 
     return scikit_entrant(name, learner, seed)
@@ -84,15 +101,6 @@ def entrants_of(learners: Any, seed: int) -> list[Entrant]:
     return list(entrants.values())
 
 
-def our_learners(entrants: Sequence[Entrant]) -> list[str]:
-    return [entrant.text for entrant in entrants if isinstance(entrant, WekaEntrant) and is_ours(entrant.text)]
-
-
-def note_tables(subjects: Sequence[Subject], entrants: Sequence[Entrant]) -> None:
-    """Fits on folds are silent, so each table gets its notes here, but for columns that the user has dealt with."""
-    ours: list[Any] = [parse_learner(text) for text in our_learners(entrants)]
-    excluded = [name for settings in ours for name in (*(settings.exclude or ()), settings.group)]
-    if subjects[0].group is None and (group := next((settings.group for settings in ours if settings.group), None)):
-        warn(f"a learner groups by {group!r}, but the folds do not; give --group (group=) to the comparison itself")
-    for subject in subjects:
-        note_table(subject.data.take(slice(subject.n_training)), [subject.group, *excluded])
+def usual_entrants(task: Task, seed: int) -> list[Entrant]:
+    """Ours, and Weka's baselines for what is predicted."""
+    return entrants_of(_USUAL[task.schema.family], seed)

@@ -1,38 +1,59 @@
-"""Any scikit-learn classifier."""
+"""Any estimator of scikit-learn's or scikit-survival's. One that is built on ours has its front scored too."""
 
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import cloudpickle
 import numpy as np
 from scipy.stats import rankdata
-from sklearn.base import clone, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree, export_text
 from sklearn.utils.validation import has_fit_parameter
 
-from pyweka_moea.data.dataset import MISSING, Array
+from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, class_codes, declared_order, default_name
+from pyweka_moea.experiment.entrants.base import (
+    Description,
+    Entrant,
+    Fitted,
+    class_codes,
+    declared_order,
+    default_name,
+    of_model,
+    of_numbers,
+    require_family,
+    stopwatch,
+)
+from pyweka_moea.experiment.entrants.filtering import filtered_fold
 from pyweka_moea.experiment.entrants.scikit_input import encoder, table_for
 from pyweka_moea.experiment.entrants.scikit_options import resolved_text
-from pyweka_moea.experiment.subject import Subject
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.learners.estimator import FrontEstimator
 from pyweka_moea.weka.scoring import Predictions
+
+
+def family_of(estimator: Any) -> str:
+    """Empty where it does not say, as for survival."""
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return ""
+    return "classes" if is_classifier(estimator) else "normal" if is_regressor(estimator) else ""
+
+
+def _seeds(estimator: Any) -> dict[str, Any]:
+    return {key: value for key, value in estimator.get_params().items() if key.rpartition("__")[2] == "random_state"}
 
 
 def scikit_entrant(name: str | None, estimator: Any, seed: int) -> "ScikitEntrant":
     """An unfitted copy, with `seed` for each `random_state` that is None."""
-    if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator) or not hasattr(estimator, "predict"):
-        raise InputError(f"{name or type(estimator).__name__} is not a classifier")
-    shown, estimator = " ".join(repr(estimator).split()), clone(estimator)
-    for key, value in estimator.get_params().items():
-        if key.rpartition("__")[2] == "random_state" and value is None:
-            estimator.set_params(**{key: seed % 2**32})
-    return ScikitEntrant(name or default_name(shown, type(estimator).__name__), estimator)
+    if not hasattr(estimator, "predict"):
+        raise InputError(f"{name or type(estimator).__name__} does not predict")
+    name = name or default_name(" ".join(repr(estimator).split()), type(estimator).__name__)
+    seeds = {key: seed % 2**32 for key, value in _seeds(estimator).items() if value is None}
+    return ScikitEntrant(name, clone(estimator).set_params(**seeds), family=family_of(estimator))
 
 
 def _innermost(fitted: Any) -> Any:
@@ -56,21 +77,32 @@ def _describe(fitted: Any, names: list[str] | None) -> Description:
     return Description(str(fitted), None, None if complexity is None else int(complexity), size)
 
 
-def _predictions(fitted: Any, X: Any, subject: Subject) -> Predictions:
+def _risks(fitted: Any, X: Any, horizons: Any) -> Array:
+    """Of the event by each horizon, from scikit-survival's curves."""
+    times = _innermost(fitted).unique_times_
+    curves = fitted.predict_survival_function(X, return_array=True)
+    return 1 - np.column_stack([np.ones(len(curves)), curves])[:, np.searchsorted(times, horizons, side="right")]
+
+
+def _predictions(fitted: Any, X: Any, task: Task) -> Predictions:
+    if task.roles.time and hasattr(fitted, "predict_survival_function") and not getattr(fitted, "low_memory", False):
+        return of_numbers(task, np.column_stack([fitted.predict(X), _risks(fitted, X, task.schema.horizons)]))
+    if not task.classes:
+        return of_numbers(task, fitted.predict(X))
     labels, positions = np.unique(np.ravel(fitted.predict(X)), return_inverse=True)
-    predicted = class_codes(subject, labels.tolist())[positions]
+    predicted = class_codes(task, labels.tolist())[positions]
     classes = np.asarray(fitted.classes_).tolist()
     if hasattr(fitted, "predict_proba"):
-        probabilities = declared_order(subject, classes, fitted.predict_proba(X))
+        probabilities = declared_order(task, classes, fitted.predict_proba(X))
         if not np.isfinite(probabilities).all():
             raise InputError("its probabilities are not all numbers")
         return Predictions(predicted, probabilities.clip(0, 1))
-    certain = np.eye(len(subject.classes))[predicted]
+    certain = np.eye(len(task.classes))[predicted]
     if not hasattr(fitted, "decision_function"):
         return Predictions(predicted, certain)
     scores = fitted.decision_function(X)
     scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-    return Predictions(predicted, certain, declared_order(subject, classes, rankdata(scores, axis=0) / len(scores)))
+    return Predictions(predicted, certain, declared_order(task, classes, rankdata(scores, axis=0) / len(scores)))
 
 
 @contextmanager
@@ -89,15 +121,23 @@ class ScikitEntrant(Entrant):
     estimator: Any
     shuffled = False
 
-    def key(self, subject: Subject) -> tuple[str, str, str]:
+    def key(self, task: Task) -> tuple[str, str, str]:
         scheme, _, options = resolved_text(self.estimator).partition("(")
         package = sys.modules.get(scheme.partition(".")[0])
         return scheme, options.removesuffix(")"), str(getattr(package, "__version__", "unknown"))
 
-    def _fit_options(self, subject: Subject, rows: Array) -> dict[str, Array]:
-        options, weights = {}, subject.data.weights[rows]
-        if subject.group and "Group" in type(getattr(self.estimator, "cv", None)).__name__:
-            options["groups"] = subject.groups()[rows]
+    def reseeded(self, step: int) -> Self:
+        seeds = {key: (value + step) % 2**32 for key, value in _seeds(self.estimator).items() if isinstance(value, int)}
+        return replace(self, estimator=clone(self.estimator).set_params(**seeds))
+
+    def warm_up(self) -> None:
+        """Nothing is known of what it needs."""
+
+    def _fit_options(self, task: Task, rows: Array) -> dict[str, Array]:
+        options, weights = {}, task.for_peers().weights[rows]
+        subjects = task.subjects()
+        if subjects is not None and "Group" in type(getattr(self.estimator, "cv", None)).__name__:
+            options["groups"] = subjects[rows]
         if (weights != 1).any():
             learner, prefix = self.estimator, ""
             if hasattr(learner, "refit"):  # a search passes its options on
@@ -110,19 +150,36 @@ class ScikitEntrant(Entrant):
                 warn("it takes no row weights, and was trained without them")
         return options
 
-    def fit(self, subject: Subject, rows: Array, single_thread: bool = False) -> Fitted:
-        rows = rows[subject.actual[rows] != MISSING]
+    def fit(self, task: Task, train: Array, test: Array, single_thread: bool = False) -> Fitted:
+        require_family(task, self.family)
+        if task.roles.time and self.family:
+            raise InputError("it cannot learn a time to an event; scikit-survival's learners can")
+        if task.filter:
+            task, train, test, _ = filtered_fold(task, train, test, task.roles.left_out, seed=1)
+        train = train[(task.outcomes.weights[train] > 0) & (task.for_peers().weights[train] > 0)]
         with _its_errors():
             fitted = clone(self.estimator)
-            X, y, needs_encoding = table_for(fitted, subject)
-            labels, options = np.array(y.iloc[rows].tolist()), self._fit_options(subject, rows)
-            started, cpu_started = time.perf_counter(), time.process_time()
-            encode, names = encoder(fitted, X.iloc[rows]) if needs_encoding else (lambda part: part, None)
-            fitted.fit(encode(X.iloc[rows]), labels, **options)
-            seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
+            X, y, needs_encoding = table_for(fitted, task)
+            targets = np.array(y.iloc[train].tolist())
+            if task.roles.time:
+                outcomes = task.outcomes.take(train)
+                targets = np.rec.fromarrays([outcomes.values > 0, outcomes.spans_or_ones], names="event,time")
+            options = self._fit_options(task, train)
+            watch = stopwatch()
+            encode, names = encoder(fitted, X.iloc[train]) if needs_encoding else (lambda part: part, None)
+            fitted.fit(encode(X.iloc[train]), targets, **options)
+            times = watch()
 
-        def predict(test: Array) -> Predictions:
+        def predict() -> Predictions:
             with _its_errors():
-                return _predictions(fitted, encode(X.iloc[test]), subject)
+                return _predictions(fitted, encode(X.iloc[test]), task)
 
-        return Fitted(predict, lambda: _describe(fitted, names), seconds, cpu_seconds)
+        if not isinstance(fitted, FrontEstimator):
+            return Fitted(predict, lambda: _describe(fitted, names), times)
+        return Fitted(
+            predict,
+            lambda: _describe(fitted, names),
+            times,
+            fitted._front,
+            lambda: (of_model(task, model, X.iloc[test]) for model in fitted.front_),
+        )

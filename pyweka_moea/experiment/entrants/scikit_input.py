@@ -9,7 +9,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.utils import get_tags
 
-from pyweka_moea.experiment.subject import Subject, without
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.formats.frames import has_names
+from pyweka_moea.learners.estimator import FrontEstimator
 
 MOST_CATEGORIES = 255  # histogram boosting's own limit; it also keeps a column of identifiers from filling the memory
 _ENCODERS = (ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder)
@@ -37,7 +39,7 @@ def _reads_columns_itself(estimator: Any, X: Any) -> bool:
     if getattr(first, "categorical_features", None) == "from_dtype":
         labels = X.select_dtypes(exclude="number")
         return all(labels[name].dtype == "category" and labels[name].nunique() <= MOST_CATEGORIES for name in labels)
-    return type(first).__module__.startswith("pyweka_moea.") or _accepts(first, "string")
+    return isinstance(first, FrontEstimator) or _accepts(first, "string")
 
 
 def _takes_gaps(estimator: Any) -> bool:
@@ -47,17 +49,21 @@ def _takes_gaps(estimator: Any) -> bool:
     return all(_accepts(step, "allow_nan") for step in steps) and (len(steps) > 1 or _accepts(estimator, "allow_nan"))
 
 
-def table_for(estimator: Any, subject: Subject) -> tuple[Any, Any, bool]:
-    """X without the group, y, and whether X still needs `encoder`."""
-    X, y = without(subject.data, subject.group).to_pandas()
-    if subject.given:
-        own_X, y = subject.given
-        own_X = own_X if subject.group is None else own_X.loc[:, subject.data.to_pandas()[0].columns != subject.group]
+def table_for(estimator: Any, task: Task) -> tuple[Any, Any, bool]:
+    """X without the columns that no model may use, the classes or numbers, and whether X still needs `encoder`."""
+    data = task.for_peers()
+    X, y = data.to_pandas()
+    if task.given:
+        own_X = task.given[0]
+        y = task.given[1] if task.classes else y
+        names = own_X.columns if has_names(own_X) else [attribute.name for attribute in task.schema.attributes]
+        hidden = {*task.roles.left_out, task.schema.target.name}
+        own_X = own_X.loc[:, [name not in hidden for name in names]]
         if _reads_columns_itself(estimator, own_X):
             return own_X, y, False
     if _reads_columns_itself(estimator, X):
         return X, y, False
-    for attribute, column in zip(subject.data.attributes, subject.data.columns, strict=True):
+    for attribute, column in zip(data.attributes, data.columns, strict=True):
         if attribute.kind == "date" and attribute.name in X:
             X[attribute.name] = column
     return X, y, True

@@ -41,13 +41,13 @@ def _options(text: str) -> dict[str, Any]:
 
 
 def imported_estimator(path: str, option_text: str) -> Any:
-    """The classifier that an import path names, as a class or as an object such as a ready pipeline."""
+    """The estimator that an import path names, as a class or as an object such as a ready pipeline."""
     try:
         found = resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot import the learner {path!r}: {error}") from None
     if not (hasattr(found, "fit") and hasattr(found, "get_params")):
-        raise InputError(f"{path} is not a scikit-learn classifier")
+        raise InputError(f"{path} is not a scikit-learn estimator")
     try:
         options, estimator = _options(option_text.strip()), found() if isinstance(found, type) else clone(found)
     except (ValueError, SyntaxError, TypeError) as error:

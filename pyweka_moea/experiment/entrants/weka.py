@@ -1,88 +1,81 @@
-"""Weka's learners and ours, which are Weka classifiers too."""
+"""Weka's learners, among them those that wrap one of ours."""
 
 import re
 import time
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted
-from pyweka_moea.experiment.subject import Subject
-from pyweka_moea.learners.registry import learn, parse_learner, warm_up
-from pyweka_moea.models.front import Front
+from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, of_numbers, stopwatch
+from pyweka_moea.experiment.entrants.filtering import behind_filter
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.learners.registry import warm_up
 from pyweka_moea.weka import serve
-from pyweka_moea.weka.classifiers import java_classifier
+from pyweka_moea.weka.classifiers import java_classifier, weka_words
 from pyweka_moea.weka.folds import scheme_key
 from pyweka_moea.weka.jvm import java
-from pyweka_moea.weka.messages import model_reply
 from pyweka_moea.weka.names import is_ours
 from pyweka_moea.weka.scoring import Predictions
 from pyweka_moea.weka.sizes import additional_measures, model_size
 
 
-class _Training(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    front: Front | None = None
-
-
-def _describe(classifier: Any) -> Description:
+def describe(classifier: Any) -> Description:
     size = int(java("pywekamoea.Tables").serializedSize(classifier))
     return Description(str(classifier.toString()), *model_size(classifier), size, additional_measures(classifier))
 
 
 @dataclass(frozen=True)
 class WekaEntrant(Entrant):
-    text: str  # a learner string, in which ours have their seed
+    text: str
+    seed_step: int = 0
 
-    def _settings(self, subject: Subject) -> Any:
-        """Ours are told of the group, and keep it out of their rules. The others never see it."""
-        settings: Any = parse_learner(self.text, group=subject.group)
-        if subject.group not in (None, settings.group):
-            raise InputError(f"the group is {subject.group!r}, and that of {self.name} is {settings.group!r}")
-        return settings
+    @property
+    def _wrapped(self) -> list[str]:
+        return list(filter(is_ours, re.findall(r"[\w.]+", self.text)))
 
-    def _untrained(self, subject: Subject) -> Any:
-        return java_classifier(self._settings(subject) if is_ours(self.text) else self.text)
+    def key(self, task: Task) -> tuple[str, str, str]:
+        return scheme_key(java_classifier(self.text))
 
-    def key(self, subject: Subject) -> tuple[str, str, str]:
-        return scheme_key(self._untrained(subject))
+    def reseeded(self, step: int) -> Self:
+        return replace(self, seed_step=step)
 
-    def _train_ours(self, classifier: Any, subject: Subject, rows: Array, single_thread: bool) -> _Training:
-        """Straight from the table, so that the whole front is at hand."""
-        settings, train = self._settings(subject), subject.data.take(rows)
-        settings.n_jobs = 1 if single_thread else settings.n_jobs
-        warm_up(self.text)
-        started, cpu_started = time.perf_counter(), time.process_time()
-        front = learn(train, settings)
-        classifier.install(model_reply(front.model_, train.class_index))
-        return _Training(time.perf_counter() - started, time.process_time() - cpu_started, front)
-
-    def _train_wekas(self, classifier: Any, subject: Subject, rows: Array, single_thread: bool) -> _Training:
-        wrapped, train = list(filter(is_ours, re.findall(r"[\w.]+", self.text))), subject.instances(rows)
-        for name in wrapped:
+    def warm_up(self) -> None:
+        for name in self._wrapped:
             warm_up(name)
+
+    def _untrained(self, task: Task) -> Any:
+        classifier = java_classifier(self.text)
+        has_seed = hasattr(classifier, "setSeed")
+        if self.seed_step and has_seed:
+            classifier.setSeed(classifier.getSeed() + self.seed_step)
+        if task.filter:
+            # A FilteredClassifier draws its learner's seed from its own.
+            is_seeded = has_seed and "-S" in weka_words(self.text)
+            seed = int(classifier.getSeed()) if is_seeded else 1 + self.seed_step
+            classifier = behind_filter(classifier, task.filter, task.roles.left_out, seed)
+        # Copied, as in Weka's own experiments, since that changes a model's serialized size.
+        return java("weka.classifiers.AbstractClassifier").makeCopy(classifier)
+
+    def fit(self, task: Task, train: Array, test: Array, single_thread: bool = False) -> Fitted:
+        if task.roles.time:
+            raise InputError("Weka's learners cannot learn a time to an event; scikit-survival's can, by import path")
+        classifier = self._untrained(task)
+        blanked = task.roles.left_out if task.filter else None
+        training_rows = task.instances(train, blanked)
         # Our searches run on threads of their own. Weka's learners are spared the time of the JVM's compiler.
-        cpu_time = time.process_time if wrapped else time.thread_time
-        started, cpu_started = time.perf_counter(), cpu_time()
+        watch = stopwatch(time.process_time if self._wrapped else time.thread_time)
         serve.context.single_thread = single_thread
         try:
-            classifier.buildClassifier(train)
+            classifier.buildClassifier(training_rows)
         finally:
             serve.context.single_thread = False
-        return _Training(time.perf_counter() - started, cpu_time() - cpu_started)
 
-    def fit(self, subject: Subject, rows: Array, single_thread: bool = False) -> Fitted:
-        # Copied, as in Weka's own experiments, since that changes a model's serialized size.
-        classifier = java("weka.classifiers.AbstractClassifier").makeCopy(self._untrained(subject))
-        ours = is_ours(self.text)
-        training = (self._train_ours if ours else self._train_wekas)(classifier, subject, rows, single_thread)
+        def predict() -> Predictions:
+            recorded = java("pywekamoea.Replay").record(classifier, task.instances(test, blanked))
+            outputs = np.array(recorded).reshape(len(test), -1)
+            return Predictions.likeliest(outputs) if task.schema.has_classes else of_numbers(task, outputs)
 
-        def predict(test: Array) -> Predictions:
-            recorded = java("pywekamoea.Replay").record(classifier, subject.instances(test, with_group=ours))
-            return Predictions.likeliest(np.array(recorded).reshape(len(test), -1))
-
-        return Fitted(predict, lambda: _describe(classifier), *training)
+        return Fitted(predict, lambda: describe(classifier), watch())

@@ -21,14 +21,12 @@ class Estimate:
     mean: str
     spread: str = ""
     verdict: int = 0  # 1 if significantly better than the baseline, and -1 if worse
-    count: int | None = None  # its folds, where they are fewer than the row's
     is_best: bool = False
 
     @property
     def remarks(self) -> str:
         """What follows the mean."""
-        spread, count = f" ± {self.spread}" if self.spread else "", "" if self.count is None else f" [{self.count}]"
-        return spread + count + ("", " (+)", " (-)")[self.verdict]
+        return (f" ± {self.spread}" if self.spread else "") + ("", " (+)", " (-)")[self.verdict]
 
 
 Cell = str | Estimate
@@ -36,8 +34,13 @@ Cell = str | Estimate
 
 @dataclass(frozen=True)
 class Table:
+    """In LaTeX the title and notes are a caption. Elsewhere they are a heading, and paragraphs below the table."""
+
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    title: str = ""
+    notes: Sequence[str] = ()
+    label: str = ""  # by which a paper refers to it
     n_totals: int = 0  # how many rows at the end sum up the others
 
 
@@ -48,11 +51,11 @@ class Listing:
 
 
 @dataclass(frozen=True)
-class Figure:
-    """Shown in HTML only."""
+class Illustration:
+    """Shown in HTML only. Each panel is an image of its own, so that a narrow screen can stack them."""
 
     caption: str
-    data_uri: str
+    images: Sequence[tuple[str, int]]  # a data URI, and its width in pixels
 
 
-Block = Heading | Paragraph | Table | Listing | Figure
+Block = Heading | Paragraph | Table | Listing | Illustration

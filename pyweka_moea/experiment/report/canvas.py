@@ -3,26 +3,33 @@
 import base64
 import io
 import math
+import re
 import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, MaxNLocator, SymmetricalLogLocator
 
 from pyweka_moea.data.values import printable
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import PathLike, replacing
 
 MARKERS = "osD^vP*X<>h"
 PANELS_ACROSS = 3
-LABEL_LETTERS, LABEL_LINES = 32, 3
+PANEL_INCHES = 3.5  # as wide as a phone
+LABEL_LETTERS, LABEL_LINES = 24, 3
+USUAL_FONT = "DejaVu Sans"
 # With maths off, a name with dollar signs stays a name. Journals refuse the Type 3 fonts that PDFs have by default.
 _STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "font.size": 9}
 _STYLE |= {"pdf.fonttype": 42, "axes.formatter.useoffset": False}
@@ -31,8 +38,27 @@ _STYLE |= {"pdf.fonttype": 42, "axes.formatter.useoffset": False}
 @contextmanager
 def drawing() -> Iterator[None]:
     with matplotlib.rc_context({**_STYLE, "svg.hashsalt": "pyweka-moea"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        warnings.filterwarnings("ignore", message="Glyph .* missing")  # `save_figure` says so once
         yield
+
+
+@cache
+def _font_with(letter: str) -> str | None:
+    """An installed font that can draw it: the usual one, or else a plain one if there is any."""
+    fonts = [font for font in font_manager.fontManager.ttflist if font.style == "normal" and font.weight == 400]
+    fonts.sort(key=lambda font: (font.name != USUAL_FONT, "Sans" not in font.name, font.name))
+    drawing_it = (font.name for font in fonts if font_manager.get_font(font.fname).get_char_index(ord(letter)))
+    return next((name for name in drawing_it if not name.startswith("Last Resort")), None)
+
+
+def _choose_fonts(figure: Figure) -> list[str]:
+    """Give each text the fonts that its script needs, and return the letters that none has."""
+    lacking: list[str] = []
+    for text in figure.findobj(Text):
+        fonts = {letter: _font_with(letter) for letter in text.get_text() if not letter.isascii()}
+        text.set_fontfamily([*dict.fromkeys([USUAL_FONT, *filter(None, fonts.values())]), "sans-serif"])
+        lacking += [letter for letter, font in fonts.items() if font is None]
+    return lacking
 
 
 def _shortened(name: str) -> str:
@@ -73,32 +99,62 @@ def size_axis(axes: Any, label: str) -> None:
     axes.set_xlabel(label)
 
 
-def panels(
-    names: Sequence[str], draw: Callable[[Any, int], None], legend: dict[str, dict[str, str]], height: float = 2.9
-) -> Figure:
-    """A titled panel for each name, drawn by its position. `legend` has each listed learner's look."""
-    across = 2 if len(names) == 4 else min(PANELS_ACROSS, len(names))
-    down, titles = math.ceil(len(names) / across), labels_for(list(dict.fromkeys(names)))
-    labels = labels_for(list(legend))
-    legend_height = 0.3 + sum(0.07 + 0.15 * len(label.splitlines()) for label in labels.values())
-    with drawing():
-        figure = Figure((max(3.4 * across, 5) + 1.6, max(height * down + 0.2, legend_height)), layout="constrained")
-        for position, name in enumerate(names):
-            axes = figure.add_subplot(down, across, position + 1, title=titles[name])
-            axes.grid(alpha=0.25)
-            draw(axes, position)
-        if legend:
-            handles = [Line2D([], [], **{"linestyle": ""} | style) for style in legend.values()]
-            # A leading underscore would hide an entry.
-            figure.legend(handles, [" " + labels[name] for name in legend], loc="outside right upper", frameon=False)
-    return figure
-
-
-def data_uri(figure: Figure) -> str:
+def svg_image(figure: Figure) -> tuple[str, int]:
+    """A data URI, and its width in pixels. Its text stays text, which a browser can draw in any script."""
     image = io.BytesIO()
-    with drawing():
-        figure.savefig(image, format="svg", metadata={"Date": None}, bbox_inches="tight")
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    with drawing(), matplotlib.rc_context({"svg.fonttype": "none"}):
+        _choose_fonts(figure)
+        figure.savefig(image, format="svg", metadata={"Date": None}, bbox_inches="tight", pad_inches=0.05)
+    points = float(re.findall(rb'width="([\d.]+)pt"', image.getvalue())[0])
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode(), round(points * 96 / 72)
+
+
+@dataclass(frozen=True)
+class Panels:
+    """A titled panel for each name, drawn by its position. `legend` has each listed learner's look."""
+
+    names: Sequence[str]
+    draw: Callable[[Any, int], None]
+    legend: dict[str, dict[str, str]] = field(default_factory=dict)
+    height: float = 2.9
+
+    def _add_panel(self, figure: Figure, position: int, *place: int) -> None:
+        titles = labels_for(list(dict.fromkeys(self.names)))
+        axes = figure.add_subplot(*place, title=titles[self.names[position]])
+        axes.grid(alpha=0.25)
+        self.draw(axes, position)
+
+    def _add_legend(self, figure: Figure, place: str) -> None:
+        handles = [Line2D([], [], **{"linestyle": ""} | style) for style in self.legend.values()]
+        labels = [" " + label for label in labels_for(list(self.legend)).values()]  # or an underscore would hide one
+        figure.legend(handles, labels, loc=place, frameon=False)
+
+    def figure(self) -> Figure:
+        """All in one, for a file."""
+        across = 2 if len(self.names) == 4 else min(PANELS_ACROSS, len(self.names))
+        down = math.ceil(len(self.names) / across)
+        labels = labels_for(list(self.legend)).values()
+        legend_height = 0.3 + sum(0.07 + 0.15 * len(label.splitlines()) for label in labels)
+        size = max(PANEL_INCHES * across, 5) + 1.6, max(self.height * down + 0.2, legend_height)
+        with drawing():
+            figure = Figure(size, layout="constrained")
+            for position in range(len(self.names)):
+                self._add_panel(figure, position, down, across, position + 1)
+            if self.legend:
+                self._add_legend(figure, "outside right upper")
+        return figure
+
+    def images(self) -> list[tuple[str, int]]:
+        """The legend and each panel apart, for a page."""
+        figures = []
+        with drawing():
+            if self.legend:
+                figures.append(Figure((0.1, 0.1)))
+                self._add_legend(figures[-1], "center")
+            for position in range(len(self.names)):
+                figures.append(Figure((PANEL_INCHES, self.height), layout="constrained"))
+                self._add_panel(figures[-1], position)
+        return [svg_image(figure) for figure in figures]
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
@@ -106,4 +162,6 @@ def save_figure(figure: Figure, path: PathLike) -> None:
     if kind not in ("png", "svg", "pdf"):
         raise InputError(f"{path}: plots are written as .png, .svg or .pdf")
     with drawing(), replacing(path) as scratch:
+        if lacking := _choose_fonts(figure):
+            warn(f"{path}: no installed font can draw {lacking[0]!r}; install one for its script, such as Noto Sans")
         figure.savefig(scratch, format=kind, dpi=130, bbox_inches="tight")

@@ -1,88 +1,154 @@
-"""The learners' figures for one measure, paired by fold."""
+"""The learners' figures for one metric, paired by fold."""
 
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.experiment.metrics import direction, metric_column
-from pyweka_moea.experiment.report.statistics import LEVEL, corrected_p
+from pyweka_moea.experiment.metrics import Metric, find_metric, with_every_fold
+from pyweka_moea.experiment.report.statistics import LEVEL, corrected_p, without_noise
+
+_DIRECTIONS = {"higher": 1, "lower": -1}
+
+
+def _directed(metric: Metric, better: str | None) -> Metric:
+    if better not in (None, *_DIRECTIONS):
+        raise InputError(f"better must be 'higher' or 'lower', not {better!r}")
+    if better is None and not metric.direction:
+        raise InputError(
+            f"nothing says which way {metric.column} is better; give --better higher or --better lower "
+            "(better= in Python)"
+        )
+    return metric if better is None else metric._replace(direction=_DIRECTIONS[better])
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`frame` has a row for each fold; `column` is the measure."""
+    """`frame` has a row for each fold."""
 
     frame: Any
-    column: str
+    metric: Metric
     baseline: str
     alpha: float = LEVEL
 
     @classmethod
-    def of(cls, frame: Any, metric: str, baseline: str | None = None, alpha: float = LEVEL) -> "Comparison":
+    def of(
+        cls,
+        frame: Any,
+        metric: str | None = None,
+        baseline: str | None = None,
+        alpha: float = LEVEL,
+        better: str | None = None,
+    ) -> Self:
         learners = list(frame["Learner"].unique())
         if baseline is not None and baseline not in learners:
             raise InputError(f"the results have no learner {baseline!r}; {suggestion(str(baseline), learners)}")
         if not isinstance(alpha, numbers.Real) or not 0 < alpha < 1:
             raise InputError(f"the significance level must lie between 0 and 1, not {alpha!r}")
-        return cls(frame, metric_column(frame, metric), baseline or learners[0], alpha)
+        frame = with_every_fold(frame)
+        return cls(frame, _directed(find_metric(frame, metric), better), baseline or learners[0], alpha)
 
-    @property
+    def by(self, metric: Metric) -> Self:
+        return replace(self, metric=metric)
+
+    @cached_property
     def learners(self) -> list[str]:
         return list(self.frame["Learner"].unique())
 
+    @property
+    def title(self) -> str:
+        """The metric, and on which rows it was measured."""
+        if not self.metric.of_test_rows:
+            return self.metric.title
+        is_training = "Protocol" in self.frame and (self.frame["Protocol"] == "training").any()
+        return self.metric.title + (", on the training rows" if is_training else ", held out")
+
+    @property
+    def has_unit(self) -> bool:
+        """Whether each data set has its own unit. The errors of class probabilities have none."""
+        return self.metric.has_unit and "Percent_correct" not in self.frame
+
     @cached_property
-    def scores(self) -> dict[str, Any]:
+    def all_scores(self) -> dict[str, Any]:
         """For each data set, a row for each fold and a column for each learner. An undefined figure is NaN."""
         keys = [name for name in ("Key_Run", "Key_Fold", "Learner") if name in self.frame]
         return {
-            dataset: rows.groupby(keys)[self.column].mean().unstack().reindex(columns=self.learners)
+            dataset: rows.groupby(keys)[self.metric.column].mean().unstack().reindex(columns=self.learners)
             for dataset, rows in self.frame.groupby("Dataset", sort=False)
+            if rows[self.metric.column].notna().any()
         }
 
-    def paired(self, dataset: str) -> Any:
-        """As in Weka's tester, a fold counts only if the baseline has a figure for it too, unless it has none."""
-        scores = self.scores[dataset]
-        shared = scores[self.baseline].notna()
-        return scores[shared] if shared.any() else scores
+    @cached_property
+    def scores(self) -> dict[str, Any]:
+        """Only the folds that all the learners have, apart from those learners that have none."""
+        return {
+            dataset: scores[scores.dropna(axis=1, how="all").notna().all(axis=1)]
+            for dataset, scores in self.all_scores.items()
+        }
+
+    def is_whole(self, dataset: str) -> bool:
+        """Whether no fold was left out for a learner's sake. If some were, the rest are no fair sample."""
+        return len(self.scores[dataset]) == len(self.all_scores[dataset].dropna(how="all"))
 
     @cached_property
     def means(self) -> Any:
         """A row for each data set."""
         import pandas as pd
 
-        return pd.DataFrame({dataset: self.paired(dataset).mean() for dataset in self.scores}).T
+        return pd.DataFrame({dataset: scores.mean() for dataset, scores in self.scores.items()}).T
 
     @cached_property
-    def largest(self) -> float:
-        return float(self.means.abs().max().max())
+    def ranked_scores(self) -> tuple[str, Any]:
+        """What ranks are taken over, which is the data sets if there are several, and the figures to rank."""
+        first, *others = self.scores.values()
+        over, scores = ("data sets", self.means) if others else (self.unit_of_runs, first)
+        return over, without_noise(scores.dropna(how="all").dropna(axis=1))
+
+    @property
+    def mean_ranks(self) -> Any:
+        return self.ranked_scores[1].rank(axis=1, ascending=self.metric.direction < 0).mean()
 
     @cached_property
-    def _folds(self) -> dict[tuple[str, str], Array]:
-        return {
-            (data, name): folds.to_numpy() for data, scores in self.scores.items() for name, folds in scores.items()
-        }
+    def _seeded(self) -> set[str]:
+        """The data sets whose runs have one fixed split, and differ only in the seed."""
+        if "Repeats" not in self.frame:
+            return set()
+        rows = self.frame[self.frame["Repeats"] == "seeds"]
+        is_one_split = rows.groupby("Dataset")["Key_Fold"].nunique() == 1 if "Key_Fold" in rows else None
+        return set(rows["Dataset"] if is_one_split is None else is_one_split.index[is_one_split])
+
+    @property
+    def unit_of_runs(self) -> str:
+        return "seeds" if self._seeded >= set(self.scores) else "folds"
 
     @cached_property
     def _test_to_train(self) -> Any:
-        sizes = self.frame.groupby("Dataset")[["Number_of_testing_instances", "Number_of_training_instances"]].sum()
-        return sizes.iloc[:, 0] / sizes.iloc[:, 1]
+        """The t-test's allowance for shared training rows. Seeds are independent draws, and need none."""
+        frame = self.frame
+        tested = frame["Number_of_testing_instances"]  # Weka sums their weights here, and not for the training rows
+        tested = frame["Testing_rows"].fillna(tested) if "Testing_rows" in frame else tested
+        sums = frame.assign(tested=tested).groupby("Dataset")[["tested", "Number_of_training_instances"]].sum()
+        return (sums["tested"] / sums["Number_of_training_instances"]).mask(sums.index.isin(self._seeded), 0.0)
+
+    def _differences(self, dataset: str, learner: str, other: str) -> Any:
+        scores = self.scores[dataset]
+        differences = scores[learner].to_numpy() - scores[other].to_numpy()
+        return differences[~np.isnan(differences)]
 
     def p_value(self, dataset: str, learner: str, other: str) -> float:
         """Of the corrected t-test; NaN if they share fewer than two folds."""
-        return corrected_p(self._folds[dataset, other], self._folds[dataset, learner], self._test_to_train[dataset])
+        return corrected_p(self._differences(dataset, learner, other), self._test_to_train[dataset])
 
     def verdict(self, dataset: str, learner: str, other: str) -> int | None:
         """1 if `learner` is significantly better than `other`, -1 if worse, 0 if neither; None with no shared fold."""
-        differences = self._folds[dataset, learner] - self._folds[dataset, other]
-        if learner == other or np.isnan(differences).all():
+        differences = self._differences(dataset, learner, other)
+        if learner == other or not len(differences) or not self.metric.direction:
             return None
         is_significant = self.p_value(dataset, learner, other) <= self.alpha
-        return direction(self.column) * int(np.sign(np.nanmean(differences))) if is_significant else 0
+        return self.metric.direction * int(np.sign(differences.mean())) if is_significant else 0
 
     def tally(self, learner: str, other: str) -> tuple[int, ...]:
         """Wins, ties and losses over the data sets."""

@@ -1,72 +1,83 @@
 """What a report says."""
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
 
-from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.metrics import METRICS, is_held_out, metric_column, title_of
+from pyweka_moea.experiment.metrics import METRICS, metric_in
 from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report import tables
-from pyweka_moea.experiment.report.blocks import Block, Figure, Heading, Listing, Paragraph
+from pyweka_moea.experiment.report.blocks import Block, Heading, Illustration, Listing, Paragraph
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import significance_chain
+from pyweka_moea.metrics.names import AT
 
-PAIRS = "pairs"
-_FURTHER = (
-    *("rules", "roc_area", "prc_area", "mcc", "log_loss", "brier"),
-    *("positive_recall", "positive_precision", "positive_prc_area", "serialized_size", "train_seconds", "cpu_seconds"),
+_OF_CLASSES = ("roc_area", "prc_area", "mcc", "log_loss", "brier")
+_OF_THE_POSITIVE = ("positive_recall", "positive_precision", "positive_prc_area")
+_OF_OTHER_FAMILIES = (
+    *("correlation", "rmse", "mae", "relative_absolute_error", "root_relative_squared_error", "r2", "range_coverage"),
+    *("deviance", "deviance_explained", "observed_to_expected", "concordance"),
 )
+_OF_THE_MAKING = ("serialized_size", "train_seconds", "cpu_seconds", "hypervolume", "evaluations", "front_size")
 
 
-def _others(comparison: Comparison, metrics: tuple[str, ...]) -> list[Comparison]:
-    """The comparisons by those of these metrics that the results have."""
-    frame, columns = comparison.frame, [METRICS[name].column for name in metrics]
-    present = [name for name in columns if name != comparison.column and name in frame and frame[name].notna().any()]
-    return [replace(comparison, column=name) for name in present]
+def _others(comparison: Comparison, columns: Sequence[str]) -> list[Comparison]:
+    """The comparisons by those of these columns that the results have."""
+    frame = comparison.frame
+    present = [column for column in columns if column in frame and frame[column].notna().any()]
+    return [comparison.by(metric_in(column)) for column in present if column != comparison.metric.column]
 
 
-def _method(frame: Any) -> str:
-    if "Protocol" not in frame or frame["Protocol"].nunique() > 1:
-        return "all folds"
-    protocol, runs = frame["Protocol"].iloc[0], frame["Key_Run"].nunique()
-    groups = f", by {frame['Group'].iloc[0]}" if "Group" in frame and frame["Group"].nunique() == 1 else ""
-    return (f"{runs} x {protocol}" if protocol.startswith(("cv:", "split:")) else protocol) + groups
+def _further(comparison: Comparison) -> list[Comparison]:
+    has_classes = "Percent_correct" in comparison.frame
+    names = ["rules", *((*_OF_CLASSES, *_OF_THE_POSITIVE) if has_classes else _OF_OTHER_FAMILIES)]
+    columns = [METRICS[name].column for name in names] + [column for column in comparison.frame if AT in column]
+    return _others(comparison, columns + [METRICS[name].column for name in _OF_THE_MAKING])
 
 
-def _measure_blocks(comparison: Comparison, tested: bool) -> list[Block]:
-    frame, title = comparison.frame, title_of(comparison.column)
-    title += ", held out" if is_held_out(comparison.column) else ""
-    blocks: list[Block] = [Heading(f"{title} ({_method(frame)})" if tested else title)]
-    blocks += tables.measure_table(comparison, tested)
-    if comparison.column.startswith("Positive_"):
-        classes = frame.dropna(subset=comparison.column).drop_duplicates("Dataset").itertuples()
-        blocks.append(Paragraph(f"Positive: {'; '.join(f'{r.Positive_class} in {r.Dataset}' for r in classes)}."))
-    if tested:
-        legend = "Mean ± standard deviation over the folds; the best is bold or starred."
-        if len(comparison.learners) > 1:
-            legend += f" (+) better, (-) worse than {comparison.baseline}, by Weka's corrected paired t-test"
-            legend += f" at {comparison.alpha:g}."
-        if len(comparison.learners) > 1 and min(map(len, comparison.scores.values())) == 1:
-            legend += " One fold allows no test, and counts as a tie."
-        if (frame["Number_of_testing_instances"] == 1).all():
-            legend += " A fold of one row has no meaningful rates, areas or kappa: pool the predictions for those."
-        blocks.append(Paragraph(legend))
-    return blocks
+def _listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def _pair_blocks(comparison: Comparison) -> list[Block]:
-    legend = "Data sets on which the row's learner wins/ties/loses against the column's, by the corrected t-test at"
-    return [
-        Heading(f"All pairs: {title_of(comparison.column)}"),
-        tables.pairs_table(comparison),
-        Paragraph(f"{legend} {comparison.alpha:g}, with no allowance for the number of pairs."),
-    ]
+def _winner_on_one(comparison: Comparison, dataset: str) -> str:
+    means = comparison.means.loc[dataset].dropna()
+    decimals = tables.decimals_of(comparison, dataset)
+    winners = tables.best_of(means, comparison.metric.direction, decimals)
+    rest = [learner for learner in means.index if learner not in winners]
+    verb = "is best" if len(winners) == 1 else "tie for best"
+    figure = tables.figure_text(means[winners[0]], decimals)
+    sentence = f"{_listed(winners)} {verb} on {dataset}, at {figure} ({comparison.title})."
+    if len(comparison.scores[dataset]) < 2 or not rest:
+        return sentence
+    close = [learner for learner in rest if comparison.verdict(dataset, winners[0], learner) != 1]
+    if not close:
+        return f"{sentence} The lead over every other learner is significant."
+    return f"{sentence} The lead over {_listed(close)} may be chance."
+
+
+def _winner_on_several(comparison: Comparison) -> str:
+    ranks = comparison.mean_ranks.sort_values(kind="stable")
+    winners = tables.best_of(ranks, -1, 2)
+    verb = "is best" if len(winners) == 1 else "tie for best"
+    first, second = ranks.index[:2]
+    wins, _, losses = comparison.tally(first, second)
+    return (
+        f"{_listed(winners)} {verb} over the {len(comparison.ranked_scores[1])} data sets, with a mean rank of "
+        f"{ranks[first]:.2f} ({comparison.title}). Against {second}, which comes next, {first} is significantly better "
+        f"on {wins} of them and worse on {losses}."
+    )
+
+
+def _winner_blocks(comparison: Comparison) -> list[Block]:
+    if len(comparison.learners) < 2:
+        return []
+    if not all(map(comparison.is_whole, comparison.scores)) or len(comparison.mean_ranks.dropna()) < 2:
+        return [Paragraph(f"No learner can be called best, since some lack figures ({comparison.title}).")]
+    first, *others = comparison.scores
+    return [Paragraph(_winner_on_several(comparison) if others else _winner_on_one(comparison, first))]
 
 
 def summary_blocks(record: Record, comparison: Comparison) -> list[Block]:
-    blocks = _measure_blocks(comparison, tested=True)
-    for sizes in _others(comparison, ("conditions",)):
-        blocks += _measure_blocks(sizes, tested=False)
+    blocks = [*_winner_blocks(comparison), tables.measure_table(comparison)]
+    blocks += [tables.measure_table(sizes, tested=False) for sizes in _others(comparison, ["Conditions"])]
     if record.failures:
         blocks.append(Heading("Failures"))
         blocks += [Paragraph(f"{learner} on {data}: {why}") for (data, learner), why in record.failures.items()]
@@ -74,50 +85,46 @@ def summary_blocks(record: Record, comparison: Comparison) -> list[Block]:
 
 
 def _test_blocks(comparison: Comparison) -> list[Block]:
-    samples = {"Across the data sets:": comparison.means} if len(comparison.scores) > 2 else {}
+    blocks: list[Block] = [Heading("Tests")]
+    if len(comparison.scores) > 2:
+        means = comparison.means
+        # Where each data set has its own unit, figures are compared as shares of its mean.
+        means = means.div(means.mean(axis=1), axis=0) if comparison.has_unit else means
+        samples = {"Across the data sets:": means}
+    else:
+        samples = {}
     samples |= {f"On {dataset}:": scores for dataset, scores in comparison.scores.items()}
-    caution = "Folds share training rows, so tests within one data set are too ready to find a difference."
-    return [
-        Heading("Tests"),
-        *(Paragraph(" ".join([on, *significance_chain(s, comparison.alpha).sentences])) for on, s in samples.items()),
-        Paragraph(f"{caution} The corrected t-test above allows for that."),
-    ]
+    for where, scores in samples.items():
+        blocks.append(Paragraph(" ".join([where, *significance_chain(scores, comparison.alpha).sentences])))
+    if comparison.unit_of_runs == "folds":
+        caution = "Folds share training rows, so tests within one data set are too ready to find a difference."
+        blocks.append(Paragraph(f"{caution} The corrected t-test above allows for that."))
+    return blocks
+
+
+def _statistic_blocks(comparison: Comparison) -> list[Block]:
+    names = ["pairs"] if len(comparison.learners) > 2 else []
+    if names and tables.can_rank(comparison):
+        names += ["ranks", "nemenyi", *(["holm"] if comparison.baseline in comparison.mean_ranks else [])]
+    return [tables.STATISTICS[name].table(comparison) for name in names]
 
 
 def _illustration_blocks(record: Record, comparison: Comparison) -> list[Block]:
-    from pyweka_moea.experiment.report.canvas import data_uri
     from pyweka_moea.experiment.report.figures import report_figures
 
     figures = report_figures(record, comparison).values()
-    blocks: list[Block] = [Heading("Figures"), *(Figure(caption, data_uri(figure)) for caption, figure in figures)]
+    blocks: list[Block] = [Heading("Figures"), *(Illustration(caption, panels.images()) for caption, panels in figures)]
     blocks += [Heading("Models"), Paragraph("Each learner's model on the first fold.")] if record.models else []
     return blocks + [Listing(f"{learner} on {data}", text) for (data, learner), text in record.models.items()]
 
 
 def report_blocks(record: Record, comparison: Comparison, illustrated: bool) -> list[Block]:
-    blocks = summary_blocks(record, comparison)
-    blocks += _pair_blocks(comparison) if len(comparison.learners) > 2 else []
-    blocks += [block for other in _others(comparison, _FURTHER) for block in _measure_blocks(other, tested=False)]
+    blocks = summary_blocks(record, comparison) + _statistic_blocks(comparison)
+    blocks += [tables.measure_table(other, tested=False) for other in _further(comparison)]
     return blocks + _test_blocks(comparison) + (_illustration_blocks(record, comparison) if illustrated else [])
 
 
-def _named(comparison: Comparison, table: str) -> Comparison:
-    if table != PAIRS:
-        return replace(comparison, column=metric_column(comparison.frame, table))
-    if len(comparison.learners) < 2:
-        raise InputError("a table of pairs needs at least two learners")
-    return comparison
-
-
-def table_blocks(comparison: Comparison, table: str) -> list[Block]:
-    """One table alone: `pairs`, or a metric's."""
-    named = _named(comparison, table)
-    return _pair_blocks(named) if table == PAIRS else _measure_blocks(named, tested=True)
-
-
-def table_records(comparison: Comparison, table: str | None) -> list[dict[str, Any]]:
-    """The figures of one table, or of every metric's, as rows of plain values."""
-    if table == PAIRS:
-        return tables.pair_records(_named(comparison, table))
-    shown = [_named(comparison, table)] if table else [comparison, *_others(comparison, ("conditions", *_FURTHER))]
+def report_records(comparison: Comparison) -> tables.Records:
+    """The figures of every metric's table, as rows of plain values."""
+    shown = [comparison, *_others(comparison, ["Conditions"]), *_further(comparison)]
     return [record for each in shown for record in tables.measure_records(each)]

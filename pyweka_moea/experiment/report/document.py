@@ -2,17 +2,17 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tabulate import tabulate
 
 from pyweka_moea.data.values import printable
-from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Figure, Heading, Listing, Paragraph, Table
+from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Heading, Illustration, Listing, Paragraph, Table
 from pyweka_moea.experiment.report.latex import render_latex
 from pyweka_moea.files import PathLike
 
-__all__ = ["Block", "Figure", "Heading", "Listing", "Paragraph", "Table", "render", "style_of"]
+PRINTED_COLUMNS = 7  # as many figures as fit across a sheet of paper
 
 
 def style_of(path: PathLike) -> str:
@@ -40,7 +40,7 @@ def _table(block: Table, style: str) -> str:
 
 
 def _plain(block: Block, style: str) -> str:
-    if isinstance(block, Figure):
+    if isinstance(block, Illustration):
         return ""
     if isinstance(block, Table):
         return _table(block, style)
@@ -53,12 +53,23 @@ def _plain(block: Block, style: str) -> str:
     return textwrap.fill(text, 110, break_on_hyphens=False, break_long_words=False) if style == "text" else text
 
 
+def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
+    """With each table's title and notes as blocks of their own."""
+    for block in blocks:
+        if isinstance(block, Table) and block.title:
+            yield Heading(block.title)
+        yield block
+        if isinstance(block, Table):
+            yield from map(Paragraph, block.notes)
+
+
 def render(blocks: Sequence[Block], style: str) -> str:
     if style == "latex":
         return render_latex(blocks)
     if style != "html":
-        return "\n\n".join(text for block in blocks if (text := _plain(block, style))) + "\n"
+        return "\n\n".join(text for block in _unfolded(blocks) if (text := _plain(block, style))) + "\n"
     import jinja2
 
     template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    return jinja2.Template(template, autoescape=True).render(blocks=[(type(b).__name__, b) for b in blocks])
+    kinds = [(type(block).__name__, block) for block in _unfolded(blocks)]
+    return jinja2.Template(template, autoescape=True).render(blocks=kinds, printed_columns=PRINTED_COLUMNS)

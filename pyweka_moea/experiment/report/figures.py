@@ -1,16 +1,18 @@
-"""Figures of an experiment's held-out results."""
+"""Figures of an experiment's results on its test rows, and the list of all a report's figures."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.metrics import direction, is_held_out, title_of
+from pyweka_moea.experiment.metrics import metric_in, with_every_fold
 from pyweka_moea.experiment.record import Record
-from pyweka_moea.experiment.report.canvas import drawing, labels_for, look, panels, size_axis
+from pyweka_moea.experiment.report import plots
+from pyweka_moea.experiment.report.canvas import Panels, drawing, labels_for, look, size_axis, svg_image
 from pyweka_moea.experiment.report.comparison import Comparison
-from pyweka_moea.experiment.report.plots import hypervolumes, pareto_fronts
-from pyweka_moea.experiment.report.statistics import nemenyi, without_noise
+from pyweka_moea.experiment.report.statistics import nemenyi
+from pyweka_moea.experiment.report.tables import can_rank
 
 _SIZES = ("Conditions", "measureNumRules", "Serialized_Model_Size")  # the most telling first
 
@@ -19,8 +21,8 @@ def _size_column(frame: Any) -> str | None:
     return next((name for name in _SIZES if name in frame and frame[name].notna().any()), None)
 
 
-def _axis_label(column: str) -> str:
-    return title_of(column) + (", held out" if is_held_out(column) else "")
+def _axis_label(comparison: Comparison) -> str:
+    return comparison.title.replace(" (", "\n(")
 
 
 def held_out_curve(models: Any, column: str) -> Any:
@@ -33,15 +35,17 @@ def held_out_curve(models: Any, column: str) -> Any:
     return places.apply(lambda fold: fold.map(last_of_size[column])).mean(axis=1, skipna=False)
 
 
-def against_size(record: Record, comparison: Comparison) -> Figure:
+def against_size(record: Record, comparison: Comparison) -> Panels:
     """Each learner's chosen model as a point, our fronts as curves, and a learner with no size as a dashed line."""
-    frame, column, learners = comparison.frame, comparison.column, comparison.learners
-    if not (size := _size_column(frame)):
+    column = comparison.metric.column
+    learners = comparison.learners
+    if not (size := _size_column(comparison.frame)):
         raise InputError("the results have no model sizes to plot")
-    sizes, fronts = frame.groupby(["Dataset", "Learner"])[size].mean().dropna(), record.held_out_fronts()
-    has_curves = size == "Conditions" and column in fronts and is_held_out(column)
+    sizes = comparison.frame.groupby(["Dataset", "Learner"])[size].mean().dropna()
+    fronts = with_every_fold(record.held_out_fronts())
+    has_curves = size == "Conditions" and column in fronts and comparison.metric.of_test_rows
     by_learner = dict(list(fronts.groupby(["Dataset", "Learner"]))) if has_curves else {}
-    datasets, legend = list(comparison.scores), dict[str, dict[str, str]]()
+    datasets = list(comparison.scores)
 
     def draw(axes: Any, position: int) -> None:
         dataset = datasets[position]
@@ -55,70 +59,86 @@ def against_size(record: Record, comparison: Comparison) -> Figure:
                 axes.plot(curve.index, curve, ".-", markersize=3, color=style["color"], linewidth=1.2)
             axes.plot(sizes[dataset, learner], figure, markersize=7, markeredgecolor="white", zorder=3, **style)
         axes.autoscale(axis="y")
-        axes.set_ylabel(_axis_label(column))
-        size_axis(axes, title_of(size))
+        axes.set_ylabel(_axis_label(comparison))
+        size_axis(axes, metric_in(size).title)
 
-    for learner in comparison.means.dropna(axis=1, how="all"):
-        legend[learner] = look(learners, learner)
+    legend = {learner: look(learners, learner) for learner in comparison.means.dropna(axis=1, how="all")}
+    for learner, style in legend.items():
         if learner not in sizes.index.get_level_values("Learner"):
-            legend[learner] |= {"marker": "", "linestyle": "--"}
+            style |= {"marker": "", "linestyle": "--"}
         elif any(name == learner and models["Model"].any() for (_, name), models in by_learner.items()):
-            legend[learner] |= {"linestyle": "-"}
-    return panels(datasets, draw, legend)
+            style |= {"linestyle": "-"}
+    return Panels(datasets, draw, legend)
 
 
-def box_plots(comparison: Comparison) -> Figure:
-    learners, datasets = comparison.learners, list(comparison.scores)
+def box_plots(comparison: Comparison) -> Panels:
+    learners = comparison.learners
+    datasets = list(comparison.scores)
     labels = list(labels_for(learners).values())
 
     def draw(axes: Any, position: int) -> None:
-        for place, (learner, folds) in enumerate(comparison.paired(datasets[position]).items()):
+        for place, (learner, folds) in enumerate(comparison.scores[datasets[position]].items()):
             fill = {"facecolor": look(learners, learner)["color"], "alpha": 0.8}
             style = {"patch_artist": True, "boxprops": fill, "medianprops": {"color": "k"}}
             axes.boxplot(folds.dropna(), positions=[-place], widths=0.6, orientation="horizontal", **style)
         axes.set_yticks(range(0, -len(learners), -1), labels)
         axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())
-        axes.set_xlabel(_axis_label(comparison.column))
+        axes.set_xlabel(_axis_label(comparison))
 
     lines = max(len(label.splitlines()) for label in labels)
-    return panels(datasets, draw, {}, height=1 + len(learners) * (0.15 + 0.13 * lines))
+    return Panels(datasets, draw, height=1 + len(learners) * (0.15 + 0.13 * lines))
 
 
-def critical_difference(scores: Any, comparison: Comparison) -> Figure:
-    import scikit_posthocs
+@dataclass(frozen=True)
+class CriticalDifference:
+    """The diagram of mean ranks. It is one panel, and answers as `Panels` do."""
 
-    labels = labels_for(comparison.learners)
-    colours = {labels[name]: look(comparison.learners, name)["color"] for name in scores}
-    scores = without_noise(scores).rename(columns=labels)
-    ranks = scores.rank(axis=1, ascending=direction(comparison.column) < 0).mean()
-    alike = (nemenyi(scores) >= comparison.alpha).astype(float)  # as p-values of 1 and 0, which suit any level
-    lines = max(len(label.splitlines()) for label in labels.values())
-    with drawing():
-        figure = Figure((8, 1.2 + 0.16 * lines * len(ranks)), layout="constrained")
-        scikit_posthocs.critical_difference_diagram(ranks, alike, ax=figure.add_subplot(), color_palette=colours)
-    return figure
+    comparison: Comparison
+
+    def figure(self, inches: float = 8) -> Figure:
+        import scikit_posthocs
+
+        comparison = self.comparison
+        labels = labels_for(comparison.learners)
+        ranks = comparison.mean_ranks
+        colours = {labels[name]: look(comparison.learners, name)["color"] for name in ranks.index}
+        p_values = nemenyi(comparison.ranked_scores[1].rename(columns=labels))
+        alike = (p_values >= comparison.alpha).astype(float)  # as p-values of 1 and 0, which suit any level
+        lines = max(len(label.splitlines()) for label in labels.values())
+        with drawing():
+            figure = Figure((inches, 1.2 + 0.16 * lines * len(ranks)), layout="constrained")
+            axes = figure.add_subplot()
+            scikit_posthocs.critical_difference_diagram(ranks.rename(labels), alike, ax=axes, color_palette=colours)
+        return figure
+
+    def images(self) -> list[tuple[str, int]]:
+        longest = max(map(len, "\n".join(labels_for(self.comparison.learners).values()).splitlines()))
+        return [svg_image(self.figure(2.8 + 0.16 * longest))]
 
 
-def report_figures(record: Record, comparison: Comparison) -> dict[str, tuple[str, Figure]]:
+def report_figures(record: Record, comparison: Comparison) -> dict[str, tuple[str, Panels | CriticalDifference]]:
     """Each figure that these results allow, with its caption, by a name for its file."""
-    figures, learners = {}, comparison.learners
+    figures: dict[str, tuple[str, Panels | CriticalDifference]] = {}
+    learners = comparison.learners
+    unit = comparison.unit_of_runs
     if _size_column(comparison.frame):
-        caption = "Held-out figure against model size, each a mean over the folds. A point is a learner's chosen model,"
+        caption = f"The figure against model size, each a mean over the {unit}. A point is a learner's chosen model,"
         caption += " a curve is its whole front, and a dashed line is a learner with no such size."
         figures["against-size"] = caption, against_size(record, comparison)
-    figures["box-plots"] = "Box plots of the held-out figure over the folds.", box_plots(comparison)
-    first, *others = comparison.scores.values()
-    over, scores = ("data sets", comparison.means.dropna(axis=1)) if others else ("folds", first.dropna(axis=1))
-    if min(scores.shape) > 1:
-        caption = f"Critical difference: mean rank over the {over}, 1 being best. Nemenyi's test cannot tell apart"
-        figures["critical-difference"] = (
-            f"{caption} learners that a bar joins.",
-            critical_difference(scores, comparison),
-        )
-    if record.fronts:
+    figures["box-plots"] = f"Box plots of the figure over the {unit}.", box_plots(comparison)
+    if can_rank(comparison):
+        caption = f"Critical difference: mean rank over the {comparison.ranked_scores[0]}, 1 being best."
+        caption += " Nemenyi's test cannot tell apart learners that a bar joins."
+        figures["critical-difference"] = caption, CriticalDifference(comparison)
+    if runs := record._searches():
         caption = "Pareto fronts on the first fold's training rows. A ring marks the chosen model."
-        figures["training-fronts"] = caption, pareto_fronts(record.fronts, learners)
-    if traced := {key: front for key, front in record.fronts.items() if front.hypervolume_steps}:
-        caption = "Hypervolume by generation on the first fold. Voting rules and rule lists measure size differently."
-        figures["hypervolumes"] = caption, hypervolumes(traced, learners)
+        figures["training-fronts"] = caption, plots.first_fronts(runs, learners)
+    if repeated := {key: found for key, found in runs.items() if len(found) > 1 and len(found[0].sizes) > 1}:
+        caption = f"Attainment surfaces on the training rows. The line is what half of the {unit} reach within each"
+        caption += " size, and the band runs from the best to the worst."
+        figures["attainment"] = caption, plots.attainment_surfaces(repeated, learners)
+    if traced := {key: found for key, found in runs.items() if all(search.hypervolume_steps for search in found)}:
+        caption = f"Hypervolume as the search goes on: the median over the {unit}, in a band between the quartiles."
+        caption += " Searches that measure or limit size differently cannot be compared by it."
+        figures["hypervolumes"] = caption, plots.convergence(traced, learners)
     return figures

@@ -1,16 +1,19 @@
 """A report as LaTeX that needs no package and fits an article's page. It compiles alone, or inside a paper."""
 
+import itertools
 import math
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from pyweka_moea.data.values import printable
 from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Heading, Listing, Paragraph, Table
 
 # Widths are in digits of the tables' type, on the narrowest page of the standard article class.
-PAGE_WIDTH, PAGE_LINES, COLUMN_GAP = 77, 44, 1.5
+PAGE_WIDTH, PAGE_LINES, COLUMN_GAP = 77, 36, 1.5
 LABEL_LETTERS, HEADER_LETTERS = 22, 10
+WIDEST_WORD = 34  # two such columns fill the page
 _WIDTHS = {"ijlf.,:;'[]": 0.62, "rstI -()": 0.8, "0123456789/acegoz": 1.0, "bdhknpquvxy_": 1.12, "MWm%@": 2.06}
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "-": "-{}", "±": r"$\pm$"}
@@ -20,12 +23,14 @@ _START = r"""\ifdefined\section\else
 \fi"""
 _END = r"\csname endofreport\endcsname"
 # In a narrower column, a table is scaled down if the paper has loaded graphicx.
-_TABLE = r"""\begin{center}\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.15}
-\sbox0{\begin{tabular}{%s}
-%s
+_TABLE = r"""\begin{table}[!htbp]\centering
+\caption{%(title)s}\label{tab:%(label)s}\smallskip
+\footnotesize\setlength{\tabcolsep}{3pt}\renewcommand{\arraystretch}{1.15}
+\sbox0{\begin{tabular}{%(columns)s}
+%(lines)s
 \end{tabular}}
 \ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0
-\end{center}"""
+%(notes)s\end{table}"""
 
 
 def _escaped(text: str) -> str:
@@ -47,12 +52,13 @@ class _Box:
 
     def __init__(self, cell: Cell, letters: int, stacked: bool) -> None:
         if not isinstance(cell, Estimate):
-            lines = textwrap.wrap(cell and printable(cell), letters) or [""]
-            self.lines, self.width = list(map(_escaped, lines)), max(map(_text_width, lines))
+            lines = textwrap.wrap(cell and printable(cell), letters, break_long_words=False, break_on_hyphens=False)
+            self.lines = list(map(_escaped, lines or [""]))
+            self.width = max(map(_text_width, lines), default=0)
             return
-        mean = cell.mean.replace("-", "$-$") if cell.mean != "-" else "--"
+        mean = _escaped(cell.mean).replace("-", "$-$") if cell.mean != "-" else "--"
         mean = (rf"\textbf{{{mean}}}" if cell.is_best else mean) + ("", "$^{+}$", "$^{-}$")[cell.verdict]
-        small = ("±" + cell.spread if cell.spread else "") + ("" if cell.count is None else f" [{cell.count}]")
+        small = "±" + cell.spread if cell.spread else ""
         widths = 1.1 * len(cell.mean) + 1.5 * abs(cell.verdict), 0.85 * len(small) + bool(small)
         parts = [mean, rf"{{\tiny{_escaped(small)}}}"] if small else [mean]
         self.lines, self.width = (parts, max(widths)) if stacked else ([r"\,".join(parts)], sum(widths))
@@ -82,7 +88,21 @@ def _runs(sizes: Sequence[float], room: float) -> list[range]:
     return [range(0)]
 
 
-def _tables(table: Table) -> Iterator[str]:
+def _with_keys(table: Table) -> Table:
+    """A name is never broken inside a word. One with a word too wide for the page is numbered, and given in a note."""
+    keys: dict[str, str] = {}
+
+    def shown(name: Cell) -> str:
+        is_narrow = max(map(_text_width, str(name).split()), default=0) <= WIDEST_WORD
+        return str(name) if is_narrow else keys.setdefault(str(name), f"({len(keys) + 1})")
+
+    headers = [shown(header) for header in table.headers]
+    rows = [[shown(row[0]), *row[1:]] for row in table.rows]
+    notes = [*table.notes, *(f"{key} is {name}." for name, key in keys.items())]
+    return replace(table, headers=headers, rows=rows, notes=notes)
+
+
+def _floats(table: Table) -> Iterator[str]:
     """A table that is too wide puts each spread under its mean. If it is still too wide, or too long, it is split."""
     boxes, widths = _boxes(table, stacked=False)
     if sum(widths) > PAGE_WIDTH:
@@ -94,15 +114,23 @@ def _tables(table: Table) -> Iterator[str]:
         rule = "\\hline\n" if table.n_totals and row == len(boxes) - table.n_totals else ""
         return rule + " & ".join(cells) + r" \\"
 
-    for columns in _runs(widths, PAGE_WIDTH - widths[0]):
-        for rows in _runs(heights, PAGE_LINES - heights[0]):
-            lines = [r"\hline", line(0, columns), r"\hline", *(line(row, columns) for row in rows), r"\hline"]
-            yield _TABLE % ("l" + "r" * len(columns), "\n".join(lines))
+    label = re.sub(r"[^A-Za-z0-9_]+", "-", table.label or table.title).strip("-")
+    parts = itertools.product(_runs(widths, PAGE_WIDTH - widths[0]), _runs(heights, PAGE_LINES - heights[0]))
+    for number, (columns, rows) in enumerate(parts, 1):
+        lines = [r"\hline", line(0, columns), r"\hline", *(line(row, columns) for row in rows), r"\hline"]
+        title = _prose(table.title + (", continued" if number > 1 else ""))
+        yield _TABLE % {
+            "title": title,
+            "label": label + (f"-{number}" if number > 1 else ""),
+            "columns": "l" + "r" * len(columns),
+            "lines": "\n".join(lines),
+            "notes": rf"\par\smallskip{_block(Paragraph(' '.join(table.notes)))}" + "\n" if table.notes else "",
+        }
 
 
 def _block(block: Block) -> str:
     if isinstance(block, Table):
-        return "\n".join(_tables(block))
+        return "\n".join(_floats(_with_keys(block)))
     if isinstance(block, Heading):
         return rf"\subsection*{{\raggedright {_prose(block.text)}}}"
     if isinstance(block, Paragraph):

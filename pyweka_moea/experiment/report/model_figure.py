@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pyweka_moea.data.values import printable
+from pyweka_moea.experiment.predictions import Search
 from pyweka_moea.experiment.report.canvas import drawing, size_axis
-from pyweka_moea.experiment.report.plots import pareto_fronts
+from pyweka_moea.experiment.report.plots import first_fronts
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.scorecard import Scorecard
@@ -26,7 +27,7 @@ def model_figure(front: Front, name: str) -> Figure:
 
 @singledispatch
 def _figure(model: Model, front: Front, name: str) -> Figure:
-    return pareto_fronts({(name, front.learner): front}, [front.learner])
+    return first_fronts({(name, front.learner): [Search.of(front)]}, [front.learner]).figure()
 
 
 def _short(text: str) -> str:

@@ -1,56 +1,103 @@
-"""Figures of fronts on their training rows."""
+"""Figures of searches on their training rows: fronts, attainment surfaces and convergence."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from matplotlib.figure import Figure
+import numpy as np
 
-from pyweka_moea.experiment.report.canvas import look, panels, save_figure, size_axis
-from pyweka_moea.families.objectives.registry import OBJECTIVES
-from pyweka_moea.models.front import Front
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.experiment.predictions import Search
+from pyweka_moea.experiment.report.canvas import Panels, look, size_axis
 
-__all__ = ["hypervolumes", "pareto_fronts", "save_figure"]
-Fronts = Mapping[tuple[str, str], Front]  # by data set and learner
-
-
-def _objective_label(front: Front) -> str:
-    title = front.measure[0]
-    return f"Training {title}{OBJECTIVES[front.model_.objective].UNIT}"
+Runs = Mapping[tuple[str, str], Sequence[Search]]  # each run's search, by data set and learner
+Labels = Callable[[Search], tuple[str, str]]  # of the two axes
+CURVE_POINTS = 200
 
 
-def _draw_front(axes: Any, front: Front, style: dict[str, str]) -> None:
-    sizes, figures = [model.n_conditions for model in front.front_], front.measure[1]
-    axes.plot(sizes, figures, drawstyle="steps-post", markersize=3, linewidth=1, **style)
-    axes.plot(sizes[front.chosen], figures[front.chosen], "o", markersize=10, fillstyle="none", color=style["color"])
-
-
-def _draw_hypervolume(axes: Any, front: Front, style: dict[str, str]) -> None:
-    axes.plot(*zip(*front.hypervolume_steps, strict=True), drawstyle="steps-post", color=style["color"])
-
-
-def _by_dataset(
-    fronts: Fronts, learners: Sequence[str], draw_one: Any, x_label: str, y_label: Callable[[Front], str]
-) -> Figure:
-    """A panel for each data set, and for each thing that is measured on it."""
-    groups: dict[tuple[str, str], dict[str, Front]] = {}
-    for (dataset, learner), front in fronts.items():
-        groups.setdefault((dataset, y_label(front)), {})[learner] = front
+def _by_dataset(runs: Runs, learners: Sequence[str], draw_runs: Any, labels_of: Labels) -> Panels:
+    """A panel for each data set, and for each pair of things that are measured on it."""
+    groups: dict[tuple[str, str, str], dict[str, Sequence[Search]]] = {}
+    for (dataset, learner), searches in runs.items():
+        groups.setdefault((dataset, *labels_of(searches[0])), {})[learner] = searches
 
     def draw(axes: Any, position: int) -> None:
         key = list(groups)[position]
-        for learner, front in groups[key].items():
-            draw_one(axes, front, look(learners, learner))
-        axes.set_ylabel(key[1])
-        size_axis(axes, x_label)
+        for learner, searches in groups[key].items():
+            draw_runs(axes, searches, look(learners, learner))
+        axes.set_ylabel(key[2])
+        if axes.get_xscale() == "log":
+            axes.set_xlabel(key[1])
+        else:
+            size_axis(axes, key[1])
 
-    shown = {learner for _, learner in fronts}
-    return panels([name for name, _ in groups], draw, {n: look(learners, n) for n in learners if n in shown})
-
-
-def pareto_fronts(fronts: Fronts, learners: Sequence[str]) -> Figure:
-    """Each front by the objective that it optimised."""
-    return _by_dataset(fronts, learners, _draw_front, "Conditions", _objective_label)
+    shown = {learner for _, learner in runs}
+    return Panels([key[0] for key in groups], draw, {name: look(learners, name) for name in learners if name in shown})
 
 
-def hypervolumes(fronts: Fronts, learners: Sequence[str]) -> Figure:
-    return _by_dataset(fronts, learners, _draw_hypervolume, "Generation or round", lambda _: "Training hypervolume")
+def _front_labels(search: Search) -> tuple[str, str]:
+    return search.size_title, search.title
+
+
+def first_fronts(runs: Runs, learners: Sequence[str]) -> Panels:
+    """The first run's front by the objective that it optimised, with a ring on its chosen model."""
+
+    def draw(axes: Any, searches: Sequence[Search], style: dict[str, str]) -> None:
+        first = searches[0]
+        axes.plot(first.sizes, first.figures, drawstyle="steps-post", markersize=3, linewidth=1, **style)
+        chosen = first.sizes[first.chosen], first.figures[first.chosen]
+        axes.plot(*chosen, "o", markersize=10, mfc="none", color=style["color"])
+
+    return _by_dataset(runs, learners, draw, _front_labels)
+
+
+def attained(searches: Sequence[Search]) -> tuple[Array, Array]:
+    """Sizes, and `[3, size]`: the figure within that size that one run reaches, that half do, and that all do."""
+    sizes = np.unique([size for search in searches for size in search.sizes])
+    losses = np.full((len(searches), len(sizes)), np.inf)
+    figures = np.full(losses.shape, np.nan)  # where a run has no model so small
+    for run, search in enumerate(searches):
+        for size, loss, figure in zip(search.sizes, search.losses, search.figures, strict=True):
+            is_better = (sizes >= size) & (loss < losses[run])
+            losses[run, is_better] = loss
+            figures[run, is_better] = figure
+    best_first = np.take_along_axis(figures, losses.argsort(axis=0), axis=0)
+    return sizes, best_first[[0, (len(searches) - 1) // 2, -1]]
+
+
+def attainment_surfaces(runs: Runs, learners: Sequence[str]) -> Panels:
+    def draw(axes: Any, searches: Sequence[Search], style: dict[str, str]) -> None:
+        sizes, (best, median, worst) = attained(searches)
+        axes.fill_between(sizes, best, worst, step="post", color=style["color"], alpha=0.2, linewidth=0)
+        axes.plot(sizes, median, drawstyle="steps-post", markersize=3, linewidth=1.2, **style)
+
+    return _by_dataset(runs, learners, draw, _front_labels)
+
+
+def hypervolume_quartiles(searches: Sequence[Search]) -> tuple[Array, Array]:
+    """Amounts of work, and `[3, amount]`: the quartiles of the runs' hypervolumes by then.
+
+    Work is in evaluations where the search counts them, and else in rounds. A run that has ended keeps its last value.
+    """
+    curves = []
+    for search in searches:
+        generations, volumes = np.array(search.hypervolume_steps).T
+        n_generations = generations[-1] + 1
+        curves.append(((generations + 1) * (search.evaluations or n_generations) / n_generations, volumes))
+    amounts = np.geomspace(max(work[0] for work, _ in curves), max(work[-1] for work, _ in curves), CURVE_POINTS)
+    reached = [volumes[np.searchsorted(work, amounts * (1 + 1e-9)) - 1] for work, volumes in curves]
+    return amounts, np.quantile(reached, [0.25, 0.5, 0.75], axis=0)
+
+
+def convergence(runs: Runs, learners: Sequence[str]) -> Panels:
+    def draw(axes: Any, searches: Sequence[Search], style: dict[str, str]) -> None:
+        amounts, (low, median, high) = hypervolume_quartiles(searches)
+        axes.fill_between(amounts, low, high, step="post", color=style["color"], alpha=0.2, linewidth=0)
+        axes.plot(amounts, median, drawstyle="steps-post", markevery=[-1], markersize=4, **style)
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(lambda amount, _: f"{amount:,.0f}")
+        axes.xaxis.set_minor_formatter("")
+
+    def labels(search: Search) -> tuple[str, str]:
+        return "Evaluations" if search.evaluations else "Generations or rounds", "Training hypervolume"
+
+    return _by_dataset(runs, learners, draw, labels)

@@ -1,4 +1,4 @@
-"""Significance tests, each from a library, with their conclusions in sentences.
+"""Significance tests, with their conclusions in sentences.
 
 `scores` always has a column for each learner, and a row for each fold or data set that they share.
 """
@@ -12,25 +12,30 @@ import numpy as np
 
 LEVEL = 0.05  # the default, and always the level at which a test's assumptions are checked
 FEW_FIGURES = 10
+MOST_PERMUTED, MOST_EXACT = 13, 50
 
 
 def p_text(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
-def corrected_p(base: Any, other: Any, test_to_train: float) -> float:
-    """The p-value of Weka's corrected t-test on the folds that both have, or NaN if they are fewer than two."""
-    from pyweka_moea.weka.folds import corrected_t_test
+def corrected_p(differences: Any, test_to_train: float) -> float:
+    """Of Nadeau and Bengio's corrected resampled t-test, which is Weka's. NaN with fewer than two folds."""
+    from scipy.special import stdtr
 
-    shared = ~np.isnan(base - other)
-    return (
-        corrected_t_test(base[shared].tolist(), other[shared].tolist(), test_to_train) if shared.sum() > 1 else np.nan
-    )
+    count = len(differences)
+    if count < 2:
+        return np.nan
+    error = np.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
+    if error == 0:
+        return float(not differences.any())
+    return float(2 * stdtr(count - 1, -abs(differences.mean()) / error))
 
 
 def without_noise(scores: Any) -> Any:
     """Equal figures that were summed in different orders must rank as ties."""
-    return scores.round(10)
+    scale = 10.0 ** np.ceil(np.log10(scores.abs().max(axis=1).replace(0, 1)))  # a target's unit may be tiny
+    return scores.div(scale, axis=0).round(12).mul(scale, axis=0)
 
 
 def _differences(one: Any, other: Any) -> Any:
@@ -39,11 +44,51 @@ def _differences(one: Any, other: Any) -> Any:
     return ((one - other) / scale).round(8).round(6)  # twice, so that noise cannot part a tie that ends in 5
 
 
+def _wilcoxon_p(one: Any, other: Any) -> float:
+    """The method is named, since SciPy's own choice among them differs from release to release."""
+    from scipy import stats
+
+    differences = _differences(one, other)
+    has_ties = not differences.all() or differences.abs().duplicated().any()
+    if has_ties and len(differences) <= MOST_PERMUTED:
+        method = stats.PermutationMethod(n_resamples=2**MOST_PERMUTED)
+    else:
+        method = "approx" if has_ties or len(differences) > MOST_EXACT else "exact"
+    return float(stats.wilcoxon(differences.to_numpy(), method=method).pvalue)
+
+
 @dataclass(frozen=True)
 class Chain:
     test: str
     p: float
     sentences: list[str]
+
+
+def shapiro_p(figures: Any) -> float:
+    """Figures that are all equal are as far from normal as can be."""
+    from scipy import stats
+
+    return 0.0 if figures.nunique() == 1 else float(stats.shapiro(figures).pvalue)
+
+
+def friedman_p(scores: Any) -> float:
+    from scipy import stats
+
+    if (scores.nunique(axis=1) == 1).all():
+        return 1.0
+    return float(stats.friedmanchisquare(*scores.to_numpy().T).pvalue)
+
+
+def holm_against(mean_ranks: Any, n_rows: int, control: str) -> Any:
+    """Each other learner's z and p for its mean rank against the control's, and Holm's adjusted p (Demsar, 2006)."""
+    import pandas as pd
+    import pingouin
+    from scipy import stats
+
+    n_learners = len(mean_ranks)
+    z = (mean_ranks.drop(control) - mean_ranks[control]) / np.sqrt(n_learners * (n_learners + 1) / (6 * n_rows))
+    p = 2 * stats.norm.sf(z.abs())
+    return pd.DataFrame({"z": z, "p": p, "Holm's p": pingouin.multicomp(p, method="holm")[1]}).sort_values("p")
 
 
 def nemenyi(scores: Any) -> Any:
@@ -54,9 +99,7 @@ def nemenyi(scores: Any) -> Any:
 
 
 def _assumptions(scores: Any) -> tuple[bool, list[str]]:
-    from scipy import stats
-
-    odd = [name for name in scores if scores[name].nunique() == 1 or stats.shapiro(scores[name]).pvalue < LEVEL]
+    odd = [name for name in scores if shapiro_p(scores[name]) < LEVEL]
     if odd:
         return False, [f"Shapiro-Wilk rejects normality for {', '.join(odd)}, so ranks are compared."]
     sentences = ["Shapiro-Wilk finds no learner's figures far from normal."]
@@ -77,7 +120,8 @@ def _tests(scores: Any, parametric: bool) -> tuple[str, float, str, list[float]]
     """The overall test and its p-value, then the post-hoc test and its p-value for each pair."""
     from scipy import stats
 
-    pairs, columns = list(itertools.combinations(scores, 2)), [scores[name] for name in scores]
+    pairs = list(itertools.combinations(scores, 2))
+    columns = [scores[name] for name in scores]
     if parametric:
         import pingouin
 
@@ -86,11 +130,10 @@ def _tests(scores: Any, parametric: bool) -> tuple[str, float, str, list[float]]
         adjusted = list(pingouin.multicomp(raw, method="holm")[1])
         return "Repeated-measures ANOVA", float(anova["p_unc"].iloc[0]), "Holm-adjusted paired t-tests", adjusted
     if len(columns) == 2:
-        p = float(stats.wilcoxon(_differences(*columns)).pvalue)
+        p = _wilcoxon_p(*columns)
         return "Wilcoxon's signed-rank test", p, "the same test", [p]
     table = nemenyi(scores)
-    p = float(stats.friedmanchisquare(*columns).pvalue)
-    return "Friedman's test", p, "Nemenyi's test", [table.loc[pair] for pair in pairs]
+    return "Friedman's test", friedman_p(scores), "Nemenyi's test", [table.loc[pair] for pair in pairs]
 
 
 def _caveat(test: str, count: int) -> list[str]:
@@ -102,7 +145,8 @@ def _caveat(test: str, count: int) -> list[str]:
 
 def significance_chain(scores: Any, alpha: float = LEVEL) -> Chain:
     """The procedure of Jimenez et al., Section 4.6."""
-    n_rows, scores = len(scores), without_noise(scores.dropna(axis=1, how="all").dropna())
+    n_rows = len(scores)
+    scores = without_noise(scores.dropna(axis=1, how="all").dropna())
     if len(scores) < 3 or scores.shape[1] < 2:
         return Chain("", np.nan, ["These tests need at least two learners and three shared figures."])
     if (scores.nunique(axis=1) == 1).all():
@@ -117,7 +161,8 @@ def significance_chain(scores: Any, alpha: float = LEVEL) -> Chain:
     if not p < alpha:
         return Chain(test, p, [*sentences, f"{test} finds no difference between the learners ({p_text(p)}).", *caveat])
     sentences.append(f"{test} finds that the learners differ ({p_text(p)}).")
-    standing, above = (scores if parametric else scores.rank(axis=1)).mean(), {name: list[str]() for name in scores}
+    standing = (scores if parametric else scores.rank(axis=1)).mean()
+    above = {name: list[str]() for name in scores}
     for pair, pair_p in zip(itertools.combinations(scores, 2), pair_ps, strict=True):
         if pair_p < alpha:
             lower, higher = sorted(pair, key=standing.get)

@@ -1,103 +1,259 @@
-"""A comparison as a table to read, or as plain numbers for a spreadsheet."""
+"""A comparison as tables to read, each with the same figures as plain numbers for a spreadsheet."""
 
 import itertools
-from typing import Any
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyweka_moea.experiment.metrics import METRICS, direction
-from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Paragraph, Table
+from pyweka_moea.errors import InputError
+from pyweka_moea.experiment.metrics import WEKAS_MEANS, name_of
+from pyweka_moea.experiment.report.blocks import Cell, Estimate, Table
 from pyweka_moea.experiment.report.comparison import Comparison
+from pyweka_moea.experiment.report.statistics import friedman_p, holm_against, nemenyi, p_text
 
 MOST_REMARKS = 8
+_COUNTS = ("Rules", "Conditions", "Front_size", "measureNumRules", "measureNumConditions")
+Records = list[dict[str, Any]]
 
 
-def _number(value: float, comparison: Comparison) -> str:
-    largest = comparison.largest
-    is_count = any(word in comparison.column.lower() for word in ("rules", "conditions"))
-    is_share = largest <= 1 or "loss" in comparison.column
-    digits = 0 if largest > 1000 else 1 if is_count or largest > 100 else 3 if is_share else 2
-    return "-" if np.isnan(value) else f"{value:,.{digits}f}"
+def decimals_of(comparison: Comparison, dataset: str | None = None) -> int:
+    """One number of decimals for the whole table, unless each data set has its own unit."""
+    if comparison.has_unit and dataset is not None:
+        largest = comparison.means.loc[dataset].abs().max()
+        return max(0, 3 - math.floor(math.log10(largest))) if 0 < largest < math.inf else 0
+    largest = comparison.means.abs().max().max()
+    if largest > 1000:
+        return 0
+    if largest > 100 or comparison.metric.column in _COUNTS:
+        return 1
+    return 4 if comparison.metric.column == "Hypervolume" else 3 if largest <= 5 else 2
 
 
-def _best(means: Any, comparison: Comparison) -> set[str]:
-    """Those that print as the best figure does."""
-    if means.count() < 2:
-        return set()
-    best = _number(means.max() if direction(comparison.column) > 0 else means.min(), comparison)
-    return {learner for learner, mean in means.items() if _number(mean, comparison) == best}
+def figure_text(value: float, decimals: int) -> str:
+    return "-" if np.isnan(value) else f"{value:z,.{decimals}f}"
+
+
+def p_cell(p: float) -> str:
+    return "< 0.0001" if p < 0.0001 else figure_text(p, 4)
+
+
+def best_of(means: Any, direction: int, decimals: int) -> list[str]:
+    """The learners that print as the best one does."""
+    if means.count() < 2 or not direction:
+        return []
+    best = figure_text(means.max() if direction > 0 else means.min(), decimals)
+    return [learner for learner, mean in means.items() if figure_text(mean, decimals) == best]
 
 
 def _row(comparison: Comparison, dataset: str, learners: list[str], tested: bool) -> list[Cell]:
-    scores, best = comparison.paired(dataset), _best(comparison.means.loc[dataset], comparison)
-    n_folds = int(scores.count().max())
-    cells: list[Cell] = [dataset, str(n_folds)]
+    scores = comparison.scores[dataset]
+    decimals = decimals_of(comparison, dataset)
+    best = best_of(scores.mean(), comparison.metric.direction, decimals) if comparison.is_whole(dataset) else []
+    cells: list[Cell] = [dataset, str(len(scores))]
     for learner, folds in scores[learners].items():
-        spread = _number(folds.std(), comparison) if folds.count() > 1 else ""
+        spread = figure_text(folds.std(), decimals) if folds.count() > 1 else ""
         verdict = comparison.verdict(dataset, learner, comparison.baseline) if tested else None
-        count = int(folds.count()) if 0 < folds.count() < n_folds else None
-        cells.append(Estimate(_number(folds.mean(), comparison), spread, verdict or 0, count, learner in best))
+        cells.append(Estimate(figure_text(folds.mean(), decimals), spread, verdict or 0, learner in best))
     return cells
 
 
-def _undefined_folds(comparison: Comparison) -> list[Block]:
-    remarks, baseline = [], comparison.baseline
-    for dataset, scores in comparison.scores.items():
-        paired = comparison.paired(dataset)
-        if len(paired) < len(scores):
-            remarks.append(f"On {dataset}, {baseline} has {len(paired)} of {len(scores)}.")
-        for learner, folds in paired.items():
-            if 0 < folds.count() < len(paired):
-                base = paired[baseline][folds.notna()].mean()
-                beside = "" if np.isnan(base) else f", where {baseline} has a mean of {_number(base, comparison)}"
-                remarks.append(f"On {dataset}, {learner} has {folds.count()}{beside}.")
-    if not remarks:
-        return []
-    rule = (
-        f"Some folds have no figure. A mean is over those that it shares with {baseline}, counted in brackets if fewer."
-    )
-    return [Paragraph(" ".join([rule, *(remarks if len(remarks) <= MOST_REMARKS else ())]))]
+def _mean_row(comparison: Comparison, learners: list[str]) -> list[Cell]:
+    if comparison.has_unit:
+        title, means, direction, decimals = "mean rank", comparison.mean_ranks.reindex(learners), -1, 2
+    else:
+        title, means = "mean", comparison.means.mean(skipna=False)
+        direction, decimals = comparison.metric.direction, decimals_of(comparison)
+    best = best_of(means, direction, decimals) if all(map(comparison.is_whole, comparison.scores)) else []
+    return [title, "", *(Estimate(figure_text(means[name], decimals), is_best=name in best) for name in learners)]
 
 
-def measure_table(comparison: Comparison, tested: bool) -> list[Block]:
+def _method(frame: Any) -> str:
+    if "Protocol" not in frame or frame["Protocol"].nunique() > 1:
+        return "all folds"
+    protocol = frame["Protocol"].iloc[0]
+    runs = frame["Key_Run"].nunique()
+    if "Repeats" in frame and frame["Repeats"].iloc[0]:
+        protocol += f", {runs} seeds"
+    elif protocol.startswith(("cv:", "split:")):
+        protocol = f"{runs} x {protocol}"
+    for column, word in (("Group", "by"), ("Filter", "with")):
+        values = set(frame.get(column, ()))
+        protocol += f", {word} {min(values)}" if len(values) == 1 and min(values) else ""
+    return protocol
+
+
+def _test_name(comparison: Comparison) -> str:
+    return "a paired t-test" if comparison.unit_of_runs == "seeds" else "Weka's corrected paired t-test"
+
+
+def _legend(comparison: Comparison) -> Iterator[str]:
+    yield f"Mean ± standard deviation over the {comparison.unit_of_runs}; the best is bold or starred."
+    if len(comparison.learners) > 1:
+        yield f"(+) better, (-) worse than {comparison.baseline}, by {_test_name(comparison)} at {comparison.alpha:g}."
+        if min(map(len, comparison.scores.values())) == 1:
+            yield "One fold allows no test, and counts as a tie."
+    if comparison.unit_of_runs == "seeds":
+        yield "Every run has the same rows, so the test says nothing of other samples."
+    if (comparison.frame["Number_of_testing_instances"] == 1).all():
+        yield "A fold of one row has no meaningful rates, areas or kappa: pool the predictions for those."
+
+
+def _measure_notes(comparison: Comparison) -> Iterator[str]:
+    column = comparison.metric.column
+    if column.startswith("Positive_"):
+        classes = comparison.frame.dropna(subset=column).drop_duplicates("Dataset").itertuples()
+        yield f"Positive: {'; '.join(f'{row.Positive_class} in {row.Dataset}' for row in classes)}."
+    if name_of(comparison.metric) in WEKAS_MEANS and "Testing_rows" in comparison.frame:
+        yield "A class that a learner never predicts in a fold counts as 0 there."
+    lacking = [
+        f"On {dataset}, {learner} has {count} of {len(scores)}."
+        for dataset, scores in comparison.all_scores.items()
+        for learner, count in scores.count().items()
+        if 0 < count < len(scores.dropna(how="all"))
+    ]
+    if lacking:
+        rule = "Where a learner has no figure for a fold, that fold is left out for all, and none is marked best."
+        yield " ".join([rule, *(lacking if len(lacking) <= MOST_REMARKS else ())])
+
+
+def measure_table(comparison: Comparison, tested: bool = True) -> Table:
     """Means and standard deviations over the folds; if `tested`, with the t-test against the baseline."""
     learners = comparison.learners if tested else list(comparison.means.dropna(axis=1, how="all"))
-    totals: list[list[Cell]] = []
-    if len(comparison.scores) > 1:
-        means = comparison.means.mean(skipna=False)
-        best = _best(means, comparison)
-        totals.append(["mean", "", *(Estimate(_number(means[n], comparison), is_best=n in best) for n in learners)])
+    totals = [_mean_row(comparison, learners)] if len(comparison.scores) > 1 else []
     if tested and len(learners) > 1:
         totals.append(["win/tie/loss", "", *(_tally(comparison, name, comparison.baseline) for name in learners)])
-    rows = [_row(comparison, dataset, learners, tested) for dataset in comparison.scores]
-    return [Table(["", "Folds", *learners], rows + totals, len(totals)), *_undefined_folds(comparison)]
+    return Table(
+        ["", comparison.unit_of_runs.capitalize(), *learners],
+        [_row(comparison, dataset, learners, tested) for dataset in comparison.scores] + totals,
+        f"{comparison.title} ({_method(comparison.frame)})" if tested else comparison.title,
+        [*_measure_notes(comparison), *([" ".join(_legend(comparison))] if tested else [])],
+        name_of(comparison.metric),
+        len(totals),
+    )
+
+
+def measure_records(comparison: Comparison) -> Records:
+    baseline = comparison.baseline
+    verdicts = {1: "better", 0: "tie", -1: "worse", None: None}
+    return [
+        {"Metric": name_of(comparison.metric), "Dataset": dataset, "Learner": learner}
+        | {"Mean": folds.mean(), "SD": folds.std(), "Folds": folds.count(), "Baseline": baseline}
+        | {"p": np.nan if learner == baseline else comparison.p_value(dataset, learner, baseline)}
+        | {"Verdict": verdicts[comparison.verdict(dataset, learner, baseline)]}
+        for dataset, scores in comparison.scores.items()
+        for learner, folds in scores.items()
+    ]
 
 
 def _tally(comparison: Comparison, learner: str, other: str) -> str:
     return "" if learner == other else "/".join(map(str, comparison.tally(learner, other)))
 
 
-def pairs_table(comparison: Comparison) -> Table:
-    learners = comparison.learners
-    return Table(
-        ["", *learners], [[name, *(_tally(comparison, name, other) for other in learners)] for name in learners]
-    )
+def _statistic_table(comparison: Comparison, name: str, title: str, cells: list[list[Cell]], note: str) -> Table:
+    label = f"{name}-{name_of(comparison.metric)}"
+    return Table(list(map(str, cells[0])), cells[1:], f"{title}: {comparison.title}", [note], label)
 
 
-def measure_records(comparison: Comparison) -> list[dict[str, Any]]:
-    metric = next((name for name in METRICS if METRICS[name].column == comparison.column), comparison.column)
-    baseline, verdicts = comparison.baseline, {1: "better", 0: "tie", -1: "worse", None: None}
-    return [
-        {"Metric": metric, "Dataset": dataset, "Learner": learner}
-        | {"Mean": folds.mean(), "SD": folds.std(), "Folds": folds.count(), "Baseline": baseline}
-        | {"p": np.nan if learner == baseline else comparison.p_value(dataset, learner, baseline)}
-        | {"Verdict": verdicts[comparison.verdict(dataset, learner, baseline)]}
-        for dataset in comparison.scores
-        for learner, folds in comparison.paired(dataset).items()
-    ]
-
-
-def pair_records(comparison: Comparison) -> list[dict[str, Any]]:
+def _pair_records(comparison: Comparison) -> Records:
+    if len(comparison.learners) < 2:
+        raise InputError("a table of pairs needs at least two learners")
     names = "Learner", "Against", "Wins", "Ties", "Losses"
     pairs = itertools.permutations(comparison.learners, 2)
     return [dict(zip(names, (*pair, *comparison.tally(*pair)), strict=True)) for pair in pairs]
+
+
+def _pairs_table(comparison: Comparison) -> Table:
+    learners = comparison.learners
+    records = _pair_records(comparison)
+    tallies = {(row["Learner"], row["Against"]): "{Wins}/{Ties}/{Losses}".format(**row) for row in records}
+    rows: list[list[Cell]] = [[name, *(tallies.get((name, other), "") for other in learners)] for name in learners]
+    note = (
+        f"Data sets on which the row's learner wins/ties/loses against the column's, by {_test_name(comparison)} at "
+        f"{comparison.alpha:g}, with no allowance for the number of pairs."
+    )
+    return _statistic_table(comparison, "pairs", "All pairs", [["", *learners], *rows], note)
+
+
+def can_rank(comparison: Comparison) -> bool:
+    return min(comparison.ranked_scores[1].shape) > 1
+
+
+def _ranked(comparison: Comparison) -> tuple[str, Any]:
+    """Such as `over 6 data sets`, and the figures."""
+    over, scores = comparison.ranked_scores
+    if not can_rank(comparison):
+        raise InputError(f"ranks need at least two learners that have a figure for each of two or more {over}")
+    return f"over {len(scores)} {over}", scores
+
+
+def _rank_records(comparison: Comparison) -> Records:
+    _ranked(comparison)
+    ranks = comparison.mean_ranks.sort_values(kind="stable")
+    return [{"Learner": learner, "Mean rank": rank} for learner, rank in ranks.items()]
+
+
+def _ranks_table(comparison: Comparison) -> Table:
+    over, scores = _ranked(comparison)
+    rows = [[row["Learner"], figure_text(row["Mean rank"], 2)] for row in _rank_records(comparison)]
+    test = f" Friedman's test gives {p_text(friedman_p(scores))}." if len(rows) > 2 else ""
+    note = f"Ranks {over}, where 1 is the best.{test}"
+    return _statistic_table(comparison, "ranks", "Mean ranks", [["", "Mean rank"], *rows], note)
+
+
+def _nemenyi_records(comparison: Comparison) -> Records:
+    p_values = nemenyi(_ranked(comparison)[1])
+    pairs = itertools.permutations(p_values, 2)
+    return [{"Learner": one, "Against": other, "p": p_values.loc[one, other]} for one, other in pairs]
+
+
+def nemenyi_table(comparison: Comparison) -> Table:
+    over, scores = _ranked(comparison)
+    p_values = nemenyi(scores).to_numpy()
+    learners = list(scores)
+    cells: list[list[Cell]] = [["", *learners[:-1]]]
+    for row, learner in enumerate(learners[1:], 1):
+        marked = [Estimate(p_cell(p), is_best=p < comparison.alpha) for p in p_values[row, :row]]
+        cells.append([learner, *marked, *[""] * (len(learners) - 1 - row)])
+    note = f"By the ranks {over}. A pair that differs at {comparison.alpha:g} is bold or starred."
+    return _statistic_table(comparison, "nemenyi", "Nemenyi's p-values", cells, note)
+
+
+def _holm_records(comparison: Comparison) -> Records:
+    control = comparison.baseline
+    scores = _ranked(comparison)[1]
+    if control not in scores:
+        raise InputError(f"the control, {control}, lacks some figures; name another with --baseline")
+    ranks = comparison.mean_ranks
+    return [
+        {"Learner": learner, "Control": control, "Mean rank": ranks[learner], **test}
+        | {"Verdict": "tie" if test["Holm's p"] >= comparison.alpha else "better" if test["z"] < 0 else "worse"}
+        for learner, test in holm_against(ranks, len(scores), control).to_dict("index").items()
+    ]
+
+
+def _holm_table(comparison: Comparison) -> Table:
+    cells: list[list[Cell]] = [["", "Mean rank", "z", "p", "Holm's p", "Verdict"]]
+    for row in _holm_records(comparison):
+        figures = figure_text(row["Mean rank"], 2), figure_text(row["z"], 2), p_cell(row["p"]), p_cell(row["Holm's p"])
+        cells.append([row["Learner"], *figures, row["Verdict"]])
+    note = (
+        f"Each learner's mean rank {_ranked(comparison)[0]} is tested at {comparison.alpha:g} against that of "
+        f"{comparison.baseline}, which is {comparison.mean_ranks[comparison.baseline]:.2f}."
+    )
+    return _statistic_table(comparison, "holm", f"Holm's test against {comparison.baseline}", cells, note)
+
+
+class TableKind(NamedTuple):
+    table: Callable[[Comparison], Table]
+    records: Callable[[Comparison], Records]
+
+
+MEASURE = TableKind(measure_table, measure_records)
+STATISTICS = {
+    "pairs": TableKind(_pairs_table, _pair_records),
+    "ranks": TableKind(_ranks_table, _rank_records),
+    "nemenyi": TableKind(nemenyi_table, _nemenyi_records),
+    "holm": TableKind(_holm_table, _holm_records),
+}

@@ -9,7 +9,7 @@ import weka.core.DenseInstance;
 import weka.core.Instance;
 import weka.core.Instances;
 
-/** Gives back, row by row, probabilities that were recorded earlier, so that Weka can score any learner. */
+/** Gives back, row by row, predictions that were recorded earlier, so that Weka can score any learner. */
 public final class Replay extends AbstractClassifier {
   private static final long serialVersionUID = 1L;
 
@@ -47,7 +47,8 @@ public final class Replay extends AbstractClassifier {
   }
 
   /** Adds rows of which only the class, the weight and the probabilities are known. */
-  public static void score(Evaluation evaluation, int[] actual, double[] weights, double[] recorded) throws Exception {
+  public static void score(Evaluation evaluation, double[] actual, double[] weights, double[] recorded)
+      throws Exception {
     Instances header = evaluation.getHeader();
     int width = header.numClasses();
     double[] cells = new double[header.numAttributes()];

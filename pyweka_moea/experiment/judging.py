@@ -1,0 +1,74 @@
+"""The figures of some trials: Weka's for classes and numbers, and the rest from `metrics`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pyweka_moea.experiment.task import Task
+from pyweka_moea.families.family import Outcomes
+from pyweka_moea.metrics.figures import class_losses, figures_of
+from pyweka_moea.metrics.names import AT
+from pyweka_moea.weka.scoring import ClassEvaluation, NumberEvaluation, Trial
+
+# Those of `metrics` that any learner's predictions have.
+_OWN = ("r2", "range_coverage", "deviance", "deviance_explained", "observed_to_expected", "concordance")
+_BY_HORIZON = ("roc_area", "brier", "observed_to_expected")
+Figures = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """A figure that is undefined is None."""
+
+    figures: Figures
+    per_class: dict[str, Figures] = field(default_factory=dict)
+    evaluation: ClassEvaluation | NumberEvaluation | None = None
+
+
+def _pooled(trials: Sequence[Trial]) -> tuple[Outcomes, Any]:
+    """The outcomes of the rows that have one, and their predicted outputs."""
+    parts = [trial.outcomes for trial in trials]
+    spans = None if parts[0].spans is None else np.concatenate([part.spans_or_ones for part in parts])
+    outcomes = Outcomes(np.concatenate([p.values for p in parts]), np.concatenate([p.weights for p in parts]), spans)
+    is_known = outcomes.weights > 0
+    return outcomes.take(is_known), np.concatenate([trial.predictions.outputs for trial in trials])[is_known]
+
+
+def _class_figures(task: Task, trials: Sequence[Trial]) -> Figures:
+    outcomes, probabilities = _pooled(trials)
+    losses = class_losses(probabilities, outcomes.values, len(task.schema.seen))
+    return {
+        name: float(np.average(of_rows, weights=outcomes.weights)) if len(outcomes) else None
+        for name, of_rows in zip(("log_loss", "brier"), losses, strict=True)
+    }
+
+
+def _scalar_figures(task: Task, trials: Sequence[Trial]) -> Figures:
+    outcomes, outputs = _pooled(trials)
+    if not len(outcomes) or np.isnan(outputs[:, 0]).any():
+        return {}
+    with np.errstate(all="ignore"):  # a small fold leaves some undefined
+        every = figures_of(task.schema.family, outcomes, outputs, horizons=task.schema.horizons)
+    estimates = [name for name in every if not name.endswith(("_low", "_high"))]
+    names = [name for name in estimates if name in _OWN or (AT in name and name.partition(AT)[0] in _BY_HORIZON)]
+    figures: Figures = {name: float(every[name]) if math.isfinite(every[name]) else None for name in names}
+    if "concordance" in figures and len(trials) > 1:
+        # Each fold's model has its own scale, so rows are compared only within a fold, if folds are large enough.
+        by_fold: list[Any] = [_scalar_figures(task, [trial]).get("concordance") for trial in trials]
+        if None not in by_fold:
+            figures["concordance"] = float(np.mean(by_fold))
+    return figures
+
+
+def judge(task: Task, trials: Sequence[Trial], costs: Any = None) -> Judgement:
+    """With the trials' test rows pooled, as in Weka's Explorer."""
+    if task.schema.has_classes:
+        classes = ClassEvaluation(trials, costs)
+        return Judgement(classes.figures() | _class_figures(task, trials), classes.per_class(), classes)
+    if not task.is_scored_by_weka:
+        return Judgement(_scalar_figures(task, trials))
+    numbers = NumberEvaluation(trials)
+    return Judgement(numbers.figures() | _scalar_figures(task, trials), {}, numbers)
