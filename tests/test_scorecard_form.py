@@ -199,3 +199,13 @@ def test_a_file_keeps_the_card_and_an_edited_one_hides_its_counts(tmp_path):
     edited = load_model(path).model_
     assert "rows" not in str(edited) and "plas >= 100" in str(edited)
     assert edited.to_frame()["covered"].isna().all()
+
+
+def test_show_gives_every_total_the_bins_and_the_trades_scale(cli, tmp_path):
+    X, y = load(arff("diabetes")).to_pandas()
+    refit("+1 for each 5 of plas from 60 to 200", X, y).save(path := tmp_path / "card.json")
+    assert all(band_in_table(cli("show", path, "--every-total").out, n)[0] == str(n) for n in (3, 17))
+    assert re.search(rf"plas +100 to 104 +{X.plas.between(100, 104).sum()} ", cli("show", path, "--bins").out)
+    assert cli("show", path, "--rescale", 500, 20, 40, "-o", path).status == 0
+    assert load_model(path).model_ == refit(path, X, y).rescale(500, 20, 40).model_
+    assert "Scale: 500 points at odds of 20 to 1, and 40 to double them." in str(load_model(path))

@@ -9,6 +9,11 @@ from pyweka_moea.models.front import Front
 from pyweka_moea.models.operating_point import AIMS
 
 
+def _bins_text(front: Front) -> str:
+    bins = front.model_.bins().drop(columns="condition", errors="ignore")
+    return bins.to_string(index=False, float_format="{:.6g}".format, na_rep="-", max_colwidth=40)
+
+
 def _text(front: Front, arguments: Namespace) -> str:
     aims = {aim: getattr(arguments, aim) for aim in AIMS if getattr(arguments, aim) is not None}
     is_of_a_class = arguments.sql_output in ("probability", "points")
@@ -16,12 +21,20 @@ def _text(front: Front, arguments: Namespace) -> str:
         raise InputError("--positive needs --probability, --recall, --precision or --cost, or SQL of one class")
     if aims or arguments.no_threshold:
         front.choose_threshold(**aims, positive=arguments.positive)
+    if arguments.rescale:
+        front.rescale(*arguments.rescale)
+    if arguments.bins:
+        return _bins_text(front)
     if arguments.sql or arguments.sql_output or arguments.dialect:
         if arguments.pmml:
             raise InputError("--sql-output and --dialect are for SQL, not for --pmml")
         of = arguments.positive if is_of_a_class else None
         return front.model_.to_sql(arguments.sql_output or "class", arguments.dialect, of=of)
-    return front.model_.to_pmml() if arguments.pmml else front.text(whole=arguments.front)
+    return (
+        front.model_.to_pmml()
+        if arguments.pmml
+        else front.text(whole=arguments.front, every_total=arguments.every_total)
+    )
 
 
 def run(arguments: Namespace) -> None:

@@ -53,7 +53,8 @@ def bin_entries(
     def entry(name: str | None, text: str, one: Bin) -> Entry:
         return Entry(name, text, points_text(one.points), evidence(profile.sums_where(one.condition, attribute)))
 
-    has_block = with_zeros and len(bins.ordinary) > 1 and not profile.is_flag
+    is_yes_or_no = profile.is_flag or (attribute.is_coded and sum(one.points != 0 for one in bins.ordinary) == 1)
+    has_block = with_zeros and len(bins.ordinary) > 1 and not is_yes_or_no
     entries: list[Entry] = []
     for one, text in _block(schema, index, bins.ordinary) if has_block else ():
         entries.append(entry(None if entries else spelt(attribute.name), text, one))

@@ -4,7 +4,9 @@ from pyweka_moea.cli.flags.shared import add_choosing
 
 
 def declare(add: Any) -> None:
-    show = add("show", "print a saved model and its front, set its threshold, or export it")
+    show = add(
+        "show", "print a saved model and its front, set its threshold, or export it", "show card.json --recall 0.9"
+    )
     show.add_argument("model", metavar="MODEL.json")
     show.add_argument(
         "--plot",
@@ -17,6 +19,16 @@ def declare(add: Any) -> None:
     show.add_argument("--front", action="store_true", help="list every model of the front, and not just a few")
     add_choosing(show)
 
+    card = show.add_argument_group("scorecards")
+    card.add_argument("--every-total", action="store_true", help="list every total, and not bands of them")
+    card.add_argument(
+        "--rescale",
+        nargs=3,
+        type=float,
+        metavar=("POINTS", "ODDS", "PDO"),
+        help="score so many points at these odds against the positive class, and PDO more when they double",
+    )
+
     threshold = show.add_argument_group("setting the threshold, by one aim")
     aims = threshold.add_mutually_exclusive_group()
     aims.add_argument("--probability", type=float, metavar="P", help="predict the positive class from this probability")
@@ -28,6 +40,7 @@ def declare(add: Any) -> None:
 
     export = show.add_argument_group("printing the model for another program")
     formats = export.add_mutually_exclusive_group()
+    formats.add_argument("--bins", action="store_true", help="as a table of bins, with their weights of evidence")
     formats.add_argument("--sql", action="store_true", help="as a SQL expression")
     formats.add_argument("--pmml", action="store_true", help="as a PMML 4.4 document")
     export.add_argument("--sql-output", metavar="WHAT", help="class (the default), probability, rule or points")
