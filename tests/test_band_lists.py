@@ -68,7 +68,7 @@ def test_each_rules_value_is_the_regressions_on_its_rows(family):
     predicted = estimator.predict(X)
     if family == "cox":
         expected = bands[:, 1:] @ sm.PHReg(y["time"], bands[:, 1:], y["event"]).fit().params
-        np.testing.assert_allclose(predicted - predicted.mean(), expected - expected.mean(), atol=0.02)
+        np.testing.assert_allclose(predicted, expected - expected.mean(), atol=0.02)
     elif family == "poisson":
         regression = sm.GLM(y, bands, sm.families.Poisson(), exposure=X["years"]).fit()
         np.testing.assert_allclose(predicted, regression.fittedvalues, rtol=0.02)
@@ -128,7 +128,7 @@ def test_gaps_and_special_codes_get_rules_of_their_own(family):
     X.loc[150:299, "age"] = -7
     X.loc[300:449, "age"] = -8
     y = outcomes(family, X, 1.5 * X["dose"].isna() - 1.5 * (X["age"] == -7), generator)
-    model = fitted(family, X, y, special={"age": [-7, -8]}).model_
+    model = fitted(family, X, y, special={"age": [-7, -8]}, max_conditions=2).model_
     assert sorted(model.to_frame()["conditions"].str.replace(" not", "")) == ["", "age = -7", "dose is missing"]
 
 
@@ -167,7 +167,7 @@ def test_threads_change_nothing(family):
 @pytest.mark.parametrize("y", [[5.0] * 6, [0, 0, 0, 9, 9, 9], [1e-300, 0, 0, 0, 0, 0]])
 def test_a_number_with_little_to_learn(y):
     X = pd.DataFrame({"dose": range(6), "same": 1})
-    assert np.abs(fitted("normal", X, y).predict(X) - y).max() <= np.ptp(y) / 4 + 1e-12
+    assert np.abs(fitted("normal", X, y).predict(X) - y).max() <= np.ptp(y) / 100 + 1e-12
 
 
 def test_an_objective_of_classes_is_refused_for_a_number():

@@ -102,6 +102,11 @@ class Cox(ScalarFamily):
             strata[has_event] = 1 + quantile_strata(-times, outcomes.weights[has_event], STRATA - 1)
         return strata - strata.min()
 
+    def estimate(self, sums: Array) -> Array:
+        """The average row's is 0. Otherwise scores and baseline, which are fitted in turn, would drift apart."""
+        scores = super().estimate(sums)
+        return scores - np.average(scores, weights=self.rows(sums))
+
     def nats(self, outcomes: Outcomes, scores: Array) -> float:
         """Minus the log of the partial likelihood."""
         _, events, at_risk = events_and_at_risk(outcomes, np.exp(scores))

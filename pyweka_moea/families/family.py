@@ -15,7 +15,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.links import Link, Targets
 
-SMOOTHING = 2.0  # a group's estimate is pulled to the average as if by so many rows, or so many expected events
+SMOOTHING = 0.5  # pulls a group's estimate to the average: expected events, or rows times the unexplained variance
 STRATA = 4
 MOST_NEWTON_STEPS = 50
 
@@ -217,8 +217,7 @@ class ScalarFamily(Family):
         """Each group's smoothed score."""
         hits, weights = self.targets(sums)
         average = hits.sum() / weights.sum()
-        pull = SMOOTHING * self.weight_of_a_row()
-        return self.natural(self.link.scores((hits[0] + pull * average) / (weights + pull)))
+        return self.natural(self.link.scores((hits[0] + SMOOTHING * average) / (weights + SMOOTHING)))
 
     def weight_of_a_row(self) -> float:
         """In `targets`: that of one row, or of one expected event."""

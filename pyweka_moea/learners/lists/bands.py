@@ -29,6 +29,7 @@ KINDS = {IDENTITY: MEANS, EXPONENTIAL: RATES}
 DENOISING = 0.5  # how far an outcome is drawn; the rest keeps in sight whatever boosting has missed
 PICK_FRACTION = 0.7  # of a condition's description, as its price in the default pick
 SEARCH_FRACTION = 0.7  # of that price, in the search, where less noise competes
+SEARCH_SMOOTHING = 3.0  # rows or expected events: more than a model has, or the search would chase tiny groups
 LARGE_RESIDUAL = 2.0  # in root mean squares
 
 
@@ -46,17 +47,17 @@ class BandProblem(ListProblem):
         self.nats *= PICK_FRACTION
         self.tamed = training.family.tamed(training.outcomes, scores)
         self.family = family = training.family.refitted(self.tamed, scores)
-        self.statistics = family.statistics(self.tamed)
-        tamed = family.targets(self.statistics)
+        tamed = family.targets(family.statistics(self.tamed))
+        self.tamed_hits = tamed.hits[0]
         expected = tamed.weights * family.link.loss_and_means(tamed, family.standard(scores)[None])[1][0]
-        self.denoised = _rounded(DENOISING * expected + (1 - DENOISING) * tamed.hits[0])
+        self.denoised = _rounded(DENOISING * expected + (1 - DENOISING) * self.tamed_hits)
         (hits,), exposures = family.targets(family.statistics(training.outcomes))
         self.exposures = _rounded(exposures)
         self.true_rows = self.rows._replace(statistics=self._left_statistics(_rounded(hits)))
         self.rows = self.rows._replace(statistics=self._left_statistics(self.denoised))
 
-        average = hits.sum() / exposures.sum()
-        prior = _rounded(SMOOTHING * family.weight_of_a_row() * np.array([average, 1.0]))
+        average = float(_rounded(hits.sum() / exposures.sum()))
+        prior = _rounded(SEARCH_SMOOTHING * family.weight_of_a_row()) * np.array([average, 1.0])
         residuals = (self.denoised - self.exposures * average) / training.weights
         large_residual = float(_rounded(LARGE_RESIDUAL * np.sqrt(np.average(residuals**2, weights=training.weights))))
         self._scoring = ListScoring(KINDS[family.link], np.zeros((0, 0)), np.zeros(0), prior, large_residual)
@@ -65,7 +66,8 @@ class BandProblem(ListProblem):
 
         start_hits = np.bincount(self.first_met, hits, len(self.start))
         start_exposures = np.bincount(self.first_met, exposures, len(self.start))
-        self._keep_monotone(UP, (start_hits + prior[HITS]) / (start_exposures + prior[EXPOSURE]))
+        self._keep_monotone(UP, (start_hits + SMOOTHING * average) / (start_exposures + SMOOTHING))
+        self.limits = self.limits._replace(prior_hits=SMOOTHING * average, prior_weight=SMOOTHING)
 
     def _left_statistics(self, hits: Array) -> RowStatistics:
         columns = np.full(len(self.rows.weights), HITS, np.uint16)
@@ -82,33 +84,39 @@ class BandProblem(ListProblem):
             rules[self.is_left] += deciding_rules(state, genome)
         return rules
 
-    def _cost_of(self, rules: Array) -> float:
-        """The loss of the denoised outcomes, in nats."""
-        hits = np.bincount(rules, self.denoised)
+    def _summed(self, rules: Array, hits: Array) -> tuple[Targets, Array]:
+        """Each rule's targets, and its standard score as the kernels smooth it."""
+        hits = np.bincount(rules, hits)
         exposures = np.bincount(rules, self.exposures)
         prior = self._scoring.prior
-        scores = self.family.link.scores((hits + prior[HITS]) / (exposures + prior[EXPOSURE]))
-        return self.family.link.loss_and_means(Targets(hits[None], exposures), scores[None])[0]
+        means = (hits + prior[HITS]) / (exposures + prior[EXPOSURE])
+        return Targets(hits[None], exposures), self.family.link.scores(means[None])
+
+    def _cost_of(self, rules: Array) -> float:
+        """The loss of the denoised outcomes, in nats."""
+        return self.family.link.loss_and_means(*self._summed(rules, self.denoised))[0]
+
+    def _row_scores(self, rules: Array) -> Array:
+        _, (scores,) = self._summed(rules, self.tamed_hits)
+        return self.family.natural(scores)[rules]
 
     def scoring(self, solution: Solution) -> ListScoring:
         return self._scoring
 
     def scored(self, genome: Genome) -> Candidate:
         rules = self._deciding(genome)
-        n_rules = len(self.start) + len(genome.rules) + 1
-        sums = np.column_stack([np.bincount(rules, column, n_rules) for column in self.statistics.T])
-        unexplained = self.family.nats(self.tamed, self.family.estimate(sums)[rules])
+        rows = np.bincount(rules, self.training.weights, len(self.start) + len(genome.rules) + 1)
+        unexplained = self.family.nats(self.tamed, self._row_scores(rules))
         gained = max(self.null_cost - self._cost_of(rules), 0.0)
         loss = 1 / (1 + 2 * gained / self.n_rows)  # the archive wants it between 0 and 1
-        return Candidate(int(genome.sizes.sum()), loss, Solution(genome, sums, unexplained))
+        return Candidate(int(genome.sizes.sum()), loss, Solution(genome, rows[:, None], unexplained))
 
     def cost(self, candidate: Candidate) -> float:
         return -self.n_rows / candidate.loss / 2
 
     def price(self, favourite: Candidate) -> float:
         """A list leaves more variance than the boosted model, in whose nats the kernels count."""
-        genome, sums, _ = favourite.genome
-        own = self.family.refitted(self.tamed, self.family.estimate(sums)[self._deciding(genome)])
+        own = self.family.refitted(self.tamed, self._row_scores(self._deciding(favourite.genome.genome)))
         return float(_rounded(SEARCH_FRACTION * self.nats * self.family.weight_of_a_row() / own.weight_of_a_row()))
 
     def model(self, solution: Solution, premises: Premises) -> Model:

@@ -49,7 +49,7 @@ class ClassListProblem(ListProblem):
         self.start_labels = np.array(given, np.int64)
         positive = training.schema.positive
         self._keep_monotone(positive, smoothed(self.start_sums)[:, positive or 0])
-        self.limits = self.limits._replace(prior_hits=float(self.prior[positive or 0]))
+        self.limits = self.limits._replace(prior_hits=float(self.prior[positive or 0]), prior_weight=SMOOTHING_ROWS)
 
     def _default(self) -> tuple[Array, Array]:
         sums = self.start_sums[-1] if self.start_sums[-1].any() else self.totals

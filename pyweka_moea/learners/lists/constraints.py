@@ -6,11 +6,10 @@ meeting it should raise the risk, or else the lowest. A row that enters or leave
 
 import numpy as np
 
-from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS
 from pyweka_moea.jit.bits import signed
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.learners.lists.conditions import AT_LEAST, BELOW, feature_of, kind_of
-from pyweka_moea.learners.lists.scoring import by_likelihood, has_mean, mean_of
+from pyweka_moea.learners.lists.scoring import EXPOSURE, HITS, by_likelihood, has_mean
 from pyweka_moea.learners.lists.state import NOWHERE, TRIAL, ListState, n_rules, take_out
 
 NO_WEIGHT = 1e-7  # running sums of fractional weights do not return to exactly zero
@@ -36,9 +35,10 @@ def n_owed(state: ListState) -> int:
 @inlined
 def _risk(state: ListState, slot: int) -> float:
     """What the finished model will predict, or something in the same order."""
+    limits = state.limits
     if has_mean(state.scoring):
-        return mean_of(state.scoring, state.sums[slot])
-    return (state.sums[slot, state.limits.positive] + state.limits.prior_hits) / (state.decided[slot] + SMOOTHING_ROWS)
+        return (state.sums[slot, HITS] + limits.prior_hits) / (state.sums[slot, EXPOSURE] + limits.prior_weight)
+    return (state.sums[slot, limits.positive] + limits.prior_hits) / (state.decided[slot] + limits.prior_weight)
 
 
 @inner

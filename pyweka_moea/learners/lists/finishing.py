@@ -38,7 +38,7 @@ def _new_cuts(features: Sequence[Feature]) -> Cuts:
 def _ticked_first(problem: ListProblem, candidate: Candidate) -> Candidate:
     """Of a ticked-or-blank column, people say "if ticked ... else", not "if blank ... else"."""
     genome, sums, _ = candidate.genome
-    default_rows = problem.training.family.rows(sums[-1])
+    default_rows = sums[-1].sum()
     if not len(genome.rules) or genome.sizes[-1] > 1 or default_rows < max(problem.limits.min_coverage, 1e-9):
         return candidate
     feature, kind, _ = unpacked(int(genome.rules[-1, 0]))

@@ -37,7 +37,7 @@ Premises = Sequence[tuple[Condition, ...]]
 
 class Solution(NamedTuple):
     genome: Genome
-    sums: Array  # the family's, of the user's rules and then of the genome's
+    sums: Array  # [rule, class], or one column with no classes: the weight of rows, with the user's rules first
     unexplained: float  # in nats, and up to a constant
 
 

@@ -28,7 +28,8 @@ class ListLimits(NamedTuple):
     required: Array  # the features that must appear
     directions: Array  # for each feature: 1 or -1 if it may only raise or lower the risk, or else 0
     positive: int = NOWHERE  # the class whose risk `directions` are about, or UP; NOWHERE if there are none
-    prior_hits: float = 0.0  # its part of the imaginary rows that smooth a model's risks
+    prior_hits: float = 0.0  # with `prior_weight`, the imaginary rows that smooth a model's risks or means
+    prior_weight: float = 0.0
     least_risk: float = -np.inf  # or mean: what the user's own rules, which stand above the list, leave to it
     most_risk: float = np.inf
 
