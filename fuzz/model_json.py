@@ -14,7 +14,6 @@ with atheris.instrument_imports(include=["pyweka_moea.models", "pyweka_moea.chec
     from specimens import TABLES, fronts
 
     from pyweka_moea import InputError, check, refit
-    from pyweka_moea.checking.page.contents import contents_of
     from pyweka_moea.export import sql
     from pyweka_moea.models.storage import loads
 
@@ -51,7 +50,7 @@ def uses(front, text):
     model, table = front.model_, TABLES[len(front.classes_) > 2]
     yield from (model.to_frame, model.to_pmml, lambda: front.explain(table), lambda: front.predict(table))
     yield from (lambda output=output: model.to_sql(output, "postgres") for output in sql.OUTPUTS)
-    yield lambda: (str(report := check(front, table)), report.json_text(), contents_of(report._findings))
+    yield lambda: (str(report := check(front, table)), report.json_text(), report.html_text())
     yield lambda: refit(text, table)
     yield lambda: front.choose_threshold(recall=0.5)
 

@@ -3,21 +3,25 @@
 import json
 import random
 import re
-from argparse import Namespace
+import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import programs
 import pytest
 from helpers import QUICK, arff
 from playwright.sync_api import sync_playwright
+from test_monitoring import FAMILIES, model_of, simulated
 from written_models import FORMS, hostile_schema, random_model, random_table
 
-from pyweka_moea import check, load, refit
-from pyweka_moea.cli.inputs import read_front
+from pyweka_moea import check, load, load_model, refit
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import zone_offset
+from pyweka_moea.learners.registry import BY_NAME
+
+pytestmark = pytest.mark.slow
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 TYPE_CASES = """cases => cases.map(values => {
@@ -25,40 +29,80 @@ TYPE_CASES = """cases => cases.map(values => {
   document.getElementById("fields").dispatchEvent(new Event("input"));
   return {...document.querySelector(".answer").dataset};
 })"""
+FIGURES = """() => Object.fromEntries([...document.querySelectorAll("#figures tbody tr, #decisions tbody tr")].map(row =>
+  [row.firstChild.textContent, [...row.querySelectorAll("td span")].map(cell => cell.textContent)]))"""
+# Text that leaves the page or its cell, lies on other text, is too small to read, or is squeezed into a narrow column.
+LAYOUT_FAULTS = """isPrint => {
+  const faults = [], boxes = [], width = document.documentElement.clientWidth;
+  if (document.documentElement.scrollWidth > width) faults.push("the page is too wide");
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode()) {
+    const node = walker.currentNode, parent = node.parentElement, range = document.createRange();
+    if (!node.data.trim() || !parent.checkVisibility() || parent.closest("option, details > ul")) continue;
+    range.selectNodeContents(node);
+    const lines = [...range.getClientRects()].filter(box => box.width > 1);
+    const frame = isPrint ? null : parent.closest(".scroll, pre");
+    const cell = (parent.closest("th, td, svg") ?? document.body).getBoundingClientRect();
+    for (const box of lines) {
+      if (box.right > cell.right + 1 || box.left < cell.left - 1) faults.push(`overflows: ${node.data}`);
+      if (!frame && box.right > width) faults.push(`off the page: ${node.data}`);
+      if (Math.min(box.height, parent.matches("[transform]") ? box.width : 99) < 8) faults.push(`tiny: ${node.data}`);
+      if (!frame) boxes.push({box, node});
+    }
+    if (lines.length > 2 && node.data.length / lines.length < 7) faults.push(`squeezed: ${node.data}`);
+  }
+  const shared = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]);
+  for (const [index, one] of boxes.entries())
+    for (const other of boxes.slice(index + 1))
+      if (one.node !== other.node && shared(one.box, other.box, "top", "bottom") > 5 && shared(one.box, other.box, "left", "right") > 1)
+        faults.push(`${one.node.data} lies on ${other.node.data}`);
+  return faults;
+}"""
+A4_TEXT_WIDTH = 688  # in pixels, within the margins
+LONG = "readmitted_within_30_days"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
     path = programs.program("chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as launched:
-        yield launched
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
+        yield browser.new_page()
 
 
 @pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a report's card, and afterwards insists that it fetched nothing and had no error."""
+def opened(tab, tmp_path):
+    """Opens a report's card, or a file, and afterwards insists that it fetched nothing and had no error."""
+    requests, errors = [], []
+    listeners = {
+        "request": lambda request: requests.append(request.url),
+        "pageerror": lambda error: errors.append(error),
+        "console": lambda message: errors.append(message.text),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
     @contextmanager
-    def open_card(report, **options):
-        path, requests, errors = tmp_path / "card.html", [], []
-        report.save(path)
-        with browser.new_page(**options) as page:
-            page.on("request", lambda request: requests.append(request.url))
-            page.on("pageerror", lambda error: errors.append(error))
-            page.on("console", lambda message: errors.append(message.text))
-            page.goto(path.as_uri())
-            assert errors == []
-            yield page
-        assert (requests, errors) == ([path.as_uri()], [])
+    def open_card(report, width=1280):
+        path = tmp_path / "card.html"
+        if report is not None:
+            report.save(path)
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto(path.as_uri())
+        assert errors == []
+        yield tab
+        assert not re.search("NaN|undefined|null", tab.inner_text("main"))
+        assert (set(requests), errors) == ({path.as_uri()}, [])
 
-    return open_card
+    yield open_card
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
 
 
 @pytest.fixture(scope="module")
 def credit():
     data = load(arff("credit-g"))
     fitted = QUICK["rulelist"](objective="log_loss", random_state=1).fit(*data.take(slice(700)).to_pandas())
-    return fitted.choose("best", max_conditions=6).choose_threshold(cost=3), *data.take(slice(700, None)).to_pandas()
+    return fitted.choose("best", max_conditions=4).choose_threshold(cost=3), *data.take(slice(700, None)).to_pandas()
 
 
 def as_typed(attribute, value):
@@ -88,76 +132,242 @@ def test_typed_cases_get_pythons_predictions_whatever_the_names_hold(opened, for
             for id in (id for id in ids.values() if page.get_attribute(f"#{id}", "type") == "date"):
                 cases = [case | {id: case[id][:10]} for case in cases]
             answers, shares = page.evaluate(TYPE_CASES, cases), model.distribution(data)
-            np.testing.assert_allclose([json.loads(answer["shares"]) for answer in answers], shares, atol=1e-12)
+            np.testing.assert_allclose([json.loads(answer["outputs"]) for answer in answers], shares, atol=1e-12)
             assert [int(answer["class"]) for answer in answers] == model.decide(shares).tolist()
             assert page.locator("img").count() == 0
-            assert not re.search("NaN|undefined|null", page.inner_text("body"))
 
 
-def caught_and_alarms(page):
-    cells = [int(text.split()[0]) for text in page.locator("#confusion td").all_inner_texts()]
-    return cells[0], cells[2]
+@pytest.mark.parametrize("form", ["card", "list"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_typed_cases_get_pythons_outputs_in_every_family(opened, family, form):
+    model, (X, y) = model_of(family, form), simulated(family, 1, 200)
+    X = X.mask(np.random.default_rng(0).random(X.shape) < [0.1, 0.1, 0, 0])
+    labels = model.model_.schema.attributes[1].values
+    ages, smoking = (
+        X["age"].astype(str).fillna("").replace("nan", ""),
+        X["smokes"].map(labels.index, na_action="ignore"),
+    )
+    cases = [
+        {"field-0": age, "field-1": "" if code != code else int(code)} for age, code in zip(ages, smoking, strict=True)
+    ]
+    with opened(check(model, X, y)) as page:
+        outputs = [json.loads(answer["outputs"]) for answer in page.evaluate(TYPE_CASES, cases[:60])]
+        np.testing.assert_allclose(outputs, model.model_.distribution(X[:60]), rtol=1e-12)
+        assert ("Survival by band" in page.inner_text("#figures")) == (family == "cox")
+
+
+def words_in_bash(command):
+    """As a terminal would read it, where `!` recalls history."""
+    script = f"set -H -o history\nprintf '%s\\0' {command}\n"
+    return subprocess.run([programs.program("bash")], input=script, capture_output=True, text=True).stdout.split("\0")[
+        :-1
+    ]
+
+
+def quick_options(learner):
+    if "generations" in BY_NAME[learner].settings.__dataclass_fields__ and learner != "memetic":
+        return f"{learner} --generations 20"
+    return f"{learner} --effort 0.1" + " --max-conditions 5" * (learner != "memetic")
+
+
+FITS = [(learner, "classes", ()) for learner in BY_NAME] + [
+    (learner, family, flags)
+    for learner in ("scorecard", "rulelist")
+    for family, flags in [
+        ("normal", ()),
+        ("poisson", ("--exposure", "years")),
+        ("cox", ("--time", "time", "--event", "died")),
+    ]
+]
+
+
+@pytest.mark.parametrize(("learner", "family", "flags"), FITS)
+def test_the_pages_command_saves_a_model_with_the_pages_figures(
+    opened, cli, tmp_path, monkeypatch, learner, family, flags
+):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(["past.csv", "new.csv"]):
+        X, y = simulated(family, seed, 400, strength=2.5)
+        X.join(y.map({0: "well", 1: "-ill!! $now"}) if family == "classes" else y).to_csv(name, index=False)
+    assert cli("fit", "past.csv", "-l", quick_options(learner), *flags, "-o", "my model.json").status == 0
+    front = load_model("my model.json")
+    others = [index for index in range(len(front.front_)) if index != front.chosen]
+    for pick in [None, *others[-1:]]:
+        assert (
+            "wrote"
+            in cli("check", "my model.json", "new.csv", "-o", "card.html", *["--pick", pick] * (pick is not None)).err
+        )
+        with opened(None) as page:
+            assert page.is_visible("#signatures") == (pick is None) != page.is_visible("#record .notice")
+            model = front.front_[front.chosen if pick is None else pick]
+            assert page.is_visible("#threshold") == model.has_probabilities
+            if pick is None and others:
+                page.click(f"#front-table tbody tr >> nth={others[-1]} >> td >> nth=0")
+                model = front.front_[others[-1]]
+            if model.has_probabilities:
+                page.fill("#threshold", "1" if page.input_value("#threshold") == "0" else "0")
+                page.press("#threshold", "ArrowRight" if model.n_conditions > 1 else "Shift")
+            if page.is_visible("#signatures"):
+                continue
+            program, *arguments = words_in_bash(page.inner_text("#record .notice code"))
+            assert page.inner_text("#attributes") == str(len(model.used_attributes))
+            shown = page.evaluate(FIGURES)
+        assert program == "pyweka-moea" and cli(*arguments).status == 0
+        assert load_model("chosen.json").model_.rules == model.rules
+        with opened(check("chosen.json", "new.csv")) as page:
+            saved = page.evaluate(FIGURES)
+            assert len(shown) > 8 and shown == {name: saved[name][: len(cells)] for name, cells in shown.items()}
+
+
+def is_in_view_and_uncovered(page):
+    return page.evaluate("""() => {
+      const box = document.activeElement.getBoundingClientRect();
+      const top = Math.max(box.top, 0), bottom = Math.min(box.bottom, innerHeight);
+      return document.activeElement.contains(document.elementFromPoint(box.x + 5, (top + bottom) / 2));
+    }""")
 
 
 def test_the_keyboard_moves_along_the_front_and_moves_the_threshold(opened, credit):
     fitted, X, y = credit
     report, chosen = check(fitted, X, y), fitted.front_.index(fitted.model_)
 
-    def tab_to(id):
-        for _ in range(40):
+    def tab_to(selector):
+        for _ in range(60):
             page.keyboard.press("Tab")
-            if page.evaluate("document.activeElement.id") == id:
+            assert is_in_view_and_uncovered(page), page.evaluate("document.activeElement.outerHTML")[:80]
+            if page.evaluate("selector => document.activeElement.matches(selector)", selector):
                 return
-        pytest.fail(f"the keyboard cannot reach {id}")
+        pytest.fail(f"the keyboard cannot reach {selector}")
 
-    with opened(report) as page:
-        assert caught_and_alarms(page) == tuple(report.confusion["bad"]) and page.is_visible("#signatures")
-        tab_to("threshold")
+    def called_bad():
+        figures = page.evaluate(FIGURES)
+        return int(figures["bad"][1]), int(figures["good"][1])
+
+    own = tuple(report.confusion["bad"])
+    with opened(report, width=390) as page:
+        column = fitted.model_.schema.class_names.index("bad")
+        assert column == 1 and called_bad() == own and page.is_visible("#signatures")
+        tab_to("#threshold")
         page.keyboard.press("ArrowRight")
-        least = float(re.search(r"--probability (\S+)", page.inner_text("#unsigned"))[1])
-        called = fitted.predict_proba(X)[:, 0] >= least
-        assert caught_and_alarms(page) == (sum(called & (y == "bad")), sum(called & (y == "good")))
-        assert caught_and_alarms(page) != tuple(report.confusion["bad"]) and not page.is_visible("#signatures")
-        tab_to("size-again")
-        page.keyboard.press("ArrowRight")
-        assert f"{report.front['roc_area'][chosen + 1]:.3f}" in page.inner_text("#glance")
-        assert page.locator(".lines tbody tr").count() == fitted.front_[chosen + 1].n_rules
-        for key in ("End", "Home"):
-            page.keyboard.press(key)
-            assert not re.search("NaN|undefined|null", page.inner_html("main"))
-        tab_to("reset")
+        command = page.locator("#the-decisions .notice code")
+        assert 0 < command.bounding_box()["y"] - page.locator("#threshold").bounding_box()["y"] < 250
+        called = fitted.predict_proba(X)[:, 0] >= float(re.search(r"--probability (\S+)", command.inner_text())[1])
+        assert own != called_bad() == (sum(called & (y == "bad")), sum(called & (y == "good")))
+        tab_to("button")
         page.keyboard.press("Enter")
-        assert caught_and_alarms(page) == tuple(report.confusion["bad"]) and page.is_visible("#signatures")
+        assert page.evaluate("document.activeElement.id") == "threshold" and is_in_view_and_uncovered(page)
+        assert called_bad() == own
+        tab_to("[type=radio]")
+        page.keyboard.press("ArrowUp")
+        assert f"{report.front['roc_area'][chosen - 1]:.3f}" in page.inner_text("#verdict")
+        assert page.locator(".lines tbody tr").count() == fitted.front_[chosen - 1].n_rules
+        tab_to("button")
+        page.keyboard.press("Enter")
+        assert is_in_view_and_uncovered(page) and called_bad() == own and page.is_visible("#signatures")
 
 
-def test_a_case_is_typed_on_a_phone_and_the_card_prints(opened, credit):
+def test_a_case_reads_a_comma_refuses_doubt_and_survives_back(opened):
+    X = pd.DataFrame(
+        {"dose": np.resize([0.2, 0.4, 2, 3, -7], 200), "at": pd.to_datetime(np.arange(200) * 400, unit="s").time}
+    )
+    y = pd.Series(np.where((X["dose"] > 1) ^ (X.index % 7 == 0), "bad", "good"), name="end")
+    card = refit("+3 dose >= 1\n-1 dose < 0.35\n+2 dose = -7\n+1 at >= 12:00\nSpecial codes of dose:  -7", X, y)
+    with opened(check(card, X, y, positive="good"), width=390) as page:
+        assert "Points for bad" in page.inner_text(".lines") and "Chance of end = good" in page.inner_text("h1")
+        page.get_by_label("at", exact=True).fill("17:59")
+        for typed, total in [("0,3", 0), ("-7", 3), (" 1.5 ", 4)]:
+            page.get_by_label("dose").fill("")
+            page.get_by_label("dose").press_sequentially(typed)
+            assert f"Total: {total}." in page.inner_text("#answer")
+        chance = card.predict_proba(X[199:].assign(dose=1.5))[0, 1]
+        assert f"Chance of good: {100 * chance:.1f}" in page.inner_text("#answer")
+        printed = subprocess.run(
+            ["pdftotext", "-", "-"], input=page.pdf(format="A4"), capture_output=True
+        ).stdout.decode()
+        assert "17:59" in printed and "Approved by" in printed and "Threshold" not in printed.splitlines()
+        for typed in "1,234", "3 mg":
+            page.get_by_label("dose").fill(typed)
+            assert "dose cannot be read" in page.inner_text("#answer") and "Chance" not in page.inner_text("#answer")
+        page.get_by_label("dose").fill("2")
+        page.fill("#threshold", "0")
+        page.goto("about:blank")
+        page.go_back()
+        page.wait_for_timeout(200)
+        after_back = page.inner_text("main")
+        page.dispatch_event("#fields", "input")
+        page.dispatch_event("#threshold", "input")
+        assert page.inner_text("main") == after_back
+
+
+def test_every_total_can_be_decided_on_paper_and_halves_round_as_in_python(opened, credit):
     _, X, y = credit
-    card = refit("+3 duration >= 24\n-4 checking_status = no checking\n+2 age < 26", X, y)
-    with opened(check(card, X, y), viewport={"width": 375, "height": 700}) as page:
-        page.get_by_label("duration").fill("24")
-        page.get_by_label("checking_status").select_option(label="no checking")
-        risk = card.predict_proba(X[:1].assign(duration=24, checking_status="no checking", age=np.nan))[0, 0]
-        verdict = page.inner_text("#verdict")
-        assert f"{100 * risk:.1f}" in verdict and "Total: −1" in verdict and page.locator("#verdict li").count() == 2
-        assert page.evaluate("document.documentElement.scrollWidth") == 375
-        assert 2 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 4
+    card = refit("+1 for each 100 of credit_amount from 0 to 15000\n-41 checking_status = no checking", X, y)
+    card.choose_threshold(cost=3)
+    with opened(check(card, X, y)) as page:
+        cut_off = card.model_.cut_off()
+        assert f"From a total of {cut_off}, a case is called bad".replace("-", "−") in page.inner_text("#cut-off")
+        assert any(text.startswith(f"{cut_off} to") for text in page.locator("#totals tbody th").all_inner_texts())
+        shares = (np.arange(401) / 400).tolist()
+        assert page.evaluate("shares => shares.map(percent)", shares) == [f"{100 * s:.1f}\xa0%" for s in shares]
 
 
-def test_without_scripts_the_model_and_its_figures_still_show(opened, credit):
-    report = check(*credit)
-    with opened(report, java_script_enabled=False) as page:
-        assert str(credit[0].model_) in (text := page.inner_text("noscript pre")) and str(report) in text
+def long_labels(n_classes):
+    generator = np.random.default_rng(0)
+    wards = [f"WardOfTheUniversityHospitalNumber{number}" for number in range(10)]
+    X = pd.DataFrame({f"{LONG}_or_before_it": generator.random(600).round(2), LONG * 2: generator.choice(wards, 600)})
+    codes = (X[LONG * 2].map(wards.index) + (X.iloc[:, 0] > 0.7) + (generator.random(600) < 0.1)) % n_classes
+    return X, codes.map(lambda code: f"{LONG}_{code}").rename(LONG)
 
 
-def test_a_weka_classifier_has_a_card_too(opened, cli, tmp_path):
-    model, data = tmp_path / "jrip.model", load(arff("iris"))
-    assert cli("fit", arff("iris"), "-l", "JRip", "-o", model).status == 0
-    assert "ROC area" in cli("check", model, arff("iris")).out
-    front = read_front(Namespace(model=str(model), pick=None, max_rules=None, max_conditions=None))
-    report, (_, y) = check(front, data), data.to_pandas()
-    assert report.figures["percent_correct"] == pytest.approx(100 * np.mean(front.predict(data) == y))
+@pytest.mark.parametrize(
+    "case", ["risklist 2", "scorecard 2", "risklist 10", "scorecard 10", "cox card", "normal list"]
+)
+def test_nothing_overlaps_or_overflows_on_a_desk_a_phone_or_paper(opened, case):
+    first, second = case.split()
+    if first in QUICK:
+        X, y = long_labels(int(second))
+        report = check(QUICK[first](max_conditions=12, effort=0.1, random_state=1).fit(X, y), X, y, by=LONG * 2)
+    else:
+        report = check(model_of(first, second), *simulated(first, 1), by="age")
     with opened(report) as page:
-        assert "JRIP rules" in page.inner_text("#model") and page.locator("#plots svg").count() == 3
+        page.locator("#fields select").first.select_option(index=1)
+        if page.is_visible("#threshold"):
+            page.fill("#threshold", "0")
+        for width, media in [(1280, "screen"), (390, "screen"), (A4_TEXT_WIDTH, "print")]:
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(media=media)
+            faults = page.evaluate(LAYOUT_FAULTS, media == "print")
+            page.emulate_media(media="null")
+            assert faults == [], width
+
+
+def test_without_outcomes_the_page_shows_the_drift(opened, credit):
+    fitted, X, _ = credit
+    with opened(check(fitted, X.assign(checking_status="<0"), by="housing")) as page:
+        assert "differ from those of training" in page.inner_text("#verdict") and not page.is_visible("#threshold")
+        assert "checking_status" in page.inner_text("#drift .flagged >> nth=1")
+
+
+def test_without_scripts_the_model_and_its_figures_still_show(tab, credit, tmp_path):
+    report = check(*credit)
+    report.save(tmp_path / "card.html")
+    with tab.context.browser.new_page(java_script_enabled=False) as page:
+        page.goto((tmp_path / "card.html").as_uri())
+        text = page.inner_text("noscript pre")
+    assert str(credit[0].model_) in text and str(report).partition("\n\nThe front")[0] in text
+
+
+@pytest.mark.parametrize(("name", "learner"), [("diabetes", "JRip"), ("iris", "JRip")])
+def test_a_weka_classifier_has_a_card_too(opened, cli, tmp_path, name, learner):
+    model = tmp_path / "weka.model"
+    assert cli("fit", arff(name), "-l", learner, "-o", model).status == 0
+    figures = json.loads(cli("check", model, arff(name), "--json", "-o", tmp_path / "card.html").out)["figures"]
+    assert cli("predict", model, arff(name), "-o", tmp_path / "out.csv").status == 0
+    predicted, (_, y) = pd.read_csv(tmp_path / "out.csv").iloc[:, -1], load(arff(name)).to_pandas()
+    assert figures["percent_correct"] == pytest.approx(100 * np.mean(predicted == y.astype(str)))
+    with opened(None) as page:
+        assert "JRIP rules" in page.inner_text("#model") and page.locator("#decisions figure").count() >= 2
+        assert not page.is_visible("#threshold")
 
 
 def test_the_card_holds_no_rows(credit, tmp_path):

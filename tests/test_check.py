@@ -54,6 +54,7 @@ def test_figures_of_every_model_for_three_classes_equal_scikit_learns(learner):
         assert figures["percent_correct"] == pytest.approx(100 * np.mean(model.predict(X) == y))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["credit-g", "iris"])
 def test_figures_equal_wekas(name):
     from pyweka_moea.weka.instances import to_instances
@@ -103,7 +104,7 @@ def test_a_rule_that_no_longer_holds_is_flagged(credit, text, broken):
     )
     assert rules.loc[broken, "training_rows"] == (training[0]["checking_status"] == "no checking").sum()
     report = check(model, X, y.where(~met, "bad"))
-    assert report.rules.set_index("conditions").loc[broken, "flagged"] and "no longer hold" in str(report)
+    assert report.rules.set_index("conditions").loc[broken, "flagged"] and "no longer holds" in str(report)
 
 
 @pytest.mark.parametrize("text", [CARD, RISKS])
@@ -144,11 +145,11 @@ def test_arrays_one_class_and_stale_models(credit, tmp_path):
     report = check(model, X[y == "good"], y[y == "good"])
     assert json.loads(report.json_text())["figures"]["roc_area"] is None and "only 0 of these rows" in str(report)
     (tmp_path / "edited.json").write_text(model.json_text().replace('"at_least": 24.0', '"at_least": 12.0'))
-    stale = check(tmp_path / "edited.json", X, y)
-    assert stale.rules["training_rows"].isna().all() and np.isnan(stale.figures["shift"])
-    assert "changed by hand" in str(stale)
+    with pytest.raises(InputError, match="changed by hand.*refit"):
+        check(tmp_path / "edited.json", X, y)
 
 
+@pytest.mark.slow
 def test_the_command_needs_no_java(cli, credit, tmp_path):
     model, card = tmp_path / "model.json", tmp_path / "card.html"
     refit(CARD, *credit[0]).save(model)

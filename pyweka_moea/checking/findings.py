@@ -1,109 +1,271 @@
-"""What the rows show of each model of a front."""
+"""What the rows show of each model of a front. Each part is worked out when it is first asked for."""
 
 import hashlib
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyweka_moea.checking.figures import Ranking, confusion_of, figures_of
-from pyweka_moea.checking.lines import Line, lines_of, shift_of, training_counts
-from pyweka_moea.checking.rows import Rows
-from pyweka_moea.checking.stability import Stability
+from pyweka_moea.checking.drift import BINS, Drift, drift_of, even_bands
+from pyweka_moea.checking.lines import Line, keys_of, lines_of, training_sums, true_outputs
+from pyweka_moea.checking.rows import CheckedRows, numbered
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.models.front import UNSEALED, Front
-from pyweka_moea.models.model import STALE, Model
+from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.families.registry import SCALAR_FAMILIES
+from pyweka_moea.metrics.curves import OBSERVED_AND_EXPECTED, decision_curve
+from pyweka_moea.metrics.figures import Predicted, figures_in
+from pyweka_moea.metrics.intervals import Sample, flattened
+from pyweka_moea.metrics.names import Figure, describe
+from pyweka_moea.metrics.shift import Shift
+from pyweka_moea.models.model import Model
+from pyweka_moea.models.rule_list import FirstMatch
+from pyweka_moea.models.scorecard import Scorecard
 
 FEW_ROWS = 30
+SURVIVAL_BANDS = 4  # more curves than this cannot be told apart
+OF_TRUE_RISKS = ("calibration_", "observed", "expected", "net_benefit")  # figures that class weights must not tilt
+OF_ANY_CLASS = ("log_loss", "base_log_loss", "brier", "percent_correct")  # the same whichever class is positive
+OF_EITHER_CLASS = ("roc_area", "gini", "ks", "calibration_slope")
 
 
-def with_nulls(value: Any) -> Any:
-    """JSON has no NaN."""
-    if isinstance(value, dict):
-        return {key: with_nulls(member) for key, member in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(with_nulls, value))
-    return None if isinstance(value, float) and not np.isfinite(value) else value
+class Merged(NamedTuple):
+    """Rows with one prediction and one outcome, as one row. A large table has few of them."""
+
+    sample: Sample
+    predicted: Predicted
+    examples: Array  # for each, one of the checked rows
+
+    def take(self, selected: Array) -> "Merged":
+        return Merged(self.sample.take(selected), self.predicted.take(selected), self.examples[selected])
+
+
+class Band(NamedTuple):
+    name: str
+    rows: Merged
 
 
 @dataclass(frozen=True, eq=False)
 class Finding:
     model: Model
-    figures: dict[str, float]
-    confusion: Array
-    lines: list[Line]
-    ranking: Ranking  # by the probability of the class in focus
-
-
-def finding_of(model: Model, rows: Rows, positive: int | None, focus: int) -> Finding:
-    # A classifier of Weka's has no rules of ours, and may need the table's own texts.
-    shares = (
-        model.predictions(model.keys(rows.columns, len(rows.labels))) if model.rules else model.distribution(rows.table)
-    )
-    confusion, lines = confusion_of(model.decide(shares), rows), lines_of(model, rows, positive)
-    figures = figures_of(shares, confusion, rows, positive) | shift_of(model, lines, shares, rows)
-    return Finding(model, figures, confusion, lines, Ranking.of(shares, rows, focus))
-
-
-@dataclass(frozen=True, eq=False)
-class Findings:
-    """Sums alone: it keeps no row."""
-
-    front: Front
-    source: str
+    rows: CheckedRows
     positive: int | None
-    focus: int  # the class of the plots: the positive one, or else the rarest here
-    each: list[Finding]
-    stability: Stability | None
+    own_positive: int | None  # the threshold's class, or else the model's
+    output: int  # the column of the predictions that is plotted: a class, the mean or rate, or the last horizon's risk
+
+    @cached_property
+    def as_validated(self) -> "Finding":
+        """A verdict must not change with the class that a reader asks about."""
+        if self.positive == self.own_positive:
+            return self
+        output = self.output if self.own_positive is None else self.own_positive
+        return replace(self, positive=self.own_positive, output=output)
+
+    @cached_property
+    def _levels(self) -> tuple[Array, Array]:
+        """A number for each row, and the outputs for each number. The model predicts only one row of each."""
+        if not self.model.rules:  # a classifier of Weka's, which may need the table's own texts
+            outputs, level_of_row = np.unique(self.model.distribution(self.rows.table), axis=0, return_inverse=True)
+            return level_of_row.ravel(), outputs
+        examples, level_of_row = numbered(self.keys)
+        columns = {index: self.rows.columns[index][examples] for index in self.model.used_attributes}
+        return level_of_row.astype(np.int32), self.model.predictions(self.model.keys(columns, len(examples)))
+
+    @cached_property
+    def keys(self) -> Array:
+        return keys_of(self.model, self.rows)
+
+    def merged(self, groups: Array | None = None) -> Merged:
+        """Rows of different `groups` stay apart."""
+        level_of_row, outputs = self._levels
+        outcomes = self.rows.outcome_numbers
+        if groups is not None:
+            outcomes = numbered(outcomes * (groups.max() + 1) + groups)[1]
+        examples, merged_into = numbered(outcomes * len(outputs) + level_of_row)
+        own = self.rows.outcomes.take(examples)
+        outputs = outputs[level_of_row[examples]]
+        decisions = self.model.decide(outputs) if self.model.schema.has_classes else None
+        predicted = Predicted(
+            own.values, own.spans, outputs, self.positive, decisions, None, self.model.schema.horizons
+        )
+        return Merged(self.rows.sample.merged(merged_into, len(examples)), predicted, examples)
+
+    @cached_property
+    def whole(self) -> Merged:
+        return self.merged()
+
+    def unweighted(self, predicted: Predicted) -> Predicted:
+        """With the true risks, and the true risk at which the decision turns."""
+        predicted = predicted._replace(predictions=true_outputs(self.model, predicted.predictions))
+        if len(self.model.schema.seen) != 2:
+            return predicted
+        point = self.model.threshold
+        turning = np.full(2, 0.5)
+        if point:
+            turning = np.where(np.arange(2) == point.positive, point.probability, 1 - point.probability)
+        return predicted._replace(threshold=float(true_outputs(self.model, turning[None])[0, self.output]))
+
+    def figures_of(self, rows: Merged) -> dict[str, float]:
+        sample, predicted, _ = rows
+        true = self.unweighted(predicted)
+        if self.rows.has_outcomes:
+            figures = figures_in(self.model.schema.family, sample, true)
+            if true.predictions is not predicted.predictions:
+                weighted = figures_in(self.model.schema.family, sample, predicted)
+                figures |= {name: value for name, value in weighted.items() if not name.startswith(OF_TRUE_RISKS)}
+        else:
+            figures = {"rows": float(sample.weights.sum()), "effective_rows": sample.effective_rows()}
+            figures["expected"] = sample.mean(true.predictions[:, self.output]).value
+            if self.positive is not None:
+                figures |= flattened({"called_positive": sample.rate(predicted.decisions == self.positive)})
+        return figures | self._shift_of(rows).figures()
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        return self.figures_of(self.whole)
+
+    @cached_property
+    def held_out(self) -> dict[str, float]:
+        """What the fit expected, as far as that is of the same class as `figures`."""
+        held_out, schema = self.model.held_out, self.model.schema
+        if held_out is None:
+            return {}
+        shared = OF_ANY_CLASS + OF_EITHER_CLASS * (len(schema.seen) == 2)
+        subjects = dict.fromkeys(held_out.at_threshold, self.own_positive)
+        figures = held_out.named().items()
+        return {n: v for n, v in figures if n.startswith(shared) or subjects.get(n, schema.positive) == self.positive}
 
     @property
-    def chosen(self) -> Finding:
-        return self.each[self.front.chosen]
+    def gives_risks(self) -> bool:
+        """Whether the plotted output is the probability of something."""
+        return self.model.schema.has_classes or bool(self.model.schema.horizons)
 
     @property
-    def counts(self) -> Array:
-        return self.chosen.confusion.sum(axis=1)
+    def promises_calibration(self) -> bool:
+        """A model that was fitted for its classes promises only what its held-out figures do."""
+        return not self.model.schema.has_classes or self.model.objective == "log_loss" or bool(self.held_out)
+
+    def describe(self, name: str) -> Figure:
+        figure = describe(name)
+        return figure._replace(is_share=self.gives_risks) if name in ("observed", "expected") else figure
+
+    @property
+    def outputs(self) -> dict[int, dict[str, float]]:
+        """The columns of the predictions that can be calibrated, each with its horizon if it has one."""
+        horizons = enumerate(self.model.schema.horizons, 1)
+        return {output: {"horizon": horizon} for output, horizon in horizons} or {self.output: {}}
+
+    def class_name(self, label: int) -> str:
+        return printable(self.model.schema.class_names[label])
+
+    @property
+    def output_noun(self) -> str:
+        schema = self.model.schema
+        if schema.has_classes:
+            return f"{'risk' if self.output == schema.positive else 'chance'} of {self.class_name(self.output)}"
+        return f"risk by {number_text(schema.horizons[-1])}" if schema.horizons else self.rate_noun(None)
+
+    def rate_noun(self, label: int | None) -> str:
+        if not self.model.schema.has_classes:
+            return SCALAR_FAMILIES[self.model.schema.family].NOUN
+        return "rate of its class" if label is None else f"rate of {self.class_name(label)}"
+
+    @property
+    def rate_figure(self) -> Figure:
+        return describe("observed")._replace(is_share=self.model.schema.has_classes)
+
+    def _shift_of(self, rows: Merged) -> Shift:
+        """Between a list's rules, or between bands of the prediction that were about equal in training."""
+        bands = self.model.bands()
+        if bands is None:
+            return Shift()
+        then = self.model.family.rows(bands.sums)
+        if isinstance(self.model, FirstMatch):
+            band_of_row = self.keys[rows.examples]
+        else:
+            column = self.model.schema.positive or 0
+            levels, level_of_band = np.unique(bands.predictions[:, column], return_inverse=True)
+            then = np.bincount(level_of_band, then)
+            tenths = even_bands(then)
+            then = np.bincount(tenths, then)
+            cuts = ((levels[1:] + levels[:-1]) / 2)[np.diff(tenths) > 0]
+            band_of_row = np.searchsorted(cuts, rows.predicted.predictions[:, column])
+        return Shift.between(then, np.bincount(band_of_row, rows.sample.weights * self.rows.worth, len(then)))
+
+    @cached_property
+    def shift(self) -> Shift:
+        return self._shift_of(self.whole)
+
+    @cached_property
+    def drift(self) -> dict[str, Drift]:
+        schema = self.model.schema
+        return {schema.attributes[i].name: drift_of(self.model, self.rows, i) for i in self.model.used_attributes}
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return lines_of(self.model, self.rows, self.keys, self.positive) if self.model.rules else []
+
+    @cached_property
+    def confusion(self) -> Array | None:
+        """`[actual, predicted]`."""
+        sample, predicted, _ = self.whole
+        if predicted.decisions is None or not self.rows.has_outcomes:
+            return None
+        n = len(self.model.schema.seen)
+        return np.bincount(predicted.values * n + predicted.decisions, sample.weights, n * n).reshape(n, n)
+
+    def _band_name(self, number: int, examples: Array) -> str:
+        if not isinstance(self.model, FirstMatch | Scorecard):
+            return f"Band {number + 1}"
+        keys = np.unique(self.keys[examples]).tolist()
+        if isinstance(self.model, Scorecard):
+            return f"Total {keys[0]}" + f" to {keys[-1]}" * (len(keys) > 1)
+        if len(keys) > SURVIVAL_BANDS:
+            return f"{len(keys)} rules"
+        return f"Rule{'s' * (len(keys) > 1)} {', '.join(str(key + 1) for key in keys)}"
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        """The rows in a few bands of about equal size, from the least prediction to the greatest."""
+        if not self.rows.has_outcomes:
+            return []
+        rows = self.whole._replace(predicted=self.unweighted(self.whole.predicted))
+        level_of_row = numbered(rows.predicted.predictions[:, self.output])[1]
+        most = SURVIVAL_BANDS if self.model.schema.horizons else BINS
+        n_bands = int(np.clip(rows.sample.effective_rows() // FEW_ROWS, SURVIVAL_BANDS, most))
+        band_of_row = even_bands(np.bincount(level_of_row, rows.sample.weights), n_bands)[level_of_row]
+        parts = (rows.take(band_of_row == band) for band in range(band_of_row.max() + 1))
+        return [Band(self._band_name(number, part.examples), part) for number, part in enumerate(parts)]
+
+    @cached_property
+    def calibration(self) -> list[dict[str, Any]]:
+        """Each band's prediction and outcome, by each horizon if there are any."""
+        schema, records = self.model.schema, []
+        for output, horizon in self.outputs.items():
+            for name, (sample, predicted, _) in self.bands:
+                observed, expected = OBSERVED_AND_EXPECTED[schema.family](sample, predicted, output)
+                figures = flattened({"rows": sample.weights.sum(), "expected": expected, "observed": observed})
+                records.append(horizon | {"band": name} | figures)
+        return records
+
+    def decision_curve(self, output: int) -> dict[str, Array]:
+        return decision_curve(self.whole.sample.weights, self.unweighted(self.whole.predicted), output)
+
+    @property
+    def has_decision_curve(self) -> bool:
+        return self.rows.has_outcomes and (self.positive is not None or bool(self.model.schema.horizons))
 
     @property
     def fingerprint(self) -> str:
         """Ties a signed card to a model file."""
-        return hashlib.sha256(str(self.chosen.model).encode(errors="replace")).hexdigest()[:12]
+        return hashlib.sha256(str(self.model).encode(errors="replace")).hexdigest()[:12]
 
-    @cached_property
-    def cautions(self) -> list[str]:
-        """What a reader must know before trusting the figures."""
-        model, trained, names = (
-            self.chosen.model,
-            training_counts(self.chosen.model),
-            self.front.model_.schema.class_names,
-        )
-        cautions = [STALE.replace("`", "")] if model.is_stale and model.rules else []
-        cautions += [UNSEALED] * self.front.was_unsealed
-        rows = [(line.training.rows, line.now.rows) for line in self.chosen.lines if np.isfinite(line.training.rows)]
-        if trained is not None and np.allclose(trained, self.counts) and all(np.isclose(*pair) for pair in rows):
-            cautions.append("These look like the rows that the model was trained on, so the figures flatter it.")
-        if self.counts[self.focus] < FEW_ROWS:
-            few = f"{self.counts[self.focus]:g}"
-            cautions.append(f"The class {names[self.focus]} has only {few} of these rows, so its figures are rough.")
-        if not model.has_probabilities:
-            cautions.append("This model gives no probabilities but 0 and 1, so its log-loss says little.")
-        elif model.class_weights:
-            cautions.append(
-                "The model's probabilities are weighted by class. Log-loss, the Brier score and the threshold are of "
-                "those; risks and rates are the true ones."
-            )
-        return cautions
-
-    def front_records(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "model": index,
-                "chosen": index == self.front.chosen,
-                "picks": ", ".join(name for name, position in self.front.picks.items() if position == index),
-                "rules": finding.model.n_rules,
-                "conditions": finding.model.n_conditions,
-                **finding.figures,
-            }
-            for index, finding in enumerate(self.each)
-        ]
+    @property
+    def is_on_training_rows(self) -> bool:
+        trained = training_sums(self.model)
+        if trained is None:
+            return False
+        pairs = [(line.training.rows, line.now.rows) for line in self.lines if not math.isnan(line.training.rows)]
+        then, now = np.array([(self.model.family.rows(trained), self.figures["rows"]), *pairs]).T
+        return np.allclose(then, now * self.rows.evidence.scale)

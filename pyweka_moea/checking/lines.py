@@ -1,32 +1,29 @@
-"""Each rule's rows and rate, in training and now, and how far the rows have moved between rules or scores."""
+"""A model's rules on the checked rows: which rows meet each, and whether its rate is still that of training."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyweka_moea.checking.figures import ratio
-from pyweka_moea.checking.rows import Rows
+from pyweka_moea.checking.rows import CheckedRows
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.export.scoring import Premise
-from pyweka_moea.metrics.intervals import wilson_interval
+from pyweka_moea.families.family import Family
+from pyweka_moea.families.objectives.objective import tilted
+from pyweka_moea.metrics.intervals import Interval, differ, ratio
+from pyweka_moea.models.card import Card
 from pyweka_moea.models.model import Model, Rule
-
-SCORE_BANDS = 10
-EMPTY_BAND_ROWS = 0.5  # added to every band, so that an empty one has a logarithm
+from pyweka_moea.models.rule_list import FirstMatch
 
 
 class Rate(NamedTuple):
-    rows: float = np.nan
-    share: float = np.nan  # of all the rows
-    rate: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
+    """Of some rows: the rate of a class or of a count, the mean of a number, or the hazard ratio."""
 
-    @classmethod
-    def of(cls, counts: Array, label: int, n_rows: float) -> Self:
-        hits, rows = float(counts[label]), float(counts.sum())
-        return cls(rows, ratio(rows, n_rows), ratio(hits, rows), *(wilson_interval(hits, rows) if rows else ()))
+    rows: float = math.nan
+    share: float = math.nan  # of all the rows
+    rate: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,87 +31,101 @@ class Line:
     """A list's rule, with the rows that it decides, or a line of points, with the rows that meet it."""
 
     number: int
-    premise: Premise
+    rule: Rule
     text: str
-    outcome: Array  # each class's probability, or its points
     label: int  # the class whose rate is given
-    training: Rate
+    training: Rate  # its interval is round `expected`, and allows for the search
+    expected: float  # what a list gives the rule's rows, or else their rate in training
     now: Rate
 
     @property
     def is_flagged(self) -> bool:
-        """The two intervals do not overlap, which chance alone seldom brings about."""
-        return bool(self.now.high < self.training.low or self.now.low > self.training.high)
+        return differ(Interval(self.expected, *self.training[3:]), Interval(*self.now[2:]))
 
     def record(self, labels: list[Any]) -> dict[str, Any]:
+        own = {"rule": self.number, "conditions": self.text} | ({"class": labels[self.label]} if labels else {})
         training = {f"training_{key}": value for key, value in self.training._asdict().items()}
-        own = {"rule": self.number, "conditions": self.text, "class": labels[self.label]}
-        return own | training | self.now._asdict() | {"flagged": self.is_flagged}
+        return own | training | {"expected": self.expected} | self.now._asdict() | {"flagged": self.is_flagged}
 
 
-def training_counts(model: Model) -> Array | None:
-    """Each class's training weight, if the model knows it."""
-    if model.is_stale:
-        return None
+def votes_of(model: Model) -> list[tuple[Rule, Array]]:
+    """Voting rules as lines of points: each condition, and what each class gains by it."""
+    votes = sorted(model.scoring().lines.items(), key=lambda line: [c.attribute for c in line[0]])
+    return [(Rule(premise, int(gains.argmax())), gains) for premise, gains in votes if np.ptp(gains)]
+
+
+def keys_of(model: Model, rows: CheckedRows) -> Array:
+    """A whole number for each row, which settles its prediction: its rule, its total, or a hash of its totals."""
+    if isinstance(model, FirstMatch):
+        keys = np.zeros(len(rows), np.int32)
+        for position, rule in reversed(list(enumerate(model.rules))):
+            keys += (position - keys) * rows.terms(rule, model.schema)
+        return keys
+    factors = np.random.default_rng(0).integers(2**48, size=len(model.schema.seen))
+    if not isinstance(model, Card):
+        gains = [(rule, gains @ factors) for rule, gains in votes_of(model)]
+    elif len(model.schema.seen) > 2:
+        gains = [(rule, rule.points * factors[rule.label]) for rule in model.rules]
+    else:
+        gains = [(rule, np.int32(rule.points)) for rule in model.rules]
+    keys = np.zeros(len(rows), np.result_type(np.int32, *{gain.dtype for _, gain in gains}))
+    for rule, gain in gains:
+        keys += gain * rows.terms(rule, model.schema)
+    return keys
+
+
+def true_outputs(model: Model, outputs: Array) -> Array:
+    """Without the class weights by which probabilities lean."""
+    leans = model.class_weights and model.has_probabilities
+    return tilted(outputs, 1 / np.array(model.class_weights)) if leans else outputs
+
+
+def training_sums(model: Model) -> Array | None:
+    """Over all the training rows, if the model knows them."""
     if (bands := model.bands()) is not None:
         return bands.sums.sum(axis=0)
-    return next((np.array(rule.counts) for rule in model.rules if rule.counts and not rule.conditions), None)
+    return next((np.array(rule.counts) for rule in model.rules if rule.counts and not rule.attributes), None)
 
 
-def lines_of(model: Model, rows: Rows, positive: int | None) -> list[Line]:
+def _rate(family: Family, sums: Array, n_rows: float, worth: float, centre: float | None = None) -> Rate:
+    rows = float(family.rows(sums))
+    rate = float(family.observed(sums))
+    ends = () if math.isnan(rate) else family.interval(rate if centre is None else centre, sums, worth)
+    return Rate(rows, ratio(rows, n_rows), rate, *ends)
+
+
+def _promise(model: Model, position: int, label: int) -> float | None:
+    """The rate that a list gives a rule's rows. A list that is read for its classes gives none."""
+    if not isinstance(model, FirstMatch) or model.FORM == "rule list":
+        return None
+    if model.fitted_family:
+        return model.fitted_family.value(model.rules[position].score)
+    return float(true_outputs(model, model.predictions(np.array([position])))[0, label])
+
+
+def lines_of(model: Model, rows: CheckedRows, keys: Array, positive: int | None) -> list[Line]:
     if not model.rules:
         return []
-    scoring, trained = model.scoring(), training_counts(model)
-    parts: list[tuple[Premise, Array, int, tuple[float, ...]]]
-    if scoring.combination == "VOTE":
-        votes = sorted(scoring.lines.items(), key=lambda line: [c.attribute for c in line[0]])
-        parts = [(premise, gains, int(gains.argmax()), ()) for premise, gains in votes if np.ptp(gains)]
+    if isinstance(model, FirstMatch):
+        rules = list(model.rules)
+        sums = list(model.family.sums(rows.outcomes, keys, len(rules)))
     else:
-        parts = [
-            (r.conditions, gains, r.label, r.counts) for r, gains in zip(model.rules, scoring.outcomes, strict=True)
-        ]
-    lines: list[Line] = []
-    waiting, n_rows = np.ones(len(rows.labels), bool), rows.weights.sum()
-    for premise, outcome, own_label, counts in parts:
-        if not (premise or outcome.any()):
-            continue
-        met, label = rows.meeting(premise) & waiting, own_label if positive is None else positive
-        if scoring.is_list:
-            waiting &= ~met
-        text = model.premise(Rule(premise, label)) or ("ELSE" if scoring.is_list else "always")
-        if premise and premise[-1].if_missing and "missing" not in text:  # voting rules leave it to their table
-            text += " or missing"
-        then = Rate.of(np.array(counts), label, trained.sum()) if counts and trained is not None else Rate()
+        rules = model.shown_rules if isinstance(model, Card) else [rule for rule, _ in votes_of(model)]
+        sums = [rows.sums_meeting(rule, model.schema, model.family) for rule in rules]
+    trained = training_sums(model)
+    inflation = model.held_out.inflation if model.held_out else 1.0
+    lines = []
+    for position, (rule, own_sums) in enumerate(zip(rules, sums, strict=True)):
+        label = rule.label if positive is None else positive
+        family = model.schema.family_for(label, model.family)
+        promise = _promise(model, position, label)
+        then = Rate()
+        if rule.counts and trained is not None:
+            then = _rate(family, np.array(rule.counts), float(family.rows(trained)), 1 / inflation, promise)
+        now = _rate(family, own_sums, rows.table.weights.sum(), rows.evidence.scale)
+        text = model.premise(rule) or ("ELSE" if isinstance(model, FirstMatch) else "always")
+        expected = then.rate if promise is None else promise
         lines.append(
-            Line(len(lines) + 1, premise, text, outcome, label, then, Rate.of(rows.counts(met), label, n_rows))
+            Line(position + 1, rule, text, label, then, expected, now if rows.has_outcomes else Rate(*now[:2]))
         )
     return lines
-
-
-def _score_bands(model: Model, shares: Array, rows: Rows) -> tuple[Array, Array] | None:
-    """The weight in each of up to ten bands of score, cut to be as equal in training as the scores allow."""
-    bands = model.bands()
-    if bands is None:
-        return None
-    order = np.argsort(bands.predictions[:, 1])
-    levels, weights = bands.predictions[order, 1], bands.sums[order].sum(axis=1)
-    tenth = (SCORE_BANDS * (weights.cumsum() - weights / 2) / weights.sum()).astype(int)
-    cuts = ((levels[1:] + levels[:-1]) / 2)[np.diff(tenth) > 0]
-    then = np.bincount(np.searchsorted(cuts, levels), weights, len(cuts) + 1)
-    return then, np.bincount(np.searchsorted(cuts, shares[:, 1]), rows.weights, len(cuts) + 1)
-
-
-def shift_of(model: Model, lines: list[Line], shares: Array, rows: Rows) -> dict[str, float]:
-    """The population stability index, what chance alone gives it on average, and the share of rows that have moved."""
-    groups = None
-    if training_counts(model) is not None:
-        by_rule = np.array([line.training.rows for line in lines]), np.array([line.now.rows for line in lines])
-        groups = by_rule if model.scoring().is_list else _score_bands(model, shares, rows)
-    if groups is None or not groups[0].any():
-        return dict.fromkeys(("shift", "shift_by_chance", "moved"), np.nan)
-    then, now = ((group + EMPTY_BAND_ROWS) / (group + EMPTY_BAND_ROWS).sum() for group in groups)
-    return {
-        "shift": float((now - then) @ np.log(now / then)),
-        "shift_by_chance": float((len(now) - 1) * sum(1 / group.sum() for group in groups)),
-        "moved": float(np.abs(groups[0] / groups[0].sum() - groups[1] / groups[1].sum()).sum() / 2),
-    }

@@ -9,13 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.checking.findings import Findings, finding_of, with_nulls
+from pyweka_moea.checking import printing, tables
+from pyweka_moea.checking.findings import Finding
+from pyweka_moea.checking.groups import Groups, groups_of
 from pyweka_moea.checking.inputs import front_of
-from pyweka_moea.checking.printing import report_text
-from pyweka_moea.checking.rows import scored_rows, table_of
+from pyweka_moea.checking.rows import CheckedRows, checked_rows, table_of
 from pyweka_moea.checking.stability import Stability, stability_of
+from pyweka_moea.checking.verdict import verdict_of
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import PathLike, is_standard_stream, write_text
+from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Model
 
 
 def output_format(path: PathLike) -> str:
@@ -25,69 +29,189 @@ def output_format(path: PathLike) -> str:
     return "json" if suffix == ".json" else "html"
 
 
-class Report:
-    """What `check` returns. It prints as text; all but `front` is of the model in use."""
+def _with_nulls(value: Any) -> Any:
+    """JSON has no NaN."""
+    if isinstance(value, dict):
+        return {key: _with_nulls(member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_with_nulls, value))
+    return None if isinstance(value, float) and not np.isfinite(value) else value
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
-        self._labels = findings.front.model_.schema.class_labels.tolist()
-        self.figures: dict[str, float] = dict(findings.chosen.figures)
-        self.positive: Any = None if findings.positive is None else self._labels[findings.positive]
-        self.stability: Stability | None = findings.stability
+
+def _frame(records: list[dict[str, Any]], index: str | None = None) -> Any:
+    import pandas as pd
+
+    frame = pd.DataFrame(records)
+    return frame.set_index(index) if index and records else frame
+
+
+class Report:
+    """What `check` returns. It prints as text. Its tables are DataFrames, and all but `front` are of the model in use.
+
+    `flags` says, a sentence each, what no longer holds or has drifted. `held_out` has what the fit expected.
+    """
+
+    def __init__(self, front: Front, each: dict[int, Finding], groups: Groups | None, stability: Stability | None):
+        self._front = front
+        self._each = each
+        self._groups = groups
+        self._chosen = each[front.chosen]
+        self._labels = front.model_.schema.class_labels.tolist()
+        self.figures: dict[str, float] = dict(self._chosen.figures)
+        self.held_out: dict[str, float] = dict(self._chosen.held_out)
+        self.positive: Any = None if self._chosen.positive is None else self._labels[self._chosen.positive]
+        self.verdict, self.flags = self._verdict = verdict_of(self._chosen)
+        self.cautions: list[str] = tables.cautions_of(self._chosen, front)
+        self.stability: Stability | None = stability
 
     def _rule_records(self) -> list[dict[str, Any]]:
-        return [line.record(self._labels) for line in self._findings.chosen.lines]
+        return [line.record(self._labels) for line in self._chosen.lines]
+
+    def _drift_records(self) -> list[dict[str, Any]]:
+        return [{"attribute": name} | drift.record() for name, drift in self._chosen.drift.items()]
+
+    def _group_records(self) -> list[dict[str, Any]]:
+        pairs = zip(self._groups.labels, self._groups.figures, strict=True) if self._groups else ()
+        return [{"group": label} | figures for label, figures in pairs]
+
+    def _curve_records(self) -> list[dict[str, Any]]:
+        records = []
+        for output, horizon in self._chosen.outputs.items() if self._chosen.has_decision_curve else ():
+            curve = self._chosen.decision_curve(output)
+            for point in np.column_stack(list(curve.values())).tolist():
+                records.append(horizon | dict(zip(curve, point, strict=True)))
+        return records
+
+    def _front_records(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "model": index,
+                "chosen": index == self._front.chosen,
+                "picks": ", ".join(name for name, position in self._front.picks.items() if position == index),
+                "rules": finding.model.n_rules,
+                "conditions": finding.model.n_conditions,
+                **finding.figures,
+            }
+            for index, finding in self._each.items()
+        ]
 
     @property
     def rules(self) -> Any:
-        """A DataFrame, a row a rule: its rows, and the rate of `class` among them, in training and now."""
-        import pandas as pd
+        """A row a rule: its rows, and the rate or mean among them, in training and now."""
+        return _frame(self._rule_records())
 
-        return pd.DataFrame(self._rule_records())
+    @property
+    def drift(self) -> Any:
+        """A row for each attribute that the model uses: its `shift`, and its missing values and new labels."""
+        return _frame(self._drift_records(), "attribute")
+
+    @property
+    def groups(self) -> Any:
+        """The figures for each value of `by`, if it was given."""
+        return self._groups and _frame(self._group_records(), "group").rename_axis(self._groups.name)
+
+    @property
+    def calibration(self) -> Any:
+        """A row for each band of prediction: what was expected, and what was observed."""
+        return _frame(self._chosen.calibration)
+
+    @property
+    def decision_curve(self) -> Any:
+        """The net benefit of acting on a risk from each threshold, and that of treating all."""
+        return _frame(self._curve_records())
 
     @property
     def confusion(self) -> Any:
-        """A DataFrame of actual against predicted classes, in the order of `classes_`."""
+        """Actual against predicted classes, in the order of `classes_`, or None where there are none."""
         import pandas as pd
 
+        if self._chosen.confusion is None:
+            return None
         axes = (pd.Index(self._labels, name=name) for name in ("actual", "predicted"))
-        return pd.DataFrame(self._findings.chosen.confusion, *axes).sort_index().sort_index(axis=1)
+        return pd.DataFrame(self._chosen.confusion, *axes).sort_index().sort_index(axis=1)
 
     @property
     def front(self) -> Any:
-        """A DataFrame, a row for each model of the front, with its figures on these rows."""
-        import pandas as pd
-
-        return pd.DataFrame(self._findings.front_records())
+        """A row for each model of the front, with its figures on these rows."""
+        return _frame(self._front_records())
 
     def json_text(self) -> str:
+        confusion = self._chosen.confusion
         document = {
-            "fingerprint": self._findings.fingerprint,
+            "fingerprint": self._chosen.fingerprint,
+            "verdict": self.verdict,
+            "flags": self.flags,
             "positive": self.positive,
             "figures": self.figures,
-            "cautions": self._findings.cautions,
+            "held_out": self.held_out,
+            "cautions": self.cautions,
             "classes": self._labels,
-            "confusion": self._findings.chosen.confusion.tolist(),
+            "confusion": None if confusion is None else confusion.tolist(),
+            "calibration": self._chosen.calibration,
+            "decision_curve": self._curve_records(),
             "rules": self._rule_records(),
-            "front": self._findings.front_records(),
+            "drift": self._drift_records(),
+            "groups": self._group_records(),
+            "front": self._front_records(),
             "stability": self.stability and asdict(self.stability),
         }
-        return json.dumps(with_nulls(document), indent=1)
+        return json.dumps(_with_nulls(document), indent=1)
 
-    def save(self, path: PathLike) -> None:
+    def html_text(self, model_file: str = "MODEL.json", saved: int | None = None) -> str:
+        """The model card. Its commands name `model_file`, and `saved` is that file's model if it is not this one."""
+        from pyweka_moea.checking.page.page import Checked, card_html
+
+        saved = self._front.chosen if saved is None else saved
+        checked = Checked(self._front, self._each, self._groups, self.stability, model_file, saved)
+        return card_html(checked, self._text(with_front=False))
+
+    def save(self, path: PathLike, **of_file: Any) -> None:
         """Write the model card as one HTML page, or the report as JSON if the name ends in .json."""
-        from pyweka_moea.checking.page.page import card_html
+        write_text(path, self.json_text() + "\n" if output_format(path) == "json" else self.html_text(**of_file))
 
-        write_text(path, self.json_text() + "\n" if output_format(path) == "json" else card_html(self._findings))
+    def _text(self, with_front: bool) -> str:
+        finding = self._chosen
+        parts = [
+            printing.heading_text(finding, self._front.chosen, self._verdict, self.cautions),
+            tables.figure_table(finding),
+            tables.decision_table(finding)._replace(note=printing.threshold_text(finding)),
+            tables.confusion_table(finding),
+            tables.calibration_table(finding),
+            tables.net_benefit_table(finding),
+            tables.line_table(finding),
+            tables.drift_table(finding),
+            *tables.group_tables(finding, self._groups),
+        ]
+        if with_front and len(self._each) > 1 and finding.rows.has_outcomes:
+            shown = tables.spread_over(self._each, self._front)
+            chosen = [list(shown).index(self._front.chosen)]
+            parts.append(printing.table_text(tables.front_table(shown)._replace(flagged=chosen), ">"))
+        parts += printing.stability_tables(self.stability, finding.model.schema.has_classes)
+        return "\n\n".join(
+            filter(None, (part if isinstance(part, str) else printing.table_text(part) for part in parts))
+        )
 
     def __str__(self) -> str:
-        return report_text(self._findings)
+        return self._text(with_front=True)
 
     def __repr__(self) -> str:
-        return f"Report({self.figures['rows']:g} rows, roc_area={self.figures['roc_area']:.3f})"
+        return f"Report({self.figures['rows']:g} rows, {self.verdict!r})"
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(str(self))}</pre>"
+
+
+def _finding(model: Model, rows: CheckedRows, positive: int | None) -> Finding:
+    """With no class named, plots are of the rarest here, and so are the figures of two classes."""
+    schema = model.schema
+    if not schema.has_classes:
+        return Finding(model, rows, None, None, len(schema.horizons))
+    counts = rows.remembered("counts", lambda: np.bincount(rows.outcomes.values, rows.table.weights))
+    rarest = int(np.where(counts > 0, counts, np.inf).argmin())
+    own = model.threshold.positive if model.threshold else schema.positive
+    own = rarest if own is None and len(schema.seen) == 2 else own
+    positive = own if positive is None else positive
+    return Finding(model, rows, positive, own, rarest if positive is None else positive)
 
 
 def check(
@@ -96,24 +220,32 @@ def check(
     y: Any = None,
     *,
     sample_weight: Any = None,
+    weight: str | None = None,
+    weighting: str = "auto",
+    group: str | None = None,
+    by: Any = None,
     positive: Any = None,
     stability: int = 0,
     random_state: int = 1,
 ) -> Report:
     """Score a fitted estimator, a loaded model or a model file on new rows: `X` and `y`, a Dataset or a file.
 
-    `stability` repeats the model's search on that many samples of these rows, drawn by `random_state`.
+    With no outcomes, only drift is checked. `weight` and `group` name the columns of weights and of subjects, and
+    default to those of the fit; `weighting` is as in `fit`. `by` is a column's name, or a value for each row, for
+    whose groups the figures are also given. `stability` repeats the model's search on that many samples of these rows,
+    drawn by `random_state`.
     """
     if not isinstance(stability, numbers.Integral) or stability < 0 or stability == 1:
         raise InputError(f"stability is a number of refits, at least 2, not {stability!r}")
     front = replace(front_of(model))  # the caller may go on to choose another model
+    front.model_.require_counted()
+    schema = front.model_.schema
+    if positive is not None and not schema.has_classes:
+        raise InputError("positive names a class, and this model predicts none")
+    label = None if positive is None else schema.class_position(positive)
     by_position = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
-    rows, chosen = scored_rows(front, table_of(front, X, y, sample_weight, by_position)), front.model_
-    label = chosen.threshold.positive if chosen.threshold else chosen.schema.positive
-    label = label if positive is None else chosen.schema.class_position(positive)
-    rarest = int(np.where(rows.counts() > 0, rows.counts(), np.inf).argmin())
-    label = rarest if label is None and rows.n_classes == 2 else label
-    focus = rarest if label is None else label
-    each = [finding_of(member, rows, label, focus) for member in front.front_]
-    refits = stability_of(front, rows, stability, random_state) if stability else None
-    return Report(Findings(front, rows.name, label, focus, each, refits))
+    rows = checked_rows(front, table_of(front, X, y, sample_weight, by_position), weight, weighting, group)
+    models = {index: one for index, one in enumerate(front.front_) if index == front.chosen or not one.is_stale}
+    each = {index: _finding(one, rows, label) for index, one in models.items()}
+    groups = None if by is None else groups_of(each[front.chosen], by)
+    return Report(front, each, groups, stability_of(front, rows, stability, random_state) if stability else None)

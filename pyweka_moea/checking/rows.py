@@ -1,43 +1,102 @@
 """The rows on which a front is checked, in its schema's terms."""
 
 import os
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from pyweka_moea.data.dataset import MISSING, Array, Dataset, checked_weights
-from pyweka_moea.data.matching import class_codes
+from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, checked_weights, unused_name
+from pyweka_moea.data.evidence import Evidence, independent_rows, is_present, weighted_by
+from pyweka_moea.data.matching import find_columns, find_names
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.families.family import Family, Outcomes
+from pyweka_moea.metrics.intervals import Sample
 from pyweka_moea.models.front import Front
-from pyweka_moea.structure.condition import Condition
+from pyweka_moea.models.model import Rule
+from pyweka_moea.structure.schema import Schema
+
+T = TypeVar("T")
+
+
+def numbered(keys: Array) -> tuple[Array, Array]:
+    """A row for each distinct key, in the keys' order, and each row's position among those."""
+    if keys.dtype.kind != "i" or int(keys.max()) - int(keys.min()) > 4 * len(keys):
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+    keys = np.subtract(keys, keys.min(), dtype=np.intp)  # few whole numbers need no sorting
+    row_of_key = np.full(keys.max() + 1, MISSING)
+    row_of_key[keys] = np.arange(len(keys))
+    is_used = row_of_key != MISSING
+    return row_of_key[is_used], (is_used.cumsum() - 1)[keys]
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class CheckedRows:
     table: Dataset  # every column that came, and only the rows that are scored
+    kept: Array  # which of the caller's rows those are
     columns: dict[int, Array]  # those that some model of the front needs
-    labels: Array  # positions in `schema.seen`
-    n_classes: int
+    outcomes: Outcomes
+    has_outcomes: bool  # if not, all are 0
+    evidence: Evidence
+    group: str | None
+    _known: dict[Hashable, Any] = field(default_factory=dict)
 
-    @property
-    def weights(self) -> Array:
-        return self.table.weights
+    def __len__(self) -> int:
+        return len(self.table)
 
     @property
     def name(self) -> str:
         return "" if self.table.source == Dataset.source else Path(self.table.source).name
 
-    def meeting(self, premise: tuple[Condition, ...]) -> Array:
-        met = np.ones(len(self.labels), bool)
-        for condition in premise:
-            met &= condition.holds(self.columns[condition.attribute])
-        return met
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.table.weights, self.evidence.subjects, self.evidence.weighting == "sampling")
 
-    def counts(self, selected: Any = slice(None)) -> Array:
-        """Each class's weight among the selected rows."""
-        return np.bincount(self.labels[selected], self.weights[selected], self.n_classes)
+    @cached_property
+    def worth(self) -> float:
+        """The independent rows in a unit of weight, where a subject's rows may all be alike, as attributes are."""
+        return self.sample.effective_rows() / self.table.weights.sum()
+
+    @cached_property
+    def outcome_numbers(self) -> Array:
+        """Equal for rows of one outcome."""
+        numbers = numbered(self.outcomes.values)[1]
+        if self.outcomes.spans is None:
+            return numbers
+        return numbered(self.outcomes.ranked_spans[1] * (numbers.max() + 1) + numbers)[1]
+
+    def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """The models of a front share most of their lines and attributes."""
+        if key not in self._known:
+            self._known[key] = work_out()
+        return self._known[key]
+
+    def terms(self, rule: Rule, schema: Schema) -> Array:
+        """For each row: whether it meets the rule, times its steps if the rule has a slope."""
+
+        def work_out() -> Array:
+            terms = np.ones(len(self), np.uint8)
+            if slope := rule.slope:
+                terms = slope.terms(self.columns[slope.attribute], schema.attributes[slope.attribute])
+            for condition in rule.conditions:
+                terms *= schema.resolved(condition).holds(self.columns[condition.attribute])
+            return terms
+
+        return self.remembered((rule.conditions, rule.slope), work_out)
+
+    def sums_meeting(self, rule: Rule, schema: Schema, family: Family) -> Array:
+        key = rule.conditions, rule.slope, family
+        return self.remembered(
+            key, lambda: family.sums(self.outcomes, self.terms(rule, schema).clip(max=1).astype(int), 2)[1]
+        )
+
+
+def known_attributes(schema: Schema) -> list[Attribute]:
+    """The columns of a file that must be read as they were in training."""
+    return [*schema.attributes, schema.target, *([schema.span] if schema.span else [])]
 
 
 def require_one_table(X: Any, y: Any, sample_weight: Any) -> None:
@@ -45,41 +104,86 @@ def require_one_table(X: Any, y: Any, sample_weight: Any) -> None:
         raise InputError("expected X and y, or a Dataset alone, as `load` gives")
 
 
+def _outcome_columns(schema: Schema, y: Any, n_rows: int) -> dict[str, tuple[Attribute, Array]]:
+    """A caller's `y`, under the model's names for its columns."""
+    from pyweka_moea.formats import frames, outcomes
+
+    no_inputs = np.zeros((n_rows, 1))
+    if schema.span is None or schema.exposure is not None:
+        data, _ = frames.from_xy(no_inputs, y, numeric_target=not schema.has_classes)
+        return {schema.target.name: (data.attributes[-1], data.columns[-1])}
+    data = outcomes.with_times(no_inputs, y)
+    *_, times, events = zip(data.attributes, data.columns, strict=True)
+    if schema.event is not None:  # training had labels for 0 and 1
+        labels = (next(label for label in schema.target.values if label != schema.event), schema.event)
+        events = Attribute("", "nominal", labels), np.nan_to_num(events[1], nan=MISSING).astype(np.int32)
+    return {schema.span.name: times, schema.target.name: events}
+
+
 def table_of(front: Front, X: Any, y: Any, sample_weight: Any, by_position: bool = False) -> Dataset:
-    """A caller's rows, with the class under the model's name for it."""
+    """A caller's rows, with any outcome under the model's name for it."""
+    schema = front.model_.schema
     if isinstance(X, str | os.PathLike):
         from pyweka_moea.formats.loading import load_like
 
-        X = load_like(X, [*front.model_.schema.attributes, front.model_.schema.target])
-    require_one_table(X, y, sample_weight)
-    if y is None:
+        X = load_like(X, known_attributes(schema))
+    if isinstance(X, Dataset):
+        require_one_table(X, y, sample_weight)
         return X
     from pyweka_moea.formats.frames import as_table, from_xy, has_names
 
-    schema, data = front.model_.schema, from_xy(X, y, sample_weight)[0]
+    data, _ = from_xy(X, np.zeros(as_table(X).shape[0], int), sample_weight, keep_text=True)
     names = [attribute.name for attribute in data.attributes[:-1]]
     if by_position or not has_names(as_table(X)):
         if len(names) != len(schema.attributes):
             raise InputError(f"X has {len(names)} columns, and the model was fitted on {len(schema.attributes)}")
         names = [attribute.name for attribute in schema.attributes]
-    kept = [index for index, name in enumerate(names) if name != schema.target.name]
-    attributes = [replace(data.attributes[index], name=names[index]) for index in kept]
-    target = replace(data.class_attribute, name=schema.target.name)
-    return Dataset(data.name, (*attributes, target), (*(data.columns[i] for i in kept), data.columns[-1]), data.weights)
+    columns = dict(zip(names, zip(data.attributes, data.columns, strict=True), strict=False))
+    columns |= {} if y is None else _outcome_columns(schema, y, len(data))
+    attributes = tuple(replace(attribute, name=name) for name, (attribute, _) in columns.items())
+    return Dataset(data.name, attributes, tuple(column for _, column in columns.values()), data.weights)
 
 
-def scored_rows(front: Front, data: Dataset) -> Rows:
-    schema, data = front.model_.schema, checked_weights(data)
-    positions = np.full(len(schema.target.values) + 1, MISSING)
-    positions[list(schema.seen)] = range(len(schema.seen))
-    codes = class_codes(data, schema.target)
-    labels = positions[codes]
-    if unseen := np.count_nonzero((codes != MISSING) & (labels == MISSING)):
-        warn(f"{data.source}: rows of classes that training had no row of are left out: {unseen}")
-    kept = (labels != MISSING) & (data.weights > 0)
+def column_as_in_training(front: Front, data: Dataset, option: str) -> str | None:
+    """The table's column of weights or of subjects, if the fit had one."""
+    name = front.options.get(option)
+    if name is None:
+        return None
+    names = [attribute.name for attribute in data.attributes]
+    (position,) = find_names(names, [name], set())
+    if position == MISSING:
+        warn(f"{data.source}: training took its {option} from {name!r}, which is not here, so these rows have none")
+        return None
+    return names[position]
+
+
+def _with_target(data: Dataset, schema: Schema) -> tuple[Dataset, bool]:
+    """The table with the model's target as its class, which is added if need be, and whether any row has a value."""
+    (position,) = find_columns(data, [schema.target])
+    if position != MISSING:
+        return replace(data, class_index=position), is_present(data.attributes[position], data.columns[position]).any()
+    target = Attribute(unused_name(schema.target.name, [a.name for a in data.attributes]), "numeric")
+    columns = (*data.columns, np.full(len(data), np.nan))
+    return replace(data, attributes=(*data.attributes, target), columns=columns, class_index=-1), False
+
+
+def checked_rows(front: Front, data: Dataset, weight: str | None, weighting: str, group: str | None) -> CheckedRows:
+    schema = front.model_.schema
+    data, has_outcomes = _with_target(data, schema)
+    if weight is None and np.all(data.weights == 1):
+        weight = column_as_in_training(front, data, "weight")
+    data = checked_weights(data if weight is None else weighted_by(data, weight))
+    outcomes, kept = Outcomes(np.zeros(len(data), int), data.weights), data.weights > 0
+    if has_outcomes:
+        outcomes, kept = schema.outcomes(data)
     if not kept.any():
-        raise InputError(f"{data.source}: no row has a class that training had")
+        lacking = "an outcome like those of training, and a weight above zero" if has_outcomes else "a weight"
+        raise InputError(f"{data.source}: " + (f"no row has {lacking}" if len(data) else "there are no rows to check"))
+    if left_out := np.count_nonzero(~kept & (data.weights > 0)):
+        warn(f"{data.source}: {left_out} of {len(data)} rows are left out, having no outcome like those of training")
     columns, _ = schema.columns(data, sorted({index for model in front.front_ for index in model.used_attributes}))
-    return Rows(
-        data.take(kept), {index: column[kept] for index, column in columns.items()}, labels[kept], len(schema.seen)
-    )
+    columns = {index: column[kept] for index, column in columns.items()}
+    group = column_as_in_training(front, data, "group") if group is None else group
+    table = data.take(kept)
+    evidence = independent_rows(table, weighting, group)
+    return CheckedRows(table, kept, columns, outcomes.take(kept), bool(has_outcomes), evidence, group)

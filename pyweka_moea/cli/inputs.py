@@ -21,7 +21,7 @@ def _is_wekas(path: Path) -> bool:
         return path.name.endswith(".model.gz") or file.read(len(JAVA_STREAM)) == JAVA_STREAM
 
 
-def _open(name: str) -> Front:
+def open_front(name: str) -> Front:
     """A JSON model or a Weka one, from a file or from standard input."""
     source = "standard input" if is_standard_stream(name) else name
     try:
@@ -39,7 +39,11 @@ def _open(name: str) -> Front:
 
 
 def read_front(arguments: Namespace) -> Front:
-    front, pick = _open(arguments.model), arguments.pick
+    return choose_as_asked(open_front(arguments.model), arguments)
+
+
+def choose_as_asked(front: Front, arguments: Namespace) -> Front:
+    pick = arguments.pick
     if (pick, arguments.max_rules, arguments.max_conditions) != (None, None, None):
         pick = int(pick) if pick and pick.removeprefix("-").isdecimal() else pick
         front.choose(

@@ -81,7 +81,8 @@ class Cox(ScalarFamily):
 
     def statistics(self, outcomes: Outcomes) -> Array:
         times, ranks = outcomes.ranked_spans
-        columns = [np.ones(len(outcomes)), outcomes.values, self.cumulative_hazards(times)[ranks]]
+        events = outcomes.values * (outcomes.spans_or_ones <= self.follow_up)  # no later one has a baseline
+        columns = [np.ones(len(outcomes)), events, self.cumulative_hazards(times)[ranks]]
         return outcomes.weights[:, None] * np.column_stack(columns)
 
     def targets(self, sums: Array) -> Targets:

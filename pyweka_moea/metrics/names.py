@@ -12,6 +12,7 @@ class Figure(NamedTuple):
     ideal: float | None = None  # where neither is better, the value to be near
     is_share: bool = False  # it prints as a percentage
     has_unit: bool = False  # it is in the target's unit, so it prints by significant digits
+    decimals: int = 3
 
     def text(self, value: float) -> str:
         if not math.isfinite(value):
@@ -20,7 +21,7 @@ class Figure(NamedTuple):
             return f"{100 * value:.1f} %"
         if self.has_unit:
             return f"{value:.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
-        return f"{value:z.3f}"
+        return f"{value:z.{self.decimals}f}"
 
 
 FIGURES = {
@@ -50,7 +51,7 @@ FIGURES = {
     "observed": Figure("Observed", has_unit=True),
     "expected": Figure("Expected", has_unit=True),
     "observed_to_expected": Figure("Observed / expected", ideal=1.0),
-    "percent_correct": Figure("Percent correct", 1, has_unit=True),
+    "percent_correct": Figure("Percent correct", 1, decimals=1),
     "recall": Figure("Recall", 1, is_share=True),
     "precision": Figure("Precision", 1, is_share=True),
     "sensitivity": Figure("Sensitivity (recall)", 1, is_share=True),
@@ -59,11 +60,13 @@ FIGURES = {
     "negative_predictive_value": Figure("Negative predictive value", 1, is_share=True),
     "called_positive": Figure("Called positive", is_share=True),
     "net_benefit": Figure("Net benefit", 1),
+    "ratio": Figure("Ratio", ideal=1.0),
     "shift": Figure("Stability index (PSI)", -1),
     "shift_by_chance": Figure("PSI by chance"),
     "moved": Figure("Rows moved", -1, is_share=True),
 }
 LEADING = {"classes": "roc_area", "normal": "r2", "poisson": "deviance_explained", "cox": "concordance"}
+BY_CHANCE = {"roc_area": 0.5, "r2": 0.0, "deviance_explained": 0.0, "concordance": 0.5}
 
 
 def at_horizon(name: str, horizon: float) -> str:
@@ -79,9 +82,9 @@ def describe(name: str) -> Figure:
     return figure._replace(title=f"{figure.title} by {horizon}", is_share=stem in ("observed", "expected"))
 
 
-def with_interval(figures: dict[str, float], name: str) -> str:
+def with_interval(figures: dict[str, float], name: str, figure: Figure | None = None) -> str:
     """Such as `0.812 (0.771 to 0.853)`."""
-    text = describe(name).text
+    text = (figure or describe(name)).text
     low = figures.get(f"{name}_low", math.nan)
     if math.isnan(low):
         return text(figures[name])

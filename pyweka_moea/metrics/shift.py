@@ -42,3 +42,10 @@ class Shift(NamedTuple):
         """Judged by what is left once chance has had its part."""
         beyond_chance = 0.0 if self.shift <= self.noise else self.shift - self.shift_by_chance
         return next((word for word, limit in SHIFT_LIMITS.items() if beyond_chance < limit), "unknown")
+
+    @property
+    def is_notable(self) -> bool:
+        return self.word in ("moderate", "large")
+
+    def figures(self) -> dict[str, float]:
+        return {"shift": self.shift, "shift_by_chance": self.shift_by_chance, "moved": self.moved}

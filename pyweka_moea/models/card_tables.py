@@ -79,29 +79,35 @@ def _evidence_columns(card: Card, sums: Array) -> dict[str, Array]:
     return columns | {"events": events, "event_rate": card.family.observed(sums), "woe": woe, "iv": iv}
 
 
-def bins_frame(card: Card, score_line: tuple[float, float] | None) -> Any:
+def bin_records(card: Card, score_line: tuple[float, float] | None) -> list[dict[str, Any]]:
     """On the trade's scale, the score at a total of 0 is shared equally among the attributes."""
-    import pandas as pd
-
     if any(index not in card.schema.profiles for index in card.used_attributes):
         raise InputError("an earlier release stored this card, without the rows of each bin; `refit` counts them")
     base, per_point = score_line or (0, 1)
     if score_line:
         base += per_point * sum(rule.points for rule in card.rules if not rule.attributes)
         base /= max(1, len(card.used_attributes))
-    frames = []
+    records = []
     for index in card.printed_attributes:
         attribute, bins = card.schema.attributes[index], own_bins(card, index, parting=True)
         listed = [*bins.ordinary, *bins.special, bins.missing]
         sums = np.array([card.schema.profiles[index].sums_where(one.condition, attribute) for one in listed])
         names = {
-            "attribute": attribute.name,
+            "attribute": [attribute.name] * len(listed),
             "bin": [_bin_text(card, one) for one in listed],
             "condition": [card.condition_text(one.condition) for one in listed],
         }
         points = [base + per_point * one.points for one in listed]
-        frames.append(pd.DataFrame(names | _evidence_columns(card, sums) | {"points": points}))
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["attribute", "bin", "points"])
+        columns: dict[str, Any] = names | _evidence_columns(card, sums) | {"points": points}
+        records += [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    return records
+
+
+def bins_frame(card: Card, score_line: tuple[float, float] | None) -> Any:
+    import pandas as pd
+
+    records = bin_records(card, score_line)
+    return pd.DataFrame(records) if records else pd.DataFrame(columns=["attribute", "bin", "points"])
 
 
 def _least_points(card: Card, index: int) -> int:

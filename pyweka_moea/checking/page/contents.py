@@ -1,87 +1,187 @@
-"""What the page's scripts are given: the models, and sums over the rows. No row is among them."""
+"""What the page's scripts are given of one model: its arithmetic, and sums over the rows. No row is among them."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from pyweka_moea.checking.figures import Ranking
-from pyweka_moea.checking.findings import Finding, Findings
-from pyweka_moea.checking.lines import Line
-from pyweka_moea.checking.page.words import condition_entry, field_entry
-from pyweka_moea.checking.printing import shift_word
-from pyweka_moea.data.thresholds import round_threshold
-from pyweka_moea.data.values import printable
-from pyweka_moea.export.scoring import Scoring
+from pyweka_moea.checking import tables
+from pyweka_moea.checking.findings import Finding
+from pyweka_moea.checking.lines import true_outputs, votes_of
+from pyweka_moea.checking.page import plots
+from pyweka_moea.checking.page.words import reading_notes, rule_words
+from pyweka_moea.checking.tables import Table
+from pyweka_moea.checking.verdict import verdict_of
+from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.export.scoring import Premise, Scoring
+from pyweka_moea.families.cox import Cox
+from pyweka_moea.families.normal import Normal
+from pyweka_moea.families.wording import amount_text, counted, percent_text
+from pyweka_moea.metrics.names import LEADING, with_interval
+from pyweka_moea.models.card import Card, most_steps
+from pyweka_moea.models.card_tables import bin_records
 from pyweka_moea.models.card_text import reachable_totals
-from pyweka_moea.models.model import Model
+from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Model, Rule
+from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.structure.condition import Condition
 
-MOST_LEVELS = 200
-MOST_TOTALS = 120
+MOST_TOTALS = 48  # with more, the table gathers them into bands
+MOST_OUTPUTS = 12  # with more classes, a list's rule keeps only its likeliest, which is all that the page shows
+BIN_FIGURES = {
+    "rows": ("Rows", amount_text),
+    "share": ("Share", tables.SHARE.text),
+    "event_rate": ("Event rate", tables.SHARE.text),
+    "observed": ("Observed", "{:.4g}".format),
+    "woe": ("WoE", tables.DECIMAL.text),
+    "iv": ("IV", tables.DECIMAL.text),
+    "points": ("Points", lambda points: f"{points:z.1f}".removesuffix(".0")),
+}
+Tests = dict[Condition, int]  # the page's conditions, each with its number
 
 
-def _levels(ranking: Ranking) -> list[dict[str, float]]:
-    """Rows by probability, highest first, each group with a round threshold that takes it in. Many are merged."""
-    firsts = np.unique(np.linspace(0, len(ranking.levels), MOST_LEVELS, endpoint=False).astype(int))
-    lasts = np.append(firsts[1:], len(ranking.levels)) - 1
-    weights, levels = ranking.hits + ranking.others, ranking.levels.tolist()
-    hits, others, mass = (
-        np.add.reduceat(sums, firsts) for sums in (ranking.hits, ranking.others, weights * ranking.levels)
-    )
-    cuts = [round_threshold(levels[last + 1], levels[last]) if last + 1 < len(levels) else 0.0 for last in lasts]
-    columns = {"probability": mass / (hits + others), "hits": hits, "others": others, "cut": np.array(cuts)}
-    return [dict(zip(columns, level, strict=True)) for level in np.column_stack(list(columns.values())).tolist()]
+def _parts(model: Model, scoring: Scoring) -> list[tuple[Rule, list[Premise], Array]]:
+    """Each line, the premises that it stands for, and what meeting one of them gives."""
+    if scoring.combination == "VOTE":
+        return [(rule, [rule.conditions], gains) for rule, gains in votes_of(model)]
+    pairs = zip(scoring.premises, scoring.outcomes, strict=True)
+    parts = []
+    for rule in model.rules:
+        premises, outcomes = zip(*islice(pairs, most_steps(rule)), strict=True)
+        parts.append((rule, list(premises), outcomes[0]))
+    return parts
 
 
-def _line(line: Line, model: Model) -> dict[str, Any]:
-    return {
-        "tests": [condition_entry(c, model.schema.attributes[c.attribute]) for c in line.premise],
-        "outcome": line.outcome.tolist(),
-        "label": line.label,
-        "training": line.training._asdict(),
-        "now": line.now._asdict(),
-        "flagged": line.is_flagged,
-    }
+def _lines(model: Model, scoring: Scoring, tests: Tests) -> list[dict[str, Any]]:
+    lines = []
+    for rule, premises, outcome in _parts(model, scoring):
+        columns = np.flatnonzero(outcome)
+        if scoring.is_list and scoring.n_classes > MOST_OUTPUTS and not model.class_weights:
+            columns = np.argsort(-outcome, kind="stable")[:1]
+        if scoring.is_list or len(columns):
+            numbers = [[tests.setdefault(condition, len(tests)) for condition in premise] for premise in premises]
+            gains = dict(zip(columns.tolist(), outcome[columns].tolist(), strict=True))
+            lines.append({"words": rule_words(rule, model.schema), "premises": numbers, "outcome": gains})
+    return lines
 
 
 def _arithmetic(scoring: Scoring) -> dict[str, Any]:
-    entry = {"isList": scoring.is_list, "start": scoring.start.tolist(), "sharpness": scoring.sharpness}
-    if scoring.is_list or scoring.n_classes != 2:
-        return entry
-    towards = 1 if scoring.schema.positive is None else scoring.schema.positive
-    lead = scoring.lead(towards, 1 - towards)
-    totals = reachable_totals([0, points] if premise else [points] for premise, points in lead.items())
-    step = -(-len(totals) // MOST_TOTALS)
-    return entry | {"towards": towards, "totals": totals[::step].tolist(), "hasEveryTotal": step == 1}
-
-
-def _model(finding: Finding) -> dict[str, Any]:
-    model, threshold = finding.model, finding.model.threshold
+    family = scoring.family
     return {
-        "form": model.FORM,
-        "conditions": model.n_conditions,
-        "text": str(model),
-        "arithmetic": _arithmetic(model.scoring()) if model.rules else None,
-        "classWeights": model.class_weights if model.has_probabilities else (),
-        "threshold": threshold
-        and {key: getattr(threshold, key) for key in ("positive", "probability", "aim", "asked")},
-        "lines": [_line(line, model) for line in finding.lines],
-        "figures": finding.figures,
-        "shift": shift_word(finding.figures),
-        "confusion": finding.confusion.tolist(),
-        "levels": _levels(finding.ranking),
+        "link": family.LINK_NAME,
+        "isList": scoring.is_list,
+        "start": scoring.start.tolist(),
+        "sharpness": scoring.sharpness,
+        "offset": scoring.offset,
+        "bandStarts": scoring.band_starts,
+        "bandDetails": scoring.band_details,
+        "scoreLine": scoring.score_line,
+        "range": (family.least, family.greatest) if isinstance(family, Normal) else None,
+        "hazards": family.cumulative_hazards(family.horizons).tolist() if isinstance(family, Cox) else None,
     }
 
 
-def contents_of(findings: Findings) -> dict[str, Any]:
-    front, schema = findings.front, findings.front.model_.schema
-    conditions: dict[int, list[Any]] = {}
-    for condition in (c for model in front.front_ for rule in model.rules for c in rule.conditions):
-        conditions.setdefault(condition.attribute, []).append(condition)
+def _totals(model: Model, scoring: Scoring) -> tuple[list[int], Table | None]:
+    """Every total that a case can have, and what each gives, where there is one total."""
+    towards = model.schema.positive or 0
+    formula = ""
+    if isinstance(model, Scorecard):
+        totals = model.totals()
+        bands = model.table(every_total=model.schema.has_classes and len(totals) <= MOST_TOTALS)
+        sign = "-" if scoring.offset < 0 else "+"
+        score = f"{number_text(scoring.sharpness)} × total {sign} {number_text(abs(scoring.offset))}"
+        formula = " ".join([*scoring.family.formula(score), "Rows and what was observed are training's."])
+    elif scoring.n_classes == 2 and not scoring.is_list:
+        totals = reachable_totals([0, lead] for lead in scoring.lead(towards, 1 - towards).values())
+        risks = true_outputs(model, np.array([scoring.probabilities_at(towards, total) for total in totals]))
+        cells = zip(totals, risks[:, towards], strict=True)
+        bands = [{"total": str(total), "risk": percent_text(risk)} for total, risk in cells if model.has_probabilities]
+    else:
+        return [], None
+    if not bands:
+        return totals.tolist(), None
+    gives = f"the risk of {printable(model.schema.class_names[towards])}" if scoring.n_classes else "the prediction"
+    headings = [heading[0].upper() + heading[1:] for heading in bands[0]]
+    return totals.tolist(), Table(f"From the total to {gives}", headings, [list(b.values()) for b in bands], formula)
+
+
+def _bin_table(model: Model) -> Table | None:
+    if not isinstance(model, Scorecard) or not model.used_attributes or not model.schema.profiles:
+        return None
+    records = bin_records(model, model.score_line)
+    keys = [key for key in BIN_FIGURES if key in records[0]]
+    rows = [
+        [printable(one["attribute"]), one["bin"], *(BIN_FIGURES[key][1](one[key]) for key in keys)]
+        for one in records
+        if one["rows"]
+    ]
+    for row, before in reversed(list(zip(rows[1:], rows, strict=False))):
+        row[0] = "" if row[0] == before[0] else row[0]
+    note = "Of training rows. WoE is the weight of evidence, and IV the information value." * model.schema.has_classes
+    return Table("The bins", ["Attribute", "Bin", *(BIN_FIGURES[key][0] for key in keys)], rows, note, n_words=2)
+
+
+def _rules(model: Model, tests: Tests) -> dict[str, Any]:
+    """A card is shown as it prints, by bins that do not overlap."""
+    if not model.rules:
+        return {"arithmetic": None, "lines": [], "totals": [], "kind": "A model of Weka's"}
+    printed = model.as_printed if isinstance(model, Card) and model.as_printed.rules else model
+    scoring = printed.scoring()
+    totals, table = _totals(model, scoring)
+    form = f"A set of {model.FORM}" if model.FORM.endswith("s") else f"A {model.FORM}"
     return {
-        "classes": list(map(printable, schema.class_names)),
-        "positive": findings.positive,
-        "focus": findings.focus,
-        "chosen": front.chosen,
-        "fields": {index: field_entry(schema.attributes[index], tests) for index, tests in sorted(conditions.items())},
-        "models": list(map(_model, findings.each)),
+        "arithmetic": _arithmetic(scoring),
+        "lines": _lines(printed, scoring, tests),
+        "notes": reading_notes(model),
+        "totals": totals,
+        "totalsTable": table_entry(table),
+        "bins": table_entry(_bin_table(model)),
+        "kind": f"{form} with {counted(model.n_conditions, 'condition')}",
+    }
+
+
+def table_entry(table: Table | None) -> dict[str, Any] | None:
+    return table._asdict() if table and table.rows else None
+
+
+def _on_outcomes(finding: Finding) -> dict[str, Any]:
+    if not finding.rows.has_outcomes:
+        return {}
+    name = LEADING[finding.model.schema.family]
+    leading = f"{finding.describe(name).title} {with_interval(finding.figures, name)}"
+    expected = with_interval(finding.held_out, name) if name in finding.held_out else None
+    entry: dict[str, Any] = {
+        "leading": leading,
+        "expected": f"The fit expected {expected}." if expected else "There is no held-out figure to compare with.",
+        "figurePlots": plots.survival_plots(finding) + plots.calibration_plots(finding),
+        "decisionPlots": [plots.decision_plot(finding)] if finding.has_decision_curve else [],
+    }
+    if finding.model.schema.has_classes:
+        steps = plots.steps_of(finding)
+        entry["steps"] = steps._asdict()
+        entry["decisionPlots"] = plots.ranking_plots(steps) + entry["decisionPlots"]
+    return entry
+
+
+def model_entry(number: int, finding: Finding, front: Front, tests: Tests) -> dict[str, Any]:
+    model, point = finding.model, finding.model.threshold
+    return {
+        "number": number,
+        "text": str(model),
+        "fingerprint": finding.fingerprint,
+        "attributes": model.used_attributes,
+        "classWeights": model.class_weights if model.has_probabilities else (),
+        "threshold": point and {key: getattr(point, key) for key in ("positive", "probability", "aim", "asked")},
+        "takesThreshold": bool(model.rules) and model.has_probabilities and len(model.schema.seen) == 2,
+        "verdict": verdict_of(finding)._asdict(),
+        "cautions": list(map(printable, tables.cautions_of(finding, front))),
+        "figures": table_entry(tables.figure_table(finding)),
+        "calibration": table_entry(tables.calibration_table(finding)),
+        "decisions": table_entry(tables.decision_table(finding)),
+        "confusion": table_entry(tables.confusion_table(finding)),
+        "rates": table_entry(tables.line_table(finding)),
+        "drift": table_entry(tables.drift_table(finding)),
+        **_rules(model, tests),
+        **_on_outcomes(finding),
     }

@@ -1,4 +1,4 @@
-// Building elements, and spelling numbers. Text only ever enters the page as text nodes.
+// Building elements and tables, and spelling numbers. Text only ever enters the page as text nodes.
 
 const CARD = JSON.parse(document.getElementById("contents").textContent);
 const IS_TWO_CLASSES = CARD.classes.length === 2;
@@ -8,7 +8,7 @@ function withParts(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (value !== false) element.setAttribute(name, value);
   }
-  element.append(...children.flat(Infinity).filter((child) => child !== null && child !== false));
+  element.append(...children.flat(Infinity).filter((child) => child || child === 0));
   return element;
 }
 
@@ -17,32 +17,52 @@ const svg = (tag, attributes = {}, ...children) =>
   withParts(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const byId = (id) => document.getElementById(id);
 
+// A page has only the sections that apply to its model and rows.
 function fill(id, ...children) {
+  if (!byId(id)) return;
   byId(id).replaceChildren();
   withParts(byId(id), {}, children);
 }
 
-const headings = (...titles) =>
-  html(
-    "thead",
-    {},
-    html(
-      "tr",
-      {},
-      titles.map((title) => html("th", { scope: "col" }, title)),
-    ),
-  );
+// As Python rounds: by the number's exact value, and a true half to the even digit. toFixed takes a half up.
+function fixed(number, digits) {
+  const style = { minimumFractionDigits: digits, maximumFractionDigits: digits, useGrouping: false };
+  return new Intl.NumberFormat("en", { ...style, roundingMode: "halfEven" }).format(number.toFixed(60));
+}
+
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
-const ratio = (part, whole) => (whole > 0 ? part / whole : null);
-const decimal = (number) => (number === null ? "–" : number.toFixed(3));
-const amount = (number) => number.toLocaleString("en", { maximumFractionDigits: 1 });
+const amount = (number) => String(Number(fixed(number, 2)));
+const significant = (number) => (Math.abs(number) >= 1000 ? fixed(number, 0) : String(Number(number.toPrecision(4))));
 const signed = (points) => (points < 0 ? "−" : "+") + Math.abs(points);
 const whole = (total) => String(total).replace("-", "−");
 const counted = (number, noun) => `${amount(number)} ${noun}${number === 1 ? "" : "s"}`;
-const percent = (share, digits = 0) => (share === null ? "–" : `${(100 * share).toFixed(digits)}\u00a0%`);
+const percent = (share) => (Number.isFinite(share) ? `${fixed(100 * share, 1)}\u00a0%` : "-");
 
 // A risk is never shown as none or as certain unless it is.
-function riskText(share) {
-  if (share > 0 && share < 0.0005) return "<\u00a00.1\u00a0%";
-  return share < 1 && share >= 0.9995 ? ">\u00a099.9\u00a0%" : percent(share, 1);
+function riskText(risk) {
+  if (risk > 0 && risk < 0.0005) return "<\u00a00.1\u00a0%";
+  return risk < 1 && risk >= 0.9995 ? ">\u00a099.9\u00a0%" : percent(risk);
+}
+
+// A long name may break after its underscores.
+const breakable = (text) => text.split(/(?<=_)/).map((part, index) => [index > 0 && html("wbr"), part]);
+const note = (text) => text && html("p", { class: "note" }, text);
+
+// An interval, in brackets after its figure, stands small and may take a line of its own.
+function figureCell(text) {
+  const [figure, interval] = text.replaceAll(" %", "\u00a0%").split(/ (?=\()/);
+  return html("td", {}, html("span", {}, figure), interval && [" ", html("small", {}, interval)]);
+}
+
+// From a `Table` of tables.py.
+function table(entry) {
+  if (!entry) return null;
+  const { title, headings, rows, flagged = [], n_words: words = 1 } = entry;
+  const heading = (text, column) => html("th", { scope: "col", class: column < words && "words" }, breakable(text));
+  const cell = (text, column) =>
+    column < words ? html("th", { scope: "row", class: "words" }, breakable(text)) : figureCell(text);
+  const row = (cells, position) => html("tr", { class: flagged.includes(position) && "flagged" }, cells.map(cell));
+  const body = html("table", {}, html("thead", {}, html("tr", {}, headings.map(heading))), html("tbody", {}, rows.map(row)));
+  const frame = html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": title || headings[0] }, body);
+  return html("div", { class: "table" }, title && html("h3", {}, title), frame, note(entry.note));
 }

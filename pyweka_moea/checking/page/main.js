@@ -1,109 +1,124 @@
 // What the reader has chosen, and the controls that change it.
 
-const choice = { model: CARD.chosen, levelsCalled: null }; // null: the model's own threshold
-
-// How many levels of probability the model's own threshold calls positive.
-function ownLevelsCalled(model) {
-  const called = sum(model.confusion.map((row) => row[CARD.focus]));
-  return runningSums(model.levels).filter(({ hits, others }) => hits + others <= called * (1 + 1e-9)).length;
-}
+const positionOf = (number) => CARD.models.findIndex((model) => model.number === number);
+const HOME = positionOf(positionOf(CARD.saved) < 0 ? CARD.checked : CARD.saved);
+const choice = { position: positionOf(CARD.checked), step: null }; // null: the model's own threshold
 
 function currentView() {
-  const [model, levelsCalled] = [CARD.models[choice.model], choice.levelsCalled];
-  if (levelsCalled === null) return { model, levelsCalled, threshold: model.threshold };
-  const probability = levelsCalled ? model.levels[levelsCalled - 1].cut : Infinity;
-  return { model, levelsCalled, threshold: { positive: CARD.focus, probability, aim: "probability", asked: null } };
+  const [model, step] = [CARD.models[choice.position], choice.step];
+  if (step === null) return { model, step, threshold: model.threshold };
+  return { model, step, threshold: { positive: CARD.focus, probability: model.steps.cuts[step], aim: "probability" } };
 }
 
-function sizeWords(model) {
-  if (!model.arithmetic) return "A model of Weka's";
-  const kind = model.form.endsWith("s") ? `A set of ${model.form}` : `A ${model.form}`;
-  return `${kind} of ${counted(model.lines.length, "line")} and ${counted(model.conditions, "condition")}`;
+function showVerdict({ model }) {
+  const { headline, flags } = model.verdict;
+  byId("verdict").className = flags.length ? "flagged" : "";
+  fill(
+    "verdict",
+    html("p", {}, html("strong", {}, headline), model.leading && ` ${model.leading}. ${model.expected}`),
+    flags.length > 0 && html("ul", {}, flags.map((flag) => html("li", {}, flag))),
+    model.cautions.map(note),
+  );
 }
 
-function showFront({ model: shown }) {
-  const row = (model, index) =>
-    html(
-      "tr",
-      { "aria-current": model === shown && "true" },
-      html("th", { scope: "row" }, index, index === CARD.chosen && html("small", {}, "\u00a0saved")),
-      [
-        model.conditions,
-        ...["roc_area", "prc_area", "log_loss", "brier"].map((name) => decimal(model.figures[name])),
-      ].map((cell) => html("td", {}, cell)),
-    );
-  const head = headings("Model", "Conditions", "ROC area", "PRC area", "Log-loss", "Brier score");
-  fill("front-plot", frontPlot(shown));
-  fill("front-table", html("table", {}, head, html("tbody", {}, CARD.models.map(row))));
-  byId("front-table").scrollTop =
-    document.querySelector("[aria-current]").offsetTop - byId("front-table").clientHeight / 2;
-  const words = `Model ${choice.model}: ${counted(shown.conditions, "condition")}, ROC area ${decimal(shown.figures.roc_area)}`;
-  for (const text of document.querySelectorAll(".size-text")) text.textContent = words;
-  for (const slider of document.querySelectorAll(".size")) {
-    slider.value = choice.model;
-    slider.setAttribute("aria-valuetext", words);
+function makeFrontTable() {
+  fill("front-table", table({ ...CARD.front, title: "" }));
+  for (const [position, row] of [...byId("front-table").querySelectorAll("tbody tr")].entries()) {
+    const { number } = CARD.models[position];
+    const button = html("input", { type: "radio", name: "model", value: position, autocomplete: "off" });
+    row.firstChild.replaceChildren(html("label", {}, button, ` ${number}`, number === CARD.saved && html("small", {}, " saved")));
+    row.addEventListener("click", ({ target }) => target.closest("label") || button.click());
   }
 }
 
-// Only the saved model can be signed, since it is the one that will run.
-function showVariation(view) {
-  const [isOther, isMoved] = [choice.model !== CARD.chosen, choice.levelsCalled !== null];
-  const isVaried = isOther || isMoved;
-  const what = [isOther && `model ${choice.model}`, isMoved && "another threshold"].filter(Boolean).join(" with ");
-  const quoted = `"${FOCUS.replace(/["\\$`]/g, "\\$&")}"`;
-  const cut = isMoved && `--probability ${Math.min(1, view.threshold.probability)} --positive ${quoted}`;
-  const command = ["pyweka-moea show MODEL.json", isOther && `--pick ${choice.model}`, cut, "-o CHOSEN.json"]
-    .filter(Boolean)
-    .join(" ");
-  fill("variation-text", isVaried && `You are looking at ${what}, not at what was saved.`);
-  fill(
-    "unsigned",
-    `This page shows ${what}, which is not saved. To adopt it, have this run, and a new card made: `,
-    html("code", {}, command),
-  );
-  byId("variation").classList.toggle("shown", isVaried);
-  byId("reset").hidden = byId("unsigned").hidden = !isVaried;
-  byId("signatures").hidden = isVaried;
+function showFront({ model }) {
+  const buttons = byId("front-table").querySelectorAll("input");
+  const frame = byId("front-table").querySelector(".scroll");
+  const row = buttons[choice.position].closest("tr");
+  if (!buttons[choice.position].checked) frame.scrollTop = row.offsetTop - frame.clientHeight / 2;
+  buttons[choice.position].checked = true;
+  fill("front-plot", plot(CARD.frontPlot, choice.position));
+  fill("size-text", `Model ${model.number}${model.number === CARD.saved ? ", saved" : ""}`);
+  byId("size").value = choice.position;
+  byId("size").setAttribute("aria-valuetext", `Model ${model.number}. ${model.kind}`);
+}
+
+// Only the saved model can be signed, since it is the one that will run. Each control has a notice under it.
+function showVariation({ model, step, threshold }) {
+  const isSaved = model.number === CARD.saved && step === null;
+  const what = `model ${model.number}${step === null ? "" : " with another threshold"}`;
+  const cut = step === null ? "" : ` --probability ${threshold.probability} ${CARD.shell.positive}`;
+  for (const notice of document.querySelectorAll(".notice")) {
+    const [words, command, reset] = notice.children;
+    notice.hidden = isSaved;
+    words.textContent = `This page shows ${what}, which is not saved. To adopt it, run this and make a new card:`;
+    command.textContent = `pyweka-moea show ${CARD.shell.model} --pick ${model.number}${cut} -o chosen.json`;
+    reset.hidden = choice.position === HOME && step === null;
+  }
+  byId("signatures").hidden = !isSaved;
+  const fingerprint = [html("code", {}, model.fingerprint), ", of the model's text, which changes with any rule or threshold"];
+  fill("fingerprint", step === null ? fingerprint : "none, until this threshold is saved");
 }
 
 function show() {
   const view = currentView();
-  fill("lede", `${sizeWords(view.model)}, checked on ${counted(view.model.figures.rows, "row")}.`);
+  const { model } = view;
+  const isChecked = model.number === CARD.checked && view.step === null;
+  const elsewhere = note(`This was worked out only for model ${CARD.checked} with its own threshold.`);
+  const [first, ...others] = (model.figurePlots ?? []).map((each) => plot(each));
+  fill("lede", `${model.kind}, checked on ${CARD.rows}.`);
+  showVerdict(view);
   showModel(view);
-  showDecisions(view);
+  fill(
+    "figures",
+    html("div", { class: "pair" }, table(model.figures), first ?? table(model.decisions)),
+    html("div", { class: "plots" }, others),
+    table(model.calibration),
+  );
+  fill("rules", table(model.rates), table(model.bins));
+  fill("groups", isChecked ? CARD.groups.map(table) : elsewhere);
+  fill("drift", table({ ...model.drift, title: "" }));
+  fill("stability", isChecked ? html("div", { class: "pair" }, CARD.stability.map(table)) : elsewhere);
+  fill("attributes", model.attributes.length);
+  fill("finding", model.verdict.headline);
   showVariation(view);
+  if (byId("the-decisions")) showDecisions(view);
   if (byId("case")) showCase(view);
-  if (byId("front")) showFront(view);
-  if (IS_TWO_CLASSES) {
-    byId("threshold").max = view.model.levels.length;
-    byId("threshold").value = view.model.levels.length - (view.levelsCalled ?? ownLevelsCalled(view.model));
-    byId("threshold").setAttribute("aria-valuetext", thresholdWords(view));
-  }
+  if (byId("the-front")) showFront(view);
 }
 
 // The sections above a control change their height, and it must not slide from under the reader's finger.
-function onInput(id, change) {
-  byId(id)?.addEventListener("input", ({ target }) => {
-    const top = target.getBoundingClientRect().top;
-    change(Number(target.value));
-    show();
-    window.scrollBy(0, target.getBoundingClientRect().top - top);
-  });
+function change(control, position, step) {
+  const top = control.getBoundingClientRect().top;
+  Object.assign(choice, { position, step });
+  show();
+  window.scrollBy(0, control.getBoundingClientRect().top - top);
 }
 
-for (const id of ["size", "size-again"]) onInput(id, (model) => Object.assign(choice, { model, levelsCalled: null }));
-onInput("threshold", (position) => {
-  const model = CARD.models[choice.model];
-  const called = model.levels.length - position;
-  choice.levelsCalled = called === ownLevelsCalled(model) ? null : called;
+for (const id of ["size", "front-table"]) {
+  byId(id)?.addEventListener("input", ({ target }) => change(target, Number(target.value), null));
+}
+byId("threshold")?.addEventListener("input", ({ target }) => {
+  const { cuts, own } = CARD.models[choice.position].steps;
+  const step = cuts.length - 1 - Number(target.value);
+  change(target, choice.position, step === own ? null : step);
 });
-byId("reset").addEventListener("click", () => {
-  Object.assign(choice, { model: CARD.chosen, levelsCalled: null });
-  show();
-  (byId("threshold") ?? byId("size")).focus({ preventScroll: true });
-});
+// The button goes, so the focus passes to the control above it.
+for (const reset of document.querySelectorAll(".notice button")) {
+  reset.addEventListener("click", () => {
+    const place = byId(reset.dataset.control);
+    change(place.closest("section"), HOME, null);
+    const control = place.querySelector(":checked") ?? place;
+    (control.checkVisibility() ? control : byId("model-heading")).focus();
+  });
+}
 if (byId("case")) {
   makeFields();
   for (const event of ["input", "focusout"]) byId("fields").addEventListener(event, () => showCase(currentView()));
 }
+if (byId("the-front")) makeFrontTable();
 show();
+// After Back, a browser may put old values into the controls without telling them.
+window.addEventListener("pageshow", ({ persisted }) => {
+  if (persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate") setTimeout(show);
+});

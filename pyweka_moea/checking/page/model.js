@@ -1,94 +1,89 @@
-// The model in plain words, with each line's record.
+// The model in plain words.
 
-function premiseWords(line, model) {
-  if (!line.tests.length) return !model.arithmetic.isList || model.lines.length === 1 ? "Every case" : "Any other case";
-  const words = (test) => [html("b", {}, CARD.fields[test.attribute].name), ` ${test.words}`];
-  return line.tests.map((test, index) => [index ? ", and " : "", words(test)]);
+const TOTALS_IN_A_BLOCK = 8;
+
+function chanceWords(label, risk) {
+  return `${IS_TWO_CLASSES && label === CARD.towards ? "Risk" : "Chance"} of ${CARD.classes[label]}: ${riskText(risk)}`;
 }
 
-function pointsWords(line, model) {
-  if (IS_TWO_CLASSES) return signed(leadOf(model.arithmetic, line.outcome));
-  const gains = line.outcome.map((points, label) => points !== 0 && `${signed(points)} ${CARD.classes[label]}`);
-  return gains.filter(Boolean).join(", ") || "0";
+// For each link: the main thing that the outputs say, and then the rest.
+const PREDICTION_WORDS = {
+  softmax(view, probabilities) {
+    const label = decide(view, probabilities);
+    const subject = IS_TWO_CLASSES ? CARD.focus : label;
+    const weighted = view.model.classWeights.length ? `; weighted probability ${riskText(probabilities[subject])}` : "";
+    return [chanceWords(subject, risksOf(view.model, probabilities)[subject]), `Called ${CARD.classes[label]}${weighted}`];
+  },
+  identity: (_, [mean, low, high]) => [
+    `${CARD.target}: ${significant(mean)}`,
+    `80\u00a0% lie in ${significant(low)} to ${significant(high)}`,
+  ],
+  exp: (_, [rate]) => [`Rate: ${significant(rate)}`, `${CARD.target} for each ${CARD.span ? `unit of ${CARD.span}` : "case"}`],
+  survival: (_, [score, ...risks]) => [
+    `Risk: ${risks.map((risk, index) => `${riskText(risk)} by\u00a0${CARD.horizons[index]}`).join(", ")}`,
+    `Hazard ratio ${significant(Math.exp(score))}`,
+  ],
+};
+
+const predictionWords = (view, outputs) => PREDICTION_WORDS[view.model.arithmetic.link](view, outputs);
+
+function premiseWords(line, { arithmetic, lines }) {
+  if (line.words.length === 1) return arithmetic.isList && lines.length > 1 ? "Any other case" : "Every case";
+  return line.words.map((text, index) => (index % 2 ? html("b", {}, breakable(text)) : breakable(text)));
 }
 
-function outcomeCell(line, view) {
-  if (!view.model.arithmetic.isList) return pointsWords(line, view.model);
-  const [label, risks] = [decide(view, line.outcome), risksOf(view.model, line.outcome)];
-  const detail = IS_TWO_CLASSES ? `risk\u00a0${riskText(risks[CARD.focus])}` : riskText(risks[label]);
-  return [CARD.classes[label], html("small", {}, detail)];
-}
-
-function rateCell(when, { rows, rate }, line) {
-  const whose =
-    rows > 0 && html("span", { class: CARD.positive !== null && "implied" }, ` ${CARD.classes[line.label]}`);
-  const extent = rows === null ? "unknown" : rows ? `of ${counted(rows, "row")}` : "no rows";
-  return html("td", { class: "rate", "data-when": when }, percent(rate), whose, html("small", {}, extent));
+function pointsWords(line, model, times = 1) {
+  const points = outcomeOf(model.arithmetic, line).map((each) => each * times);
+  if (CARD.classes.length <= 2) return signed(totalOf(points));
+  return Object.keys(line.outcome)
+    .map((label) => `${signed(points[label])}\u00a0${CARD.classes[label]}`)
+    .join(", ");
 }
 
 function linesTable(view) {
-  const { model } = view;
-  const high = ticksOver(0, Math.max(...model.lines.flatMap(({ training, now }) => [training.high, now.high]))).at(-1);
-  const rate = CARD.positive === null ? "Rate" : `Rate of\u00a0${FOCUS}`;
-  const rows = model.lines.map((line, index) =>
+  const { lines, arithmetic } = view.model;
+  const outcome = (line) => {
+    if (!arithmetic.isList) return breakable(pointsWords(line, view.model));
+    const [main, rest] = predictionWords(view, outcomeOf(arithmetic, line));
+    return [breakable(main), html("small", {}, breakable(rest))];
+  };
+  const row = (line, index) =>
     html(
       "tr",
-      { class: line.flagged && "flagged" },
-      html("td", {}, index + 1),
-      html(
-        "th",
-        { scope: "row" },
-        premiseWords(line, model),
-        line.flagged && html("span", { class: "warning" }, "No longer holds"),
-      ),
-      html("td", { class: "outcome" }, outcomeCell(line, view)),
-      rateCell("Training:", line.training, line),
-      rateCell("Checked:", line.now, line),
-      html("td", { class: "intervals" }, intervalsPicture(line, high)),
-    ),
+      {},
+      html("th", { scope: "row", class: "words" }, arithmetic.isList && `${index + 1}. `, premiseWords(line, view.model)),
+      html("td", {}, outcome(line)),
+    );
+  const points = IS_TWO_CLASSES ? `Points for ${CARD.classes[CARD.towards]}` : "Points";
+  const head = html(
+    "tr",
+    {},
+    html("th", { scope: "col", class: "words" }, "When"),
+    html("th", { scope: "col" }, arithmetic.isList ? "Then" : breakable(points)),
   );
-  const outcome = model.arithmetic.isList ? "Then" : "Points";
-  const head = headings(
-    "#",
-    "When",
-    outcome,
-    `${rate}, training`,
-    `${rate}, checked`,
-    `Intervals, 0\u00a0to\u00a0${percent(high)}`,
-  );
-  head.querySelectorAll("th")[1].className = "left";
-  return html("table", { class: "lines" }, head, html("tbody", {}, rows));
+  const hasWords = arithmetic.isList || CARD.classes.length > 2;
+  return html("table", { class: hasWords ? "lines wordy" : "lines" }, html("thead", {}, head), html("tbody", {}, lines.map(row)));
 }
 
-function totalsStrip(view) {
-  const { arithmetic } = view.model;
-  const name = CARD.classes[arithmetic.towards];
-  const cells = arithmetic.totals.map((total) => {
-    const shares = sharesOfTotals(
-      arithmetic,
-      [0, 1].map((label) => (label === arithmetic.towards ? total : 0)),
-    );
-    const isCalled = decide(view, shares) === arithmetic.towards;
-    const risk = riskText(risksOf(view.model, shares)[arithmetic.towards]);
-    return { total, isCalled, element: html("li", { class: isCalled && "called" }, html("b", {}, whole(total)), risk) };
-  });
-  const first = cells.find((cell) => cell.isCalled);
-  const verdict = first
-    ? `From a total of ${whole(first.total)}, a case is called ${name}.`
-    : `No total is called ${name}.`;
-  return [
-    html("h3", {}, `From the total to the risk of ${name}`),
-    html(
-      "ul",
-      { class: "totals" },
-      cells.map((cell) => cell.element),
-    ),
-    html(
-      "p",
-      {},
-      arithmetic.hasEveryTotal ? verdict : `A selection of the totals. Underlined ones are called ${name}.`,
-    ),
-  ];
+function cutOffWords(view) {
+  const { arithmetic, totals } = view.model;
+  if (!IS_TWO_CLASSES || !totals.length) return null;
+  const isCalled = (total) => {
+    const points = [0, 1].map((label) => (label === CARD.towards ? total : 0));
+    return decide(view, LINKS.softmax(arithmetic, points)) === CARD.towards;
+  };
+  const [first, name, other] = [totals.find(isCalled), CARD.classes[CARD.towards], CARD.classes[1 - CARD.towards]];
+  if (first === undefined || first === totals[0]) return `Every total is called ${first === undefined ? other : name}.`;
+  return `From a total of ${whole(first)}, a case is called ${name}, and below it ${other}.`;
+}
+
+// A narrow table stands in several blocks, side by side.
+function totalsBlocks(entry) {
+  if (!entry) return null;
+  const nBlocks = entry.headings.length > 4 ? 1 : 1 + Number(entry.rows.length > TOTALS_IN_A_BLOCK);
+  const size = Math.ceil(entry.rows.length / nBlocks);
+  const block = (_, index) => table({ headings: entry.headings, rows: entry.rows.slice(index * size, (index + 1) * size) });
+  return [html("h3", {}, entry.title), html("div", { class: "blocks" }, Array.from({ length: nBlocks }, block)), note(entry.note)];
 }
 
 function showModel(view) {
@@ -97,17 +92,8 @@ function showModel(view) {
   if (!model.arithmetic) return fill("model", html("pre", { tabindex: 0 }, model.text));
   let how = "Read from the top, and stop at the first line that fits the case.";
   if (!model.arithmetic.isList) {
-    how = "Add up the points of every line that fits the case. ";
-    how += IS_TWO_CLASSES ? "The total gives its risk." : "The class with the highest total wins.";
+    how = `Add up the points of every line that fits the case.${CARD.classes.length > 2 ? " The highest total wins." : ""}`;
   }
-  const key =
-    "The marks give each rate with its 95\u00a0% interval: in training above, and on the checked rows below. " +
-    "A line no longer holds when the two do not overlap.";
-  fill(
-    "model",
-    html("p", {}, `${how} A missing value fits a line only where the line says so.`),
-    linesTable(view),
-    html("p", { class: "note" }, html("span", { class: "key" }, key)),
-    Boolean(model.arithmetic.totals) && totalsStrip(view),
-  );
+  fill("model", html("p", {}, how, " ", html("b", { id: "cut-off" }, cutOffWords(view))), linesTable(view), note(model.notes.join(" ")));
+  fill("totals", totalsBlocks(model.totalsTable));
 }

@@ -3,40 +3,56 @@
 import base64
 import datetime
 import hashlib
+import shlex
 from importlib.resources import files
+from typing import Any, NamedTuple
 
 from jinja2 import Environment
 
-from pyweka_moea.checking.findings import Findings, with_nulls
-from pyweka_moea.checking.lines import training_counts
-from pyweka_moea.checking.page.contents import contents_of
-from pyweka_moea.checking.printing import MOST_ATTRIBUTES, report_text
-from pyweka_moea.checking.stability import SAMPLE_SHARE
+from pyweka_moea.checking import tables
+from pyweka_moea.checking.findings import Finding
+from pyweka_moea.checking.groups import Groups
+from pyweka_moea.checking.lines import training_sums
+from pyweka_moea.checking.page.contents import Tests, model_entry, table_entry
+from pyweka_moea.checking.page.plots import front_plot
+from pyweka_moea.checking.page.words import condition_entry, field_entry
+from pyweka_moea.checking.printing import stability_tables
+from pyweka_moea.checking.stability import Stability
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.values import printable
+from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.families.wording import counted
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import BY_NAME
 from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Model
 from pyweka_moea.version import __version__
 
 SCRIPTS = ("elements.js", "predict.js", "plots.js", "model.js", "decisions.js", "case.js", "main.js")
+
+
+class Checked(NamedTuple):
+    front: Front
+    each: dict[int, Finding]
+    groups: Groups | None
+    stability: Stability | None
+    model_file: str
+    saved: int  # the model that the file uses, which `--pick` may have passed over
 
 
 def _own_file(name: str) -> str:
     return (files(__package__) / name).read_text(encoding="utf-8")
 
 
-def _rows_text(names: tuple[str, ...], counts: Array | None) -> str:
-    if counts is None:
+def _rows_text(model: Model, sums: Array | None) -> str:
+    if sums is None:
         return "the model does not record how many rows"
-
-    def amount(weight: float) -> str:
-        return f"{weight:,.1f}".removesuffix(".0")
-
-    shares = (
-        f"{amount(n)} {printable(name)} ({100 * n / counts.sum():.1f} %)" for name, n in zip(names, counts, strict=True)
-    )
-    return f"{amount(counts.sum())} rows: {', '.join(shares)}"
+    rows = counted(float(model.family.rows(sums)), "row")
+    if not model.schema.has_classes:
+        return f"{rows}, {model.family.observed_text(sums)}"
+    if len(sums) > tables.MOST_MATRIX_CLASSES:
+        return f"{rows} of {len(sums)} classes"
+    shares = zip(model.schema.class_names, sums / sums.sum(), strict=True)
+    return f"{rows}: " + ", ".join(f"{tables.SHARE.text(share)} {printable(name)}" for name, share in shares)
 
 
 def _options(front: Front) -> list[str]:
@@ -49,26 +65,71 @@ def _options(front: Front) -> list[str]:
     return [printable(f"{name}: {value}") for name, value in front.options.items() if value != usual.get(name)]
 
 
-def card_html(findings: Findings) -> str:
-    front, model, names = findings.front, findings.front.model_, findings.front.model_.schema.class_names
+def _title(finding: Finding) -> str:
+    schema = finding.model.schema
+    target = printable(schema.target.name)
+    if len(schema.seen) == 2:
+        noun = "Risk" if finding.output == schema.positive else "Chance"
+        return f"{noun} of {target} = {finding.class_name(finding.output)}"
+    return f"Risk of {target} over time" if schema.horizons else f"Predicting {target}"
+
+
+def contents_of(checked: Checked) -> dict[str, Any]:
+    front = checked.front
+    finding, schema = checked.each[front.chosen], front.model_.schema
+    shown = tables.spread_over(checked.each, front, checked.saved)
+    tests: Tests = {}
+    models = [model_entry(number, one, front, tests) for number, one in shown.items()]
+    used = sorted({index for one in shown.values() if one.model.rules for index in one.model.used_attributes})
+    fields = {i: field_entry(schema.attributes[i], [test for test in tests if test.attribute == i]) for i in used}
+    return {
+        "classes": list(map(printable, schema.class_names)),
+        "focus": finding.output,
+        "towards": schema.positive or 0,
+        "horizons": list(map(number_text, schema.horizons)),
+        "target": printable(schema.target.name),
+        "span": schema.span and printable(schema.span.name),
+        "rows": counted(len(finding.rows), "row"),
+        "checked": front.chosen,
+        "saved": checked.saved,
+        "shell": {
+            "model": shlex.quote("./" * checked.model_file.startswith("-") + checked.model_file),
+            "positive": shlex.quote(f"--positive={schema.class_names[finding.output]}") if schema.has_classes else "",
+        },
+        "tests": [condition_entry(test, schema.attributes[test.attribute]) for test in tests],
+        "fields": fields,
+        "models": models,
+        "front": table_entry(tables.front_table(shown)),
+        "frontPlot": front_plot(shown) if len(shown) > 1 else None,
+        "groups": list(map(table_entry, tables.group_tables(finding, checked.groups))),
+        "stability": list(map(table_entry, stability_tables(checked.stability, schema.has_classes))),
+    }
+
+
+def card_html(checked: Checked, report_text: str) -> str:
+    finding = checked.each[checked.front.chosen]
+    model, rows = finding.model, finding.rows
     script = "\n" + "\n".join(['"use strict";', *map(_own_file, SCRIPTS)])
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True)
     environment.filters["printable"] = printable
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    contents = contents_of(checked)
+    checked_rows = contents["rows"]
+    if rows.has_outcomes and model.rules:
+        checked_rows = _rows_text(model, model.family.sums(rows.outcomes, 0 * rows.outcome_numbers, 1)[0])
     return environment.from_string(_own_file("card.html.jinja")).render(
         style=_own_file("card.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        contents=with_nulls(contents_of(findings)),
-        findings=findings,
-        front=front,
+        contents=contents,
+        front=checked.front,
         schema=model.schema,
-        focus=printable(names[findings.focus]),
-        trained=_rows_text(names, training_counts(model)),
-        checked=_rows_text(names, findings.counts),
-        options=_options(front),
-        plain_text=f"{model}\n\n{report_text(findings)}",
-        sample_percent=round(100 * SAMPLE_SHARE),
-        most_attributes=MOST_ATTRIBUTES,
+        rows=rows,
+        title=_title(finding),
+        trained=_rows_text(model, training_sums(model)),
+        checked=checked_rows,
+        options=_options(checked.front),
+        plain_text=f"{model}\n\n{report_text}",
         today=datetime.date.today().isoformat(),
         version=__version__,
     )

@@ -1,38 +1,64 @@
-// The model's arithmetic, as in Python. A view is {model, threshold}; a threshold is {positive, probability} or null.
+// The model's arithmetic, as in Python: totals, and then the family's link.
+// A view is {model, threshold, step}; a threshold is {positive, probability} or null.
 
 function holds(test, value) {
   if (value === null) return test.orMissing;
-  if (test.codes) return test.codes.includes(value);
+  if (test.values) return test.values.includes(value);
+  if (test.excluded.includes(value)) return false;
   return (test.low === null || value >= test.low) && (test.high === null || value < test.high);
 }
 
 const likeliest = (numbers) => numbers.indexOf(Math.max(...numbers));
-const normalised = (odds) => odds.map((each) => each / sum(odds));
+const scoreOf = ({ sharpness, offset }, totals) => sharpness * totals[0] + offset;
 
-function sharesOfTotals({ start, sharpness }, totals) {
-  const scores = totals.map((total, label) => (sharpness || 1) * (total + start[label]));
-  if (!sharpness) return scores.map((_, label) => Number(label === likeliest(scores)));
-  return normalised(scores.map((score) => Math.exp(score - Math.max(...scores))));
+function normalised(odds) {
+  const total = sum(odds);
+  return odds.map((each) => each / total);
 }
 
-// Of two classes: the points that count towards one, less those for the other.
-const leadOf = ({ towards }, points) => points[towards] - points[1 - towards];
+// From the totals to the outputs of `Model.distribution`.
+const LINKS = {
+  softmax({ start, sharpness }, totals) {
+    const scores = totals.map((total, label) => (sharpness || 1) * (total + start[label]));
+    const top = likeliest(scores);
+    if (!sharpness) return scores.map((_, label) => Number(label === top));
+    return normalised(scores.map((score) => Math.exp(score - scores[top])));
+  },
+  identity(arithmetic, totals) {
+    const mean = scoreOf(arithmetic, totals);
+    const band = arithmetic.bandStarts.filter((start) => start <= totals[0]).length;
+    const [least, greatest] = arithmetic.range;
+    return [mean, ...arithmetic.bandDetails[band].map((end) => Math.min(Math.max(mean + end, least), greatest))];
+  },
+  exp: (arithmetic, totals) => [Math.exp(scoreOf(arithmetic, totals))],
+  survival(arithmetic, totals) {
+    const score = scoreOf(arithmetic, totals);
+    return [score, ...arithmetic.hazards.map((hazard) => -Math.expm1(-hazard * Math.exp(score)))];
+  },
+};
 
-function decide({ threshold }, shares) {
-  if (!threshold) return likeliest(shares);
-  return shares[threshold.positive] >= threshold.probability ? threshold.positive : 1 - threshold.positive;
+// What a line gives, for each class or output.
+const outcomeOf = ({ start }, line) => start.map((_, column) => line.outcome[column] ?? 0);
+
+// Where there is one total. Of two classes it is the points for one, less those for the other.
+const totalOf = (points) => (IS_TWO_CLASSES ? points[CARD.towards] - points[1 - CARD.towards] : points[0]);
+
+function decide({ threshold }, probabilities) {
+  if (!threshold) return likeliest(probabilities);
+  return probabilities[threshold.positive] >= threshold.probability ? threshold.positive : 1 - threshold.positive;
 }
 
 // The probabilities without their class weights.
-function risksOf({ classWeights }, shares) {
-  return classWeights.length ? normalised(shares.map((share, label) => share / classWeights[label])) : shares;
+function risksOf({ classWeights }, probabilities) {
+  if (!classWeights.length) return probabilities;
+  return normalised(probabilities.map((probability, label) => probability / classWeights[label]));
 }
 
-function predict(view, values) {
-  const { lines, arithmetic } = view.model;
-  let met = lines.filter((line) => line.tests.every((test) => holds(test, values[test.attribute])));
+// `met` has the lines that count, each with how many times: a slope counts once for each step that is reached.
+function predict({ lines, arithmetic }, values) {
+  const meets = (premise) => premise.every((number) => holds(CARD.tests[number], values[CARD.tests[number].attribute]));
+  let met = lines.map((line) => ({ line, times: line.premises.filter(meets).length })).filter(({ times }) => times);
   if (arithmetic.isList) met = met.slice(0, 1);
-  const totals = CARD.classes.map((_, label) => sum(met.map((line) => line.outcome[label])));
-  const shares = arithmetic.isList ? totals : sharesOfTotals(arithmetic, totals);
-  return { met, totals, shares, label: decide(view, shares) };
+  const totals = arithmetic.start.map((_, column) => sum(met.map(({ line, times }) => times * (line.outcome[column] ?? 0))));
+  return { met, totals, outputs: arithmetic.isList ? totals : LINKS[arithmetic.link](arithmetic, totals) };
 }

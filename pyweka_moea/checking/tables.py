@@ -1,0 +1,234 @@
+"""A check's tables and cautions as text. The terminal and the page show the same cells, so they cannot disagree."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyweka_moea.checking.findings import FEW_ROWS, Finding
+from pyweka_moea.checking.groups import Groups
+from pyweka_moea.checking.lines import Rate
+from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.families.wording import amount_text, counted
+from pyweka_moea.metrics.names import AT, LEADING, Figure, with_interval
+from pyweka_moea.models.front import UNSEALED, Front
+
+AT_THE_THRESHOLD = (
+    *("sensitivity", "specificity", "positive_predictive_value", "negative_predictive_value", "recall", "precision"),
+    *("called_positive", "percent_correct", "net_benefit"),
+)
+NOT_LISTED = ("rows", "effective_rows", "events", "log_loss_gain", "shift", "shift_by_chance", "moved", "ratio")
+OF_GROUPS = (*LEADING.values(), "rmse", "calibration_slope", "observed_to_expected", "mean_error", "range_coverage")
+OF_THE_FRONT = (*LEADING.values(), "log_loss", "brier", "percent_correct", "rmse", "deviance", "calibration_slope")
+GROUP_COLUMNS = 4  # figures in one table, so that each has room for its interval
+MOST_MATRIX_CLASSES = 12  # with more, only the commonest mistakes are listed
+MOST_MISTAKES = 15
+MOST_MODELS = 60
+MOST_RULES = 2000  # of all the models shown, with one more for each class of each
+LONGEST_HEADINGS = 32  # in letters; past it, a matrix numbers its classes
+ROUND_THRESHOLDS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7)
+SHARE = Figure("", is_share=True)
+DECIMAL = Figure("")
+
+
+class Table(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    flagged: Sequence[int] = ()  # positions among the rows
+    n_words: int = 1  # the first columns, which hold words and not figures
+
+
+def _cell(finding: Finding, figures: dict[str, float], name: str) -> str:
+    return with_interval(figures, name, finding.describe(name)) if name in figures else "-"
+
+
+def _names(figures: dict[str, float]) -> list[str]:
+    """Of two names for one figure, only one."""
+    hidden = NOT_LISTED + ("recall", "precision") * ("sensitivity" in figures)
+    return [name for name in figures if name not in hidden and not name.endswith(("_low", "_high"))]
+
+
+def _figure_table(finding: Finding, title: str, names: list[str], note: str) -> Table:
+    sources = {"These rows": finding.figures} | ({"The fit expected": finding.held_out} if finding.held_out else {})
+    rows = [[finding.describe(name).title, *(_cell(finding, one, name) for one in sources.values())] for name in names]
+    return Table(title, ["", *sources], rows, note)
+
+
+def figure_table(finding: Finding) -> Table:
+    names = [name for name in _names(finding.figures) if name not in AT_THE_THRESHOLD]
+    note = "In brackets are 95 % intervals. " + (
+        "The fit's figures are of rows that it held out."
+        if finding.model.held_out
+        else "This model has no held-out figures to compare with."
+    )
+    return _figure_table(finding, f"Figures{_subject(finding)}", names, note * finding.rows.has_outcomes)
+
+
+def _subject(finding: Finding) -> str:
+    if finding.positive is not None:
+        return f" for {finding.model.class_text(finding.positive)}"
+    return ", as means over the classes" * finding.model.schema.has_classes
+
+
+def decision_table(finding: Finding) -> Table:
+    names = [name for name in AT_THE_THRESHOLD if name in _names(finding.figures)]
+    return _figure_table(finding, f"Decisions{_subject(finding)}", names, "")
+
+
+def confusion_table(finding: Finding) -> Table:
+    matrix, names = finding.confusion, list(map(printable, finding.model.schema.class_names))
+    if matrix is None:
+        return Table("", [], [])
+    if len(names) > MOST_MATRIX_CLASSES:
+        mistakes = matrix * (1 - np.eye(len(names)))
+        worst = zip(*np.divmod(np.argsort(-mistakes, None, "stable")[:MOST_MISTAKES], len(names)), strict=True)
+        rows = [[names[a], names[b], amount_text(matrix[a, b])] for a, b in worst if mistakes[a, b]]
+        return Table("The commonest mistakes", ["In truth", "Called", "Rows"], rows, n_words=2)
+    headings = names
+    if len("".join(names)) > LONGEST_HEADINGS:
+        headings = [f"[{number}]" for number in range(1, len(names) + 1)]
+        names = list(map(" ".join, zip(headings, names, strict=True)))
+    rows = [[name, *map(amount_text, row)] for name, row in zip(names, matrix, strict=True)]
+    return Table("Rows by their class, and by what they are called", ["In truth \\ called", *headings], rows)
+
+
+def calibration_table(finding: Finding) -> Table:
+    rows = []
+    for band in finding.calibration:
+        name = band["band"] + (f", by {number_text(band['horizon'])}" if "horizon" in band else "")
+        rows.append([name, amount_text(band["rows"]), *(_cell(finding, band, key) for key in ("expected", "observed"))])
+    note = "What is observed is Kaplan and Meier's estimate." * bool(finding.model.schema.horizons)
+    noun = "risks" if finding.model.schema.horizons else finding.output_noun
+    return Table(f"Calibration of the {noun}", ["Band", "Rows", "Expected", "Observed"], rows, note)
+
+
+def net_benefit_table(finding: Finding) -> Table:
+    rows = []
+    if finding.has_decision_curve:
+        curve = finding.decision_curve(finding.output)
+        for threshold, benefit, treating_all in zip(*curve.values(), strict=True):
+            if threshold in ROUND_THRESHOLDS and benefit not in (0, treating_all) and not math.isnan(benefit):
+                rows.append([f"{100 * threshold:g} %", DECIMAL.text(benefit), DECIMAL.text(treating_all)])
+    headings = ["Threshold", "By the model", "Treating all"]
+    return Table(f"Net benefit of acting on the {finding.output_noun}", headings, rows, "Treating none gives 0.")
+
+
+def line_table(finding: Finding) -> Table:
+    def cells(rate: Rate, expected: float) -> list[str]:
+        figures = {"observed": expected, "observed_low": rate.low, "observed_high": rate.high}
+        rows = "-" if math.isnan(rate.rows) else amount_text(rate.rows)
+        return [rows, with_interval(figures, "observed", finding.rate_figure)]
+
+    names_classes = finding.model.schema.has_classes and finding.positive is None
+    rows = []
+    for line in finding.lines:
+        text = f"{line.number}. {line.text}" + (f": {finding.class_name(line.label)}" if names_classes else "")
+        rows.append([text, *cells(line.training, line.expected), *cells(line.now, line.now.rate)])
+    note = "The expected interval allows for the search. A rule is flagged if the two differ beyond chance."
+    if all(math.isnan(line.training.rows) for line in finding.lines):
+        note = "The model has no training counts for its rules, so none can be flagged."
+    flagged = [position for position, line in enumerate(finding.lines) if line.is_flagged]
+    headings = ["Rule", "Training rows", "Expected", "These rows", "Observed"]
+    title = f"The {finding.rate_noun(finding.positive)} under each rule"
+    return Table(title, headings, rows if finding.rows.has_outcomes else [], note, flagged)
+
+
+def drift_table(finding: Finding) -> Table:
+    shifts = [finding.shift, *(drift.shift for drift in finding.drift.values())]
+    gaps = [["", "", ""]]
+    for drift in finding.drift.values():
+        record = drift.record()
+        gaps.append([SHARE.text(record[key]) for key in ("training_missing", "missing", "new_labels")])
+    rows = [
+        [printable(name), shift.word, DECIMAL.text(shift.shift), DECIMAL.text(shift.shift_by_chance), *cells]
+        for name, shift, cells in zip(["(the prediction)", *finding.drift], shifts, gaps, strict=True)
+    ]
+    flags = [finding.shift.is_notable, *(drift.is_flagged for drift in finding.drift.values())]
+    headings = ["", "Shift", "PSI", "By chance", "Missing before", "Missing now", "New labels"]
+    note = "PSI is the population stability index. Beyond chance, 0.1 is a moderate shift and 0.25 a large one."
+    return Table("Drift since training", headings, rows, note, np.flatnonzero(flags).tolist())
+
+
+def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
+    if groups is None:
+        return []
+    present = _names(groups.figures[0])
+    last = f"observed_to_expected{AT}"
+    names = [name for name in present if name in OF_GROUPS] + [name for name in present if name.startswith(last)]
+    names += [name for name in AT_THE_THRESHOLD[:6] if name in present]
+    compared = "called_positive" if "called_positive" in present else "expected"
+    tables = []
+    for part in [
+        [compared, "ratio", "shift"],
+        *(names[i : i + GROUP_COLUMNS] for i in range(0, len(names), GROUP_COLUMNS)),
+    ]:
+        part = [name for name in part if name in groups.figures[0]]
+        rows = [
+            [printable(str(label)), amount_text(figures["rows"]), *(_cell(finding, figures, name) for name in part)]
+            for label, figures in zip(groups.labels, groups.figures, strict=True)
+        ]
+        tables.append(
+            Table("", [printable(groups.name), "Rows", *(finding.describe(name).title for name in part)], rows)
+        )
+    what = "share called positive" if compared == "called_positive" else "mean prediction"
+    note = f"The ratio is a group's {what}, over that of the largest group."
+    return [tables[0]._replace(title=f"By {printable(groups.name)}", note=note), *tables[1:]]
+
+
+def spread_over(each: dict[int, Finding], front: Front, also: int | None = None) -> dict[int, Finding]:
+    """Every model, or of a front with very many rules a selection that keeps the picks."""
+    size = sum(finding.model.n_rules + len(finding.model.schema.seen) for finding in each.values())
+    count = min(MOST_MODELS, max(2, len(each) * MOST_RULES // size))
+    indexes = list(each)
+    kept = {indexes[position] for position in np.linspace(0, len(each) - 1, count).round().astype(int)}
+    return {index: one for index, one in each.items() if index in {*kept, *front.picks.values(), front.chosen, also}}
+
+
+def front_table(each: dict[int, Finding]) -> Table:
+    first = next(iter(each.values()))
+    names = [name for name in first.figures if name in OF_THE_FRONT]
+    leading = LEADING[first.model.schema.family]
+    is_validated = any(leading in finding.held_out for finding in each.values())
+    rows = []
+    for index, finding in each.items():
+        expected = [DECIMAL.text(finding.held_out.get(leading, math.nan))] * is_validated
+        figures = [finding.describe(name).text(finding.figures[name]) for name in names]
+        rows.append([str(index), str(finding.model.n_conditions), *expected, *figures])
+    held_out = [f"{first.describe(leading).title} expected"] * is_validated
+    headings = ["Model", "Conditions", *held_out, *(first.describe(name).title for name in names)]
+    note = "A model that is picked for its figures here will do a little worse on further rows."
+    return Table("The front on these rows", headings, rows, note)
+
+
+def cautions_of(finding: Finding, front: Front) -> list[str]:
+    """What a reader must know before trusting the figures."""
+    model, rows = finding.model, finding.rows
+    cautions = [UNSEALED] * front.was_unsealed
+    if not rows.has_outcomes:
+        cautions.append(f"No row has a value for {model.schema.target.name!r}, so only drift is checked.")
+    if finding.is_on_training_rows:
+        cautions.append("These look like the rows that the model was trained on, so the figures flatter it.")
+    independent = counted(round(rows.sample.effective_rows()), "independent row")
+    if rows.group is not None:
+        cautions.append(f"Rows with the same {rows.group!r} are one subject's. Intervals count subjects, not rows.")
+    elif np.any(rows.table.weights != 1):
+        kind = "counts of rows" if rows.evidence.weighting == "counts" else "sampling weights"
+        cautions.append(f"The weights are taken as {kind}, and are worth {independent}.")
+    if finding.confusion is not None:
+        if (few := finding.confusion[finding.output].sum()) * rows.evidence.scale < FEW_ROWS:
+            name = finding.class_name(finding.output)
+            cautions.append(f"The class {name} has only {few:g} of these rows, so its figures are rough.")
+        if not model.has_probabilities:
+            cautions.append("This model gives no probabilities but 0 and 1, so its log-loss says little.")
+        elif model.class_weights:
+            cautions.append(
+                "The model's probabilities are weighted by class. Log-loss, the Brier score and the threshold are of "
+                "those; calibration, risks and rates are of the true ones."
+            )
+    for horizon in model.schema.horizons if rows.has_outcomes else ():
+        if horizon > rows.outcomes.spans_or_ones.max():
+            cautions.append(f"No row was followed until {number_text(horizon)}, so figures by then may be unknown.")
+    return cautions
