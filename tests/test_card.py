@@ -29,8 +29,9 @@ TYPE_CASES = """cases => cases.map(values => {
   document.getElementById("fields").dispatchEvent(new Event("input"));
   return {...document.querySelector(".answer").dataset};
 })"""
-FIGURES = """() => Object.fromEntries([...document.querySelectorAll("#figures tbody tr, #decisions tbody tr")].map(row =>
-  [row.firstChild.textContent, [...row.querySelectorAll("td span")].map(cell => cell.textContent)]))"""
+FIGURES = """() => Object.fromEntries(
+  [...document.querySelectorAll("#figures tbody tr, #decisions tbody tr")].map(row =>
+    [row.firstChild.textContent, [...row.querySelectorAll("td span")].map(cell => cell.textContent)]))"""
 # Text that leaves the page or its cell, lies on other text, is too small to read, or is squeezed into a narrow column.
 LAYOUT_FAULTS = """isPrint => {
   const faults = [], boxes = [], width = document.documentElement.clientWidth;
@@ -54,7 +55,8 @@ LAYOUT_FAULTS = """isPrint => {
   const shared = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]);
   for (const [index, one] of boxes.entries())
     for (const other of boxes.slice(index + 1))
-      if (one.node !== other.node && shared(one.box, other.box, "top", "bottom") > 5 && shared(one.box, other.box, "left", "right") > 1)
+      if (one.node !== other.node && shared(one.box, other.box, "top", "bottom") > 5
+          && shared(one.box, other.box, "left", "right") > 1)
         faults.push(`${one.node.data} lies on ${other.node.data}`);
   return faults;
 }"""
