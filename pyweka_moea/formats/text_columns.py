@@ -182,9 +182,12 @@ class TextColumn:
             numbers = [float(c[1:]) if c[0] == spellings.FRACTION else n for c, n in zip(cells, numbers, strict=True)]
             attribute = replace(attribute, percent=not any(cell[0] == spellings.FRACTION for cell in cells))
         if self.name not in self.reading.numeric and not (known and known.percent):
+            is_new_sign = bool(known) and unit == "%"
             for position in changed[:1]:
                 text = f"is read as {number_text(numbers[position] or 0)}; say so with --numeric, or {_TO_KEEP}"
-                self._note("unit", text, self.present[position], routine=True)
+                if is_new_sign:
+                    text = text.partition(";")[0] + "; in training it had no percent sign"
+                self._note(f"unit {is_new_sign}", text, self.present[position], routine=not is_new_sign)
         if not known:
             self._note_spellings(bare)
         return self._spread(attribute, numbers)
