@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 from helpers import arff
 from test_weka import plain_weka
-from typed_models import CASES, new_rows, quietly, table, typed
+from typed_models import CASES, many_labels, new_rows, quietly, table, typed
 
-from pyweka_moea import InputError, load, refit
-from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea import InputError, load
 from pyweka_moea.formats.saving import save_table
 from pyweka_moea.learners.registry import parse_learner
 from pyweka_moea.weka.classifiers import java_classifier
@@ -60,18 +59,11 @@ def test_a_model_file_remembers_the_codes_for_a_missing_value(cli, tmp_path):
 
 
 def test_a_file_holds_many_labels_once():
-    def size(n_rules):
-        rules = [f"shop not in {{s{n}, s{n + 100}, s{n + 200}}}:  +1" for n in range(n_rules)]
-        model = refit("\n".join(["Points for y = b:", *rules]), data).model_
-        return java("pywekamoea.Tables").serializedSize(in_java(model, 1))
-
-    attributes = (
-        Attribute("shop", "nominal", tuple(f"s{n}" for n in range(1000))),
-        Attribute("y", "nominal", ("a", "b")),
-    )
-    codes = np.arange(-1, 1000, dtype=np.int32)
-    data = Dataset("t", attributes, (codes, codes % 2), np.ones(len(codes)))
-    assert size(10) < 1.2 * size(1)
+    (one, _), (six, rows) = many_labels(True, 1), many_labels(True)
+    classifier, size = in_java(six, 2), java("pywekamoea.Tables").serializedSize
+    assert size(classifier) < 1.3 * size(in_java(one, 2))
+    theirs = [classifier.distributionForInstance(row)[:] for row in to_instances(rows)]
+    np.testing.assert_allclose(theirs, quietly(six.distribution, rows))
 
 
 def test_what_weka_cannot_hold_is_refused():

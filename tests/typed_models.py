@@ -44,6 +44,7 @@ HEADINGS = {
     "poisson": ("Count: y\nExposure: years", "Count: y\nExposure: years", "rate"),
     "cox": (*["Event: y\nTime: years\nHorizons: 0.5, 1"] * 2, "hazard ratio"),
 }
+WORDING = {"age": "It's <age> & 100%", "ratio": "Money", "size": "Money"}
 CASES = [(family, form) for family in HEADINGS for form in ("card", "list")]
 
 
@@ -103,6 +104,32 @@ def records(data):
         for a, column in zip(data.attributes[:-1], data.columns, strict=False)
     ]
     return list(zip(*columns, strict=True))
+
+
+def expected_outputs(model, rows):
+    """What Python gives, by the names of the exports' outputs."""
+    distribution = quietly(model.distribution, rows)
+    if model.schema.has_classes:
+        outputs = {"probability": distribution[:, model.schema.positive]}
+    else:
+        outputs = dict(zip(model.family.output_names, distribution.T, strict=True))
+    if model.FORM == "scorecard":
+        outputs["total"] = quietly(replace(model, rescaling=None).points, rows)
+    return outputs | {"predicted": quietly(model.predict, rows)} | quietly(model.explaining_numbers, rows)
+
+
+@cache
+def many_labels(has_gaps, n_lines=6):
+    """A card whose lines each leave out 3 labels of 1,000, and rows of which one has a gap and one a new label."""
+    shop = Attribute("shop", "nominal", tuple(f"s{number}" for number in range(1000)))
+    codes = np.append(np.arange(1000), [-1 if has_gaps else 500] * 3).astype(np.int32)
+    attributes = shop, Attribute("x", "numeric"), Attribute("y", "nominal", ("a", "b"))
+    data = Dataset("t", attributes, (codes, codes % 10.0, codes % 2), np.ones(len(codes)))
+    lines = [f"shop not in {{s{n}, s{n + 100}, s{n + 200}}} AND x >= {n}:  +1" for n in range(n_lines)]
+    model = refit("\n".join(["Points for y = b:", *lines]), data).model_
+    codes = np.array([-1, 1000, 1, 2, 105, 500, 999], np.int32)
+    attributes = replace(shop, values=(*shop.values, "new")), *attributes[1:]
+    return model, Dataset("t", attributes, (codes, np.full(len(codes), 9.0), codes % 2), np.ones(len(codes)))
 
 
 def quietly(function, *arguments, **keywords):

@@ -3,9 +3,12 @@ from pathlib import Path
 
 from pyweka_moea.cli.inputs import read_front
 from pyweka_moea.cli.main import say
+from pyweka_moea.cli.tables import read_wording
 from pyweka_moea.errors import InputError
+from pyweka_moea.export.scoring import OF_A_CLASS
 from pyweka_moea.files import check_writable
 from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import AIMS
 
 
@@ -14,10 +17,29 @@ def _bins_text(front: Front) -> str:
     return bins.to_string(index=False, float_format="{:.6g}".format, na_rep="-", max_colwidth=40)
 
 
+def _export(model: Model, arguments: Namespace) -> str | None:
+    """The SQL or PMML, if the flags ask for one."""
+    is_sql = arguments.sql or arguments.sql_output or arguments.dialect
+    wording = read_wording(arguments.wording) if arguments.wording else None
+    if is_sql and arguments.pmml:
+        raise InputError("--sql-output and --dialect are for SQL, not for --pmml")
+    if arguments.pmml:
+        return model.to_pmml(reasons=arguments.reasons, wording=wording)
+    if not is_sql:
+        if arguments.reasons is not None or arguments.wording:
+            raise InputError("--reasons and --wording need --sql or --pmml; predict gives each row's reasons")
+        return None
+    if arguments.reasons is None:
+        of = arguments.positive if arguments.sql_output in OF_A_CLASS else None
+        return model.to_sql(arguments.sql_output or "predicted", arguments.dialect, of=of, wording=wording)
+    if arguments.sql_output not in (None, "reasons"):
+        raise InputError(f"--reasons gives the reasons' columns, and not {arguments.sql_output!r}; ask for one of them")
+    return model.to_sql("reasons", arguments.dialect, reasons=arguments.reasons, wording=wording)
+
+
 def _text(front: Front, arguments: Namespace) -> str:
     aims = {aim: getattr(arguments, aim) for aim in AIMS if getattr(arguments, aim) is not None}
-    is_of_a_class = arguments.sql_output in ("probability", "points")
-    if arguments.positive is not None and not (aims or is_of_a_class):
+    if arguments.positive is not None and not (aims or arguments.sql_output in OF_A_CLASS):
         raise InputError("--positive needs --probability, --recall, --precision or --cost, or SQL of one class")
     if aims or arguments.no_threshold:
         front.choose_threshold(**aims, positive=arguments.positive)
@@ -25,16 +47,7 @@ def _text(front: Front, arguments: Namespace) -> str:
         front.rescale(*arguments.rescale)
     if arguments.bins:
         return _bins_text(front)
-    if arguments.sql or arguments.sql_output or arguments.dialect:
-        if arguments.pmml:
-            raise InputError("--sql-output and --dialect are for SQL, not for --pmml")
-        of = arguments.positive if is_of_a_class else None
-        return front.model_.to_sql(arguments.sql_output or "class", arguments.dialect, of=of)
-    return (
-        front.model_.to_pmml()
-        if arguments.pmml
-        else front.text(whole=arguments.front, every_total=arguments.every_total)
-    )
+    return _export(front.model_, arguments) or front.text(whole=arguments.front, every_total=arguments.every_total)
 
 
 def run(arguments: Namespace) -> None:

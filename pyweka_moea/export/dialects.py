@@ -15,8 +15,10 @@ from pyweka_moea.data.thresholds import significant_digits
 from pyweka_moea.data.units import missing_values
 from pyweka_moea.data.values import date_text, number_text
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.export.values import TRUTHS, float32_bound, label_numbers, signs_and_bounds
+from pyweka_moea.export.scoring import typical_steps
+from pyweka_moea.export.values import TRUTHS, float32_bound, is_exact_by_division, label_numbers, signs_and_bounds
 from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.slope import Slope
 
 ALWAYS, NEVER = "1 = 1", "1 = 0"
 _DATE_RANGE = (-62_135_596_800_000, 253_402_300_800_000)
@@ -42,13 +44,20 @@ class Dialect:
     instant_literal: str = "TIMESTAMP '{0}'"
     seconds: str = ""  # of a time of day or a duration, either of which may pass 24 hours
     greatest: str = ""
+    least: str = ""
+    nth_highest: str = ""  # of a list, where a subquery would be slow
+    uncached: str = ""  # ends a subquery's ORDER BY
+    floor: str = "CAST(FLOOR({0}) AS INTEGER)"  # of a number that is not negative
     nul: str = " || CHAR(0) || "  # in a literal it would end the statement early in a C client
 
     def column(self, attribute: Attribute) -> str:
         if "\0" in attribute.name:
             raise InputError(f"SQL cannot name the column {attribute.name!r}")
+        return self.identifier(attribute.name)
+
+    def identifier(self, name: str) -> str:
         # SQLite reads a double-quoted name that it cannot find as text, and says nothing.
-        return exp.to_identifier(attribute.name, quoted=True).sql("mysql" if self.name == "sqlite" else self.name)
+        return exp.to_identifier(name, quoted=True).sql("mysql" if self.name == "sqlite" else self.name)
 
     def literal(self, value: Any) -> str:
         if isinstance(value, str):
@@ -62,6 +71,11 @@ class Dialect:
         if not self.greatest and len(values) > 1:
             raise InputError(f"databases spell the highest of several totals in different ways: {_NAME_ONE}")
         return values[0] if len(values) == 1 else f"{self.greatest}({', '.join(values)})"
+
+    def clip(self, value: str, least: str, most: str) -> str:
+        if self.greatest:
+            return f"{self.greatest}({least}, {self.least}({most}, {value}))"
+        return f"CASE WHEN {value} < {least} THEN {least} WHEN {value} > {most} THEN {most} ELSE {value} END"
 
     def _among_numbers(self, attribute: Attribute, numbers: list[str]) -> str:
         """A decimal column writes 3 as 3.00, and a boolean one 1 as true."""
@@ -105,7 +119,7 @@ class Dialect:
         is_float32 = self.is_float32.format(self.column(attribute))
         return f"CASE WHEN {is_float32} THEN {self.literal(narrow)} ELSE {literal} END"
 
-    def _value(self, attribute: Attribute) -> str:
+    def value(self, attribute: Attribute) -> str:
         """A number, a date or a time, which is NULL wherever Python would find it missing."""
         column = self.column(attribute)
         text = self.text.format(column)
@@ -126,7 +140,7 @@ class Dialect:
         """True where the condition holds; false or NULL elsewhere. `is_known`: the row has one of training's labels."""
         if attribute.is_coded:
             return self._label_test(condition, attribute, is_known)
-        value = self._value(attribute)
+        value = self.value(attribute)
         if condition.allows_no_value:
             return f"{value} IS NULL"
         if condition.special:
@@ -136,6 +150,22 @@ class Dialect:
             tests = [f"{value} {sign} {self._bound(attribute, sign, bound)}" for sign, bound in bounds]
             present = " AND ".join(tests) or f"{value} IS NOT NULL"
         return f"({present}) IS NOT FALSE" if condition.if_missing else present
+
+    def slope_cases(self, slope: Slope, attribute: Attribute) -> list[tuple[str, str]]:
+        """Tests on a number, a date or a time, each with its steps. The first that holds decides, or there are none."""
+        value = self.value(attribute)
+        cases = [(f"{value} IS NULL", str(typical_steps(slope, attribute)))]
+        is_plain_number = attribute.kind == "numeric" and not (attribute.unit or attribute.percent)
+        if is_plain_number:  # past the test for a missing value, a cast is enough
+            value = self.real.format(self.column(attribute))
+        if attribute.special:
+            cases.append((_one_of(value, [self._bound(attribute, "=", code) for code in attribute.special]), "0"))
+        reached = [f"{value} >= {self._bound(attribute, '>=', threshold)}" for threshold in slope.thresholds]
+        if is_plain_number and slope.n_steps > 2 and is_exact_by_division(slope):
+            above_low = f"{value} {'+' if slope.low < 0 else '-'} {self.literal(abs(float(slope.low)))}"
+            quotient = self.floor.format(f"({above_low}) / {self.literal(float(slope.step))}")
+            return [*cases, (reached[-1], str(slope.n_steps)), (reached[0], quotient)]
+        return cases + [(reached[steps - 1], str(steps)) for steps in range(slope.n_steps, 0, -1)]
 
 
 def _one_of(value: str, literals: list[str]) -> str:
@@ -156,6 +186,7 @@ _TYPED = Dialect(
     number="NULLIF(CAST({0} AS DOUBLE PRECISION), 'NaN')",
     seconds="EXTRACT(EPOCH FROM CAST(CAST({0} AS TEXT) AS INTERVAL))",
     greatest="GREATEST",
+    least="LEAST",
     nul=" || CHR(0) || ",
 )
 _SQLITE_NUMBER = "WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL)"
@@ -171,9 +202,15 @@ DIALECTS = {
         seconds=f"CASE {_SQLITE_NUMBER} WHEN {{0}} LIKE '%:%' THEN 3600 * CAST({{0}} AS INTEGER)"
         " + 60 * SUBSTR({0}, INSTR({0}, ':') + 1, 2) + SUBSTR({0}, INSTR({0}, ':') + 4) END",
         greatest="MAX",
+        least="MIN",
+        floor="CAST({0} AS INTEGER)",
     ),
     "duckdb": replace(
-        _TYPED, name="duckdb", is_float32="TYPEOF({0}) = 'FLOAT'", instant=_utc_instant("REGEXP_MATCHES({}, {})")
+        _TYPED,
+        name="duckdb",
+        nth_highest="LIST_REVERSE_SORT([{0}])[{1}]",
+        is_float32="TYPEOF({0}) = 'FLOAT'",
+        instant=_utc_instant("REGEXP_MATCHES({}, {})"),
     ),
     "postgres": replace(
         _TYPED, name="postgres", is_float32="PG_TYPEOF({0}) = 'real'::REGTYPE", instant=_utc_instant("{} ~ {}")
@@ -192,6 +229,9 @@ DIALECTS = {
         instant_literal="CAST('{0}' AS DATETIME(6))",
         seconds=f"CASE WHEN {{0}} LIKE '%:%' THEN TIME_TO_SEC({{0}}) {_MYSQL_NUMBER} END",
         greatest="GREATEST",
+        least="LEAST",
+        uncached=", RAND()",  # or MariaDB gives the label 'a' the answer that it found for 'A'
+        floor="FLOOR({0})",
         nul=" '\\0' ",
     ),
 }

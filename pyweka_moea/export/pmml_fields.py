@@ -101,7 +101,7 @@ def _weighted_sum(*terms: tuple[float, Element]) -> Element:
     return apply("sum", *(term if factor == 1 else apply("*", factor, term) for factor, term in terms))
 
 
-def _if_known(name: str, expression: Element) -> Element:
+def if_known(name: str, expression: Element) -> Element:
     """Missing where the field is. A strict scorer refuses a missing argument to most functions."""
     return apply("if", apply("isNotMissing", field(name)), expression)
 
@@ -166,10 +166,10 @@ class Fields:
             return name
         given = field(self._derive(f"{name} (as a number)", field(name)))
         either = apply("if", apply("matches", field(name), pattern), parsed, given)
-        number = self._derive(f"{name} ({unit})", _if_known(name, either))
+        number = self._derive(f"{name} ({unit})", if_known(name, either))
         if codes := missing_values(attribute):
             kept = apply("if", apply("isNotIn", field(number), *codes), field(number))
-            return self._derive(f"{name} (if not missing)", _if_known(number, kept))
+            return self._derive(f"{name} (if not missing)", if_known(number, kept))
         return number
 
     def declarations(self) -> list[Element]:

@@ -1,25 +1,26 @@
 """All that an export needs of a model: plain numbers, and the decisions that follow from them."""
 
+import numbers
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
-from pyweka_moea.families.family import Family
+from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope
 
 Premise = tuple[Condition, ...]
-
-
-def is_boolean(attribute: Attribute) -> bool:
-    """Files and frames give a boolean column the labels true and false, in some case."""
-    return sorted(label.lower() for label in attribute.values) in (["false"], ["true"], ["false", "true"])
+OF_A_CLASS = ("probability", "points", "total")  # the outputs for which a user may name a class
+USUAL_REASONS = 4
+MOST_REASONS = 100
 
 
 class Term(NamedTuple):
@@ -27,6 +28,38 @@ class Term(NamedTuple):
 
     premise: Premise
     slope: Slope | None = None
+
+    def rungs(self, schema: Schema) -> list[tuple[Condition, int]]:
+        """Tests on the slope's attribute, each with its steps. The first that holds decides, or there are none."""
+        assert self.slope is not None
+        index = self.slope.attribute
+        attribute = schema.attributes[index]
+        if attribute.is_coded:
+            ends = pairwise([*self.slope.thresholds, None])
+            return [(schema.resolved(Condition(index, *pair)), steps) for steps, pair in enumerate(ends, 1)]
+        rungs = [(Condition.missing(index), typical_steps(self.slope, attribute))]
+        if attribute.special:
+            rungs.append((Condition(index, special=attribute.special), 0))
+        return rungs + [(condition, steps) for steps, condition in enumerate(self.slope.conditions(), 1)][::-1]
+
+
+Lines = dict[Term, int]  # the points that each term gives
+
+
+def reach(lines: Lines) -> int:
+    """No total is further from 0."""
+    return sum(abs(points) * (term.slope.n_steps if term.slope else 1) for term, points in lines.items())
+
+
+def typical_steps(slope: Slope, attribute: Attribute) -> int:
+    """Those of a missing number."""
+    return int(slope.terms(np.array([np.nan]), attribute)[0])
+
+
+def checked_n_reasons(n: Any) -> int:
+    if not isinstance(n, numbers.Integral) or not 1 <= int(n) <= MOST_REASONS:
+        raise InputError(f"the number of reasons must be a whole number from 1 to {MOST_REASONS}, not {n!r}")
+    return int(n)
 
 
 class Reason(NamedTuple):
@@ -39,6 +72,23 @@ class Reason(NamedTuple):
     points: Array  # for each premise, whole
     least: int
     unit: int
+
+
+def worded(schema: Schema, reasons: Sequence[Reason], wording: Mapping[str, str] | None) -> dict[str, Reason]:
+    """By the attribute's name, or the user's text for it. Attributes with the same text make one reason."""
+    for name, text in (wording or {}).items():
+        if name not in schema.positions:
+            raise InputError(f"the wording names {name!r}: no such attribute; {suggestion(name, schema.positions)}")
+        if not isinstance(text, str) or not text:
+            raise InputError(f"the wording for {name!r} must be some text, not {text!r}")
+    by_text: dict[str, Reason] = {}
+    for reason in reasons:
+        name = schema.attributes[reason.attribute].name
+        text = (wording or {}).get(name, name)
+        if earlier := by_text.get(text):
+            reason = earlier._replace(points=earlier.points + reason.points, least=earlier.least + reason.least)
+        by_text[text] = reason
+    return by_text
 
 
 @dataclass(frozen=True)
@@ -79,6 +129,21 @@ class Scoring:
             position += slope.n_steps if slope else 1
         return terms
 
+    @cached_property
+    def used_attributes(self) -> list[int]:
+        tested = {condition.attribute for premise in self.premises for condition in premise}
+        return sorted(tested if self.schema.exposure is None else {*tested, self.schema.exposure})
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        """Of a family that is not classes."""
+        return self.family.output_names if isinstance(self.family, ScalarFamily) else ()
+
+    @property
+    def has_reasons(self) -> bool:
+        """Whether it is a card with one total."""
+        return self.combination == "SUM" and self.n_classes in (0, 2)
+
     @property
     def is_list(self) -> bool:
         return self.combination == "FIRST_MATCH"
@@ -96,13 +161,29 @@ class Scoring:
                 lines[part] = lines.get(part, 0) + gains
         return lines
 
-    def total(self, label: int) -> dict[Premise, int]:
-        return {premise: int(gains[label]) for premise, gains in self.lines.items() if gains[label]}
+    def _lines_of(self, points: Array) -> Lines:
+        """From the points of each premise."""
+        lines: Lines = {}
+        for position, term in self.terms.items():
+            for part in [Term((condition,)) for condition in term.premise] if self.combination == "VOTE" else [term]:
+                lines[part] = lines.get(part, 0) + int(points[position])
+        return {term: gain for term, gain in lines.items() if gain}
 
-    def lead(self, label: int, other: int) -> dict[Premise, int]:
+    def total(self, label: int) -> Lines:
+        return self._lines_of(self.outcomes[:, label])
+
+    def lead(self, label: int, other: int) -> Lines:
         """One class's total less another's."""
-        leads = {premise: int(gains[label] - gains[other]) for premise, gains in self.lines.items()}
-        return {premise: lead for premise, lead in leads.items() if lead}
+        return self._lines_of(self.outcomes[:, label] - self.outcomes[:, other])
+
+    def lost(self, reason: Reason) -> Lines:
+        """The attribute's share of each line, in the reason's parts of a point."""
+        return self._lines_of(reason.points)
+
+    def worded_reasons(self, wording: Mapping[str, str] | None) -> dict[str, Reason]:
+        if not self.has_reasons:
+            raise InputError(f"reasons need a scorecard with one total, and this is a model of the form {self.form!r}")
+        return worded(self.schema, self.reasons, wording)
 
     def head_start(self, label: int, other: int) -> float:
         """The log-odds of one class against another at equal totals."""
@@ -120,5 +201,5 @@ class Scoring:
         def wins(lead: int) -> bool:
             return bool(self.decide(self.probabilities_at(label, lead)[None])[0] == label)
 
-        reach = sum(map(abs, self.lead(label, 1 - label).values()))
-        return bisect_left(range(-reach, reach + 1), True, key=wins) - reach
+        most = reach(self.lead(label, 1 - label))
+        return bisect_left(range(-most, most + 1), True, key=wins) - most

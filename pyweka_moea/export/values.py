@@ -13,6 +13,7 @@ from pyweka_moea.data.thresholds import as_typed
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import warn
 from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.slope import Slope
 from pyweka_moea.structure.spelling import comparisons
 
 COMPARISONS = {
@@ -44,6 +45,18 @@ def float32_bound(sign: str, bound: float) -> float | None:
     if held is None or COMPARISONS[sign](held, held) != COMPARISONS[sign](held, bound):
         return held
     return math.nextafter(held, math.inf if sign in (">=", "<") else -math.inf)
+
+
+def is_exact_by_division(slope: Slope) -> bool:
+    """Whether `floor((x - low) / step)` counts the thresholds that any x reaches, as 32-bit float or as double.
+
+    It never falls as x rises, so it is enough to try each threshold and the double just below.
+    """
+    thresholds = np.array(slope.thresholds)
+    steps = np.arange(1, slope.n_steps + 1)
+    at, below = (np.floor((x - slope.low) / slope.step) for x in (thresholds, np.nextafter(thresholds, -np.inf)))
+    is_exact = bool((at == steps).all() and (below == steps - 1).all())
+    return is_exact and all(misjudged_float32(">=", threshold) is None for threshold in slope.thresholds)
 
 
 def signs_and_bounds(condition: Condition, attribute: Attribute) -> list[tuple[str, float]]:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.export.scoring import Reason
+from pyweka_moea.errors import InputError
+from pyweka_moea.export.scoring import Reason, checked_n_reasons, worded
 from pyweka_moea.families.wording import ratios
 from pyweka_moea.models.card import Card, is_own, most_steps
 from pyweka_moea.structure.bins import Bin, Bins, interval_text, labels_text
@@ -139,26 +139,18 @@ def exported_reasons(card: Card) -> list[Reason]:
     return [Reason(index, weights[row], int(least[row]), unit) for row, index in enumerate(attributes)]
 
 
-def reason_texts(card: Card, attributes: list[int], wording: Mapping[str, str] | None) -> list[str]:
-    for name in wording or ():
-        if name not in card.schema.positions:
-            raise InputError(
-                f"the wording names {name!r}: no such attribute; {suggestion(name, card.schema.positions)}"
-            )
-    names = [card.schema.attributes[index].name for index in attributes]
-    return [(wording or {}).get(name, name) for name in names]
-
-
 def reasons_frame(card: Card, X: Any, n: int, wording: Mapping[str, str] | None) -> Any:
     import pandas as pd
 
-    if not isinstance(n, numbers.Integral) or not 1 <= n <= 100:
-        raise InputError(f"the number of reasons must be a whole number from 1 to 100, not {n!r}")
-    attributes, weights, least, _ = reason_shares(card)
-    texts = np.array([*reason_texts(card, attributes, wording), None], object)
-    terms = card.keys(*card.columns(X))[:, card.key_columns]
-    lost = np.zeros((len(terms), max(n, len(attributes))))
-    lost[:, : len(attributes)] = terms @ (weights * [rule.points for rule in card.rules]).T.astype(float) - least
+    n = checked_n_reasons(n)
+    attributes, weights, least, unit = reason_shares(card)
+    shares = zip(attributes, weights * [rule.points for rule in card.rules], least, strict=True)
+    reasons = worded(card.schema, [Reason(*share, unit) for share in shares], wording)
+    texts = np.array([*reasons, None], object)
+    terms = card.keys(*card.columns(X))[:, card.key_columns].astype(float)
+    lost = np.zeros((len(terms), max(n, len(reasons))))
+    for column, reason in enumerate(reasons.values()):
+        lost[:, column] = terms @ reason.points - reason.least
     ranked = np.argsort(-lost, axis=1, kind="stable")[:, :n]
     chosen = texts[np.where(np.take_along_axis(lost, ranked, axis=1) > 0, ranked, -1)]
     index = X.index if isinstance(X, pd.DataFrame) else None

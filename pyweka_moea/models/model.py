@@ -14,7 +14,7 @@ from pyweka_moea.data.units import value_text
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.export.pmml import pmml_document
-from pyweka_moea.export.scoring import Scoring
+from pyweka_moea.export.scoring import USUAL_REASONS, Scoring
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, ScalarFamily
@@ -280,19 +280,29 @@ class Model(ABC):
         own: dict[str, Any] = {"premises": self.premises} | self._arithmetic()
         return Scoring(self.FORM, self.schema, family=self.family, decide=self.decide, subject=subject, **own)
 
-    def to_sql(self, output: str = "class", dialect: str | None = None, *, of: Any = None) -> str:
-        """A SQL expression for each row's class, probability, rule or points. NULL is the missing value.
+    def to_sql(
+        self,
+        output: str = "predicted",
+        dialect: str | None = None,
+        *,
+        of: Any = None,
+        reasons: int = USUAL_REASONS,
+        wording: Mapping[str, str] | None = None,
+    ) -> str:
+        """A SQL expression for one output of each row. NULL is the missing value.
 
+        `output` is predicted, probability, rule, points, total, one of the family's (low, high, rate, score, risk_365),
+        or reason_1, reason_2 and so on; `reasons` gives so many of those as named columns, in the user's `wording`.
         `dialect` is sqlite, duckdb, postgres or mysql; with none it is plain SQL, which the first three all run.
         A probability or points are `of` the positive class of two, or the predicted one of more, unless one is named.
         """
         from pyweka_moea.export.sql import sql_expression
 
-        return sql_expression(self.scoring(), output, dialect, of)
+        return sql_expression(self.scoring(), str(output), dialect, of, reasons, wording)
 
-    def to_pmml(self) -> str:
-        """A PMML 4.4 document that gives the class, the probabilities, and the rule or the points."""
-        return pmml_document(self.scoring())
+    def to_pmml(self, *, reasons: int | None = None, wording: Mapping[str, str] | None = None) -> str:
+        """A PMML 4.4 document with every output. A card with one total gives 4 reason codes, or so many `reasons`."""
+        return pmml_document(self.scoring(), reasons, wording)
 
     @abstractmethod
     def _lines(self, every_total: bool) -> list[str]:

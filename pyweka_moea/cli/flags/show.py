@@ -13,7 +13,7 @@ def declare(add: Any) -> None:
         nargs="?",
         const="",
         metavar="FILE",
-        help="draw the front, and a scorecard's lines and risk curve (default: MODEL.png)",
+        help="draw the front, and a scorecard as a nomogram (default: MODEL.png)",
     )
     show.add_argument("-o", "--output", metavar="MODEL.json", help="save the front with this model and threshold")
     show.add_argument("--front", action="store_true", help="list every model of the front, and not just a few")
@@ -36,12 +36,20 @@ def declare(add: Any) -> None:
     aims.add_argument("--precision", type=float, metavar="P", help="be right at least this often in predicting it")
     aims.add_argument("--cost", type=float, metavar="C", help="a miss costs as much as C false alarms")
     aims.add_argument("--no-threshold", action="store_true", help="predict the likeliest class again")
-    threshold.add_argument("--positive", metavar="LABEL", help="the class meant, here and in SQL (default: the rarer)")
+    threshold.add_argument(
+        "--positive", metavar="LABEL", help="the class meant, here and in SQL (default: the model's)"
+    )
 
     export = show.add_argument_group("printing the model for another program")
     formats = export.add_mutually_exclusive_group()
     formats.add_argument("--bins", action="store_true", help="as a table of bins, with their weights of evidence")
     formats.add_argument("--sql", action="store_true", help="as a SQL expression")
     formats.add_argument("--pmml", action="store_true", help="as a PMML 4.4 document")
-    export.add_argument("--sql-output", metavar="WHAT", help="class (the default), probability, rule or points")
+    export.add_argument(
+        "--sql-output",
+        metavar="WHAT",
+        help="predicted (the default), probability, rule, points, total, low, high, rate, risk_365, reason_1 ...",
+    )
     export.add_argument("--dialect", metavar="NAME", help="sqlite, duckdb, postgres or mysql (default: plain SQL)")
+    export.add_argument("--reasons", type=int, metavar="N", help="a card's first N reasons: SQL columns, or PMML codes")
+    export.add_argument("--wording", metavar="FILE.csv", help="your own text for the reasons, as in predict")

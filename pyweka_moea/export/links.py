@@ -1,0 +1,119 @@
+"""How totals of points become a model's outputs, written once for SQL and PMML. A new family adds its link here."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+from pyweka_moea.export.scoring import Lines, Scoring, reach
+
+MOST_EXPONENT = 600  # EXP fails on overflow in PostgreSQL, DuckDB and MySQL, and on underflow in PostgreSQL
+Expression = TypeVar("Expression")
+
+
+class Language(ABC, Generic[Expression]):
+    """The arithmetic that links need."""
+
+    scoring: Scoring
+
+    @abstractmethod
+    def total(self) -> Expression:
+        """Of a card that is not for classes."""
+
+    @abstractmethod
+    def lead(self, label: int, other: int) -> Expression:
+        """One class's total less another's."""
+
+    @abstractmethod
+    def wins(self, label: int) -> Expression:
+        """1 where this class is predicted, and 0 elsewhere."""
+
+    @abstractmethod
+    def by_band(self, values: Sequence[float]) -> Expression:
+        """The value for the total's band."""
+
+    @abstractmethod
+    def number(self, value: float) -> Expression: ...
+
+    @abstractmethod
+    def line(self, scale: float, x: Expression, offset: float) -> Expression:
+        """`scale * x + offset`."""
+
+    @abstractmethod
+    def sum(self, parts: Sequence[Expression]) -> Expression: ...
+
+    @abstractmethod
+    def reciprocal(self, x: Expression) -> Expression: ...
+
+    @abstractmethod
+    def exp(self, x: Expression) -> Expression: ...
+
+    @abstractmethod
+    def clip(self, x: Expression, least: float, most: float) -> Expression: ...
+
+
+def _exp_of_points(language: Language[Any], total: Any, lines: Lines, offset: float, most: float) -> Any:
+    """`exp(sharpness * total + offset)`. The exponent is clipped only if some row could take it past `most`."""
+    sharpness = language.scoring.sharpness
+    exponent = language.line(sharpness, total, offset)
+    if abs(offset) + sharpness * reach(lines) > most:
+        exponent = language.clip(exponent, -MOST_EXPONENT, most)
+    return language.exp(exponent)
+
+
+def _softmax(language: Language[Any], label: int) -> Any:
+    """1 / (1 + the odds of each other class against this one)."""
+    scoring = language.scoring
+    if not scoring.sharpness or scoring.n_classes == 1:
+        return language.wins(label)
+    odds = []
+    for other in range(scoring.n_classes):
+        if other != label:
+            lead = language.lead(other, label)
+            head_start = scoring.head_start(other, label)
+            odds.append(_exp_of_points(language, lead, scoring.lead(other, label), head_start, MOST_EXPONENT))
+    return language.reciprocal(language.sum([language.number(1), *odds]))
+
+
+def _score(language: Language[Any]) -> Any:
+    return language.line(language.scoring.sharpness, language.total(), language.scoring.offset)
+
+
+def _exp_of_score(language: Language[Any], most: float) -> Any:
+    return _exp_of_points(language, language.total(), language.scoring.total(0), language.scoring.offset, most)
+
+
+def _identity(language: Language[Any], output: int) -> Any:
+    """The mean, and then the two ends of its range, which stay within the training rows' numbers."""
+    if output == 0:
+        return _score(language)
+    family: Any = language.scoring.family
+    margin = language.by_band([details[output - 1] for details in language.scoring.band_details])
+    return language.clip(language.sum([_score(language), margin]), family.least, family.greatest)
+
+
+def _rate(language: Language[Any], output: int) -> Any:
+    return _exp_of_score(language, MOST_EXPONENT)
+
+
+def _survival(language: Language[Any], output: int) -> Any:
+    """The score, and then for each horizon 1 - exp(-H * exp(score)), where H is the baseline's cumulative hazard."""
+    if output == 0:
+        return _score(language)
+    family: Any = language.scoring.family
+    hazard = float(family.cumulative_hazards(family.horizons[output - 1]))
+    hazard_ratio = _exp_of_score(language, math.log(MOST_EXPONENT / hazard) if hazard else MOST_EXPONENT)
+    return language.line(-1, language.exp(language.line(-hazard, hazard_ratio, 0)), 1)
+
+
+LINKS: dict[str, Callable[[Language[Any], int], Any]] = {
+    "softmax": _softmax,
+    "identity": _identity,
+    "exp": _rate,
+    "survival": _survival,
+}
+
+
+def linked(language: Language[Expression], output: int) -> Expression:
+    """Of a model that adds points: one column of `Model.distribution`."""
+    return LINKS[language.scoring.family.LINK_NAME](language, output)
