@@ -18,13 +18,16 @@ MOST_RESCALINGS = 50
 
 
 def _shrunk_risks(risks: Array, rows: Array, factor: float) -> Array:
-    """The log-odds times the factor, with each class's then moved until its expected rows are what they were."""
+    """The log-odds times the factor, with each class's then moved by Newton's method until its total is as it was."""
     wanted = rows @ risks
     shrunk = tilted(risks**factor, np.ones(len(wanted)))
     for _ in range(MOST_RESCALINGS):
-        corrections = wanted / (rows @ shrunk)
-        shrunk = tilted(shrunk, corrections)
-        if np.ptp(corrections) < 1e-6:
+        expected = rows @ shrunk
+        hessian = np.diag(expected) - (rows * shrunk.T) @ shrunk
+        # Adding to every class's score changes nothing, so a little on the diagonal pins the step down.
+        step = np.linalg.solve(hessian + np.diag(1e-6 * expected), wanted - expected).clip(-1, 1)
+        shrunk = tilted(shrunk, np.exp(step))
+        if np.ptp(step) < 1e-3:
             break
     return shrunk
 
