@@ -174,3 +174,13 @@ def test_with_no_seed_numpys_decides_and_the_model_records_it():
     assert printed(fits[0]) == printed(fits[1]) != printed(fits[2])
     recorded = fits[2]._front.options["random_state"]
     assert printed(QUICK["rulelist"](random_state=recorded).fit(X, y)) == printed(fits[2])
+
+
+def test_a_card_gives_reasons_and_the_trades_scale_for_any_model_of_its_front():
+    X, y = load(arff("diabetes")).to_pandas()
+    fitted = QUICK["scorecard"]().fit(X, y)
+    assert fitted.rescale(points=600, odds=50, pdo=20) is fitted
+    for index in (2, -1):
+        safe, ill = fitted.choose(index).predict_proba(X).T
+        np.testing.assert_allclose(fitted.model_.points(X), 600 + 20 * np.log2(safe / ill / 50), atol=0.1)
+    assert fitted.reasons(X[X["plas"] > 190], n=2)["reason_1"].mode()[0] == "plas"

@@ -172,3 +172,31 @@ def test_folds_spread_strata_keep_subjects_and_share_out_counts():
     held = np.array(list(held_out_counts(strata, counts, 5, generator)))
     np.testing.assert_allclose(held.sum(axis=0), counts)
     assert np.all(np.ptp(held[:, counts % 1 == 0], axis=0) <= 1)
+
+
+def bureau_table(n_rows=1500):
+    """The risk falls with the months, but -7 is safe and -8 is not."""
+    generator = np.random.default_rng(0)
+    months = np.where(
+        generator.random(n_rows) < 0.4, generator.choice([-7, -8], n_rows), generator.integers(0, 80, n_rows)
+    )
+    risks = np.select([months == -7, months == -8, months < 30], [0.05, 0.8, 0.5], 0.2)
+    return pd.DataFrame({"months": months}), (generator.random(n_rows) < risks) * 1
+
+
+@risk_learners
+def test_special_codes_are_found_and_stand_outside_monotone(learner):
+    inputs, y = bureau_table()
+    with pytest.warns(InputWarning, match="special codes, and not for amounts: -8, -7 in 'months'"):
+        found = QUICK[learner](monotone={"months": -1}).fit(inputs, y)
+    risks = found.predict_proba(pd.DataFrame({"months": [-7, -8, 10, 60]}))[:, 1]
+    np.testing.assert_allclose(risks, [0.05, 0.8, 0.5, 0.2], atol=0.09)
+    named = QUICK[learner](monotone={"months": -1}, special={"months": [-7, -8]}).fit(inputs, y)
+    assert named.model_ == found.model_
+    amounts = QUICK[learner](monotone={"months": -1}, special={}).fit(inputs, y)
+    assert np.all(np.diff(amounts.predict_proba(pd.DataFrame({"months": [-8, -7, 10, 60]}))[:, 1]) <= 0)
+
+
+def test_a_start_rule_about_a_missing_value_is_obeyed_though_training_had_none():
+    fitted = QUICK["rulelist"](start="IF plas >= 160 or missing THEN class = tested_positive").fit(X, Y)
+    assert set(fitted.predict(X.assign(plas=np.nan))) == {"tested_positive"}
