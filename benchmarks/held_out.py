@@ -1,0 +1,204 @@
+"""Whether the figures that `fit` states hold on new rows. Each fit takes a sample, and is judged on the other rows."""
+
+import time
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from common import RISK_NINE, paths, run_parts, show, table
+
+from pyweka_moea import InputWarning, check, load
+from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea.learners.registry import learn, parse_learner, warm_up
+from pyweka_moea.metrics.figures import figures_of
+from pyweka_moea.metrics.intervals import wilson_interval
+
+LEARNERS = ("scorecard", "risklist")
+SAMPLES = {300: 10, 1000: 8, 3000: 6}  # how many are drawn of each size, from each table
+MOST_NEW_ROWS = 10_000
+FEWEST_BAND_ROWS = 30  # new ones, by which to judge a band
+
+
+def split(data, n_rows, seed):
+    order = np.random.default_rng([seed, n_rows, len(data)]).permutation(len(data))
+    return data.take(order[:n_rows]), data.take(order[n_rows : n_rows + MOST_NEW_ROWS])
+
+
+def fits(data, learner, **options):
+    """The default fit, the same with no validation, and the CPU seconds of each."""
+    warm_up(learner)
+    fronts, seconds = [], []
+    for validation in ({}, {"validation": 0}):
+        start = time.process_time()
+        fronts.append(learn(data, parse_learner(learner, n_jobs=1, **options | validation)))
+        seconds.append(time.process_time() - start)
+    return *fronts, *seconds
+
+
+def truth(model, new):
+    outcomes, _ = model.schema.outcomes(new)
+    schema = model.schema
+    return figures_of(
+        schema.family, outcomes, model.distribution(new), positive=schema.positive, horizons=schema.horizons
+    )
+
+
+def hits_of(model, rows):
+    return model.schema.outcomes(rows)[0].values == model.schema.positive
+
+
+def band_results(model, new):
+    """For each band of a list: whether its interval holds the new rows' rate, and its width over Wilson's."""
+    bands = model.keys(*model.columns(new))
+    hits = hits_of(model, new)
+    for position, rule in enumerate(model.rules):
+        if np.count_nonzero(bands == position) >= FEWEST_BAND_ROWS:
+            low, high = model.interval(position)
+            plain = np.ptp(wilson_interval(rule.counts[model.schema.positive], sum(rule.counts)))
+            yield low <= hits[bands == position].mean() <= high, (high - low) / plain
+
+
+def doubling_is_flagged(front, new):
+    """Of the list's largest band whose rate can double."""
+    model = front.model_
+    bands = model.keys(*model.columns(new))
+    hits = hits_of(model, new)
+    events = np.bincount(bands, hits, model.n_rules)
+    events[2 * events > np.bincount(bands, minlength=model.n_rules)] = 0
+    if events.max() < FEWEST_BAND_ROWS:
+        return np.nan
+    band = events.argmax()
+    classes = new.columns[-1].copy()
+    classes[np.flatnonzero((bands == band) & ~hits)[: int(events[band])]] = classes[hits][0]
+    return float(check(front, replace(new, columns=(*new.columns[:-1], classes))).rules["flagged"].iloc[band])
+
+
+def risk_record(learner, sample, new):
+    front, plain, seconds, plain_seconds = fits(sample, learner)
+    true, unshrunk = truth(front.model_, new), truth(plain.model_, new)
+    record = {
+        "slope": true["calibration_slope"],
+        "unshrunk slope": unshrunk["calibration_slope"],
+        "log-loss": true["log_loss"],
+        "unshrunk log-loss": unshrunk["log_loss"],
+        "stated - true ROC": front.held_out_["roc_area"] - true["roc_area"],
+        "training - true ROC": truth(plain.model_, sample)["roc_area"] - true["roc_area"],
+        "flagged": list(check(front, new).rules["flagged"]),
+        "seconds": seconds,
+        "plain seconds": plain_seconds,
+    }
+    if learner == "risklist":
+        bands = list(band_results(front.model_, new))
+        record |= {"covers": [band[0] for band in bands], "widths": [band[1] for band in bands]}
+        record["doubled flagged"] = doubling_is_flagged(front, new)
+    for name, fitted in (("recall", front), ("recall set on training", plain)):
+        model = fitted.choose_threshold(recall=0.9).model_
+        record[name] = np.mean(model.decide(model.distribution(new))[hits_of(model, new)] == model.schema.positive)
+    return record | {"stated recall": front.held_out_["recall"]}
+
+
+def risks(folder):
+    """The risk nine. Slopes and widths are medians, and the rest are means; CPU is with validation over without."""
+    records = [
+        {"learner": learner, "rows": n_rows} | risk_record(learner, *split(table(path), n_rows, seed))
+        for learner in LEARNERS
+        for path in paths(folder, RISK_NINE)
+        for n_rows, n_samples in SAMPLES.items()
+        for seed in range(n_samples * (len(table(path)) >= n_rows + 1000))
+    ]
+    groups = pd.DataFrame(records).groupby(["learner", "rows"], sort=False)
+
+    def pooled(name, summary):
+        return groups[name].agg(lambda lists: summary(lists.explode().dropna().astype(float)))
+
+    show(groups[["slope", "unshrunk slope"]].median().join(groups[["log-loss", "unshrunk log-loss"]].mean()), 4)
+    show(
+        groups[
+            ["stated - true ROC", "training - true ROC", "recall", "stated recall", "recall set on training"]
+        ].mean(),
+        4,
+    )
+    bands = {
+        "covers": pooled("covers", pd.Series.mean),
+        "median width": pooled("widths", pd.Series.median),
+        "mean width": pooled("widths", pd.Series.mean),
+        "flagged": pooled("flagged", pd.Series.mean),
+        "doubled flagged": groups["doubled flagged"].mean(),
+        "CPU": groups["seconds"].sum() / groups["plain seconds"].sum(),
+    }
+    show(pd.DataFrame(bands), 3)
+
+
+def simulated(n_rows, seed, strength):
+    """Twenty normal columns, of which five move the log-odds by `strength` each."""
+    generator = np.random.default_rng(seed)
+    columns = generator.normal(size=(20, n_rows)).round(2)
+    classes = generator.logistic(size=n_rows) < strength * columns[:5].sum(axis=0) - 1
+    attributes = (*(Attribute(f"x{i}", "numeric") for i in range(20)), Attribute("y", "nominal", ("0", "1")))
+    return Dataset("simulated", attributes, (*columns, classes.astype(np.int32)), np.ones(n_rows))
+
+
+def noise(_):
+    """The mean stated ROC area on 40 tables of pure noise, with 300 rows."""
+    for learner in LEARNERS:
+        fronts = [learn(simulated(300, seed, 0), parse_learner(learner, n_jobs=1)) for seed in range(40)]
+        warned = np.mean(["no better than the base rate" in str(front) for front in fronts])
+        print(f"{learner}: {np.mean([front.held_out_['roc_area'] for front in fronts]):.3f}; warned {warned:.0%}\n")
+
+
+def large(folder):
+    """CPU seconds with validation and without, on whole tables."""
+    tables = {path.stem: table(path) for path in paths(folder, ["bank-marketing", "credit-default"])}
+    tables["simulated"] = simulated(200_000, 0, 0.5)
+    rows = [
+        [name, len(data), learner, *fits(data, learner)[2:]] for name, data in tables.items() for learner in LEARNERS
+    ]
+    frame = pd.DataFrame(rows, columns=["table", "rows", "learner", "with", "without"]).set_index("table")
+    show(frame.assign(ratio=frame["with"] / frame["without"]))
+
+
+def counts(n_rows, seed):
+    data = simulated(n_rows, seed, 0)
+    generator = np.random.default_rng([seed, 1])
+    events = generator.poisson(np.exp(0.3 * sum(data.columns[:3])) * generator.gamma(2, 0.5, n_rows))
+    attributes = (*data.attributes[:-1], Attribute("events", "numeric"))
+    return replace(data, attributes=attributes, columns=(*data.columns[:-1], events.astype(float)))
+
+
+def outcomes(folder):
+    """Three samples of half of each table, or of 1,000 rows at most. The figure is R2, deviance explained or C."""
+    tasks = [("number", "r2", load(path), {"family": "normal"}) for path in sorted(folder.glob("numeric/*.csv"))]
+    tasks += [("count", "deviance_explained", counts(5000, seed), {"family": "poisson"}) for seed in range(5)]
+    tasks += [
+        ("survival", "concordance", load(path), {"time": "time"}) for path in sorted(folder.glob("survival/*.csv"))
+    ]
+    records = []
+    for kind, name, data, options in tasks:
+        for learner in ("scorecard", "rulelist"):
+            for seed in range(3):
+                sample, new = split(data, min(len(data) // 2, 1000), seed)
+                front, plain, _, _ = fits(sample, learner, **options)
+                true, unshrunk = truth(front.model_, new), truth(plain.model_, new)
+                records.append(
+                    {
+                        "kind": kind,
+                        "learner": learner,
+                        "slope": true["calibration_slope"],
+                        "unshrunk slope": unshrunk["calibration_slope"],
+                        "stated - true": front.held_out_[name] - true[name],
+                        "training - true": truth(plain.model_, sample)[name] - true[name],
+                        "coverage": true.get("range_coverage"),
+                        "unwidened coverage": unshrunk.get("range_coverage"),
+                        "table": data.name,
+                    }
+                )
+    frame = pd.DataFrame(records)
+    groups = frame.drop(columns="table").groupby(["kind", "learner"], sort=False)
+    show(groups.mean().assign(**groups[["slope", "unshrunk slope"]].median()), 3)
+    show(frame.pivot_table("coverage", "table", "learner"), 3)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", InputWarning)
+    run_parts(__doc__, {"risks": risks, "noise": noise, "large": large, "outcomes": outcomes})
