@@ -67,6 +67,7 @@ def test_a_regressor_has_scikit_learns_figures(tmp_path):
     assert rows["Actual"].tolist() == y[rows["Row"]].tolist()
 
 
+@pytest.mark.slow
 def test_our_fronts_for_a_number_are_held_out_and_reported(tmp_path):
     results = Experiment([CARS], [*OURS, "ZeroR"], on="cv:2", runs=1).run()
     chosen = results.held_out_fronts().query("Chosen")["Root_mean_squared_error"]

@@ -138,6 +138,7 @@ def test_the_held_out_curve_uses_each_folds_largest_model_within_a_size():
     assert figures.held_out_curve(models, "y").dropna().to_dict() == {1: 55, 2: 70, 3: 85, 5: 80}
 
 
+@pytest.mark.slow
 def test_figures_are_pdfs_with_curves_points_and_lines(cli, tmp_path):
     assert cli("report", RESULTS, "--figures", tmp_path, "--table", "pairs").out.startswith("All pairs")
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"%PDF"] * 5

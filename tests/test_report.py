@@ -2,6 +2,8 @@ import base64
 import html
 import re
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -46,6 +48,7 @@ def test_degenerate_figures_get_a_sentence():
     assert "no difference" in significance_chain(scores([0, 0]) ** 3).sentences[-1]
 
 
+@pytest.mark.slow
 def test_the_page_is_whole_and_self_contained(cli, tmp_path):
     assert cli("report", RESULTS, "-o", tmp_path / "r.html", "--plot", tmp_path / "p.svg").status == 0
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
@@ -70,6 +73,14 @@ def test_the_arff_alone_still_gives_tables(cli, tmp_path):
     assert len(list(tmp_path.iterdir())) == 1
 
 
+@pytest.mark.slow
+def test_a_report_needs_no_java(tmp_path):
+    script = "import sys; from pyweka_moea.cli.main import main; sys.exit(main(sys.argv[1:]) or 'jpype' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script, "report", RESULTS, "-o", tmp_path / "r.md"], check=True)
+    assert "win/tie/loss" in (tmp_path / "r.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
 def test_users_text_stays_text(tmp_path):
     name, results = r"<script>x</script> $\bad$ 5%|a_b & \input{x}", load_results(RESULTS)
     results._frame = results._frame.replace({"Learner": {"JRip": name}, "Dataset": {"car": name}})

@@ -12,11 +12,13 @@ from test_printed_tables import invented, table
 from pyweka_moea import Experiment, RuleListClassifier, VotingRulesClassifier, load
 from pyweka_moea.experiment.predictions import Search
 from pyweka_moea.experiment.report import plots
+from pyweka_moea.experiment.report.statistics import critical_difference
 from pyweka_moea.experiment.results import Results
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
 
+@pytest.mark.slow
 def test_seeds_repeat_on_the_training_rows_as_plain_fits_do(tmp_path):
     X, y = load(arff("monk2")).to_pandas()
     learners = {name: VotingRulesClassifier(algorithm=name, generations=20) for name in ("enora", "nsga2")}
@@ -79,6 +81,7 @@ def test_ranks_nemenyi_and_holm_follow_their_formulas(tmp_path):
     for row in shown["nemenyi"].itertuples():
         distance = abs(ranks[row.Learner] - ranks[row.Against]) / error
         assert row.p == pytest.approx(stats.studentized_range.sf(distance * np.sqrt(2), 4, np.inf))
+    assert critical_difference(4, 14, 0.05) == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=0.001)
     adjusted = multipletests(2 * stats.norm.sf(abs(ranks[1:] - ranks["a"]) / error), method="holm")[1]
     holm = shown["holm"].set_index("Learner").loc[learners[1:]]
     assert holm["Holm's p"].tolist() == pytest.approx(adjusted)

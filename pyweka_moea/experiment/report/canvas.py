@@ -63,7 +63,9 @@ def _choose_fonts(figure: Figure) -> list[str]:
 
 def _shortened(name: str) -> str:
     """A long name keeps its start and its end, where options usually differ."""
-    lines = textwrap.wrap(printable(name), LABEL_LETTERS) or [""]
+    wrapper = textwrap.TextWrapper(LABEL_LETTERS)
+    wrapper.wordsep_re = re.compile(r"(\s+|(?<=_))")  # type: ignore[misc]
+    lines = wrapper.wrap(printable(name)) or [""]
     if len(lines) > LABEL_LINES:
         lines[LABEL_LINES - 1 :] = ["…" + printable(name)[1 - LABEL_LETTERS :]]
     return "\n".join(lines)

@@ -59,11 +59,13 @@ def _winner_on_several(comparison: Comparison) -> str:
     verb = "is best" if len(winners) == 1 else "tie for best"
     first, second = ranks.index[:2]
     wins, _, losses = comparison.tally(first, second)
-    return (
+    sentence = (
         f"{_listed(winners)} {verb} over the {len(comparison.ranked_scores[1])} data sets, with a mean rank of "
-        f"{ranks[first]:.2f} ({comparison.title}). Against {second}, which comes next, {first} is significantly better "
-        f"on {wins} of them and worse on {losses}."
+        f"{ranks[first]:.2f} ({comparison.title})."
     )
+    if not wins and not losses:
+        return f"{sentence} On each of them, the difference between {first} and {second} may be chance."
+    return f"{sentence} Against {second}, {first} is significantly better on {wins} and worse on {losses}."
 
 
 def _winner_blocks(comparison: Comparison) -> list[Block]:

@@ -9,9 +9,9 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.metrics import metric_in, with_every_fold
 from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report import plots
-from pyweka_moea.experiment.report.canvas import Panels, drawing, labels_for, look, size_axis, svg_image
+from pyweka_moea.experiment.report.canvas import Panels, drawing, labels_for, look, size_axis
 from pyweka_moea.experiment.report.comparison import Comparison
-from pyweka_moea.experiment.report.statistics import nemenyi
+from pyweka_moea.experiment.report.statistics import critical_difference, nemenyi
 from pyweka_moea.experiment.report.tables import can_rank
 
 _SIZES = ("Conditions", "measureNumRules", "Serialized_Model_Size")  # the most telling first
@@ -23,6 +23,11 @@ def _size_column(frame: Any) -> str | None:
 
 def _axis_label(comparison: Comparison) -> str:
     return comparison.title.replace(" (", "\n(")
+
+
+def _height_for(labels: list[str]) -> float:
+    """Of a panel that has a row for each."""
+    return 1 + len(labels) * (0.15 + 0.13 * max(len(label.splitlines()) for label in labels))
 
 
 def held_out_curve(models: Any, column: str) -> Any:
@@ -85,17 +90,16 @@ def box_plots(comparison: Comparison) -> Panels:
         axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())
         axes.set_xlabel(_axis_label(comparison))
 
-    lines = max(len(label.splitlines()) for label in labels)
-    return Panels(datasets, draw, height=1 + len(learners) * (0.15 + 0.13 * lines))
+    return Panels(datasets, draw, height=_height_for(labels))
 
 
 @dataclass(frozen=True)
 class CriticalDifference:
-    """The diagram of mean ranks. It is one panel, and answers as `Panels` do."""
+    """Mean ranks. A file has the usual diagram; a page has a row for each learner, which also fits a phone."""
 
     comparison: Comparison
 
-    def figure(self, inches: float = 8) -> Figure:
+    def figure(self) -> Figure:
         import scikit_posthocs
 
         comparison = self.comparison
@@ -106,14 +110,25 @@ class CriticalDifference:
         alike = (p_values >= comparison.alpha).astype(float)  # as p-values of 1 and 0, which suit any level
         lines = max(len(label.splitlines()) for label in labels.values())
         with drawing():
-            figure = Figure((inches, 1.2 + 0.16 * lines * len(ranks)), layout="constrained")
+            figure = Figure((8, 1.2 + 0.16 * lines * len(ranks)), layout="constrained")
             axes = figure.add_subplot()
             scikit_posthocs.critical_difference_diagram(ranks.rename(labels), alike, ax=axes, color_palette=colours)
         return figure
 
     def images(self) -> list[tuple[str, int]]:
-        longest = max(map(len, "\n".join(labels_for(self.comparison.learners).values()).splitlines()))
-        return [svg_image(self.figure(2.8 + 0.16 * longest))]
+        comparison = self.comparison
+        over, scores = comparison.ranked_scores
+        ranks = comparison.mean_ranks.sort_values(ascending=False)
+        reach = critical_difference(len(ranks), len(scores), comparison.alpha) / 2
+        labels = list(labels_for(list(ranks.index)).values())
+
+        def draw(axes: Any, position: int) -> None:
+            for place, (learner, rank) in enumerate(ranks.items()):
+                axes.errorbar(rank, place, xerr=reach, capsize=3, **look(comparison.learners, learner))
+            axes.set_yticks(range(len(ranks)), labels)
+            axes.set_xlabel("Mean rank")
+
+        return Panels([f"{len(scores)} {over}"], draw, height=_height_for(labels)).images()
 
 
 def report_figures(record: Record, comparison: Comparison) -> dict[str, tuple[str, Panels | CriticalDifference]]:
@@ -128,12 +143,14 @@ def report_figures(record: Record, comparison: Comparison) -> dict[str, tuple[st
     figures["box-plots"] = f"Box plots of the figure over the {unit}.", box_plots(comparison)
     if can_rank(comparison):
         caption = f"Critical difference: mean rank over the {comparison.ranked_scores[0]}, 1 being best."
-        caption += " Nemenyi's test cannot tell apart learners that a bar joins."
+        caption += " Nemenyi's test tells two learners apart only if their bars do not overlap."
         figures["critical-difference"] = caption, CriticalDifference(comparison)
     if runs := record._searches():
         caption = "Pareto fronts on the first fold's training rows. A ring marks the chosen model."
         figures["training-fronts"] = caption, plots.first_fronts(runs, learners)
-    if repeated := {key: found for key, found in runs.items() if len(found) > 1 and len(found[0].sizes) > 1}:
+    if repeated := {
+        key: found for key, found in runs.items() if len(found) > 1 and any(each.sizes[1:] for each in found)
+    }:
         caption = f"Attainment surfaces on the training rows. The line is what half of the {unit} reach within each"
         caption += " size, and the band runs from the best to the worst."
         figures["attainment"] = caption, plots.attainment_surfaces(repeated, learners)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import LogLocator
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.experiment.predictions import Search
@@ -94,6 +95,7 @@ def convergence(runs: Runs, learners: Sequence[str]) -> Panels:
         axes.fill_between(amounts, low, high, step="post", color=style["color"], alpha=0.2, linewidth=0)
         axes.plot(amounts, median, drawstyle="steps-post", markevery=[-1], markersize=4, **style)
         axes.set_xscale("log")
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if amounts[-1] < 100 else (1,), numticks=5))
         axes.xaxis.set_major_formatter(lambda amount, _: f"{amount:,.0f}")
         axes.xaxis.set_minor_formatter("")
 

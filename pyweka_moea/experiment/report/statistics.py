@@ -98,6 +98,15 @@ def nemenyi(scores: Any) -> Any:
     return p_values.set_axis(scores.columns, axis=0).set_axis(scores.columns, axis=1)
 
 
+def critical_difference(n_learners: int, n_rows: int, alpha: float) -> float:
+    """The least difference between two mean ranks that Nemenyi's test finds significant."""
+    from scipy import stats
+
+    return float(
+        stats.studentized_range.isf(alpha, n_learners, np.inf) * np.sqrt(n_learners * (n_learners + 1) / (12 * n_rows))
+    )
+
+
 def _assumptions(scores: Any) -> tuple[bool, list[str]]:
     odd = [name for name in scores if shapiro_p(scores[name]) < LEVEL]
     if odd:
