@@ -24,7 +24,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 from pyweka_moea import RuleListClassifier, ScorecardClassifier
-from pyweka_moea.experiment.report.canvas import drawing, save_figure
+from pyweka_moea.drawing.canvas import drawing, save_figure
 
 FIVE_FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 SIZES = (5, 10, 20)

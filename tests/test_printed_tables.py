@@ -14,9 +14,10 @@ from scipy import stats
 from sklearn import metrics
 
 from pyweka_moea import HiderClassifier, InputError, RuleListClassifier, load, load_results
+from pyweka_moea.drawing import canvas
 from pyweka_moea.experiment.metrics import WEKAS_MEANS
 from pyweka_moea.experiment.predictions import Search
-from pyweka_moea.experiment.report import canvas, figures, plots
+from pyweka_moea.experiment.report import figures, plots
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import significance_chain
 from pyweka_moea.experiment.results import Results

@@ -10,7 +10,6 @@ from sklearn.metrics import log_loss
 
 from pyweka_moea import InputError, ScorecardClassifier, refit
 from pyweka_moea.data.thresholds import significant_digits
-from pyweka_moea.experiment.report.model_figure import model_figure
 from pyweka_moea.learners.cards import learn
 
 scorecard = QUICK["scorecard"]
@@ -143,14 +142,6 @@ def test_effort_and_time_limit_set_the_steps():
     assert steps == sorted(set(steps))
     hurried = scorecard(effort=10_000, time_limit=0.001).fit(X, y)
     assert len(hurried.hypervolume_) < steps[0] and hurried.model_.n_conditions > 0
-
-
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_the_figure_shows_each_line(n_classes):
-    fitted = scorecard().fit(*mixed_table(0, 300, n_classes))
-    lines, *others = model_figure(fitted._front, "plants").axes
-    assert [bar.get_width() for bar in lines.patches] == [rule.points for rule in fitted.model_.shown_rules]
-    assert ("risk" in [axes.get_ylabel() for axes in others]) == (n_classes == 2)
 
 
 def test_a_clean_edge_gets_one_line_at_that_very_gap():

@@ -58,8 +58,8 @@ def run(arguments: Namespace) -> None:
     front = read_front(arguments)
     text = _text(front, arguments)
     if arguments.plot is not None:
-        from pyweka_moea.experiment.report.canvas import save_figure
-        from pyweka_moea.experiment.report.model_figure import model_figure
+        from pyweka_moea.drawing.canvas import save_figure
+        from pyweka_moea.drawing.model_figure import model_figure
 
         model = Path(arguments.model)
         path = arguments.plot or model.with_suffix(".png")

@@ -38,12 +38,11 @@ class Search:
 
     @classmethod
     def of(cls, front: Front) -> Self:
-        size = front.options.get("size_objective")
-        counts_rules = size == "rules" or (size == "auto" and not front.options.get("max_conditions"))
+        size_name, sizes = front.sizes
         title, figures = front.measure
         return cls(
-            "Rules" if counts_rules else "Conditions",
-            [model.n_rules if counts_rules else model.n_conditions for model in front.front_],
+            size_name.title(),
+            sizes,
             f"Training {title}{front.model_.measure.unit}",
             list(map(float, figures)),
             [float(model.training_loss) for model in front.front_],

@@ -66,7 +66,7 @@ class Results(Record):
         better: str | None = None,
     ) -> None:
         """Draw our learners' held-out fronts against size, with the other learners as points: .png, .svg or .pdf."""
-        from pyweka_moea.experiment.report.canvas import save_figure
+        from pyweka_moea.drawing.canvas import save_figure
         from pyweka_moea.experiment.report.figures import against_size
 
         record = self._with_positive(positive)
@@ -83,7 +83,7 @@ class Results(Record):
         better: str | None = None,
     ) -> None:
         """Write each figure of the HTML report as a PDF file."""
-        from pyweka_moea.experiment.report.canvas import save_figure
+        from pyweka_moea.drawing.canvas import save_figure
         from pyweka_moea.experiment.report.figures import report_figures
 
         record = self._with_positive(positive)

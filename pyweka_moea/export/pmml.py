@@ -203,7 +203,7 @@ class _Writer:
         characteristics.append(self.characteristic(Term(()), 0, reasonCode="", baselineScore=-(10.0**-decimals)))
         ranks = range(1, self.n_reasons + 1)
         codes = [self.output(f"reason_{rank}", "reasonCode", kind="string", rank=rank) for rank in ranks]
-        how = {"useReasonCodes": True, "reasonCodeAlgorithm": "pointsAbove", "baselineMethod": "other"}
+        how: dict[str, Any] = {"useReasonCodes": True, "reasonCodeAlgorithm": "pointsAbove", "baselineMethod": "other"}
         return self.card(characteristics, outputs + codes, initialScore=lines.get(Term(()), 0), **how)
 
     def total_outputs(self) -> list[Element]:

@@ -54,7 +54,7 @@ def own_bins(card: Card, index: int, parting: bool = False) -> Bins:
     return Bins.of(index, card.schema.attributes[index], lines, apart)
 
 
-def _bin_text(card: Card, one: Bin) -> str:
+def bin_text(card: Card, one: Bin) -> str:
     condition, attribute = one.condition, card.schema.attributes[one.condition.attribute]
     profile = card.schema.profiles.get(condition.attribute)
     if condition.allows_no_value or condition.allows_any_value:
@@ -94,7 +94,7 @@ def bin_records(card: Card, score_line: tuple[float, float] | None) -> list[dict
         sums = np.array([card.schema.profiles[index].sums_where(one.condition, attribute) for one in listed])
         names = {
             "attribute": [attribute.name] * len(listed),
-            "bin": [_bin_text(card, one) for one in listed],
+            "bin": [bin_text(card, one) for one in listed],
             "condition": [card.condition_text(one.condition) for one in listed],
         }
         points = [base + per_point * one.points for one in listed]

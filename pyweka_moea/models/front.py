@@ -200,6 +200,14 @@ class Front:
         title = "weighted " * bool(self.options.get("class_weight")) + self.model_.measure.title
         return title, [model.measure.figure for model in self.front_]
 
+    @property
+    def sizes(self) -> tuple[str, list[int]]:
+        """What the search counted as a model's size, and each model's."""
+        size = self.options.get("size_objective")
+        if size == "rules" or (size == "auto" and not self.options.get("max_conditions")):
+            return "rules", [model.n_rules for model in self.front_]
+        return "conditions", [model.n_conditions for model in self.front_]
+
     def _shown(self) -> list[int]:
         """The positions of the picks, and of a few more models, whose sizes are spread out."""
         shown = {0, self.chosen, len(self.front_) - 1, *self.picks.values()}
@@ -246,8 +254,7 @@ class Front:
     def text(self, whole: bool = False, every_total: bool = False) -> str:
         """What to expect of the model, the model, and the front: a few of its models, unless it is wanted `whole`."""
         model = self.model_
-        has_risks = model.objective == "log_loss" or not model.schema.has_classes
-        before = model.held_out.lines(has_risks) if model.held_out else []
+        before = model.held_out.lines(model.is_read_for_risks) if model.held_out else []
         table = self.table(whole).splitlines()
         after = ["The front (> marks the model above):", *table] if len(self.front_) > 1 else []
         if len(table) <= len(self.front_):

@@ -139,6 +139,11 @@ class Model(ABC):
         return self.schema.has_classes
 
     @property
+    def is_read_for_risks(self) -> bool:
+        """Or for its numbers, and not for its classes alone."""
+        return self.objective == "log_loss" or not self.schema.has_classes
+
+    @property
     def measure(self) -> Measure:
         loss = np.nan if self.is_stale else self.training_loss
         if self.fitted_family:

@@ -203,19 +203,23 @@ class Scorecard(Card):
         bands = {"band_starts": self.band_starts, "band_details": self.band_details}
         return lines | link | bands | {"reasons": card_tables.exported_reasons(self)}
 
+    def cells_at(self, totals: Array) -> list[dict[str, str]]:
+        """What each total gives, as texts by heading."""
+        rows = []
+        at_totals = zip(totals, self._true_outputs_at(totals), self._details_at(totals), strict=True)
+        for total, outputs, details in at_totals:
+            cells = self.family.predicted_cells(outputs, outputs, details)
+            if self.schema.positive is not None:
+                cells = {f"risk of {self.schema.class_names[self.schema.positive]}": cells["risk"]}
+            rows.append(self._score_cell(np.array([total])) | cells)
+        return rows
+
     def explain(self, X: Any) -> list[str]:
         """For each row: its total and prediction, and the lines that it meets, those with the most points first."""
         columns, n_rows = self.columns(X)
         totals, of_row = np.unique(self.totals_of(self.keys(columns, n_rows)), return_inverse=True)
-        verdicts = []
-        for total, outputs, details in zip(
-            totals, self._true_outputs_at(totals), self._details_at(totals), strict=True
-        ):
-            cells = self.family.predicted_cells(outputs, outputs, details)
-            if self.schema.positive is not None:
-                cells = {f"risk of {self.schema.class_names[self.schema.positive]}": cells["risk"]}
-            cells = {"total": str(total)} | self._score_cell(np.array([total])) | cells
-            verdicts.append(", ".join(map(" ".join, cells.items())))
+        cells = ({"total": str(total)} | row for total, row in zip(totals, self.cells_at(totals), strict=True))
+        verdicts = [", ".join(map(" ".join, row.items())) for row in cells]
         met = self._met_lines(columns, n_rows, naming_classes=False)
         return [f"{verdicts[total]}: {lines}" for total, lines in zip(of_row, met, strict=True)]
 

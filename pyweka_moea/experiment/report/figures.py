@@ -5,11 +5,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from pyweka_moea.drawing.canvas import Panels, drawing, labels_for, look, size_axis
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.metrics import metric_in, with_every_fold
 from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report import plots
-from pyweka_moea.experiment.report.canvas import Panels, drawing, labels_for, look, size_axis
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import critical_difference, nemenyi
 from pyweka_moea.experiment.report.tables import can_rank

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.ticker import LogLocator
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.drawing.canvas import Panels, look, size_axis
 from pyweka_moea.experiment.predictions import Search
-from pyweka_moea.experiment.report.canvas import Panels, look, size_axis
 
 Runs = Mapping[tuple[str, str], Sequence[Search]]  # each run's search, by data set and learner
 Labels = Callable[[Search], tuple[str, str]]  # of the two axes
