@@ -14,12 +14,13 @@ from pymoo.optimize import minimize
 from threadpoolctl import threadpool_limits
 
 from pyweka_moea import load
-from pyweka_moea.learners.papers.voting.filling import filled_columns, modes
-from pyweka_moea.learners.papers.voting.paper_search import paper_search
+from pyweka_moea.learners.papers.voting.decoding import RuleDecoder
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
-from pyweka_moea.search.encoding.training import prepare
+from pyweka_moea.learners.registry import learn, settled, warm_up
 
-POPULATION, GENERATIONS, PEER_GENERATIONS, REPEATS = 50, 20_000, 200, 3
+POPULATION = 50
+PEER_GENERATIONS = 200
+SEEDS = range(1, 6)
 
 
 class VotingProblem(Problem):
@@ -74,26 +75,19 @@ def pymoo_seconds(training, columns, seed):
     return time.process_time() - start
 
 
-def our_run(training, columns, algorithm, seed, generations=GENERATIONS):
-    start, generator = time.process_time(), np.random.default_rng(seed)
-    max_rules = training.n_classes + 10
-    settings = VotingSettings(algorithm=algorithm, population_size=POPULATION, generations=generations)
-    result = paper_search(training, columns, settings, max_rules, generator)
-    return time.process_time() - start, result.evaluations
-
-
 def measure(path):
-    training = prepare(load(path), "mdl")
-    columns = filled_columns(training, modes(training))
-    our_run(training, columns, "enora", 0, generations=1)
+    data = load(path)
+    decoder = RuleDecoder(data, settled(data, VotingSettings(algorithm="enora")))
     runs = []
-    for seed in range(1, REPEATS + 1):
-        run = {"pymoo children/s": POPULATION * PEER_GENERATIONS / pymoo_seconds(training, columns, seed)}
+    for seed in SEEDS:
+        peer = POPULATION * PEER_GENERATIONS / pymoo_seconds(decoder.training, decoder.columns, seed)
+        run = {"pymoo children/s": peer}
         for algorithm in ("enora", "nsga2"):
-            seconds, evaluations = our_run(training, columns, algorithm, seed)
-            run[f"{algorithm} children/s"] = POPULATION * GENERATIONS / seconds
-            run[f"{algorithm} evaluations/s"] = evaluations / seconds
-            run[f"{algorithm} / pymoo"] = run[f"{algorithm} children/s"] / run["pymoo children/s"]
+            warm_up(algorithm)
+            start = time.process_time()
+            front = learn(data, VotingSettings(algorithm=algorithm, random_state=seed))
+            ours = front.evaluations / (time.process_time() - start)
+            run |= {f"{algorithm} children/s": ours, f"{algorithm} / pymoo": ours / peer}
         runs.append(run)
     return pd.DataFrame(runs).median()
 
@@ -101,4 +95,4 @@ def measure(path):
 if __name__ == "__main__":
     folder = parser(__doc__).parse_args().data
     with threadpool_limits(1):
-        show(pd.DataFrame({path.stem: measure(path) for path in paths(folder, PAPER_SIX)}).T, 0)
+        show(pd.DataFrame({path.stem: measure(path) for path in paths(folder, [*PAPER_SIX, "splice"])}).T, 0)

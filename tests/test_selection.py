@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import moocore
 import numpy as np
@@ -7,21 +8,22 @@ import pytest
 from pyweka_moea.learners.papers.voting.selection import enter, new_ranking, rank, survive
 
 
-def ranked(ranking, count, keep):
-    enter(ranking, 0, np.arange(count // 2, dtype=np.uint32))
-    enter(ranking, count // 2, np.arange(count // 2, count, dtype=np.uint32))
-    assert ranking.by_loss[:count].tolist() == np.lexsort((ranking.size[:count], ranking.loss[:count])).tolist()
-    if keep:
-        survive(ranking, count, keep)
-    else:
-        rank(ranking, count)
-
-
-def ranking_of(points, n_slots, keep=0, printed_crowding=False):
-    ranking = new_ranking(*np.zeros((2, len(points) + 1)), 99, n_slots, printed_crowding)
-    ranking.loss[:-1], ranking.size[:-1] = points.T
-    ranked(ranking, len(points), keep)
+def entered(points, n_slots, printed_crowding=False):
+    count = len(points)
+    ranking = new_ranking(count + 1, 99, n_slots, printed_crowding)
+    loss, size = np.array(points.T, order="C")
+    enter(ranking, 0, np.arange(count // 2, dtype=np.uint32), loss, size)
+    enter(ranking, count // 2, np.arange(count // 2, count, dtype=np.uint32), loss, size)
+    assert ranking.members[:count].tolist() == np.lexsort((size, loss)).tolist()
     return ranking
+
+
+def ranking_of(points, n_slots, printed_crowding=False):
+    """The slot, level and crowding of each point."""
+    ranking = entered(points, n_slots, printed_crowding)
+    rank(ranking, len(points))
+    positions = ranking.members[: len(points)].argsort()
+    return SimpleNamespace(**{name: getattr(ranking, name)[positions] for name in ("slot", "level", "crowding")})
 
 
 def random_points(seed):
@@ -38,7 +40,7 @@ def levels_of(points):
 def test_levels_equal_moocores(seed):
     points = random_points(seed)
     ranking = ranking_of(points, 1)
-    np.testing.assert_array_equal(ranking.level[:-1], levels_of(points))
+    np.testing.assert_array_equal(ranking.level, levels_of(points))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -47,9 +49,9 @@ def test_enora_ranks_within_slots_that_fan_out_from_the_worst_corner(seed):
     h = (points.max(axis=0) - points) / np.ptp(points, axis=0)
     slots = np.array([min(int(31 * (math.atan(y / x) if x else math.pi / 2) / (math.pi / 2)), 30) for x, y in h])
     ranking = ranking_of(points, 31)  # odd, so that no border lies on the diagonal, where rounding would decide
-    np.testing.assert_array_equal(ranking.slot[:-1], slots)
+    np.testing.assert_array_equal(ranking.slot, slots)
     for slot in set(slots):
-        np.testing.assert_array_equal(ranking.level[:-1][slots == slot], levels_of(points[slots == slot]))
+        np.testing.assert_array_equal(ranking.level[slots == slot], levels_of(points[slots == slot]))
 
 
 def test_crowding_is_algorithm_4():
@@ -60,19 +62,21 @@ def test_crowding_is_algorithm_4():
         for member, value in enumerate(values):
             gap = values[values > value].min(initial=np.inf) - values[values < value].max(initial=-np.inf)
             expected[member] += gap / np.ptp(values)
-    np.testing.assert_allclose(ranking_of(points, 1).crowding[:-1], expected)
+    np.testing.assert_allclose(ranking_of(points, 1).crowding, expected)
 
 
 def test_only_two_ends_are_infinitely_far_unless_the_printed_crowding_is_asked_for():
     points = np.array([(0.5, 2), (0.5, 2), (0.5, 2), (0.3, 4), (0.1, 6), (0.1, 6), (0.1, 6)])
-    assert ranking_of(points, 1).crowding[:-1].tolist() == [np.inf, 0, np.inf, 2, np.inf, 0, np.inf]
-    printed = ranking_of(points, 1, printed_crowding=True).crowding[:-1]
+    assert ranking_of(points, 1).crowding.tolist() == [np.inf, 0, np.inf, 2, np.inf, 0, np.inf]
+    printed = ranking_of(points, 1, printed_crowding=True).crowding
     assert printed.tolist() == [np.inf] * 3 + [2] + [np.inf] * 3
 
 
 @pytest.mark.parametrize("n_slots", [1, 30])
 def test_no_one_is_dropped_for_someone_worse(n_slots):
     for seed in range(20):
-        before, alive = ranking_of(random_points(seed), n_slots), ranking_of(random_points(seed), n_slots, 30).alive
-        merit = list(zip(before.level[:-1], -before.crowding[:-1], strict=True))
-        assert sorted(merit[member] for member in np.flatnonzero(alive)) == sorted(merit)[:30]
+        before = ranking_of(random_points(seed), n_slots)
+        after = entered(random_points(seed), n_slots)
+        survive(after, 60, 30)
+        merit = list(zip(before.level, -before.crowding, strict=True))
+        assert sorted(merit[member] for member in set(after.survivors[:30])) == sorted(merit)[:30]

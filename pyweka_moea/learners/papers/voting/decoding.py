@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array, Attribute, Dataset
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.learners.papers.voting.settings import RuleSetSettings
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.tally import Tally
@@ -65,14 +65,6 @@ def condition_sizes(feature: Feature) -> list[int]:
     return [max(1, len(condition_of(feature, code).bounds)) for code in range(feature.n_codes)]
 
 
-def _with_typical(attribute: Attribute, condition: Condition) -> Attribute:
-    """A later missing value must count as one thing, so the typical value has to meet the fill's condition."""
-    if attribute.typical is None or condition.resolved(attribute).if_missing:
-        return attribute
-    members = condition.values or condition.special or condition.bounds[: condition.low is not None]
-    return replace(attribute, typical=float(members[0]) if members else None)
-
-
 class RuleDecoder:
     def __init__(self, data: Dataset, settings: RuleSetSettings) -> None:
         training = _with_codes_joined(training_for(data, settings), data)
@@ -85,16 +77,12 @@ class RuleDecoder:
         for position in () if settings.follows_paper else telling_gaps(training):
             fill[position] = features[position].n_codes
         kept = [position for position, feature in enumerate(features) if feature.n_codes > 1 or fill[position] > 0]
-        attributes = list(training.schema.attributes)
         self.fill = [fill[position] for position in kept]
         self.columns = training.codes.T[kept]  # [attribute, row], with no missing value
         for column, position in zip(self.columns, kept, strict=True):
-            feature = features[position]
-            column[column == feature.n_codes] = fill[position]
-            attributes[feature.index] = _with_typical(attributes[feature.index], condition_of(feature, fill[position]))
+            column[column == features[position].n_codes] = fill[position]
         self.training = replace(
             training,
-            schema=replace(training.schema, attributes=tuple(attributes)),
             features=tuple(features[position] for position in kept),
             codes=self.columns.T,
         )

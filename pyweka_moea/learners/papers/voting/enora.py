@@ -12,7 +12,7 @@ from pyweka_moea.learners.papers.voting.settings import VotingSettings
 
 def new_state(population: Population, settings: VotingSettings) -> Ranking:
     n_slots = population.n_members if settings.algorithm == "enora" else 1
-    return new_ranking(population.loss, population.size, population.most_size, n_slots, settings.crowding == "printed")
+    return new_ranking(len(population.loss), population.most_size, n_slots, settings.crowding == "printed")
 
 
 @inlined
@@ -43,12 +43,12 @@ def evolve(population: Population, ranking: Ranking, loss: Loss, first: int, vol
             _breed(population, ranking)
         for child in children:
             assess(population, loss, child)
-        enter(ranking, n_parents, children)
+        enter(ranking, n_parents, children, population.loss, population.size)
         survive(ranking, n_parents + count, count)
-        bury(population, ranking.by_loss[:count])
-        volumes[step] = hypervolume(population, ranking.by_size[:count])
+        bury(population, ranking.members[:count])
+        volumes[step] = hypervolume(population, ranking.survivors[:count])
     return len(volumes)
 
 
 def survivors(population: Population, ranking: Ranking) -> Array:
-    return ranking.by_size[: population.n_members]
+    return ranking.survivors[: population.n_members]

@@ -26,6 +26,7 @@ class Alphabet(NamedTuple):
     domain: Array  # how many values each gene has; the next number is its blank
     first: Array  # the values and blanks of all genes are numbered in one sequence, and this is each gene's first
     conditions: Array  # what each of them adds to a rule's length
+    keys: Array  # a random number for each of them, and 0 for a blank; sums of these tell rules apart
     most_conditions: int  # in all the rules together; 0 if no gene may be blank
 
 
@@ -42,7 +43,11 @@ class Genomes(NamedTuple):
 def new_alphabet(training: Training, most_conditions: int) -> Alphabet:
     domain = np.array([*(feature.n_codes for feature in training.features), training.n_classes])
     conditions = [size for feature in training.features for size in (*condition_sizes(feature), 0)]
-    return Alphabet(domain, np.cumsum(domain + 1) - (domain + 1), np.array(conditions), most_conditions)
+    first = np.cumsum(domain + 1) - (domain + 1)
+    # The keys decide nothing, so they do not draw on the search's random numbers.
+    keys = np.random.default_rng(0).integers(0, 2**64, (domain + 1).sum(), np.uint64) | np.uint64(1)
+    keys[first + domain] = 0
+    return Alphabet(domain, first, np.array(conditions), keys, most_conditions)
 
 
 def rule_set_of(alphabet: Alphabet, rules: Array) -> Array:

@@ -26,23 +26,17 @@ from pyweka_moea.learners.papers.voting.population import Population, assess, be
 from pyweka_moea.learners.papers.voting.selection import Ranking, enter, new_ranking, survive
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
 
-RESIZE_PROBABILITY = 0.1  # the least chance that the number of rules is crossed, since it is one gene among many
-
 
 class Differential(NamedTuple):
     ranking: Ranking
     contenders: Array
     crossover_rate: float
     scale_factor: float
-    tune: Array
-
-
-TUNE = np.array([RESIZE_PROBABILITY])
 
 
 def new_state(population: Population, settings: VotingSettings) -> Differential:
-    ranking = new_ranking(population.loss, population.size, population.most_size, n_slots=1)
-    return Differential(ranking, np.zeros_like(population.vacant), settings.crossover_rate, settings.scale_factor, TUNE)
+    ranking = new_ranking(len(population.loss), population.most_size, n_slots=1)
+    return Differential(ranking, np.zeros_like(population.vacant), settings.crossover_rate, settings.scale_factor)
 
 
 @inlined
@@ -58,7 +52,7 @@ def _three_others(members: Array, target: int, rng: Array) -> tuple[int, int, in
 @inlined
 def genes_skipped(rate: float, rng: Array) -> int:
     """Before the next one that is crossed. One draw does for them all."""
-    return int(min(math.log(uniform(rng)) / math.log1p(-rate), 1e9))
+    return int(min(math.log(uniform(rng)) / np.log1p(-rate), 1e9))
 
 
 @inlined
@@ -95,10 +89,10 @@ def _make_trial(population: Population, state: Differential, trial: int, target:
     """The rules past an individual's number lie dormant, and are inherited too."""
     genomes = population.genomes
     rng = population.rng
-    base, one, other = _three_others(state.ranking.by_loss[: population.n_members], target, rng)
+    base, one, other = _three_others(state.ranking.members[: population.n_members], target, rng)
     beget(population, trial, target)
     copy_genes(genomes.rules[target], genomes.rules[trial], genomes.rules[target].size)
-    if uniform(rng) < max(state.crossover_rate, state.tune[0]):
+    if uniform(rng) < state.crossover_rate:
         _cross_size(genomes, state, trial, base, one, other, rng)
     _cross_genes(genomes, state, trial, base, one, other, rng)
     if genomes.n_edited[trial] == 0:  # whole numbers soon agree exactly, and then differences alone would stall
@@ -124,7 +118,7 @@ def evolve(population: Population, state: Differential, loss: Loss, first: int, 
         n_contenders = 0
         for index in range(count):
             trial = population.vacant[index]
-            target = ranking.by_loss[index]
+            target = ranking.members[index]
             if not is_first:
                 _make_trial(population, state, trial, target)
             assess(population, loss, trial)
@@ -136,12 +130,12 @@ def evolve(population: Population, state: Differential, loss: Loss, first: int, 
             if replaces or not is_no_worse(population, target, trial):
                 state.contenders[n_contenders] = trial
                 n_contenders += 1
-        enter(ranking, 0, state.contenders[:n_contenders])
+        enter(ranking, 0, state.contenders[:n_contenders], population.loss, population.size)
         survive(ranking, n_contenders, count)
-        bury(population, ranking.by_loss[:count])
-        volumes[step] = hypervolume(population, ranking.by_size[:count])
+        bury(population, ranking.members[:count])
+        volumes[step] = hypervolume(population, ranking.survivors[:count])
     return len(volumes)
 
 
 def survivors(population: Population, state: Differential) -> Array:
-    return state.ranking.by_size[: population.n_members]
+    return state.ranking.survivors[: population.n_members]

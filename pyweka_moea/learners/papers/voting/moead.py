@@ -27,7 +27,6 @@ class Subproblems(NamedTuple):
     kept: Array  # each subproblem's member, and then the archive: the best member ever of each size
     loss_range: Array  # the losses that are scaled to 0 and to 1
     n_neighbours: int
-    tune: Array
 
 
 def new_state(population: Population, settings: VotingSettings) -> Subproblems:
@@ -35,10 +34,7 @@ def new_state(population: Population, settings: VotingSettings) -> Subproblems:
     nobody = len(population.loss) - 1
     population.loss[nobody] = np.inf
     kept = np.full(population.n_members + population.most_size + 1, nobody, np.uint32)
-    return Subproblems(kept, np.zeros(2), min(settings.neighbours, population.n_members), TUNE)
-
-
-TUNE = np.array([UTOPIA, MOST_REPLACED, NEIGHBOUR_PROBABILITY])
+    return Subproblems(kept, np.zeros(2), min(settings.neighbours, population.n_members))
 
 
 @inlined
@@ -65,7 +61,7 @@ def _rescale(population: Population, state: Subproblems) -> None:
         best = min(best, population.loss[member])
         worst = max(worst, population.loss[member])
     spread = max(worst - best, 1e-9)
-    state.loss_range[0] = best - state.tune[0] * spread
+    state.loss_range[0] = best - UTOPIA * spread
     state.loss_range[1] = best + spread
 
 
@@ -87,7 +83,7 @@ def _start(population: Population, state: Subproblems, loss: Loss) -> None:
 def _visit(population: Population, state: Subproblems, loss: Loss, subproblem: int) -> None:
     """Breed one child for a subproblem. Its sibling is made in a spare place, and dropped."""
     rng = population.rng
-    count = state.n_neighbours if uniform(rng) < state.tune[2] else population.n_members
+    count = state.n_neighbours if uniform(rng) < NEIGHBOUR_PROBABILITY else population.n_members
     first = min(max(subproblem - count // 2, 0), population.n_members - count)
     child = population.vacant[subproblem]
     sibling = population.vacant[population.n_members]
@@ -106,7 +102,7 @@ def _visit(population: Population, state: Subproblems, loss: Loss, subproblem: i
             state.kept[neighbour] = child
             admit(population, child)
             n_replaced += 1
-            if n_replaced == state.tune[1]:
+            if n_replaced == MOST_REPLACED:
                 break
 
 

@@ -15,13 +15,12 @@ from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.jit.rng import new_rng
 from pyweka_moea.learners.papers.voting.genomes import Alphabet, Genomes, clone, initial_genomes, sparse_sizes
 from pyweka_moea.learners.papers.voting.losses import Loss, evaluate
-from pyweka_moea.learners.papers.voting.scores import RowBits, Scores, inherit, new_scores, reclaim, share
+from pyweka_moea.learners.papers.voting.scores import RowBits, Scores, inherit, new_scores, premise_key, reclaim, share
 
 ENTRIES = 1 << 13  # few enough to stay in the processor's cache; a newer table takes an older one's place
 
 
 class Memory(NamedTuple):
-    value_keys: Array  # a point's key is its value's times its class's
     key: Array  # of each individual
     known_keys: Array
     known_losses: Array
@@ -61,15 +60,12 @@ def new_population(
     limits.check_memory(2.0 * capacity * max_rules * len(alphabet.domain), "the population", "lower population_size")
     genomes = initial_genomes(alphabet, max_rules, capacity, generator)
     genomes.n_rules[-1] = 0
-    # The keys only tell tables apart, so they do not draw on the search's random numbers.
-    value_keys = np.random.default_rng(0).integers(0, 2**64, (alphabet.domain + 1).sum(), np.uint64) | np.uint64(1)
-    value_keys[alphabet.first + alphabet.domain] = 0
     least_rules = 1 if alphabet.most_conditions else len(rows.actual)
     return Population(
         genomes,
         new_scores(rows, capacity, max_rules, len(alphabet.domain) - 1),
         rows,
-        Memory(value_keys, np.zeros(capacity, np.uint64), np.zeros(ENTRIES, np.uint64), np.zeros(ENTRIES)),
+        Memory(np.zeros(capacity, np.uint64), np.zeros(ENTRIES, np.uint64), np.zeros(ENTRIES)),
         loss=np.zeros(capacity),
         size=np.zeros(capacity),
         parent=np.full(capacity, capacity - 1, np.uint32),
@@ -85,12 +81,10 @@ def new_population(
 
 
 @inlined
-def rule_key(memory: Memory, alphabet: Alphabet, rule: Array) -> np.uint64:
+def rule_key(alphabet: Alphabet, rule: Array) -> np.uint64:
+    """A point's key is its value's times its class's."""
     last = len(rule) - 1
-    total = unsigned(0)
-    for gene in range(last):
-        total += memory.value_keys[unsigned(alphabet.first[gene] + rule[gene])]
-    return total * memory.value_keys[unsigned(alphabet.first[last] + rule[last])]
+    return premise_key(alphabet, rule) * alphabet.keys[unsigned(alphabet.first[last] + rule[last])]
 
 
 @inlined
@@ -98,9 +92,9 @@ def _child_key(memory: Memory, genomes: Genomes, child: int, parent: int) -> np.
     key = memory.key[parent]
     for position in genomes.edited[child, : genomes.n_edited[child]]:
         if position < genomes.n_rules[child]:
-            key += rule_key(memory, genomes.alphabet, genomes.rules[child, position])
+            key += rule_key(genomes.alphabet, genomes.rules[child, position])
         if position < genomes.n_rules[parent]:
-            key -= rule_key(memory, genomes.alphabet, genomes.rules[parent, position])
+            key -= rule_key(genomes.alphabet, genomes.rules[parent, position])
     return key
 
 

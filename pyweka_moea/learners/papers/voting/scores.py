@@ -20,7 +20,8 @@ from pyweka_moea.search.encoding.training import Training
 
 BATCH = 8  # bitsets that are added in one pass over the scores
 BATCH_PLANES = 3  # which holds this many planes in registers
-FEW_CHANGES = 3  # in a rule; up to here, a pass for each gene is quicker than replacing the whole rule
+REMEMBERED_RULES = 256
+GENES_A_PASS = 6  # if fewer than one gene in so many changed, a pass for each is quicker than replacing the rule
 BLOCK_WORDS = 32  # fractional weights are summed by block, which keeps rounding small
 
 
@@ -39,6 +40,8 @@ class Scores(NamedTuple):
     vector: Array  # [individual, class]
     free: Array  # a stack; free[0] is its height
     in_use: Array
+    matches: Array  # like `pool`, for single rules; entry 0 stays zero
+    match_keys: Array
     values: Array  # scratch space, as is the rest
     best: Array  # [plane, word]
     won: Array  # [class, word]: the rows that are given each class
@@ -67,12 +70,19 @@ def new_scores(rows: RowBits, n_individuals: int, max_rules: int, n_attributes: 
     n_words = rows.with_value.shape[1]
     n_planes = max((max_rules * n_attributes).bit_length(), BATCH_PLANES)
     n_vectors = n_individuals * n_classes + 1
-    limits.check_memory(8.0 * n_vectors * n_planes * n_words, "the population", "lower population_size")
+    n_rule_planes = max(n_attributes.bit_length(), BATCH_PLANES)
+    limits.check_memory(
+        8.0 * (n_vectors * n_planes + REMEMBERED_RULES * n_rule_planes) * n_words,
+        "the population",
+        "lower population_size",
+    )
     return Scores(
         pool=aligned_zeros(n_vectors, n_words // WORDS, n_planes, WORDS),
         vector=np.zeros((n_individuals, n_classes), np.uint32),
         free=np.concatenate([[n_vectors - 1], np.arange(1, n_vectors)]),
         in_use=np.zeros(n_vectors, np.uint8),
+        matches=aligned_zeros(REMEMBERED_RULES + 1, n_words // WORDS, n_rule_planes, WORDS),
+        match_keys=np.zeros(REMEMBERED_RULES + 1, np.uint64),
         values=np.zeros(n_attributes + BATCH, np.uint32),
         best=aligned_zeros(n_planes, WORDS),
         won=aligned_zeros(n_classes, n_words),
@@ -146,43 +156,73 @@ def move_point(before: Array, after: Array, losers: Array, gainers: Array) -> No
 
 
 @inner
-def add_batch(before: Array, after: Array, with_value: Array, values: Array, subtract: bool) -> None:
-    """A point for each of eight values, by a tree of full adders. To subtract, x - y = ~(~x + y)."""
-    for chunk in range(len(before)):
+def add_batch(before: Array, after: Array, with_value: Array, values: Array) -> None:
+    """A point for each of eight values, by a tree of full adders."""
+    rows = with_value[values[0]], with_value[values[1]], with_value[values[2]], with_value[values[3]]
+    more = with_value[values[4]], with_value[values[5]], with_value[values[6]], with_value[values[7]]
+    for chunk in range(len(after)):
         planes = before[chunk]
-        ones = load(planes, 0)
-        nobody = ones ^ ones
-        losing = ~nobody if subtract else nobody
-        ones = ones ^ losing
-        twos = load(planes, 1) ^ losing
-        fours = load(planes, 2) ^ losing
-        ones, two = full_adder(ones, load(with_value[values[0]], chunk), load(with_value[values[1]], chunk))
-        ones, other_two = full_adder(ones, load(with_value[values[2]], chunk), load(with_value[values[3]], chunk))
-        twos, four = full_adder(twos, two, other_two)
-        ones, two = full_adder(ones, load(with_value[values[4]], chunk), load(with_value[values[5]], chunk))
-        ones, other_two = full_adder(ones, load(with_value[values[6]], chunk), load(with_value[values[7]], chunk))
+        ones, two = full_adder(load(planes, 0), load(rows[0], chunk), load(rows[1], chunk))
+        ones, other_two = full_adder(ones, load(rows[2], chunk), load(rows[3], chunk))
+        twos, four = full_adder(load(planes, 1), two, other_two)
+        ones, two = full_adder(ones, load(more[0], chunk), load(more[1], chunk))
+        ones, other_two = full_adder(ones, load(more[2], chunk), load(more[3], chunk))
         twos, other_four = full_adder(twos, two, other_two)
-        fours, eight = full_adder(fours, four, other_four)
-        store(after[chunk], 0, ones ^ losing)
-        store(after[chunk], 1, twos ^ losing)
-        store(after[chunk], 2, fours ^ losing)
-        carry_through(planes, after[chunk], BATCH_PLANES, eight, losing)
+        fours, eight = full_adder(load(planes, 2), four, other_four)
+        store(after[chunk], 0, ones)
+        store(after[chunk], 1, twos)
+        store(after[chunk], 2, fours)
+        carry_through(planes, after[chunk], BATCH_PLANES, eight, ones ^ ones)
+
+
+@inlined
+def premise_key(alphabet: Alphabet, rule: Array) -> np.uint64:
+    keys = alphabet.keys
+    first = alphabet.first
+    total = unsigned(0)
+    for gene in range(len(rule) - 1):
+        total += keys[unsigned(first[gene] + rule[gene])]
+    return total
+
+
+@inlined
+def _matches(scores: Scores, rows: RowBits, alphabet: Alphabet, rule: Array) -> Array:
+    """How many of a rule's conditions each row meets. Crossover passes rules round, so these are remembered."""
+    key = premise_key(alphabet, rule)
+    entry = unsigned(1) + (key >> unsigned(32)) % unsigned(REMEMBERED_RULES)
+    if key == 0:
+        return scores.matches[0]
+    if scores.match_keys[entry] != key:
+        scores.match_keys[entry] = key
+        values = scores.values
+        count = 0
+        for gene in range(len(rule) - 1):
+            values[unsigned(count)] = alphabet.first[gene] + rule[gene]
+            count += rule[gene] != alphabet.domain[gene]
+        for padding in range(BATCH):
+            values[unsigned(count + padding)] = alphabet.domain[0]  # a blank
+        for start in range(0, count, BATCH):
+            so_far = scores.matches[entry if start else unsigned(0)]
+            add_batch(so_far, scores.matches[entry], rows.with_value, values[start:])
+    return scores.matches[entry]
 
 
 @inner
 def add_rule(
     scores: Scores, rows: RowBits, alphabet: Alphabet, child: int, parent: int, rule: Array, subtract: bool
 ) -> None:
-    values = scores.values
-    count = 0
-    for gene in range(len(rule) - 1):
-        values[unsigned(count)] = alphabet.first[gene] + rule[gene]
-        count += rule[gene] != alphabet.domain[gene]
-    for padding in range(BATCH):
-        values[unsigned(count + padding)] = alphabet.domain[0]  # a blank
-    for start in range(0, count, BATCH):
-        before, after = before_and_after(scores, child, parent, rule[len(rule) - 1])
-        add_batch(before, after, rows.with_value, values[start:], subtract)
+    matches = _matches(scores, rows, alphabet, rule)
+    before, after = before_and_after(scores, child, parent, rule[len(rule) - 1])
+    for chunk in range(len(before)):
+        carry = load(before[chunk], 0) ^ load(before[chunk], 0)
+        losing = ~carry if subtract else carry
+        for plane in range(matches.shape[1]):
+            bits = load(before[chunk], plane)
+            points = load(matches[chunk], plane)
+            differ = points ^ carry
+            store(after[chunk], plane, bits ^ differ)
+            carry = (points & carry) | (differ & (bits ^ losing))
+        carry_through(before[chunk], after[chunk], matches.shape[1], carry, losing)
 
 
 @inner
@@ -199,7 +239,7 @@ def inherit(scores: Scores, rows: RowBits, genomes: Genomes, child: int, parent:
         for gene in range(last):
             scores.values[unsigned(n_changes)] = gene
             n_changes += new[gene] != old[gene]
-        if has_new and had_old and new[last] == old[last] and n_changes <= FEW_CHANGES:
+        if has_new and had_old and new[last] == old[last] and n_changes <= 1 + last // GENES_A_PASS:
             for changed in scores.values[:n_changes]:
                 before, after = before_and_after(scores, child, parent, new[last])
                 losers = rows.with_value[alphabet.first[changed] + old[changed]]

@@ -105,10 +105,10 @@ class VotingSettings(RuleSetSettings):
         choices=("ends", "printed"),
     )
     neighbours: int = parameter(
-        10, "whole", "In moead, how many similar subproblems share parents and children.", low=2, high=10**6
+        20, "whole", "In moead, how many similar subproblems share parents and children.", low=2, high=10**6
     )
     crossover_rate: float = parameter(
-        0.02, "real", "In mode, the chance that a child's gene comes from the donor (CR).", low=0, high=1
+        0.1, "real", "In mode, the chance that a child's gene comes from the donor (CR).", low=0, high=1
     )
     scale_factor: float = parameter(
         0.5, "real", "In mode, how much a difference between two rule sets changes the donor (F).", low=0, high=1

@@ -1,0 +1,113 @@
+"""The searches for voting rules beside each other, and beside pymoo's, on the first paper's six sets."""
+
+import time
+
+import numpy as np
+import pandas as pd
+from common import PAPER_SIX, paths, run_parts, show, table
+from pymoo.algorithms.moo.gde3 import GDE3
+from pymoo.algorithms.moo.moead import MOEAD
+from pymoo.decomposition.tchebicheff import Tchebicheff
+from pymoo.operators.crossover.sbx import SBX
+from pymoo.operators.mutation.pm import PM
+from pymoo.operators.sampling.rnd import IntegerRandomSampling
+from pymoo.optimize import minimize
+from sklearn.model_selection import train_test_split
+
+from pyweka_moea import RuleProblem, VotingRulesClassifier
+from pyweka_moea.learners.papers.voting.settings import ALGORITHMS
+from pyweka_moea.learners.registry import warm_up
+
+POPULATION = 50
+SEEDS = range(1, 11)
+SHORT_GENERATIONS = {"moead": 200, "mode": 500}  # pymoo would take most of a day at the paper's 20,000
+
+
+class ScaledTchebycheff(Tchebicheff):
+    """pymoo's MOEA/D does not scale its objectives, and would see little but the number of rules."""
+
+    def _do(self, objectives, weights, **options):
+        return super()._do(objectives, weights * [1, 0.01], **options)
+
+
+def _moead():
+    """On five other sets, these operators did better than exchanging rules and redrawing a gene."""
+    weights = np.linspace([0, 1], [1, 0], POPULATION)
+    operators = {"sampling": IntegerRandomSampling(), "crossover": SBX(prob=1.0, eta=3), "mutation": PM(eta=3)}
+    return MOEAD(weights, decomposition=ScaledTchebycheff(), **operators)
+
+
+PEERS = {
+    "moead": {"MOEAD": _moead},
+    "mode": {"GDE3, CR 0.5": lambda: GDE3(POPULATION), "GDE3, CR 0.1": lambda: GDE3(POPULATION, CR=0.1)},
+}
+
+
+def _timed(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def _means(rows, values, digits):
+    frame = pd.DataFrame(rows).pivot_table(values, "data", "search", sort=False)
+    frame.loc["mean"] = frame.mean()
+    print(f"{values}\n")
+    show(frame, digits)
+
+
+def at_the_papers_budget(folder):
+    """A million evaluations on two thirds of the rows, and the accuracy on the rest. Means of ten seeds and splits."""
+    rows = []
+    for path in paths(folder, PAPER_SIX):
+        X, y = table(path).to_pandas()
+        for seed in SEEDS:
+            X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=seed)
+            for algorithm in ALGORITHMS:
+                warm_up(algorithm)
+                learner = VotingRulesClassifier(algorithm=algorithm, pick="best", random_state=seed, n_jobs=1)
+                _, seconds = _timed(learner.fit, X_train, y_train)
+                figures = {"hypervolume": learner.hypervolume_[-1], "held-out %": 100 * learner.score(X_test, y_test)}
+                rows.append({"data": path.stem, "search": algorithm, "CPU seconds": seconds} | figures)
+    for values, digits in (("hypervolume", 3), ("held-out %", 1), ("CPU seconds", 2)):
+        _means(rows, values, digits)
+
+
+def _by_pymoo(X, y, name, label, seed):
+    """The hypervolume of all that it evaluated, which is at least that of what it returns."""
+    problem = RuleProblem(X, y)
+    result = minimize(problem, PEERS[name][label](), ("n_eval", POPULATION * (SHORT_GENERATIONS[name] + 1)), seed=seed)
+    return problem.to_classifier(result.X).hypervolume_.max()
+
+
+def _by_us(X, y, algorithm, seed):
+    learner = VotingRulesClassifier(algorithm=algorithm, generations=SHORT_GENERATIONS[algorithm], random_state=seed)
+    return learner.fit(X, y).hypervolume_[-1]
+
+
+def against_pymoo(folder):
+    """Equal evaluations, on all the rows. Means of ten seeds; the times include encoding and building the models."""
+    rows = []
+    for path in paths(folder, PAPER_SIX):
+        X, y = table(path).to_pandas()
+        for seed in SEEDS:
+            for name, peers in PEERS.items():
+                warm_up(name)
+                runs = {name: _timed(_by_us, X, y, name, seed)}
+                runs |= {label: _timed(_by_pymoo, X, y, name, label, seed) for label in peers}
+                for search, (volume, seconds) in runs.items():
+                    rows.append({"data": path.stem, "search": search, "hypervolume": volume, "CPU seconds": seconds})
+    for values in ("hypervolume", "CPU seconds"):
+        _means(rows, values, 3)
+
+
+def evaluations(folder):
+    """RuleProblem.evaluate on breast-cancer, in populations of 100 random genomes."""
+    problem = RuleProblem(*table(*paths(folder, ["breast-cancer"])).to_pandas())
+    populations = np.random.default_rng(1).integers(problem.xl, problem.xu + 1, (1000, 100, problem.n_var))
+    problem.evaluate(populations[0])
+    _, seconds = _timed(lambda: [problem.evaluate(population) for population in populations])
+    print(f"{100 * len(populations) / seconds:,.0f} evaluations a CPU second\n")
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {part.__name__: part for part in (evaluations, against_pymoo, at_the_papers_budget)})
