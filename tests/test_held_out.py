@@ -1,6 +1,5 @@
 """What a fit states about new rows, against simulations whose truth is known."""
 
-import math
 import pickle
 from functools import cache, partial
 
@@ -12,7 +11,7 @@ from scipy.special import logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from pyweka_moea import InputError, load, load_model, refit
+from pyweka_moea import InputError, check, load, load_model, refit
 from pyweka_moea.learners.registry import learn, parse_learner
 from pyweka_moea.learners.validation import deal
 from pyweka_moea.models.held_out import NO_BETTER, NO_FIGURES
@@ -76,7 +75,7 @@ def test_noise_is_called_noise(learner):
     fronts = [VALIDATED[learner](pick="best").fit(*table(200, seed, 0))._front for seed in range(5)]
     assert np.mean([front.held_out_["roc_area"] for front in fronts]) == pytest.approx(0.5, abs=0.05)
     assert sum(NO_BETTER in str(front) for front in fronts) >= 4
-    assert fronts[0].model_.shrinkage < 0.6
+    assert all(front.model_.shrinkage < 0.75 for front in fronts if front.model_.n_conditions)
     assert fronts[0].choose(0).held_out_["roc_area"] == 0.5
 
 
@@ -104,12 +103,14 @@ def test_a_precision_that_only_training_rows_give_is_refused():
 
 
 def test_bands_intervals_hold_the_rate_on_new_rows():
-    covered = []
+    covered, flagged = [], []
     for fitted in fits("risklist"):
         rates = NEW_Y.groupby(fitted.model_.predict_rule(NEW_X) - 1).mean()
         bands = fitted.model_.to_frame().iloc[rates.index]
         covered += list((bands["rate_low"].to_numpy() <= rates) & (rates <= bands["rate_high"].to_numpy()))
+        flagged += list(check(fitted, NEW_X, NEW_Y).rules["flagged"])
     assert np.mean(covered) >= 0.9
+    assert np.mean(flagged) <= 0.05
 
 
 def test_the_figures_are_saved_and_a_refit_has_none(tmp_path):
@@ -167,7 +168,9 @@ def test_a_subjects_rows_are_held_out_together(learner):
 def test_awkward_tables_are_validated_as_far_as_they_can_be(learner):
     X, y = mixed_table(0)
     y = y.astype(str).mask(np.arange(len(y)) == 0, "unique")
-    assert VALIDATED[learner]().fit(X, y).held_out_["log_loss"] < math.log(3)
+    fitted = VALIDATED[learner]().fit(X, y)
+    assert fitted.held_out_["log_loss"] < fitted.held_out_["base_log_loss"] + 0.05  # no class is ever impossible
+    assert fitted.choose(0).held_out_["roc_area"] == 0.5
     assert VALIDATED[learner]().fit(X[:12], y[:12]).held_out_ == {}
     X, y = table(300, 0)
     weighted = VALIDATED[learner](class_weight={1: 8}).fit(X, y).held_out_

@@ -8,9 +8,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import structs
 from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Array
@@ -21,7 +22,7 @@ from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.families.objectives.registry import objective_named
 from pyweka_moea.learners.validation import Fold, Search, run_folds
 from pyweka_moea.metrics.figures import Predicted, calibration_slope, figures_in
-from pyweka_moea.metrics.intervals import Interval, Sample, flattened
+from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened
 from pyweka_moea.metrics.ranking import ScoreLevels, concordance
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.held_out import HeldOut, stored_figures
@@ -34,6 +35,7 @@ LEAST_SHRINKAGE = 0.2  # so that rows keep their order
 WIDENINGS = (0.5, 4.0)
 INFLATION = 2.5  # the least round factor at which searched bands' intervals held nine times in ten at every size
 GAIN_STEPS = 50
+Positions = tuple[int, ...]  # of one model in each fold's front
 
 
 @cache
@@ -68,8 +70,15 @@ def _gains(levels: ScoreLevels, n_hits: float) -> tuple[float, ...]:
     return tuple(curve.round(5).tolist())
 
 
+class _Corrected(NamedTuple):
+    models: list[Model]  # the folds' own
+    rows: Predicted
+    shrinkage: float  # for the model that was learnt from all the rows
+    widening: float
+
+
 class _HeldOutRows:
-    """Every fold's rows, end to end. A list of `positions` names one model in each fold."""
+    """Every fold's rows, end to end."""
 
     def __init__(self, folds: Sequence[Fold], question: Question, settings: Any) -> None:
         self.folds = folds
@@ -84,11 +93,12 @@ class _HeldOutRows:
         subjects = [fold.subjects for fold in folds if fold.subjects is not None]
         is_sampled = weighting_of(question.data, Roles.of(settings).weighting) == "sampling"
         self.sample = Sample.of(weights, np.concatenate(subjects) if subjects else None, is_sampled)
+        self._known: dict[tuple[Positions, Positions], tuple[float, float, HeldOut]] = {}  # like sizes share them
 
-    def like(self, model: Model) -> list[int]:
-        return [fold.like(model) for fold in self.folds]
+    def like(self, model: Model) -> Positions:
+        return tuple(fold.like(model) for fold in self.folds)
 
-    def _models(self, positions: Sequence[int]) -> list[Model]:
+    def _models(self, positions: Positions) -> list[Model]:
         return [fold.front.front_[position] for fold, position in zip(self.folds, positions, strict=True)]
 
     def _with_every_class(self, model: Model, probabilities: Array) -> Array:
@@ -99,7 +109,7 @@ class _HeldOutRows:
         full[:, np.searchsorted(self.schema.seen, model.schema.seen)] = probabilities
         return full / full.sum(axis=1, keepdims=True)
 
-    def _predicted(self, models: Sequence[Model], positions: Sequence[int]) -> Predicted:
+    def _predicted(self, models: Sequence[Model], positions: Positions) -> Predicted:
         """The probabilities are without class weights, which show only in the decisions."""
         outputs, decisions = [], []
         for fold, model, position in zip(self.folds, models, positions, strict=True):
@@ -118,7 +128,7 @@ class _HeldOutRows:
             return [everyone, everyone]  # one number, from thousands of rows
         return [everyone, *(self.fold_of_row != number for number in range(len(self.folds)))]
 
-    def shrinkages(self, positions: Sequence[int]) -> list[float]:
+    def shrinkages(self, positions: Positions) -> list[float]:
         """The slope without some rows follows from each row's influence, so it is fitted only once."""
         weights = self.outcomes.weights
         slope = calibration_slope(self.schema.family, self._predicted(self._models(positions), positions), weights)
@@ -138,22 +148,33 @@ class _HeldOutRows:
         factors = (weighted_quantiles(needed[rows], self.outcomes.weights[rows], level)[0] for rows in self._others())
         return [math.ceil(100 * np.clip(factor, *WIDENINGS) - 1e-6) / 100 for factor in factors]
 
-    def _ranking(self, rows: Predicted) -> tuple[dict[str, float], tuple[float, ...]]:
-        """The leading figure of rank and the gains, by ranks within folds: their models do not share one scale."""
-        positive, weights = self.schema.positive, self.outcomes.weights
-        if positive is None and not self.schema.horizons:
-            return {}, ()
-        scores = rows.predictions[:, positive or 0]
+    def _ranks(self, scores: Array) -> Array:
+        """Within each fold, since the folds' models do not share one scale."""
         members = (self.fold_of_row == number for number in range(len(self.folds)))
-        ranks = np.concatenate([_mid_ranks(scores[own], weights[own]) for own in members])
-        if positive is None:
-            index = concordance(ranks, self.outcomes.spans_or_ones, rows.values.astype(float), weights)
-            return flattened({"concordance": self.sample.interval(index, 0, 1)}), ()
-        is_hit = rows.values == positive
-        levels = ScoreLevels.of(ranks, is_hit, ~is_hit, weights)
-        n_hits = self.sample.effective_rows(is_hit)
-        area = self.sample.interval(levels.roc_area(n_hits, self.sample.effective_rows(~is_hit)), 0, 1)
-        return flattened({"roc_area": area, "gini": Interval(*(2 * end - 1 for end in area))}), _gains(levels, n_hits)
+        return np.concatenate([_mid_ranks(scores[own], self.outcomes.weights[own]) for own in members])
+
+    def _levels(self, rows: Predicted, label: int) -> ScoreLevels:
+        is_hit = rows.values == label
+        return ScoreLevels.of(self._ranks(rows.predictions[:, label]), is_hit, ~is_hit, self.outcomes.weights)
+
+    def _ranking(self, rows: Predicted) -> tuple[dict[str, Interval], tuple[float, ...]]:
+        """The leading figure of rank, if the family has one, and the gains."""
+        sample, weights = self.sample, self.outcomes.weights
+        if self.schema.horizons:
+            index = concordance(self._ranks(rows.predictions[:, 0]), self.outcomes.spans_or_ones, rows.values, weights)
+            return {"concordance": sample.interval(index, 0, 1)}, ()
+        if not self.schema.has_classes:
+            return {}, ()
+        if self.schema.positive is None:
+            shares = np.bincount(rows.values, weights) / weights.sum()
+            labels = np.flatnonzero(shares).tolist()
+            areas = [self._levels(rows, label).roc_area().scaled(shares[label]) for label in labels]
+            mean = Influenced(sum(area.value for area in areas), np.sum([area.influence for area in areas], axis=0))
+            return {"roc_area": sample.interval(mean, 0, 1)}, ()
+        levels = self._levels(rows, self.schema.positive)
+        n_hits = sample.effective_rows(levels.row_hits)
+        area = sample.interval(levels.roc_area(n_hits, sample.effective_rows(levels.row_others)), 0, 1)
+        return {"roc_area": area, "gini": Interval(*(2 * end - 1 for end in area))}, _gains(levels, n_hits)
 
     @cached_property
     def _objective(self) -> Objective:
@@ -177,23 +198,22 @@ class _HeldOutRows:
         losses = np.zeros((len(front.front_), len(self.folds)))
         for index, model in enumerate(front.front_):
             positions = self.like(model)
-            models, _, _ = self._corrected(model, positions)
+            models = self._corrected(positions, positions).models
             losses[index] = list(map(self._loss, range(len(models)), models, positions))
         losses = (losses * np.bincount(self.fold_of_row, self.outcomes.weights)).round(9)
         return [int(losses[:, np.unique(self.fold_of_row[rows])].sum(axis=1).argmin()) for rows in self._others()]
 
-    def _corrected(self, model: Model, positions: Sequence[int]) -> tuple[list[Model], Model, Predicted]:
-        """The folds' models and this one, shrunk by what its size showed; and what the former then predict."""
-        own, *factors = self.shrinkages(self.like(model))
-        model = model.shrunk(own)
-        models = [inner.shrunk(factor) for inner, factor in zip(self._models(positions), factors, strict=True)]
+    def _corrected(self, positions: Positions, of_size: Positions) -> _Corrected:
+        """The folds' models, shrunk by what those of the model's own size showed."""
+        shrinkage, *factors = self.shrinkages(of_size)
+        models = [model.shrunk(factor) for model, factor in zip(self._models(positions), factors, strict=True)]
         rows = self._predicted(models, positions)
-        if model.family.HAS_RANGES:
-            own, *factors = self.widenings(rows.predictions)
-            model = model.widened(own)
-            models = [inner.widened(factor) for inner, factor in zip(models, factors, strict=True)]
+        widening = 1.0
+        if self.question.family.HAS_RANGES:
+            widening, *factors = self.widenings(rows.predictions)
+            models = [model.widened(factor) for model, factor in zip(models, factors, strict=True)]
             rows = self._predicted(models, positions)
-        return models, model, rows
+        return _Corrected(models, rows, shrinkage, widening)
 
     def _measure(self, model: Model, rows: Predicted, figures: dict[str, float]) -> float:
         """The held-out twin of `Model.measure`. A partial likelihood has none, since it grows with the rows."""
@@ -205,15 +225,19 @@ class _HeldOutRows:
             outputs = np.eye(len(self.schema.seen))[rows.decisions]
         return self._objective.figure(self._objective.loss(self.question.family.statistics(self.outcomes), outputs))
 
-    def corrected(self, model: Model, positions: Sequence[int]) -> Model:
+    def corrected(self, model: Model, positions: Positions) -> Model:
         """The model, calibrated for new rows, with the figures of the folds' models at those positions."""
-        _, model, rows = self._corrected(model, positions)
-        ranking, gains = self._ranking(rows)
-        figures = figures_in(self.schema.family, self.sample, rows) | ranking
-        (measure,) = stored_figures({"measure": self._measure(model, rows, figures)}).values()
-        inflation = INFLATION if model.n_conditions else 1.0
-        held_out = HeldOut(len(self.folds), stored_figures(figures), measure, inflation, gains)
-        return replace(model, held_out=held_out)
+        key = positions, self.like(model)
+        if key not in self._known:
+            corrected = self._corrected(*key)
+            ranking, gains = self._ranking(corrected.rows)
+            figures = figures_in(self.schema.family, self.sample, corrected.rows) | flattened(ranking)
+            (measure,) = stored_figures({"measure": self._measure(model, corrected.rows, figures)}).values()
+            held_out = HeldOut(len(self.folds), stored_figures(figures), measure, INFLATION, gains)
+            self._known[key] = corrected.shrinkage, corrected.widening, held_out
+        shrinkage, widening, held_out = self._known[key]
+        held_out = held_out if model.n_conditions else structs.replace(held_out, inflation=1.0)
+        return replace(model.shrunk(shrinkage).widened(widening), held_out=held_out)
 
 
 def validated(front: Front, question: Question, settings: Any, search: Search, n_folds: int) -> Front:
@@ -224,11 +248,11 @@ def validated(front: Front, question: Question, settings: Any, search: Search, n
         if not folds:
             return front
         rows = _HeldOutRows(folds, question, settings)
-        picked = [fold.front.chosen for fold in folds]
+        picked = tuple(fold.front.chosen for fold in folds)
         if getattr(settings, "pick", None) == "validated":
             chosen, *others = rows.picks(front)
             front = replace(front, chosen=chosen, picks=front.picks | {"validated": chosen})
-            picked = [fold.like(front.front_[index]) for fold, index in zip(folds, others, strict=True)]
+            picked = tuple(fold.like(front.front_[index]) for fold, index in zip(folds, others, strict=True))
         models = [
             rows.corrected(model, picked if model is front.model_ and model.n_conditions else rows.like(model))
             for model in front.front_

@@ -54,9 +54,10 @@ class Fold:
         return self._keys[position]
 
     def like(self, model: Model) -> int:
-        """The position of the best model that is no larger."""
-        fitting = [i for i, own in enumerate(self.front.front_) if own.n_conditions <= model.n_conditions]
-        return max(fitting, default=0)
+        """The position of the model that is nearest in size."""
+        sizes = np.array([own.n_conditions for own in self.front.front_])
+        distances = np.abs(np.log((sizes + 0.1) / (model.n_conditions + 0.1)))
+        return int(np.flatnonzero(distances == distances.min())[-1])
 
 
 def _canonical(question: Question, roles: Roles) -> tuple[Array, Array]:

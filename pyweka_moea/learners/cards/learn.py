@@ -1,5 +1,6 @@
 """From a table to a front of scorecards."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -8,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.learners.cards.finishing import FinishedCard, Finisher
 from pyweka_moea.learners.cards.pricing import penalised_pick
-from pyweka_moea.learners.cards.problem import CardProblem, new_problem
+from pyweka_moea.learners.cards.problem import Card, CardProblem, new_problem
 from pyweka_moea.learners.cards.rows import Sharer
 from pyweka_moea.learners.cards.search import ScorecardSearch
 from pyweka_moea.learners.cards.settings import ScorecardSettings
@@ -22,12 +23,20 @@ MOST_ROWS = 50_000
 FEWEST_ROWS = 2_000
 MOST_CELLS = 5_000_000  # rows times the features and scores: it keeps a step to a fraction of a second
 SEARCH_PART = 0.7  # of a time limit; the rest is for making points whole
+THIN_EFFORT = 0.16  # below it, as in validation's folds, finishing every size would cost as much as the search
+THIN_RATIO = 1.5
 GRACE_SECONDS = 0.2  # past the limit, after which the cards that are not yet finished are left out
 
 
 @cache
 def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def _thinned(cards: list[Card]) -> list[Card]:
+    """The first two, and then the first of each run of like sizes."""
+    by_run = {round(math.log(max(1, card.size), THIN_RATIO)): card for card in reversed(cards)}
+    return [card for place, card in enumerate(cards) if place < 2 or any(card is one for one in by_run.values())]
 
 
 def _front(problem: CardProblem, generator: np.random.Generator) -> tuple[list[FinishedCard], Array]:
@@ -42,7 +51,8 @@ def _front(problem: CardProblem, generator: np.random.Generator) -> tuple[list[F
     price = search.price()
     finisher = Finisher(search.problem, problem.rows)
     finished: list[FinishedCard] = []
-    for card in [first, *sorted(others, key=lambda card: card.loss + price * card.size)]:
+    others.sort(key=lambda card: card.loss + price * card.size)
+    for card in [first, *(_thinned(others) if settings.effort < THIN_EFFORT else others)]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break
         finished.append(finisher.finished(card))
