@@ -170,7 +170,7 @@ def test_closing_totals_are_left_out(fit, predict):
 
 
 @pytest.mark.parametrize("rows", [["43000,own"], ["43000,own", ",rent", "5000,own", ",own"]])
-@pytest.mark.parametrize("units", ["EUR,", "[k$],-", "(per year),tenure"])
+@pytest.mark.parametrize("units", ["EUR,", "[k$],-", "(per year),tenure", "-,-"])
 def test_predict_leaves_out_a_row_of_units(cli, fit, tmp_path, units, rows):
     fit("table.csv")
     (path := tmp_path / "new.csv").write_text("\n".join(["income,home", units, *rows]))

@@ -53,6 +53,7 @@ WRITERS = {
     "compressed spss": lambda path: pyreadstat.write_sav(TABLE, path, compress=True),
     "sas transport": lambda path: pyreadstat.write_xport(TABLE, path),
     "json lines": lambda path: TABLE.to_json(path, orient="records", lines=True, date_format="iso"),
+    "pasted json": lambda path: path.write_text(f"```\n{TABLE.to_json(orient='records', date_format='iso')}\n```"),
     "json": lambda path: TABLE.to_json(path, orient="records", indent=1, date_format="iso"),
     "xlsx": lambda path: TABLE.to_excel(open(path, "wb", buffering=0), index=False),  # noqa: SIM115
     "bzip2": lambda path: path.write_bytes(bz2.compress(TABLE.to_csv(index=False).encode())),
@@ -102,6 +103,22 @@ def test_value_labels_order_and_declared_missing_codes(tmp_path):
     )
     ordered = load(tmp_path / "t.dta", order={"pain": []})
     assert (rows_of(ordered), ordered.attributes[0].values) == (rows_of(data), pain.values)
+
+
+@pytest.mark.parametrize(
+    ("write", "shown", "value"),
+    [
+        (pyreadstat.write_dta, "%tm", 123),
+        (pyreadstat.write_dta, "%tq", 41),
+        (pyreadstat.write_dta, "%tdMon_dd,_CCYY", 3743),
+        (pyreadstat.write_xport, "MONYY7.", 3743),
+        (pyreadstat.write_xport, "YYMMDDN8.", 3743),
+        (pyreadstat.write_xport, "DATETIME16.", 3743 * 86_400),
+    ],
+)
+def test_a_number_that_is_shown_as_a_date_is_one(tmp_path, write, shown, value):
+    write(pd.DataFrame({"at": [value, np.nan], "y": ["a", "b"]}), tmp_path / "t", variable_format={"at": shown})
+    assert rows_of(load(tmp_path / "t")) == [[pd.Timestamp("1970-04-01").value // 10**6, "a"], [None, "b"]]
 
 
 def test_arrows_own_types(tmp_path):

@@ -67,6 +67,9 @@ def test_a_workbook_reads_like_the_clean_file(tmp_path):
     [
         (CLEAN + "Total,,\n", "line 8: the last row looks like totals"),
         (CLEAN.replace("fate\n", "fate\nm,-,-\n").replace("\n,clay", "\n3,clay"), "line 2: the row looks like units"),
+        (CLEAN + "Total funded,12,\nMean,3,\n", "line 8: the closing rows"),
+        (CLEAN + "\nTotal amount: 1,234\nSource: a survey\n", "line 9: the closing rows"),
+        (CLEAN.replace("4,clay", "Trees outside the orchard\n4,clay"), "line 6: .* is a remark"),
         (CLEAN.partition("\n")[2], "line 1: the first row looks like data"),
         (CLEAN.replace("soil", "fate"), "two columns are named 'fate'; the second is renamed 'fate_2'"),
         ("soil,by\nsoil,colour,fate\n" + "clay,red,keep\nsand,grey,cull\n" * 3, "line 2: .* rows above it.*--header"),
@@ -103,6 +106,10 @@ def test_options_settle_what_is_ambiguous(tmp_path):
     assert rows_of(loaded(tmp_path, "a;b\n1,234;x\n5,678;y\n", decimal=","))[0] == [1.234, "x"]
     assert rows_of(loaded(tmp_path, CLEAN.replace("2.25", "about 2"), nominal=["höhe"]))[1][0] == "about 2"
     assert loaded(tmp_path, "имя,b\n1,x\n2,y\n".encode("koi8-r"), encoding="koi8-r").attributes[0].name == "имя"
+
+
+def test_a_label_that_starts_with_total_is_data(tmp_path):
+    assert len(loaded(tmp_path, "surgery,age,y\nBypass,60,a\nStent,50,b\nTotal knee replacement,70,a\n")) == 3
 
 
 def test_kinds_of_column(tmp_path):
@@ -151,6 +158,9 @@ def first_column(tmp_path, cells, beside="x", separator=",", **options):
         (["0 days 01:30:00", "2 days"], {}, [5400, 172_800]),
         (["1970-02", "1970-03"], {}, [31 * 86_400_000, 59 * 86_400_000]),
         (["2010-11", "2011-12"], {}, ["2010-11", "2011-12"]),
+        (["Feb-1970", "March 1970", "1970/04", "1970m5"], {}, [n * 86_400_000 for n in (31, 59, 90, 120)]),
+        (["02JAN1970", "3jan70", "01JAN1970:00:00:05"], {}, [86_400_000, 172_800_000, 5000]),
+        (["None", "1-2", "3-5", "6+"], {}, ["None", "1-2", "3-5", "6+"]),
         (["10²", "10³"], {}, ["10²", "10³"]),
     ],
 )
@@ -170,6 +180,11 @@ def test_cells_that_leave_no_doubt_need_no_note(tmp_path, cells, options, values
         (["12.50-", "3"], {}, [-12.5, 3], "'12.50-' in column 'a' is read as -12.5"),
         ([f"{n} kg" for n in range(12)], {}, list(range(12)), "'0 kg' in column 'a' is read as 0; .*--nominal"),
         (["250.1", "250.10", "4"], {}, [250.1, 250.1, 4], "'250.1' and '250.10', which are read as one number"),
+        (["<0.5", "0.5", "≥60"], {}, [np.nextafter(0.5, 0), 0.5, 60], "a number at that limit"),
+        (["($6.00)", "$(7)", "-$8", "$ -"], {}, [-6, -7, -8, 0], "is read as -6"),
+        ([".R", "Not recorded", "2"], {}, [None, None, 2], "'.R', 'Not recorded', read as missing"),
+        (["1-Jan-65", "1-Jan-70"], {}, [2_997_993_600_000, 0], "is read as 2065-01-01"),
+        (days := [f"2019-02-{n}" for n in range(10, 30)], {}, days, "'2019-02-29' in column 'a' is no date"),
         (["007", "120"], {}, ["007", "120"], "leading zero.*--numeric"),
         (["TRUE", "true", "False"], {}, ["true", "true", "false"], "read as true and false"),
     ],

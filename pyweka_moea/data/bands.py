@@ -10,6 +10,7 @@ from pyweka_moea.data.spellings import CURRENCY
 
 FEWEST_BANDS = 3
 MOST_BANDS = 500
+NOTHING = ("none", "nil", "never")  # beside 1-2 and 3-5, these are the lowest band
 _MULTIPLES = {"k": 1e3, "m": 1e6}
 _DAYS_IN = {"day": 1, "week": 7, "wk": 7, "month": 30.4375, "mo": 30.4375, "year": 365.25, "yr": 365.25}
 _AMOUNT = re.compile(
@@ -37,6 +38,7 @@ class Band(NamedTuple):
 
 def _band(label: str) -> Band | None:
     text = re.sub(rf"(?:{CURRENCY}) ?", "", label).lower().removesuffix(" old")
+    text = "0" if text in NOTHING else re.sub(r"^age[ds]? ", "", text)
     if text.startswith(("(", "[")):
         text = re.sub(r", ?", " to ", text)  # an interval, as pandas and R write one
     amounts = list(_AMOUNT.finditer(text))

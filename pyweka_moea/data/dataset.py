@@ -134,7 +134,10 @@ def _readings(text: str) -> dict[str, dict[str, Any]]:
 def as_remembered(attribute: Attribute, table: Any) -> Attribute:
     """A column of a frame from `to_pandas`, with what its file said of how to read it."""
     reading = _readings(getattr(table, "attrs", {}).get(READINGS, "{}")).get(attribute.name)
-    return replace(attribute, **reading | {"missing": tuple(reading.get("missing", ()))}) if reading else attribute
+    if not reading:
+        return attribute
+    changes: dict[str, Any] = {**reading, "missing": tuple(reading.get("missing", ()))}
+    return replace(attribute, **changes)
 
 
 def checked_weights(data: Dataset, note: bool = True) -> Dataset:

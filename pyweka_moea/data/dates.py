@@ -21,7 +21,7 @@ _DAY_FIRST = re.compile(r"(\d\d?)\.\d\d?\.\d{4}|(\d\d)\.\d\d\.\d\d")
 _ONE_WAY = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?/\d{4}|(?=.*\d\d).*[A-Za-z]{3}.*")
 _RESPELT = (
     (re.compile(r"([A-Za-z]{3})-([0-6]\d)"), r"\1 20\2"),  # a spreadsheet's month and year
-    (re.compile(r"([12]\d{3})[Mm](\d\d?)"), r"\2/\1"),  # Stata's
+    (re.compile(r"([12]\d{3})[Mm/](\d\d?)"), r"\2/\1"),  # Stata's 2011m12, or 2011/12
 )
 _MONTH = re.compile(r"[12]\d{3}-(0[1-9]|1[0-2])")
 _QUARTER = re.compile(r"(?=.*([12]\d{3}))(?=.*Q([1-4]))(?:\d{4}[- ]?Q\d|Q\d[- ]\d{4})", re.IGNORECASE)
@@ -60,7 +60,7 @@ def _day(text: str, order: str) -> tuple[datetime, str] | None:
     try:
         # What differs under two defaults was not in the text.
         day, other = (
-            _parser().parse(text, default=datetime(*[part] * 3), dayfirst=day_first, ignoretz=True) for part in (1, 3)
+            _parser().parse(text, default=datetime(n, n, n), dayfirst=day_first, ignoretz=True) for n in (1, 3)
         )
     except (ValueError, ArithmeticError):
         return None
@@ -117,7 +117,7 @@ def _dates(texts: Sequence[str], order: str) -> Times | None:
 
 def _is_season(text: str) -> bool:
     """Such as 2010-11, from one year into the next."""
-    return bool(_MONTH.fullmatch(text)) and text[5:] == f"{(int(text[:4]) + 1) % 100:02}"
+    return bool(_MONTH.fullmatch(text.replace("/", "-"))) and text[5:] == f"{(int(text[:4]) + 1) % 100:02}"
 
 
 def time_readings(texts: Sequence[str], known: Attribute | None) -> list[Times]:

@@ -23,6 +23,8 @@ _MISSING_NUMBER = {
     *_PLAINLY_MISSING,
     *(text.lower() for text in MISSING_WORDS),
     *("none", "nil", "missing", "unknown", "n.a.", "-", "--", "–", "—", ".", ".."),
+    *(f"not {word}" for word in ("available", "applicable", "recorded", "stated", "known", "reported", "done")),
+    *("refused", "don't know", "no answer", "prefer not to say", "0000-00-00", "0000-00-00 00:00:00"),
     *(f".{letter}" for letter in string.ascii_lowercase + "_"),  # Stata's and SAS's
 }
 
@@ -41,6 +43,7 @@ _AFFIXED = re.compile(
     rf"(?P<opening>(?:[<>≤≥]=? ?)?[-−(]?) ?(?P<currency>{CURRENCY}|) *(?P<digits>.*?\d[)+]?|(?<=[$€£ ])-)"
     r"(?P<unit> ?[%$€£]| [^\W\d_][^\s\d]{0,6}|) ?(?P<closing>[)+-]?)"
 )
+_NO_UNITS = ("", "CR", "DR", "Cr", "Dr")  # a ledger's credit and debit are signs, and books differ on which
 _LONGEST_NUMBER = 400
 
 
@@ -112,7 +115,7 @@ def split_unit(text: str) -> tuple[str, str]:
     """A number's text, and the currency, percent sign or short unit that stood with it."""
     match = _AFFIXED.fullmatch(text) if len(text) <= _LONGEST_NUMBER else None
     unit = match["currency"] + match["unit"].strip() if match else ""
-    if not match or not unit:
+    if not match or unit in _NO_UNITS:
         return text, ""
     digits = "0" if match["digits"] == "-" else match["digits"]  # an accountant's zero
     return match["opening"] + digits + match["closing"], unit.removesuffix("s") or unit

@@ -127,7 +127,7 @@ class CellColumn:
 
             series = self.cells.to_pandas(date_as_object=False)
             attribute, values = from_series(self.name, series.map(str, "ignore") if types.is_nested(kind) else series)
-        return replace(attribute, missing=missing), values
+        return replace(attribute, missing=(*attribute.missing, *missing)), values
 
     def _from_text(self) -> Typed:
         if self._plain is not None:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -18,11 +19,18 @@ from pyweka_moea.errors import InputError, library_errors, warn
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.grids import CELLS_AT_ONCE, Grid
 from pyweka_moea.formats.options import Reading
+from pyweka_moea.formats.recognition import JSON_REMARK
 from pyweka_moea.formats.sheets.delimited import Block
 from pyweka_moea.formats.sheets.workbook import cell_text
 from pyweka_moea.formats.text_files import encoding_of, open_text
 
 _OTHER_TEXTS = (pyarrow.large_string(), pyarrow.string_view())
+# Formats that mean a date. pyreadstat knows only the commonest spellings of each.
+_DATE_FORMATS = {
+    "extra_date_formats": r"%-?t?d|(?:DATE|MONYY|WORDDAT[EX]|[BE]8601DA|(?:YY?MM|DDMMYY|MMDDYY|MMYY|YYQ)[A-Z]*)[\d.]*$",
+    "extra_datetime_formats": r"%-?t[cC](?![Hh][Hh]?:MM)|(?:DATETIME|DATEAMPM|[BE]8601DT)[\d.]*$",
+}
+_STATA_MONTHS = {"%tm": 1, "%tq": 3, "%th": 6}  # it counts these periods from 1960
 
 
 def _grid(schema: pyarrow.Schema, tables: Iterable[Any], declared: dict[str, Attribute] | None = None) -> Grid:
@@ -88,7 +96,7 @@ def _json_cells(values: list[Any]) -> arrow.Cells:
 def read_json(path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
     """An object on each line, or one list of them."""
     with open_text(path, reading.encoding or encoding_of(path, source)) as stream:
-        text = stream.read()
+        text = re.sub(JSON_REMARK, "", stream.read())
     records = []
     for line, part in enumerate([text] if text.lstrip().startswith("[") else text.split("\n")):
         try:
@@ -137,6 +145,11 @@ def _labelled(name: str, series: Any, meta: Any, reading: Reading, source: str) 
     return cells, replace(attribute, ordered=meta.variable_measure.get(name) == "ordinal")
 
 
+def _from_1960(months: Any) -> Any:
+    starts = np.datetime64("1960-01") + months.fillna(0).to_numpy(np.int64)
+    return np.where(months.isna(), np.datetime64("NaT", "ms"), starts.astype("datetime64[ms]"))
+
+
 def read_statistical(function: str, what: str, path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
     """`function` is pyreadstat's for the format."""
     import pyreadstat
@@ -147,7 +160,14 @@ def read_statistical(function: str, what: str, path: Path, source: str, reading:
     with library_errors(source, what):
         meta = read(str(path), metadataonly=True, **options)[1]
         limits.check_table(source, meta.number_rows or 0, meta.number_columns)
+        for option, pattern in _DATE_FORMATS.items():
+            options[option] = [
+                shown for shown in meta.original_variable_types.values() if re.match(pattern, shown or "")
+            ]
         frame, meta = read(str(path), **options)
+        for name, shown in meta.original_variable_types.items():
+            if months := _STATA_MONTHS.get((shown or "").replace("-", "")[:3]):
+                frame[name] = _from_1960(frame[name] * months)
         found = {name: _labelled(name, frame[name], meta, reading, source) for name in frame.columns}
     table = pyarrow.table({name: cells for name, (cells, _) in found.items()})
     return _from_table(table, at_once, {name: attribute for name, (_, attribute) in found.items()})

@@ -89,10 +89,7 @@ class GridTable:
             columns = self._columns(grid, block, (lambda index: []) if is_whole else self._witness)
             data = replace(self._dataset(columns, len(block.lines), with_kinds), first_row=n_rows)
             n_rows += len(data)
-            yield (
-                data,
-                [column.original(*pair) for column, *pair in zip(columns, data.attributes, data.columns, strict=True)],
-            )
+            yield data, list(map(CellColumn.original, columns, data.attributes, data.columns))
         self.lost_line = grid.lost_line()
 
     @staticmethod

@@ -12,6 +12,7 @@ from pyweka_moea.errors import InputError, library_errors, listed
 from pyweka_moea.formats.text_files import lines_of, open_binary, open_text
 
 MOST_WRAPPINGS = 3
+JSON_REMARK = r"(?m)^(?://|#|```).*"  # no JSON starts a line so, and people paste it between such lines
 _SIGNATURES = {
     rb"PAR1[\x00-\x1f]": "parquet",
     rb"ARROW1\0": "feather",
@@ -104,6 +105,7 @@ def unpacked(path: Path, source: str, member: str | None, files: ExitStack) -> t
 def is_json(path: Path) -> bool:
     with open_binary(path) as stream:
         start = stream.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    start = re.sub(JSON_REMARK.encode(), b"", start)
     return bool(re.match(rb'\s*(?:\[\s*)?\{\s*"(?:[^"\\]|\\.)*"\s*:|\s*\[\s*[\[\]]', start))
 
 

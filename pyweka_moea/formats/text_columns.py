@@ -1,5 +1,6 @@
 """Decides whether a column of text holds numbers, times, bands or labels, and says so wherever that changes a value."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -11,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data import spellings
-from pyweka_moea.data.bands import band_order
+from pyweka_moea.data.bands import NOTHING, band_order
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Typed
-from pyweka_moea.data.dates import time_readings
-from pyweka_moea.data.values import number_text
+from pyweka_moea.data.dates import moment_of, time_readings
+from pyweka_moea.data.values import date_text, number_text
 from pyweka_moea.errors import InputError, listed, warn
 from pyweka_moea.formats.options import Reading
 
@@ -22,8 +23,13 @@ Numbers = list[float | None]
 FEW_VALUES = 10
 FEW_BANDS = 15
 SAMPLE_VALUES = 1000
+DOUBTFUL_YEAR = "2035"  # 35 to 68 may as well be years of birth
 _BOOLEANS = {"true", "false"}
 _TO_KEEP = "--nominal keeps a column as labels"
+
+
+def _is_date(text: str) -> bool:
+    return not text.isdecimal() and any(moment_of(text, order) for order in ("dmy", "mdy"))
 
 
 class Origin(NamedTuple):
@@ -106,10 +112,11 @@ class TextColumn:
         self._note_missing_words()
         return replace(attribute, name=self.name), by_text[self.codes]
 
-    def _note_missing_words(self) -> None:
-        absent = set(self.texts) - set(self.values) - self.declared_missing
+    def _note_missing_words(self, labels: Sequence[str] = ()) -> tuple[str, ...]:
+        absent = set(self.texts) - {*self.values, *labels} - self.declared_missing
         if words := sorted(text for text in absent if not spellings.is_plainly_missing(text)):
             self._note("missing words", f"has {listed(words)}, read as missing; {_TO_KEEP}", routine=True)
+        return tuple(words)
 
     def typed(self) -> Typed:
         known, values = self.known, self.values
@@ -128,14 +135,29 @@ class TextColumn:
                 "2024-01-31, or read them as labels with --nominal"
             )
         if times:
+            self._note_century(*times[0])
             return self._spread(*times[0])
-        if not known and (bands := band_order(values)):
-            self._note_missing_words()
-            attribute = Attribute(self.name, "nominal", bands, ordered=True)
+        nothing = [text for text in self.texts if text.lower() in NOTHING and text not in self.declared_missing]
+        if not known and (bands := band_order([*{*values, *nothing}] if nothing else values) or band_order(values)):
+            attribute = Attribute(self.name, "nominal", bands, ordered=True, missing=self._note_missing_words(bands))
             return attribute, self._coded(attribute, self.texts)
         if not is_numbers:
             self._check_near_numbers()
+            self._note_near_dates()
         return self.labels()
+
+    def _note_century(self, attribute: Attribute, instants: list[float]) -> None:
+        latest = int(np.argmax(instants))
+        day = date_text(instants[latest])[:10]
+        if attribute.kind == "date" and day >= DOUBTFUL_YEAR and day[:4] not in self.values[latest]:
+            self._note("century", f"is read as {day}; if that is wrong, write years in full", self.present[latest])
+
+    def _note_near_dates(self) -> None:
+        sample = self.values[:50]
+        if self.known or len(sample) <= FEW_VALUES or sum(map(_is_date, sample)) < 0.8 * len(sample):
+            return
+        for index in itertools.islice((i for i in self.present if not _is_date(self.texts[i])), 1):
+            self._note("stray date", "is no date, so the column is read as labels; --missing can name it", index)
 
     def _are_grades(self) -> bool:
         """Such as 2-, which only looks like an accountant's number, or the few steps of 0, 1, 2 and 3+."""
@@ -184,7 +206,7 @@ class TextColumn:
         if self.name not in self.reading.numeric and not (known and known.percent):
             is_new_sign = bool(known) and unit == "%"
             for position in changed[:1]:
-                text = f"is read as {number_text(numbers[position] or 0)}; say so with --numeric, or {_TO_KEEP}"
+                text = f"is read as {numbers[position] or 0:.15g}; say so with --numeric, or {_TO_KEEP}"
                 if is_new_sign:
                     text = text.partition(";")[0] + "; in training it had no percent sign"
                 self._note(f"unit {is_new_sign}", text, self.present[position], routine=not is_new_sign)

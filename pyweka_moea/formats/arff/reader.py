@@ -122,8 +122,8 @@ class ArffTable:
             limits.check_table(self.source, self.n_rows, len(self.fields))
             for buffer, column, dtype in zip(buffers, [*rows.columns, rows.weights], dtypes, strict=True):
                 buffer += column.astype(dtype).data
-        *columns, weights = (np.frombuffer(buffer, dtype) for buffer, dtype in zip(buffers, dtypes, strict=True))
-        data = self._dataset(columns, weights)
+        arrays: list[Array] = [np.frombuffer(buffer, dtype) for buffer, dtype in zip(buffers, dtypes, strict=True)]
+        data = self._dataset(arrays[:-1], arrays[-1])
         return (
             with_roles(data, self.roles, self.reading) if any(self.roles) else with_declared_target(data, self.reading)
         )

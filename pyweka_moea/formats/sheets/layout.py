@@ -73,23 +73,23 @@ def _find_header(rows: list[list[str]]) -> tuple[int, bool]:
 def _is_subheading(row: list[str], below: list[list[str]], known: set[int]) -> bool:
     """Whether a row holds units or questions: words over the numbers and dates, and no label that comes again.
 
-    `known` are the columns of numbers that a model names, since a table of one or two rows could not show them.
+    `known` are the columns in which a model had numbers, since a table of one or two rows could not show them.
     """
-    numeric = set(known) if below else set()
+    if below and "-" in row and set(row) <= {"", "-"}:
+        return True
+    over_numbers = []
     for index, text in enumerate(row):
-        column = [
-            other[index] for other in below if index < len(other) and not spellings.is_missing_number(other[index])
-        ]
-        if (
-            not spellings.is_missing_number(text)
-            and text in column[MOST_SUBHEADINGS:] + column[: MOST_SUBHEADINGS * (len(below) < 5)]
-        ):
+        if spellings.is_missing_number(text):
+            continue
+        column = [other[index] for other in below if index < len(other)]
+        column = [cell for cell in column if not spellings.is_missing_number(cell)]
+        # The next row or two may be more of the header, and repeat this one.
+        if text in (column if len(column) < 5 else column[MOST_SUBHEADINGS:]):
             return False
-        if len(column) >= 3 and sum(map(_is_amount, column[:20])) >= 0.75 * len(column[:20]):
-            numeric.add(index)
-    texts = [row[index] for index in numeric if index < len(row) and not spellings.is_missing_number(row[index])]
-    is_measure = [_is_amount(text) or _is_number(text.split()[0]) for text in texts]
-    return bool(texts) and not any(is_measure)
+        first = column[:20]
+        if len(first) >= (1 if index in known else 3) and sum(map(_is_amount, first)) >= 0.75 * len(first):
+            over_numbers.append(text)
+    return bool(over_numbers) and not any(_is_amount(text) or _is_number(text.split()[0]) for text in over_numbers)
 
 
 def _has_row_names(header: list[str], below: list[list[str]]) -> bool:
@@ -161,7 +161,7 @@ class Layout:
         for cells in block.columns:
             is_empty[is_empty] = ~arrow.matches(arrow.where(cells, is_empty), r"[^\s\pZ]")
             if not is_empty.any():
-                return bool(_TOTALS.fullmatch(_first_text([cells[-1].as_py() for cells in block.columns])))
+                return bool(_CLOSING.match(_first_text([cells[-1].as_py() for cells in block.columns])))
         return True
 
     def note(self, line: int, text: str) -> None:
@@ -208,16 +208,34 @@ class Layout:
             count += 1
         return count
 
+    def _is_closing(self, row: list[str], above: list[str], follows_one: bool) -> bool:
+        """`above` is the last ordinary row. A label such as "Total knee replacement" in a full row closes nothing."""
+        first = _first_text(row)
+        if not (follows_one or _CLOSING.match(first)):
+            return False
+        position = [text.strip() for text in row].index(first)
+        is_misplaced = position < len(above) and _is_amount(spellings.clean(above[position]))
+        is_lone = len(_filled(row)) == 1 and len(self.header) > 2
+        is_uneven = len(row) != len(self.header) and not self.ragged
+        is_worded = not _is_amount(spellings.clean(first))
+        return bool(_TOTALS.fullmatch(first)) or (is_worded and (is_misplaced or is_lone or is_uneven))
+
     def _without_closing(self, items: Iterator[Row | Block]) -> Iterator[Row | Block]:
         """Rows that look like totals or a footnote are held back, and left out if no ordinary row follows them."""
         held: list[Row] = []
+        above: list[str] = []
         for item in items:
-            if not isinstance(item, Block) and self.reading.header is None and len(held) < CLOSING_LINES:
-                first = _first_text(item[1])
-                is_lone = len(_filled(item[1])) == 1 and (len(item[1]) < len(self.header) or len(self.header) > 2)
-                if _TOTALS.fullmatch(first) or (is_lone and (held or _CLOSING.match(first))):
-                    held.append(item)
-                    continue
+            if isinstance(item, Block):
+                above = [cells[-1].as_py() for cells in item.columns]
+            elif (
+                self.reading.header is None
+                and len(held) < CLOSING_LINES
+                and self._is_closing(item[1], above, bool(held))
+            ):
+                held.append(item)
+                continue
+            else:
+                above = item[1]
             yield from held
             held.clear()
             yield item
@@ -241,6 +259,10 @@ class Layout:
                 self.leave_out(line)
             elif len(row) == width:
                 yield line, row
+            elif len(row) == 1 and width > 2 and len(row[0].split()) > 2 and not self.ragged:
+                message = f"{self.source}, line {line}: {row[0][:60]!r} is a remark and no row, and was left out"
+                warn(message, like=f"{self.source}: remarks", repeats="such lines")
+                self.leave_out(line)
             elif (len(row) < least and not self.ragged) or any(text.strip() for text in row[width:]):
                 values = f"{len(row)} value{'s' * (len(row) > 1)}"
                 raise InputError(f"{self.source}, line {line}: the row has {values}, and the header has {least}")
