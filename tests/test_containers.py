@@ -148,6 +148,13 @@ def test_a_workbooks_numbers_do_not_pass_through_a_decimal_comma(tmp_path):
     assert rows_of(load(tmp_path / "t.xlsx", decimal=",")) == [[1.234, 1.5, 86_400_000], [2, 1234, 172_800_000]]
 
 
+def test_a_workbooks_text_follows_the_decimal_mark_of_its_other_text(tmp_path):
+    pd.DataFrame({"a": ["1,5", "2,25"], "b": ["1.400", "2"], "y": ["p", "q"]}).to_excel(
+        tmp_path / "t.xlsx", index=False
+    )
+    assert rows_of(load(tmp_path / "t.xlsx"))[0] == [1.5, 1400, "p"]
+
+
 def test_a_format_that_we_do_not_read_is_named(tmp_path):
     sqlite3.connect(tmp_path / "a").execute("create table t (x)").connection.close()
     (tmp_path / "b").write_bytes(pickle.dumps(TABLE))

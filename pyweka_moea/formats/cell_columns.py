@@ -83,7 +83,8 @@ class CellColumn:
         except ValueError:
             return None
         if b"." in bytes(arrow.content(cells)) and not (witness_among(cells[:GLANCED_CELLS]) or witness_among(cells)):
-            is_point_sure = self.origin.native_mark and "," not in (self.reading.decimal, known and known.decimal)
+            is_point_usual = self.origin.native_mark and not self.origin.has_marks
+            is_point_sure = is_point_usual and "," not in (self.reading.decimal, known and known.decimal)
             if not is_point_sure or len(cells) < GLANCED_CELLS * 100:  # 1.234 might be a thousand and more
                 return None
         return numbers if known or not self._is_spoilt(cells, numbers) else None

@@ -184,7 +184,9 @@ class TextColumn:
             return given
         if not has_comma and "," not in (shown, given):
             return "."
-        mark = (shown or given or origin.native_mark) if has_comma else (origin.native_mark or shown)
+        mark = (
+            (shown or given or origin.native_mark) if has_comma or origin.has_marks else (origin.native_mark or shown)
+        )
         spelt = {".": number_text(point), ",": number_text(comma)}
         if not mark:
             raise InputError(f"{self._place(index)} is {spelt['.']} or {spelt[',']}; say which with --decimal")
