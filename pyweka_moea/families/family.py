@@ -67,6 +67,7 @@ class Family(ABC):
 
     NAME: ClassVar[str]
     LINK_NAME: ClassVar[str]  # as exports know it
+    LEAST_PRICE: ClassVar[float] = 0.5  # nats that a condition on a card must earn, however few the rows
     HAS_RANGES: ClassVar[bool] = False
 
     centre: float = 0.0
@@ -129,6 +130,10 @@ class Family(ABC):
     def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
         """With the variance, dispersion or baseline hazard that these rows have under their scores."""
         return self
+
+    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+        """The outcomes as evidence: any that the likelihood would take far too seriously are drawn to their scores."""
+        return outcomes
 
     def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
         """`[band, detail]`: what a band shows of its rows that sums cannot give."""
@@ -197,10 +202,6 @@ class ScalarFamily(Family):
     @abstractmethod
     def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
         """What a list's rule says beside its value."""
-
-    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
-        """The outcomes as evidence: any that the likelihood would take far too seriously are drawn to their scores."""
-        return outcomes
 
     def list_formula(self) -> list[str]:
         """Sentences that give the prediction from a rule's value, if that is not the prediction itself."""

@@ -31,6 +31,7 @@ class Normal(ScalarFamily):
 
     NAME = "normal"
     LINK_NAME = "identity"
+    LEAST_PRICE = 3.5  # a few numbers outweigh the prior, as a few events do not, so luck gains far more
     HAS_RANGES = True
     NOUN = "mean"
     LOSS_TITLE = "RMSE"

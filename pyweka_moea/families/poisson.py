@@ -25,6 +25,7 @@ class Poisson(ScalarFamily):
 
     NAME = "poisson"
     LINK_NAME = "exp"
+    LEAST_PRICE = 2.0  # small counts are like events, and large ones like numbers
     NOUN = "rate"
     LOSS_TITLE = "deviance"
     TARGET_ROLE = "Count"

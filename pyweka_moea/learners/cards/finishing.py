@@ -21,7 +21,7 @@ from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.structure.slope import Slope
 
-SLOPE_SPAN = 3  # from end to end a slope gives at most so many times `max_points`
+SLOPE_SPAN = 5  # from end to end a slope gives at most so many times `max_points`
 
 
 class FinishedCard(NamedTuple):
@@ -41,7 +41,8 @@ class ScoredLine(NamedTuple):
 class Finisher:
     """Points are fitted on the problem's rows, which may be a sample of `all_rows`."""
 
-    def __init__(self, problem: CardProblem, all_rows: CardRows) -> None:
+    def __init__(self, problem: CardProblem, all_rows: CardRows, price: float) -> None:
+        self.price = price  # of a condition
         self.problem = problem
         self.rows = problem.rows
         self.all_rows = all_rows
@@ -99,7 +100,9 @@ class Finisher:
         choices = [self._staircases(ramp) for ramp in card.lines.tests[ramps, 0].tolist()]
         plain = strengths[self.rows.n_scores :][~is_ramp[self.rows.n_scores :]]
         most_points = self.problem.settings.max_points
-        chosen, scale = slopes.chosen_slopes(choices, strengths[ramps], plain, most_points, SLOPE_SPAN * most_points)
+        chosen, scale = slopes.chosen_slopes(
+            choices, strengths[ramps], plain, most_points, SLOPE_SPAN * most_points, self.price
+        )
 
         terms = design.terms.copy()
         n_steps = np.ones(len(terms))
@@ -190,7 +193,8 @@ class Finisher:
         draft = new_card(training.schema, [line.rule for line in lines], scale=scale)
         if not training.schema.has_classes:
             model = estimate(draft, tally)
-            return FinishedCard(model, self.family.nats(training.outcomes, model.scores(keys)))
+            scores = model.scores(keys)
+            return FinishedCard(model, self.family.nats(self.family.tamed(training.outcomes, scores), scores))
         objective = LogLoss(training.class_weights)
         model = estimate(draft, tally, objective)
         if objective.is_weighted:
@@ -199,7 +203,7 @@ class Finisher:
 
     def finished(self, card: Card) -> FinishedCard:
         fitted = self.problem.fitted(*self._as_steps(card))
-        fitted = self.problem.with_own_family(fitted, 1) or fitted
+        fitted = self.problem.with_own_family(fitted, 1, tames=False)  # a mean includes the extreme rows
         (card, patterns, design, fit), slope_of, scale = self._with_slopes(fitted)
         n_real = int(self.rows.n_scores == 1)  # the intercept of a single score becomes the offset
         lower, upper = self._bounds(card, slope_of)

@@ -185,13 +185,13 @@ class Scan(NamedTuple):
 
 @inlined
 def _gain(scan: Scan, limits: ScanLimits, sums: Sums, own_hessian: float, sign: int) -> float:
-    """Of a child whose `sums` have K for their Hessian. Minus infinity if the child is not allowed."""
+    """Of a child whose `sums` have K for their Hessian; its own includes its ridge. Minus infinity if not allowed."""
     gradient, cross, weight = sums
     if not limits.least_rows <= weight <= scan.weight - limits.least_rows:
         return -np.inf
     if limits.keeps_signs and (sign * scan.sign < 0 or (sign + scan.sign) * gradient > 0):
         return -np.inf
-    stiffness = own_hessian - cross * cross * scan.per_reference + limits.ridge + STIFFENING * abs(gradient)
+    stiffness = own_hessian - cross * cross * scan.per_reference + STIFFENING * abs(gradient)
     return gradient * gradient / (2 * stiffness)
 
 
@@ -214,7 +214,7 @@ def best_test(
         if variant & OR_MISSING:
             sums = _plus(sums, histogram, scan.missing_bin, 1.0)
         test = VARIANTS * position + variant
-        gain = _gain(scan, limits, sums, sums[HESSIAN], vocabulary.tests.signs[unsigned(test)])
+        gain = _gain(scan, limits, sums, sums[HESSIAN] + limits.ridge, vocabulary.tests.signs[unsigned(test)])
         gain -= vocabulary.tests.costs[unsigned(test)]
         if gain > best_gain:
             best_gain = gain
@@ -250,7 +250,8 @@ def best_ramp(
         sums = (inside[0] * per_span + above[0], inside[1] * per_span + above[1], inside[2] * per_span + above[2])
         if sums[WEIGHT] > scan.present[WEIGHT] - limits.least_rows:
             continue
-        gain = _gain(scan, limits, sums, squares * per_span * per_span + above[HESSIAN], vocabulary.tests.signs[test])
+        hessian = squares * per_span * per_span + above[HESSIAN] + limits.ridge * vocabulary.tests.ridges[test]
+        gain = _gain(scan, limits, sums, hessian, vocabulary.tests.signs[test])
         gain -= vocabulary.tests.costs[test]
         if gain > best_gain:
             best_gain = gain

@@ -48,10 +48,10 @@ def _front(problem: CardProblem, generator: np.random.Generator) -> tuple[list[F
         search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), generator, sharer)
         volumes = search.run()
     first, *others = search.front()
-    price = search.price()
-    finisher = Finisher(search.problem, problem.rows)
+    price = search.size_price()
+    finisher = Finisher(search.problem, problem.rows, price.per_condition)
     finished: list[FinishedCard] = []
-    others.sort(key=lambda card: card.loss + price * card.size)
+    others.sort(key=lambda card: card.loss + price.of_card(card.size))
     for card in [first, *(_thinned(others) if settings.effort < THIN_EFFORT else others)]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break
@@ -69,12 +69,12 @@ def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Gener
     sizes = [model.n_conditions for model in models]
     # Past a card that gets every row right, further lines only say the same thing louder.
     enough = next((n for n, model in enumerate(models, 1) if model.training_accuracy > 1 - 1e-12), len(models))
-    n_tests = problem.rows.vocabulary.n_cuts_and_labels
+    vocabulary = problem.rows.vocabulary
+    evidence = vocabulary.relevance.evidence
+    price = problem.size_price(nats[:enough])
     picks = {
         "knee": knee(sizes, [model.training_loss for model in models]),
-        "penalised": penalised_pick(
-            sizes[:enough], nats[:enough], problem.total_weight, n_tests, problem.rows.vocabulary.evidence
-        ),
+        "penalised": penalised_pick(sizes[:enough], nats[:enough], price, vocabulary.n_cuts_and_labels, evidence),
         "best": len(models) - 1,
     }
     return Front(list(models), picks.get(settings.pick, picks["penalised"]), picks, steps_of(volumes))

@@ -1,5 +1,6 @@
 """What a search works within: the rows, the user's limits, and how a set of lines is fitted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import tied_basis
+from pyweka_moea.learners.cards.pricing import SizePrice
 from pyweka_moea.learners.cards.rows import CardRows, Patterns
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, new_vocabulary
@@ -21,7 +23,6 @@ from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 TOLERANCE = 0.02  # nats: a fit this close to its optimum ranks cards well enough
 SETTLED = 0.01  # the coefficients have settled when none moves further than this in a turn
 FIRST_RIDGE = 2.0  # until the search has seen how strong the table's effects are
-RAMP_RIDGE = 1 / 3  # of a cut's: a ramp varies a third as much, so the same effect takes a larger coefficient
 USUAL_COVERAGE = 10  # rows; a table of under 200 gets a twentieth of them, but not less than a handful
 HANDFUL = 5
 BYTES_PER_CELL = 40  # of the arrays by class and row that a fit holds at once
@@ -78,13 +79,18 @@ class CardProblem:
 
     def ridges(self, tests: Array) -> Array:
         """Of free lines."""
-        return np.where(self.rows.vocabulary.is_ramp(tests[:, 0]), RAMP_RIDGE * self.ridge, self.ridge)
+        return self.ridge * self.rows.vocabulary.tests.ridges[tests[:, 0]]
+
+    def size_price(self, losses: Sequence[float]) -> SizePrice:
+        """Given the losses of a front, smallest card first."""
+        information = self.rows.vocabulary.relevance.information
+        return SizePrice.of(self.rows.family.LEAST_PRICE, self.total_weight, information, losses[0] - min(losses))
 
     def design(self, lines: Lines, terms: Array) -> newton.Design:
         ridges = self.ridges(lines.tests)
         ridges[: self.rows.n_scores] = newton.INTERCEPT_RIDGE
         for line, rule in enumerate(self.written, self.rows.n_scores):
-            ridges[line] *= RAMP_RIDGE * rule.slope.n_steps**2 if rule.slope else 1
+            ridges[line] *= rule.slope.n_steps if rule.slope else 1
         typed = np.append(self.typed, np.full(len(ridges) - self.n_fixed, np.nan)) if self.written else None
         basis = None if typed is None else tied_basis(typed)
         return newton.Design(terms, lines.labels, ridges, basis=basis, link=self.rows.family.link)
@@ -98,19 +104,12 @@ class CardProblem:
         card = Card(lines, fit.coefficients, fit.hessian, size, fit.loss + vocabulary.card_cost(lines.tests))
         return FittedCard(card, patterns, design, fit)
 
-    def with_own_family(self, current: FittedCard, most_turns: int) -> FittedCard | None:
-        """Fit the rows' variance, dispersion or baseline hazard to the card, and the card to that, in turn.
-
-        None if the family has no such part.
-        """
-        rows = self.rows
-        for _ in range(most_turns):
+    def with_own_family(self, current: FittedCard, most_turns: int, tames: bool = True) -> FittedCard:
+        """Suit the family to the card, and the card to that, in turn."""
+        for _ in range(most_turns if self.rows.is_family_fitted else 0):
             card = current.card
-            scores = newton.scores_of(current.design, card.coefficients, rows.n_scores)[0, current.patterns.of_row]
-            family = rows.family.refitted(rows.outcomes, rows.family.natural(scores.astype(np.float64)))
-            if family is rows.family:
-                return None
-            rows.set_family(family)
+            scores = newton.scores_of(current.design, card.coefficients, 1)[0, current.patterns.of_row]
+            self.rows.suit_family(scores, tames)
             current = self.fitted(card.lines, card.coefficients)
             if np.abs(current.card.coefficients - card.coefficients).max() < SETTLED:
                 break

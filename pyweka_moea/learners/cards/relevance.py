@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import Link, Targets
 from pyweka_moea.search.encoding.training import Training
 
@@ -27,6 +28,7 @@ CAUTION = 2.0  # divides each factor: noise has factors near 1, and would otherw
 class Relevance(NamedTuple):
     doubts: Array  # by topic: the probability that it is noise
     evidence: float  # the log of the Bayes factor for any topic mattering at all
+    information: float  # the Hessian of all the rows: their number, times the variance of an outcome
 
 
 def _bayes_factor(sides: Targets, whole: Targets, link: Link) -> float:
@@ -40,10 +42,8 @@ def _bayes_factor(sides: Targets, whole: Targets, link: Link) -> float:
     return float(np.exp(log_factors.clip(max=LARGEST_LOG_FACTOR)).mean())
 
 
-def _factors(training: Training, position: int, is_ordered: bool, exists: Array) -> tuple[float, float]:
-    """Of the feature's two topics. `exists` says which of its bins have a test."""
-    family = training.family
-    sums = training.sums(training.codes[:, position].astype(np.intp), len(exists))
+def _factors(family: Family, sums: Array, is_ordered: bool, exists: Array) -> tuple[float, float]:
+    """Of a feature's two topics, from its `sums[bin, statistic]`. `exists` says which of its bins have a test."""
     present = sums[:-1].sum(axis=0, keepdims=True)
     sides = (sums[:-1].cumsum(axis=0) if is_ordered else sums[:-1])[exists[:-1]]
     missing = sums[-1:][exists[-1:]]
@@ -60,7 +60,14 @@ def _likelihoods(factors: Array) -> Array:
 
 def relevance_of(training: Training, is_ordered: Array, exists: list[Array]) -> Relevance:
     """Both arguments are by feature."""
-    factors = np.ravel([_factors(training, p, is_ordered[p], exists[p]) for p in range(len(exists))])
+    scores = np.full(len(training.labels), training.family.centre)
+    outcomes = training.family.tamed(training.outcomes, scores)
+    family = training.family.refitted(outcomes, scores)
+    by_feature = []
+    for codes, has_order, has_test in zip(training.codes.T, is_ordered, exists, strict=True):
+        sums = family.sums(outcomes, codes.astype(np.intp), len(has_test))
+        by_feature.append(_factors(family, sums, has_order, has_test))
+    factors = np.ravel(by_feature)
     is_tested = ~np.isnan(factors)
     evidence = np.logaddexp.reduce(np.log(_likelihoods(factors[is_tested])).sum(axis=1)) - np.log(len(SHARES))
     likelihoods = _likelihoods(factors[is_tested] / CAUTION)
@@ -68,4 +75,6 @@ def relevance_of(training: Training, is_ordered: Array, exists: list[Array]) -> 
     posterior = np.exp(by_share - by_share.max())
     doubts = np.zeros(len(factors))
     doubts[is_tested] = posterior @ ((1 - SHARES[:, None]) / likelihoods) / posterior.sum()
-    return Relevance(doubts, float(evidence))
+    hits, weights = family.targets(family.sums(outcomes, np.zeros(len(scores), np.intp), 1))
+    information = (weights * family.link.variances(hits / weights)).mean()
+    return Relevance(doubts, float(evidence), float(information))

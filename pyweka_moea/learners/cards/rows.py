@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import Targets
 from pyweka_moea.learners.cards.kernels import Derivatives, split_groups
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST, OR_MISSING, VARIANTS, Vocabulary
@@ -64,9 +63,12 @@ class CardRows:
         self.training = training
         self.vocabulary = vocabulary
         self.total_weight = float(training.weights.sum())
-        self.outcomes = replace(training.outcomes, weights=training.costs * stands_for)
+        self._outcomes = replace(training.outcomes, weights=training.costs * stands_for)
         self.each_row = np.arange(len(self), dtype=np.int32)
-        self.set_family(training.family)
+        self.family = training.family
+        self.suit_family(np.zeros(len(self)))
+        self.is_family_fitted = self.family is not training.family  # whether it has a part that depends on the card
+        self.n_scores = len(self.targets.hits)
         self._steps: dict[Slope, Array] = {}
         self._columns = np.ascontiguousarray(training.codes.T)
         written = [vocabulary.written_test(position) for position in range(len(training.marks))]
@@ -85,11 +87,12 @@ class CardRows:
     def statistics(self) -> Array:
         return self.training.family.statistics(self.training.outcomes)
 
-    def set_family(self, family: Family) -> None:
-        """Its variance or baseline hazard changes every loss, so earlier patterns and cards no longer hold."""
-        self.family = family
-        self.targets = _single(family.targets(family.statistics(self.outcomes)))
-        self.n_scores = len(self.targets.hits)
+    def suit_family(self, standard_scores: Array, tames: bool = True) -> None:
+        """Fit the variance, dispersion or baseline hazard. That changes every loss, so earlier cards no longer hold."""
+        scores = self.family.natural(standard_scores.astype(np.float64))
+        self.outcomes = self.family.tamed(self._outcomes, scores) if tames else self._outcomes
+        self.family = self.family.refitted(self.outcomes, scores)
+        self.targets = _single(self.family.targets(self.family.statistics(self.outcomes)))
 
     def derivatives(self, patterns: Patterns, means: Array) -> Derivatives:
         hits, masses = self.targets

@@ -13,7 +13,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.cards.kernels import ScanLimits
 from pyweka_moea.learners.cards.moves import NOTHING, Moves, made, priced_moves
-from pyweka_moea.learners.cards.pricing import condition_price
+from pyweka_moea.learners.cards.pricing import SizePrice
 from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, joined
 from pyweka_moea.learners.cards.proposals import Proposer, best_children
 from pyweka_moea.learners.cards.rows import Sharer
@@ -30,6 +30,7 @@ RIDGE_BY_STRENGTH = 4.0
 RIDGE_RANGE = (0.7, 12.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
 LEAST_PRICE_PART = 0.4  # the climb goes on past the pick, until a condition earns only this part of its price
+TYPICAL_SIZE = 15  # smaller cards are priced as this one, so that the front goes on past a short pick
 PATIENCE = 3  # steps in a row that find nothing, after which the climb ends
 FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
 VISITS = 15  # at an effort of 1
@@ -72,10 +73,9 @@ class ScorecardSearch:
     def front(self) -> list[Card]:
         return [candidate.genome for candidate in self.archive.front()]
 
-    def price(self) -> float:
-        """Of a condition at the default pick, as far as the front can tell yet."""
-        front = self.front()
-        return condition_price(self.problem.total_weight, front[0].loss - front[-1].loss)
+    def size_price(self) -> SizePrice:
+        """As far as the front can tell yet."""
+        return self.problem.size_price([card.loss for card in self.front()])
 
     def _with_required(self, current: FittedCard, feature: int) -> FittedCard:
         """With the best line of one condition on the feature; failing that, one too rare or going the wrong way."""
@@ -126,8 +126,9 @@ class ScorecardSearch:
             card = current.card
             if failures >= PATIENCE or card.size > enough or (len(self.volumes) >= FIRST_STEPS and time_is_up()):
                 break
-            least_price = LEAST_PRICE_PART * self.price()
-            moves = self._moves(current, price if step else self.price())
+            fair_price = self.size_price().of_one_more(max(card.size, TYPICAL_SIZE))
+            least_price = LEAST_PRICE_PART * fair_price
+            moves = self._moves(current, price if step else fair_price)
             grows = moves.growths > 0
             rates = np.where(grows, moves.gains / np.maximum(moves.growths, 1), -np.inf)
             if rates.max() > -np.inf:
@@ -166,7 +167,7 @@ class ScorecardSearch:
 
     def _visit(self, card: Card) -> None:
         """Make those of the card's moves that promise to beat the front at their size."""
-        price = self.price()
+        price = self.size_price().of_one_more(max(card.size, TYPICAL_SIZE))
         moves = self._moves(self.problem.fitted(card.lines, card.coefficients), price)
         front = self.front()
         sizes = card.size + moves.growths
@@ -201,11 +202,12 @@ class ScorecardSearch:
         if problem.rows.training.features and problem.rows.training.n_classes > 1:
             with progress.bar("searching", 2 * problem.settings.max_conditions + n_visits) as self.report:
                 current = self._climb(current, current.card.size + CLASSIC_CONDITIONS)
-                current = problem.with_own_family(current, FAMILY_TURNS) or current
+                current = problem.with_own_family(current, FAMILY_TURNS)
                 self._suit_ridge(current)
                 self.n_parents = min(MOST_PARENTS, math.ceil(PARENTS * self.effort ** (1 / 3)))
                 current = self._climb(self._rescored(current), math.inf)
-                if self.problem.with_own_family(current, FAMILY_TURNS):
+                if problem.rows.is_family_fitted:
+                    current = self.problem.with_own_family(current, FAMILY_TURNS)
                     self._climb(self._rescored(current), math.inf)
                 self._polish(n_visits)
         return np.maximum.accumulate([*self.volumes, self.archive.hypervolume()])  # rescoring may lower it

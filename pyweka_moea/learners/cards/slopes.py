@@ -21,9 +21,9 @@ LEAST_SPAN = 1e-9  # of a ramp, as a part of its ends' size: floats could not te
 LARGEST_END = 1e15
 QUANTILES = 400  # that stand for an attribute's values while its steps are chosen
 MOST_STEPS = 50
-# The first digits of a step, and what each costs in nats: people add fives more readily than threes.
+# The first digits of a step, and what each costs, in conditions: people add fives more readily than threes.
 ROUND_STEPS = {"1": 0.0, "1.5": 1.0, "2": 0.0, "2.5": 0.3, "3": 0.6, "4": 0.6, "5": 0.0}
-NATS_PER_POINT = 0.04  # that a slope spans, so that it is no finer than the rows can tell
+PRICE_PER_POINT = 0.04  # for each that a slope spans, so that it is no finer than the rows can tell
 SECONDS = (86_400, 3600, 60, 1)  # in the units by which a time may step
 LEAST_UNITS = 4  # that a ramp must span to step by that unit
 SCALES = 48
@@ -43,7 +43,7 @@ class Staircases(NamedTuple):
     n_steps: Array
     rises: Array  # how far the ramp rises for each step
     misfits: Array  # the part of the ramp's variance that the steps miss
-    costs: Array  # in nats
+    costs: Array  # in conditions
 
 
 def _quantiles(values: Array, weights: Array, levels: Array) -> Array:
@@ -126,7 +126,7 @@ def staircases(attribute: Attribute, index: int, sample: Array, low: float, high
 
 
 def chosen_slopes(
-    choices: Sequence[Staircases], ramps: Array, plain: Array, most_points: int, most_span: int
+    choices: Sequence[Staircases], ramps: Array, plain: Array, most_points: int, most_span: int, price: float
 ) -> tuple[list[Slope], float]:
     """A slope for each ramp, and the scale at which they give every line nearly whole points.
 
@@ -141,7 +141,7 @@ def chosen_slopes(
     for (_, n_steps, rises, misfits, costs), (coefficient, hessian) in zip(choices, ramps, strict=True):
         points = np.rint(coefficient * rises / scales).clip(1, np.clip(most_span // n_steps, 1, most_points))
         squared_errors = (scales * points / rises - coefficient) ** 2 + coefficient**2 * misfits
-        own_losses = hessian * squared_errors / 2 + costs + NATS_PER_POINT * points * n_steps
+        own_losses = hessian * squared_errors / 2 + price * (costs + PRICE_PER_POINT * points * n_steps)
         own_losses[:, n_steps > max(most_span, n_steps.min())] = np.inf
         losses += own_losses.min(axis=1)
         best.append(own_losses.argmin(axis=1))

@@ -14,7 +14,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.cards import pricing
-from pyweka_moea.learners.cards.relevance import relevance_of
+from pyweka_moea.learners.cards.relevance import Relevance, relevance_of
 from pyweka_moea.learners.cards.slopes import knots_of
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.search.encoding.training import Training
@@ -34,6 +34,7 @@ class Tests(NamedTuple):
     topics: Array  # twice the feature, and one more if the test only asks whether its value is missing
     sizes: Array
     costs: Array  # nats that a test must earn beyond the price of its size; infinite if there is no such test
+    ridges: Array  # of a line that has this test first, as a part of the usual
     signs: Array  # what the points of a line with this test must be like, under `monotone`; 0 is free
     opposites: Array  # the test that the other training rows meet, or NO_TEST
     siblings: Array  # a test to try in its place: the same turned round, or for a ramp a cut in its middle
@@ -49,7 +50,7 @@ class Vocabulary(NamedTuple):
     first_bins: Array  # by feature, and then one past the last
     is_ordered: Array  # by feature. One of two values counts as ordered, since it has a single cut
     first_use_costs: Array  # by topic
-    evidence: float  # in nats, that some attribute matters on its own
+    relevance: Relevance
     tests: Tests
     ramps: Ramps
 
@@ -155,6 +156,7 @@ def _bin_tests(bins: FeatureBins, steering: Steering, least_rows: float) -> Test
         topics=(2 * bins.owners + bins.is_missing).repeat(VARIANTS),
         sizes=np.tile(1 + or_missing, len(exists)),
         costs=np.where(usable, bins.costs(exists)[:, None], np.inf).ravel(),
+        ridges=np.ones(len(tests)),
         signs=np.outer(steering.directions[bins.owners] * ~bins.is_missing, np.where(negated, 1, -1)).ravel(),
         opposites=np.where((has_missing & ~tests_missing).repeat(VARIANTS), NO_TEST, siblings),
         siblings=siblings,
@@ -186,29 +188,31 @@ def new_vocabulary(
     of_bins = _bin_tests(bins, steering, least_rows)
     nothing = np.full(len(written_sizes), NO_TEST)
     sizes, signs = np.array([written_sizes, written_signs], np.int64)
-    written = Tests(nothing, nothing, sizes, np.zeros(len(nothing)), signs, nothing, nothing)
+    written = Tests(nothing, nothing, sizes, np.zeros(len(nothing)), np.ones(len(nothing)), signs, nothing, nothing)
     ramps, ramp_costs = _ramps(bins, len(of_bins.sizes) + len(nothing), least_rows)
     owners = bins.owners[ramps.ends[:, 0]]
     middles = VARIANTS * (ramps.ends.sum(axis=1) // 2) + NEGATED
+    below_middles = bins.weights.cumsum() - bins.weights / 2
     of_ramps = Tests(
         features=owners,
         topics=2 * owners,
         sizes=np.full(len(owners), SLOPE_SIZE),
         costs=ramp_costs,
+        ridges=pricing.ramp_ridges(np.diff(below_middles[ramps.ends]).ravel() / training.weights.sum()),
         signs=steering.directions[owners],
         opposites=np.full(len(owners), NO_TEST),
         siblings=np.where(np.isfinite(of_bins.costs[middles]), middles, NO_TEST),
     )
-    no_test = ([NO_FEATURE], [NO_FEATURE], [0], [0.0], [0], [NO_TEST], [NO_TEST])
+    no_test = ([NO_FEATURE], [NO_FEATURE], [0], [0.0], [1.0], [0], [NO_TEST], [NO_TEST])
     tests = Tests(*map(np.concatenate, zip(of_bins, written, of_ramps, no_test, strict=True)))
 
     exists = np.isfinite(of_bins.costs[::VARIANTS])
     relevance = relevance_of(training, bins.is_ordered, np.split(exists, bins.firsts[1:])[:-1])
-    costs = pricing.first_use_costs(relevance.doubts, np.bincount(of_bins.topics[::VARIANTS], exists))
+    costs = pricing.first_use_costs(relevance, np.bincount(of_bins.topics[::VARIANTS], exists))
     given = {part.attribute for rule in steering.start for part in (*rule.conditions, rule.slope) if part}
     is_given = [f.index in given or position in steering.required for position, f in enumerate(training.features)]
     costs[np.array(is_given, bool).repeat(2)] = 0  # the user vouches for these
-    return Vocabulary(bins.firsts, bins.is_ordered, np.append(costs, 0), relevance.evidence, tests, ramps)
+    return Vocabulary(bins.firsts, bins.is_ordered, np.append(costs, 0), relevance, tests, ramps)
 
 
 def in_order(lines: Array) -> Array:
