@@ -1,7 +1,6 @@
 """Numbers and counts in Weka, and all that a model holds, in Java."""
 
 import re
-import sys
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from typed_models import CASES, many_labels, new_rows, quietly, table, typed
 
 from pyweka_moea import InputError, load
 from pyweka_moea.formats.saving import save_table
-from pyweka_moea.learners.registry import parse_learner
+from pyweka_moea.learners.registry import learn, parse_learner
 from pyweka_moea.weka.classifiers import java_classifier
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java, java_errors
@@ -39,6 +38,18 @@ def test_java_predicts_as_python_does(family, form):
     assert model_size(classifier) == (model.n_rules, model.n_conditions)
     opened = read_weka_model(weka_model_bytes(model, parse_learner("scorecard"), table(family)), "m.model").model_
     assert list(quietly(opened.predict, rows)) == pytest.approx(list(quietly(model.predict, rows)), nan_ok=True)
+
+
+@pytest.mark.parametrize("learner", ["scorecard", "rulelist"])
+@pytest.mark.parametrize(("name", "options"), [("auto-mpg", ""), ("claims", "--exposure years")])
+def test_a_numeric_class_trains_in_weka_as_in_python(learner, name, options):
+    data = load(arff(name)).take(slice(400))
+    settings = parse_learner(f"{learner} --effort 0.05 --max-conditions 6 --validation 0 --seed 3 {options}")
+    classifier, instances = java_classifier(settings), to_instances(data)
+    classifier.buildClassifier(instances)
+    model = learn(data, settings).model_
+    assert model.n_conditions > 0 and classifier.toString().strip() == str(model)
+    np.testing.assert_allclose([classifier.classifyInstance(row) for row in instances], model.predict(data), rtol=1e-12)
 
 
 def test_a_number_is_predicted_in_plain_java(tmp_path):
@@ -75,8 +86,15 @@ def test_what_weka_cannot_hold_is_refused():
         java_classifier("hider").buildClassifier(to_instances(table("normal")))
 
 
-def test_debug_info_says_what_was_learnt():
-    command = ("weka.classifiers.rules.Hider", "-t", arff("iris"), "-no-cv", "-generations", "2", "-output-debug-info")
-    output = plain_weka(*command, jars=[JAR], PYWEKA_MOEA_PYTHON=sys.executable)
-    assert re.search(r"Hider .*-generations 2.*: \d+ rules and \d+ conditions from 150 rows", output)
-    assert "does not apply" in plain_weka(*command, "-num-decimal-places", "4", jars=[JAR])
+def test_wekas_general_options_work_or_are_refused():
+    classifier, system = java_classifier("hider --generations 2"), java("java.lang.System")
+    with pytest.raises(InputError, match="does not apply"), java_errors("hider"):
+        classifier.setOptions(["-num-decimal-places", "4"])
+    classifier.setOptions(["-generations", "2", "-output-debug-info"])
+    usual, said = system.err, java("java.io.ByteArrayOutputStream")()
+    system.setErr(java("java.io.PrintStream")(said))
+    try:
+        classifier.buildClassifier(to_instances(load(arff("iris"))))
+    finally:
+        system.setErr(usual)
+    assert re.search(r"Hider .*-generations 2.*: \d+ rules and \d+ conditions from 150 rows", str(said.toString()))
