@@ -349,6 +349,7 @@ def test_show_sets_stores_and_exports_a_threshold(cli, tmp_path):
     assert_refused(cli("show", model, "--recall", "0.9", "--cost", "2"), "not allowed with")
     assert_refused(cli("show", model, "--positive", "tested_negative"), "--positive needs")
     assert_refused(cli("show", model, "--sql", "-o", tmp_path / "model.sql"), "redirect")
+    assert_refused(cli("show", model, "-o", tmp_path / "m.model"), "only fit writes")
 
 
 def test_show_exports_reasons_in_the_users_wording(cli, tmp_path):

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import arff
 from test_weka import plain_weka
@@ -59,6 +60,14 @@ def test_a_number_is_predicted_in_plain_java(tmp_path):
     command = ("weka.classifiers.rules.Scorecard", "-l", tmp_path / "m.model", "-T", tmp_path / "t.arff")
     error = re.search(r"Mean absolute error +(\S+)", plain_weka(*command, jars=[JAR], PATH=""))
     assert float(error[1]) == pytest.approx(np.abs(model.predict(data) - data.columns[-1]).mean(), abs=1e-4)
+
+
+def test_wekas_model_of_a_number_predicts_with_no_range(cli, tmp_path):
+    cli("fit", arff("auto-mpg"), "-l", "ZeroR", "-o", tmp_path / "m.model")
+    assert cli("predict", tmp_path / "m.model", arff("auto-mpg"), "-o", tmp_path / "p.csv").status == 0
+    predicted = pd.read_csv(tmp_path / "p.csv")
+    assert predicted.columns[-1] == "predicted"
+    np.testing.assert_allclose(predicted["predicted"], predicted["mpg"].mean())
 
 
 def test_a_model_file_remembers_the_codes_for_a_missing_value(cli, tmp_path):

@@ -36,7 +36,7 @@ def _numbers(model: Model, rows: Dataset, arguments: Namespace) -> Iterator[tupl
         warn(f"{rows.source}: there is no column {schema.span.name!r}, so only the rate is given, and no count")
     elif "predicted" not in family.output_names and not schema.horizons:
         yield "predicted", model.predict(rows)
-    yield from zip(family.output_names, model.distribution(rows).T, strict=True)
+    yield from zip(family.output_names, model.distribution(rows).T, strict=False)  # Weka names no range
 
 
 def _new_columns(model: Model, rows: Dataset, arguments: Namespace, wording: dict[str, str]) -> Iterator[Typed]:

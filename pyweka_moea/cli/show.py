@@ -54,6 +54,8 @@ def run(arguments: Namespace) -> None:
     if arguments.output:
         if Path(arguments.output).suffix.lower() in (".sql", ".pmml", ".xml"):
             raise InputError(f"-o saves the model as JSON; for SQL or PMML, redirect the output: > {arguments.output}")
+        if Path(arguments.output).suffix.lower() == ".model":
+            raise InputError(f"-o saves the model as JSON; only fit writes a Weka model such as {arguments.output}")
         check_writable(arguments.output)
     front = read_front(arguments)
     text = _text(front, arguments)

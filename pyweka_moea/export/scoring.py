@@ -182,7 +182,8 @@ class Scoring:
 
     def worded_reasons(self, wording: Mapping[str, str] | None) -> dict[str, Reason]:
         if not self.has_reasons:
-            raise InputError(f"reasons need a scorecard with one total, and this is a model of the form {self.form!r}")
+            kind = f"the form {self.form!r}" if self.is_list else "a total for each class"
+            raise InputError(f"reasons need a scorecard with one total, and this model has {kind}")
         return worded(self.schema, self.reasons, wording)
 
     def head_start(self, label: int, other: int) -> float:

@@ -38,6 +38,14 @@ def weka_model_bytes(model: Model, settings: Any, data: Dataset) -> bytes:
     return model_bytes(classifier, replace(data, attributes=attributes))
 
 
+class _Number(Normal):
+    """Weka predicts a number with no range, whose ends are then unknown and go unnamed."""
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return super().output_names[:1]
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class WekaModel(Model):
     """A trained Weka classifier. It prints and predicts; its rules and training figures are closed to us."""
@@ -119,6 +127,7 @@ class WekaModel(Model):
         """It predicts, though its training figures are unknown."""
 
     with_outcomes = check = _arithmetic = scoring = explain = to_frame = to_sql = to_pmml = refuse
+    bins = reasons = rescaled = refuse
 
 
 class WekaFront(Front):
@@ -154,7 +163,7 @@ def read_weka_model(content: bytes, source: str) -> Front:
             f"{source}: the model's class {target.name!r} is {target.kind}, and must be nominal or numeric"
         )
     inputs = tuple(attribute for attribute in table.attributes if attribute is not target)
-    family = None if target.is_coded else Normal()
+    family = None if target.is_coded else _Number()
     schema = Schema(inputs, target, tuple(range(len(target.values))), family=family.NAME if family else Classes.NAME)
     model = WekaModel(
         schema, (), fitted_family=family, classifier=classifier, class_index=table.class_index, source=source
