@@ -15,7 +15,7 @@ from pyweka_moea.metrics.figures import figures_of
 from pyweka_moea.metrics.intervals import wilson_interval
 
 LEARNERS = ("scorecard", "risklist")
-SAMPLES = {300: 10, 1000: 8, 3000: 6}  # how many are drawn of each size, from each table
+SAMPLES = {300: 6, 1000: 4, 3000: 3}  # how many are drawn of each size, from each table
 MOST_NEW_ROWS = 10_000
 FEWEST_BAND_ROWS = 30  # new ones, by which to judge a band
 
@@ -98,16 +98,19 @@ def risk_record(learner, sample, new):
     return record | {"stated recall": front.held_out_["recall"]}
 
 
-def risks(folder):
-    """The risk nine. Slopes and widths are medians, and the rest are means; CPU is with validation over without."""
+def risks(folder, learner):
+    """Slopes and widths are medians, and the rest are means; CPU is with validation over without."""
     records = [
-        {"learner": learner, "rows": n_rows} | risk_record(learner, *split(table(path), n_rows, seed))
-        for learner in LEARNERS
+        {"rows": n_rows} | risk_record(learner, *split(table(path), n_rows, seed))
         for path in paths(folder, RISK_NINE)
         for n_rows, n_samples in SAMPLES.items()
         for seed in range(n_samples * (len(table(path)) >= n_rows + 1000))
     ]
-    groups = pd.DataFrame(records).groupby(["learner", "rows"], sort=False)
+    groups = (
+        pd.DataFrame(records)
+        .reindex(columns=sorted({"covers", "widths", "doubled flagged"}.union(*records)))
+        .groupby("rows")
+    )
 
     def pooled(name, summary):
         return groups[name].agg(lambda lists: summary(lists.explode().dropna().astype(float)))
@@ -128,6 +131,16 @@ def risks(folder):
         "CPU": groups["seconds"].sum() / groups["plain seconds"].sum(),
     }
     show(pd.DataFrame(bands), 3)
+
+
+def cards(folder):
+    """Scorecards on the risk nine."""
+    risks(folder, "scorecard")
+
+
+def lists(folder):
+    """Risk lists on the risk nine."""
+    risks(folder, "risklist")
 
 
 def simulated(n_rows, seed, strength):
@@ -201,4 +214,4 @@ def outcomes(folder):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", InputWarning)
-    run_parts(__doc__, {"risks": risks, "noise": noise, "large": large, "outcomes": outcomes})
+    run_parts(__doc__, {"cards": cards, "lists": lists, "noise": noise, "large": large, "outcomes": outcomes})

@@ -12,6 +12,7 @@ from pyweka_moea.families.family import Family
 from pyweka_moea.families.objectives.objective import tilted
 from pyweka_moea.metrics.intervals import Interval, differ, ratio
 from pyweka_moea.models.card import Card
+from pyweka_moea.models.held_out import band_centre
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.rule_list import FirstMatch
 
@@ -34,13 +35,15 @@ class Line:
     rule: Rule
     text: str
     label: int  # the class whose rate is given
-    training: Rate  # its interval is round `expected`, and allows for the search
+    training: Rate  # its interval is the one that prints, and allows for the search
     expected: float  # what a list gives the rule's rows, or else their rate in training
     now: Rate
 
     @property
     def is_flagged(self) -> bool:
-        return differ(Interval(self.expected, *self.training[3:]), Interval(*self.now[2:]))
+        return differ(
+            Interval(band_centre(self.expected, self.training.rate), *self.training[3:]), Interval(*self.now[2:])
+        )
 
     def record(self, labels: list[Any]) -> dict[str, Any]:
         own = {"rule": self.number, "conditions": self.text} | ({"class": labels[self.label]} if labels else {})
@@ -87,10 +90,11 @@ def training_sums(model: Model) -> Array | None:
     return next((np.array(rule.counts) for rule in model.rules if rule.counts and not rule.attributes), None)
 
 
-def _rate(family: Family, sums: Array, n_rows: float, worth: float, centre: float | None = None) -> Rate:
+def _rate(family: Family, sums: Array, n_rows: float, worth: float, predicted: float | None = None) -> Rate:
     rows = float(family.rows(sums))
     rate = float(family.observed(sums))
-    ends = () if math.isnan(rate) else family.interval(rate if centre is None else centre, sums, worth)
+    centre = rate if predicted is None else band_centre(predicted, rate)
+    ends = () if math.isnan(rate) else family.interval(centre, sums, worth)
     return Rate(rows, ratio(rows, n_rows), rate, *ends)
 
 

@@ -33,7 +33,7 @@ from pyweka_moea.search.encoding.roles import Question, Roles
 SLOPE_DOUBT = 0.3  # the standard deviation, about 1, of the calibration slope before any held-out row is seen
 LEAST_SHRINKAGE = 0.2  # so that rows keep their order
 WIDENINGS = (0.5, 4.0)
-INFLATION = 2.5  # the least round factor at which searched bands' intervals held nine times in ten at every size
+INFLATION = 2.5  # on public risk tables, bands' intervals then hold over nine times in ten, at under twice the width
 GAIN_STEPS = 50
 Positions = tuple[int, ...]  # of one model in each fold's front
 

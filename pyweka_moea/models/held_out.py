@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, structs
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.family import Outcomes
 from pyweka_moea.metrics.figures import beats_base_rate, figures_of
-from pyweka_moea.metrics.intervals import wilson_interval
+from pyweka_moea.metrics.intervals import ratio, wilson_interval
 from pyweka_moea.metrics.names import AT, describe, with_interval
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -18,6 +18,7 @@ Figures = dict[str, float | None]  # named as in `metrics`; None where undefined
 NO_FIGURES = "This model has no held-out figures, so all that it shows is from its training rows."
 NO_BETTER = "On held-out rows this model is no better than the base rate, beyond what chance could give."
 STORED_DIGITS = 5
+OBSERVED_SHARE = 0.25
 LEADING_NAMES = (
     *("roc_area", "log_loss", "r2", "rmse", "range_coverage", "deviance_explained", "deviance", "concordance"),
     "calibration_slope",
@@ -101,10 +102,15 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         return lines if is_better else [*lines, NO_BETTER]
 
 
-def band_interval(risk: float, rows: float, held_out: HeldOut | None) -> tuple[float, float]:
+def band_centre(predicted: float, observed: float) -> float:
+    """The middle of a band's interval. One shrinkage serves all bands, and is too much for some."""
+    return predicted if math.isnan(observed) else predicted + OBSERVED_SHARE * (observed - predicted)
+
+
+def band_interval(risk: float, hits: float, rows: float, held_out: HeldOut | None) -> tuple[float, float]:
     """Where a band's rate on new rows should lie, given the model's risk for it and its independent training rows.
 
     The search chose the band because its rate was extreme, so its rows are worth fewer than they number.
     """
     evidence = rows / (held_out.inflation if held_out else 1.0)
-    return wilson_interval(risk * evidence, evidence)
+    return wilson_interval(band_centre(risk, ratio(hits, rows)) * evidence, evidence)

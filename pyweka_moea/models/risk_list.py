@@ -52,8 +52,8 @@ class RiskList(RuleList):
 
     def interval(self, position: int) -> tuple[float, float]:
         """Where the rule's rate on new rows should lie."""
-        risk = float(self.risks[position, self._subject(position)])
-        return band_interval(risk, sum(self.rules[position].counts), self.held_out)
+        counts, label = self.rules[position].counts, self._subject(position)
+        return band_interval(float(self.risks[position, label]), counts[label], sum(counts), self.held_out)
 
     def _record(self, position: int) -> dict[str, Any]:
         counts, label = self.rules[position].counts, self._subject(position)
