@@ -51,7 +51,7 @@ class Results(Record):
             from pyweka_moea.formats.frames import from_table
 
             records = kind.records(comparison) if table else report_records(comparison)
-            save_table(from_table(pd.DataFrame(records)), path)
+            save_table(from_table(pd.DataFrame(records), keep_text=True), path)
         else:
             blocks = [kind.table(comparison)] if table else report_blocks(record, comparison, style == "html")
             write_text(path, render(blocks, style))

@@ -249,14 +249,14 @@ def _target_name(series: Any, otherwise: str, taken: Sequence[str]) -> str:
 
 def _from_numbers(y: Any, taken: Sequence[str]) -> Typed:
     series = _as_series(y)
-    attribute, column = _column(series, _target_name(series, "target", taken), widen=True)
+    attribute, column = _column(series, _target_name(series, "y", taken), widen=True)
     numeric = as_remembered(Attribute(attribute.name, "numeric"), series)
     if attribute.kind == "date":
-        raise InputError("y holds dates, and must hold numbers")
+        raise InputError("y must hold numbers, not dates")
     try:
         return numeric, converted("y", attribute, column, numeric) if attribute.is_coded else column
     except InputError as error:
-        raise InputError(str(error).replace("and was numeric in training", "which is not a number")) from None
+        raise InputError(str(error).replace("and was numeric in training", "and must hold numbers")) from None
 
 
 def from_xy(

@@ -11,7 +11,7 @@ import pyarrow
 from pyweka_moea import limits
 from pyweka_moea.data import spellings
 from pyweka_moea.data.dataset import MISSING, Attribute, Dataset, distinct_names
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, no_notes
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.cell_columns import CellColumn, witness_among
 from pyweka_moea.formats.kinds import note_date_serials, with_target
@@ -77,9 +77,10 @@ class GridTable:
         """Refuse too long a table before it fills the memory. Blank lines are no rows, so it takes a dry run."""
         if self.count_lines() > min(limits.MAX_ROWS, limits.MAX_CELLS // width):
             n_rows = 0
-            for block in self.read(False).blocks:
-                n_rows += len(block.lines)
-                limits.check_table(self.origin.source, n_rows, width)
+            with no_notes():
+                for block in self.read(False).blocks:
+                    n_rows += len(block.lines)
+                    limits.check_table(self.origin.source, n_rows, width)
 
     def parts(self, with_kinds: bool) -> Iterator[tuple[Dataset, list[Column]]]:
         """Unless they are wanted `with_kinds`, columns of text that nothing names are only passed on."""
@@ -107,8 +108,9 @@ class GridTable:
     def _witness(self, index: int) -> list[str]:
         """A cell from anywhere in a column that shows how to read 1,234 or 01/02/2024, so that all blocks agree."""
         if index not in self._witnesses:
-            found = (witness_among(block.columns[index]) for block in self.read(False).blocks)
-            self._witnesses[index] = next(filter(None, found), [])
+            with no_notes():
+                found = (witness_among(block.columns[index]) for block in self.read(False).blocks)
+                self._witnesses[index] = next(filter(None, found), [])
         return self._witnesses[index]
 
     def _columns(self, grid: Grid, block: Block, witness: Callable[[int], list[str]]) -> list[CellColumn]:

@@ -13,7 +13,7 @@ from pyweka_moea.data import spellings
 from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
 from pyweka_moea.data.units import DURATION, has_zone, iso_text, value_text
 from pyweka_moea.data.values import number_text
-from pyweka_moea.errors import warn
+from pyweka_moea.errors import InputError, warn
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.arrow import Cells
 
@@ -128,7 +128,10 @@ class Stack:
         block = {(False, c.attribute.name): c for c in given} | {(True, c.attribute.name): c for c in added}
         for key, column in block.items():
             self._merged.setdefault(key, _Merged(column)).add(column)
-        pickle.dump((block, weights), self._file, pickle.HIGHEST_PROTOCOL)
+        try:
+            pickle.dump((block, weights), self._file, pickle.HIGHEST_PROTOCOL)
+        except OSError as error:
+            raise InputError(f"{tempfile.gettempdir()}: cannot write: {error.strerror}; TMPDIR names another") from None
         self._n_blocks += 1
         self.n_rows += len(weights)
         self.has_weights |= bool(np.any(weights != 1))

@@ -33,11 +33,7 @@ def _with_last(data: Dataset, name: str, column: Array) -> Dataset:
 
 def with_numbers(X: Any, y: Any, sample_weight: Any = None, widen: bool = True) -> Dataset:
     """The target is last."""
-    name = getattr(y, "name", None)
-    values = _numbers(y, "y")
-    return _with_last(
-        _inputs(X, len(values), sample_weight, widen), name if name and isinstance(name, str) else "y", values
-    )
+    return from_xy(X, y, sample_weight, widen, numeric_target=True)[0]
 
 
 def _events_and_times(y: Any) -> dict[str, Array]:
