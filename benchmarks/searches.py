@@ -1,6 +1,7 @@
 """The searches for voting rules beside each other, and beside pymoo's, on the first paper's six sets."""
 
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,15 @@ from pymoo.optimize import minimize
 from sklearn.model_selection import train_test_split
 
 from pyweka_moea import RuleProblem, VotingRulesClassifier
-from pyweka_moea.learners.papers.voting.settings import ALGORITHMS
+from pyweka_moea.learners.papers.voting.evolution import evolved
+from pyweka_moea.learners.papers.voting.learn import posed
+from pyweka_moea.learners.papers.voting.settings import EVOLUTIONARY, VotingSettings
 from pyweka_moea.learners.registry import warm_up
 
 POPULATION = 50
 SEEDS = range(1, 11)
-SHORT_GENERATIONS = {"moead": 200, "mode": 500}  # pymoo would take most of a day at the paper's 20,000
+PAPERS_RULES = (2, 7, 2, 14, 10, 15)
+SHORT_GENERATIONS = {"moead": 100, "mode": 300}  # pymoo would take most of a day at the paper's 20,000
 
 
 class ScaledTchebycheff(Tchebicheff):
@@ -62,9 +66,9 @@ def at_the_papers_budget(folder):
         X, y = table(path).to_pandas()
         for seed in SEEDS:
             X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=seed)
-            for algorithm in ALGORITHMS:
+            for algorithm in EVOLUTIONARY:
                 warm_up(algorithm)
-                learner = VotingRulesClassifier(algorithm=algorithm, pick="best", random_state=seed, n_jobs=1)
+                learner = VotingRulesClassifier(algorithm=algorithm, random_state=seed)
                 _, seconds = _timed(learner.fit, X_train, y_train)
                 figures = {"hypervolume": learner.hypervolume_[-1], "held-out %": 100 * learner.score(X_test, y_test)}
                 rows.append({"data": path.stem, "search": algorithm, "CPU seconds": seconds} | figures)
@@ -72,32 +76,42 @@ def at_the_papers_budget(folder):
         _means(rows, values, digits)
 
 
-def _by_pymoo(X, y, name, label, seed):
+def _by_pymoo(data, name, label, seed):
     """The hypervolume of all that it evaluated, which is at least that of what it returns."""
-    problem = RuleProblem(X, y)
-    result = minimize(problem, PEERS[name][label](), ("n_eval", POPULATION * (SHORT_GENERATIONS[name] + 1)), seed=seed)
-    return problem.to_classifier(result.X).hypervolume_.max()
+    problem = RuleProblem(*data.to_pandas())
+    budget = ("n_eval", POPULATION * (SHORT_GENERATIONS[name] + 1))
+    result, seconds = _timed(partial(minimize, problem, PEERS[name][label](), budget, seed=seed))
+    return problem.to_classifier(result.X).hypervolume_.max(), seconds
 
 
-def _by_us(X, y, algorithm, seed):
-    learner = VotingRulesClassifier(algorithm=algorithm, generations=SHORT_GENERATIONS[algorithm], random_state=seed)
-    return learner.fit(X, y).hypervolume_[-1]
+def _by_us(data, name, seed):
+    warm_up(name)
+    settings = VotingSettings(algorithm=name, generations=SHORT_GENERATIONS[name])
+    decoder, objective = posed(data, settings)
+    (_, volumes), seconds = _timed(evolved, decoder, settings, objective, np.random.default_rng(seed))
+    return volumes[-1], seconds
 
 
 def against_pymoo(folder):
-    """Equal evaluations, on all the rows. Means of ten seeds; the times include encoding and building the models."""
+    """Equal evaluations, on all the rows. Means of five seeds. The times are of the search alone."""
     rows = []
     for path in paths(folder, PAPER_SIX):
-        X, y = table(path).to_pandas()
-        for seed in SEEDS:
+        for seed in SEEDS[:5]:
             for name, peers in PEERS.items():
-                warm_up(name)
-                runs = {name: _timed(_by_us, X, y, name, seed)}
-                runs |= {label: _timed(_by_pymoo, X, y, name, label, seed) for label in peers}
+                runs = {name: _by_us(table(path), name, seed)}
+                runs |= {label: _by_pymoo(table(path), name, label, seed) for label in peers}
                 for search, (volume, seconds) in runs.items():
                     rows.append({"data": path.stem, "search": search, "hypervolume": volume, "CPU seconds": seconds})
     for values in ("hypervolume", "CPU seconds"):
-        _means(rows, values, 3)
+        _means(rows, values, 4)
+
+
+def memetic(folder):
+    """Training accuracy within the paper's number of rules. Medians of ten seeds."""
+    for path, n_rules in zip(paths(folder, PAPER_SIX), PAPERS_RULES, strict=True):
+        fits = [VotingRulesClassifier(random_state=seed).fit(*table(path).to_pandas()) for seed in SEEDS]
+        accuracies = [fitted.choose(max_rules=n_rules).model_.training_accuracy for fitted in fits]
+        print(f"{path.stem}, {n_rules} rules: {100 * np.median(accuracies):.2f} %")
 
 
 def evaluations(folder):
@@ -110,4 +124,4 @@ def evaluations(folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {part.__name__: part for part in (evaluations, against_pymoo, at_the_papers_budget)})
+    run_parts(__doc__, {part.__name__: part for part in (evaluations, against_pymoo, at_the_papers_budget, memetic)})
