@@ -119,7 +119,7 @@ def test_a_python_error_reaches_the_caller_with_its_message(monkeypatch):
     instances = to_instances(load(arff("car")))
     with pytest.raises(InputError, match="at least the number of classes"), java_errors("car"):
         java_classifier("enora --max-rules 2").buildClassifier(instances)
-    monkeypatch.setattr(serve, "learn", lambda *_: 1 / 0)
+    monkeypatch.setattr(serve, "learn", lambda *_, **__: 1 / 0)
     with pytest.raises(Exception, match="ZeroDivisionError: division by zero"):
         java_classifier("hider").buildClassifier(instances)
 

@@ -140,7 +140,7 @@ class WekaFront(Front):
     choose = json_text = _refuse
     measure = property(_refuse)  # type: ignore[assignment]
 
-    def __str__(self) -> str:
+    def text(self, whole: bool = False, every_total: bool = False) -> str:
         return str(self.model_)
 
 
