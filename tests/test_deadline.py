@@ -24,9 +24,9 @@ def until_halted(halt):
     raise AssertionError("never halted")
 
 
-def test_the_limit_of_the_whole_fit_ends_a_search_with_time_of_its_own():
-    with limited_to(0.05):
-        assert len(run_rounds(lambda _: [until_halted] * 3, Archive(0, 9), StopRule(99, 99, 3600), 2)) == 1
+def test_the_limit_of_the_whole_fit_ends_its_search():
+    with limited_to(0.05), limited_to(3600):
+        assert len(run_rounds(lambda _: [until_halted] * 3, Archive(0, 9), StopRule(99, 99), 2)) == 1
         assert haltable(until_halted).size == 1
     assert not time_is_up()
 

@@ -13,7 +13,7 @@ from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.structure.profile import Profile
+from pyweka_moea.structure.profile import Profile, tenths
 
 M = TypeVar("M", bound=Model)
 MOST_PROFILED_CLASSES = 30  # with more, a profile counts only rows
@@ -56,6 +56,8 @@ def with_profiles(models: Sequence[M], data: Dataset, outcomes: Outcomes) -> lis
         family = Classes(1)
         outcomes = Outcomes(np.zeros(len(outcomes), int), outcomes.weights)
     columns, _ = schema.columns(data, sorted(bounds))
+    for index, cuts in tenths(schema.attributes, columns, outcomes.weights).items():
+        bounds[index].update(cuts)
     profiles = {i: Profile.of(schema.attributes[i], columns[i], bounds[i], family, outcomes) for i in sorted(bounds)}
     schema = replace(schema, profiles=profiles)
     return [replace(model, schema=schema) for model in models]

@@ -12,7 +12,7 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.threads import TaskThreads, limited_to, thread_count, time_is_up
+from pyweka_moea.search.threads import TaskThreads, thread_count, time_is_up
 
 Task = Callable[[Array], Candidate]  # its argument is a flag that kernels poll: non-zero means stop now
 
@@ -21,13 +21,10 @@ Task = Callable[[Array], Candidate]  # its argument is a flag that kernels poll:
 class StopRule:
     most_rounds: int
     patience: int  # rounds in which the front does not move
-    time_limit: float | None = None
 
     @classmethod
-    def scaled(cls, rounds: int, patience: int, effort: float, time_limit: float | None, share: float) -> "StopRule":
-        """The rule for a search that gets a share of the effort and time that the user allows."""
-        scale = effort * share
-        return cls(max(2, round(rounds * scale)), max(2, round(patience * scale)), time_limit and time_limit * share)
+    def scaled(cls, rounds: int, patience: int, effort: float) -> "StopRule":
+        return cls(max(2, round(rounds * effort)), max(2, round(patience * effort)))
 
 
 def run_rounds(propose: Callable[[int], list[Task]], archive: Archive, stop: StopRule, n_jobs: int | None) -> Array:
@@ -35,7 +32,6 @@ def run_rounds(propose: Callable[[int], list[Task]], archive: Archive, stop: Sto
     volumes = []
     last_move = 0
     with (
-        limited_to(stop.time_limit),
         TaskThreads(thread_count(n_jobs)) as threads,
         progress.bar("searching", stop.most_rounds) as report,
     ):

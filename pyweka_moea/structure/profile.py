@@ -1,7 +1,8 @@
 """How an attribute's training rows were spread, in cells that no model of the front cuts through."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -15,15 +16,30 @@ TENTHS = np.arange(1, 10) / 10
 MOST_SORTED_ROWS = 20_000  # the tenths of a longer column are those of a sample, taken by rank
 
 
-def _tenths(values: Array, weights: Array) -> Array:
-    """Round numbers between the values, so that no row's own value need be stored."""
+def _is_plain(attribute: Attribute, column: Array) -> Array:
+    return np.isfinite(column) & ~np.isin(column, attribute.special)
+
+
+def _gaps_at_tenths(attribute: Attribute, column: Array, weights: Array) -> Array:
+    """`[below or above, tenth]`: the neighbouring values."""
+    if attribute.is_coded or not (is_plain := _is_plain(attribute, column)).any():
+        return np.zeros((2, 0))
+    values = column[is_plain]
+    weights = weights[is_plain]
     if len(values) > MOST_SORTED_ROWS:
         values = np.sort(values)[:: len(values) // MOST_SORTED_ROWS]
         weights = np.ones(len(values))
     distinct = np.unique(values)
     above = np.unique(np.searchsorted(distinct, weighted_quantiles(values, weights, TENTHS), side="right"))
     above = above[above < len(distinct)]
-    return round_threshold(distinct[above - 1], distinct[above]) if len(above) else np.zeros(0)
+    return distinct[np.array([above - 1, above])]
+
+
+def tenths(attributes: Sequence[Attribute], columns: dict[int, Array], weights: Array) -> dict[int, list[float]]:
+    """Round numbers between each column's values, so that no row's own need be stored. One call rounds them all."""
+    gaps = {index: _gaps_at_tenths(attributes[index], column, weights) for index, column in columns.items()}
+    cuts = iter(round_threshold(*np.hstack([np.zeros((2, 0)), *gaps.values()])).tolist())
+    return {index: list(islice(cuts, own.shape[1])) for index, own in gaps.items()}
 
 
 @dataclass(frozen=True)
@@ -37,12 +53,11 @@ class Profile:
 
     @classmethod
     def of(cls, attribute: Attribute, column: Array, bounds: Iterable[float], family: Family, rows: Outcomes) -> Self:
-        """A number is cut at these bounds, and at its tenths, by which to tell later whether it has drifted."""
+        """A number is cut at these bounds: the rules', and its `tenths`, by which to tell later whether it drifts."""
         cuts, is_whole, is_flag = [], False, False
         if not attribute.is_coded:
-            is_plain = np.isfinite(column) & ~np.isin(column, attribute.special)
-            values = column[is_plain]
-            cuts = sorted({*bounds, *(_tenths(values, rows.weights[is_plain]).tolist() if len(values) else ())})
+            values = column[_is_plain(attribute, column)]
+            cuts = sorted(bounds)
             is_whole = attribute.kind == "numeric" and not attribute.unit and bool((values == np.floor(values)).all())
             is_flag = is_whole and len(values) > 0 and values.min() == 0 and values.max() == 1
         profile = cls(tuple(cuts))

@@ -24,6 +24,9 @@ from pyweka_moea.search.encoding.training import Training
 
 HALF_PRICE_ROWS = 20  # on few rows, even a true rule cannot repay its whole description
 NOISIEST_RATE = 0.1  # of errors; above it, the price that description length sets would stall the search
+LEAST_THRIFT = 0.06
+FULL_WORK_SIZE = 70
+FULL_WORK_ROWS = 8000
 
 
 class ClassListProblem(ListProblem):
@@ -101,6 +104,10 @@ class DecisionProblem(ClassListProblem):
         if not self.searched_objective.IS_LINEAR and np.ptp(labels := self._labels(solution.genome)):
             gain = self.searched_objective.gain(self.costs, confusion_of(solution.sums * self.class_weights, labels))
         return ListScoring(LABELS, np.ascontiguousarray(gain.T * self.class_weights), self.mistake_costs, self.prior)
+
+    def thrift(self, size: int) -> float:
+        """A short list on a short table is soon found, and a longer search only fits the noise better."""
+        return min(1.0, LEAST_THRIFT + size / FULL_WORK_SIZE + len(self.rows.weights) / FULL_WORK_ROWS)
 
     def _predictions(self, sums: Array, labels: Array) -> Array:
         return self.one_hot[labels]

@@ -116,6 +116,10 @@ class ListProblem(ABC):
         """Of two lists with one size and one loss, that with less of this is kept."""
         return 0.0
 
+    def thrift(self, size: int) -> float:
+        """The fraction of the usual work that a round needs, while the favourite has so many conditions."""
+        return 1.0
+
     @abstractmethod
     def _default(self) -> tuple[Array, Array]:
         """The labels and sums of a genome with no rules."""

@@ -86,13 +86,14 @@ class RuleListSearch:
             self.archive.offer(problem.blank)
         # Effort goes half to more rounds and half to longer ones, so that it acts at every value.
         self.task_effort = settings.effort**0.5
+        self.thrift = 1.0
         self.cap_phase = generator.random()
 
     def run(self) -> Array:
         """Fill the archive. Returns the hypervolume after each round."""
         if self.problem.is_trivial:
             return np.array([self.archive.hypervolume()])
-        stop = StopRule.scaled(ROUNDS, PATIENCE, self.task_effort, None, 1.0)
+        stop = StopRule.scaled(ROUNDS, PATIENCE, self.task_effort)
         volumes = run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
         if not time_is_up():
             volumes[-1] = run_rounds(self.fill_gaps, self.archive, StopRule(1, 1), self.settings.n_jobs)[0]
@@ -105,7 +106,8 @@ class RuleListSearch:
         """The front so far, the fair price of a condition, and a round's work."""
         favourite = self.favourite()
         rows = self.problem.rows
-        work = ROUND_NANOSECONDS * max(1, favourite.size / USUAL_SIZE) ** 0.5
+        self.thrift = self.problem.thrift(favourite.size)
+        work = self.thrift * ROUND_NANOSECONDS * max(1, favourite.size / USUAL_SIZE) ** 0.5
         least = NANOSECONDS_PER_CELL * rows.codes.size + NANOSECONDS_PER_CODE * int(rows.first_code[-1])
         work = self.task_effort * max(work, least)
         return self.archive.front() or [self.problem.blank], self.problem.price(favourite), work
@@ -159,7 +161,7 @@ class RuleListSearch:
         start = parent.genome
         scoring = self.problem.scoring(parent)
         choice = generator.random()
-        steps = STEPS_PER_RULE * self.task_effort * (len(start.rules) + SPARE_RULES)
+        steps = STEPS_PER_RULE * self.thrift * self.task_effort * (len(start.rules) + SPARE_RULES)
         schedule = Schedule(price, cap, overshoot, generator.random(), 2 + int(steps), work)
         stages = [(scoring, schedule)]
         if (may_restart and choice < FRESH_FRACTION + CUT_FRACTION) or not len(start.rules):

@@ -101,7 +101,7 @@ class MemeticSearch:
     def run(self) -> Array:
         """Returns the hypervolume after each round."""
         effort = self.settings.effort
-        stop = StopRule(max(2, round(ROUNDS * effort)), max(2, round(PATIENCE * effort)))
+        stop = StopRule.scaled(ROUNDS, PATIENCE, effort)
         return run_rounds(self.propose, self.archive, stop, self.settings.n_jobs)
 
     def subproblems(self, round_number: int) -> tuple[list[int], float]:
