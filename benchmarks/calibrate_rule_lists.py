@@ -1,4 +1,4 @@
-"""What the rule-list search's work counters cost on this machine, beside the figures in learners/rulelist/work.py.
+"""What the rule-list search's work counters cost on this machine, beside the figures in learners/lists/state.py.
 
 Each annealing task of a default fit is timed, and the counters are fitted to those times with equal weight on each
 task's relative error. Only the ratios between the figures matter; changing them changes results.

@@ -8,7 +8,9 @@ import pytest
 from helpers import dataset, mixed_table
 
 from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
+from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.learners.lists import rows as rows_module
+from pyweka_moea.learners.lists.bands import BandProblem
 from pyweka_moea.learners.lists.best_clause import ANY, ClauseRequest, best_clause, gain_bound
 from pyweka_moea.learners.lists.classes import class_problem
 from pyweka_moea.learners.lists.conditions import (
@@ -25,7 +27,7 @@ from pyweka_moea.learners.lists.conditions import (
 from pyweka_moea.learners.lists.fitting import Aim, fit_rule, new_workspace
 from pyweka_moea.learners.lists.placing import best_place
 from pyweka_moea.learners.lists.problem import Solution
-from pyweka_moea.learners.lists.scoring import LABELS
+from pyweka_moea.learners.lists.scoring import LABELS, MEANS, RATES
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.lists.state import (
     NOWHERE,
@@ -40,7 +42,9 @@ from pyweka_moea.learners.lists.state import (
 from pyweka_moea.learners.steering import steered_training
 from pyweka_moea.search.encoding.training import prepare
 
-every_case = pytest.mark.parametrize(("objective", "seed"), [("accuracy", 0), ("mcc", 1), ("log_loss", 2)])
+every_case = pytest.mark.parametrize(
+    ("objective", "seed"), [("accuracy", 0), ("mcc", 1), ("log_loss", 2), ("normal", 3), ("poisson", 4)]
+)
 
 
 def allows(clause, codes, n_codes):
@@ -72,14 +76,21 @@ class Twin:
         X["height"] = X["height"].round()
         X["planted"] = X["planted"].dt.year
         settings = RuleListSettings(objective=objective, class_weight={"keep": 2.0}, min_coverage=min_coverage)
+        if objective in SCALAR_FAMILIES:
+            settings = RuleListSettings(family=objective, min_coverage=min_coverage)
+            y = pd.Series(self.generator.poisson(y.cat.codes**2).astype(float), name="claims")
         settings.weighting = "counts"
         self.training, steering = steered_training(dataset(X, y, self.generator.random(130) + 1), settings)
-        problem = class_problem(self.training, steering, settings)
+        problem = (class_problem if self.training.schema.has_classes else BandProblem)(
+            self.training, steering, settings
+        )
         blank = problem.blank.genome
         mixed = Solution(blank.genome._replace(labels=np.arange(3)), self.generator.random((3, 3)) * 20, 0.0)
         self.scoring = problem.scoring(mixed)
         self.rows = problem.rows
         self.statistics = self.training.family.statistics(self.training.outcomes)
+        if objective in SCALAR_FAMILIES:
+            self.statistics = np.column_stack([problem.denoised, problem.exposures])
         self.clauses = [all_clauses(f, n, self.rows.is_numeric[f]) for f, n in enumerate(self.rows.n_codes)]
         self.state = new_state(self.rows, self.scoring, problem.limits, 40)
         self.rules = [([], blank.genome.labels[0])]
@@ -104,6 +115,9 @@ class Twin:
         """[rule, column]: the score of one unit of each sum."""
         if self.scoring.kind == LABELS:
             return self.scoring.gain[[label for _, label in rules]]
+        if self.scoring.kind in (MEANS, RATES):
+            means = np.divide(*(self.sums(rules) + self.scoring.prior).T)
+            return np.column_stack([means, -(means**2) / 2] if self.scoring.kind == MEANS else [np.log(means), -means])
         odds = (self.sums(rules) + self.scoring.prior) * self.training.class_weights
         return np.log(odds / odds.sum(axis=1, keepdims=True)) * self.training.class_weights
 
@@ -115,7 +129,7 @@ class Twin:
         rule = [c for f in features for c in self.clauses[f][self.generator.integers(len(self.clauses[f]))]]
         self.state.rules[TRIAL, : len(rule)] = [packed(*map(int, condition)) for condition in rule]
         self.state.size[TRIAL] = len(rule)
-        self.state.label[TRIAL] = self.generator.integers(3)
+        self.state.label[TRIAL] = self.generator.integers(len(self.scoring.prior))
         refresh_cover(self.state, TRIAL)
         return rule, self.state.label[TRIAL]
 

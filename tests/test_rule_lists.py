@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import NASTY, QUICK, arff, mixed_table
+from helpers import FIXTURES, NASTY, QUICK, arff, mixed_table
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix
 
 from pyweka_moea import RuleListClassifier, load
 from pyweka_moea.learners.lists.screening import labels_tell
@@ -103,7 +105,7 @@ def test_sql_predicts_as_the_model_does(learner):
     database = sqlite3.connect(":memory:")
     X.to_sql("t", database)
     for model in fitted.front_:
-        assert [label for (label,) in database.execute(f"SELECT {model.to_sql()} FROM t")] == list(model.predict(X))
+        assert [label for (label,) in database.execute(f"SELECT {model.to_sql(dialect='sqlite')} FROM t")] == list(model.predict(X))
 
 
 def test_effort_acts_at_every_value():
@@ -164,3 +166,54 @@ def test_labels_that_each_tell_a_little_are_told_from_noise():
         assert labels_tell(towns, one_rule, generator.random(3000) < 0.2 + 0.5 * (towns % 2), np.ones(3000))
         assert not labels_tell(towns, one_rule, generator.random(3000) < 0.05, np.ones(3000))
         assert not labels_tell(towns, one_rule, generator.integers(5, size=3000), np.ones(3000))
+
+
+def worst_miss_rate(confusion):
+    return 1 - (confusion.diagonal() / confusion.sum(axis=1)).min()
+
+
+def false_alarms_at_high_recall(confusion):
+    (passed, false_alarms), (missed, found) = confusion
+    return false_alarms / (passed + false_alarms) if found >= 0.9 * (missed + found) else 1 + missed
+
+
+@pytest.mark.parametrize("loss", [worst_miss_rate, false_alarms_at_high_recall])
+def test_a_users_objective_with_a_kink_or_a_step_does_as_well_as_a_tuned_logistic_regression(loss):
+    X, y = load(arff("diabetes")).to_pandas()
+    y = y == "tested_positive"
+    risks = LogisticRegression(max_iter=1000).fit(X, y).predict_proba(X)[:, 1]
+    tuned = min(loss(np.bincount(2 * y + (risks >= cut), minlength=4).reshape(2, 2)) for cut in risks)
+    model = RuleListClassifier(objective=loss, max_conditions=12, pick="best").fit(X, y).model_
+    assert model.training_loss == pytest.approx(loss(confusion_matrix(y, model.predict(X))))
+    assert model.training_loss < tuned + 0.02
+
+
+@pytest.mark.parametrize("learner", ["rulelist", "risklist"])
+def test_a_gap_is_not_written_as_a_bound(learner):
+    folder = FIXTURES / "real-tables"
+    fitted = QUICK[learner](effort=1).fit(*load(folder / "gap-as-bound.csv").to_pandas())
+    below, above, blank = fitted.predict_proba(pd.read_csv(folder / "gap-as-bound-new.csv"))[:, 1]
+    assert below == above < 0.1 < 0.7 < blank
+
+
+@pytest.mark.parametrize("learner", ["rulelist", "risklist"])
+def test_special_codes_are_never_taken_for_amounts(learner):
+    """Risk falls with the months. Of the codes, which lie below them all, one is safe and one is not."""
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"months": np.r_[generator.integers(100, size=600), [-7] * 100, [-8] * 100]})
+    is_risky = X["months"].between(0, 29) | (X["months"] == -8)
+    y = is_risky ^ (generator.random(len(X)) < 0.05)
+    fitted = QUICK[learner](effort=1, special={"months": [-7, -8]}, monotone={"months": -1}).fit(X, y)
+    assert (fitted.predict(X) == is_risky).all()
+    assert fitted.model_.n_conditions == 2
+    assert all(bound >= 0 for m in fitted.front_ for rule in m.rules for c in rule.conditions for bound in c.bounds)
+
+
+def test_a_gap_that_training_lacked_counts_as_the_typical_value_in_every_list():
+    X, y = load(arff("diabetes")).to_pandas()
+    front = QUICK["risklist"]().fit(X, y).front_
+    assert "plas" in str(front[1])
+    for model in front:
+        assert (
+            model.predict_rule(X.assign(plas=np.nan)) == model.predict_rule(X.assign(plas=X["plas"].median()))
+        ).all()

@@ -8,8 +8,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.labels import Accuracy, LabelObjective, Rmse, confusion_of, regrets
 from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS, Objective, smoothed, surprise, tilted
-from pyweka_moea.families.objectives.registry import objective_named
-from pyweka_moea.learners.lists.problem import LIKELIHOOD_FRACTION, ListProblem, Premises, Solution
+from pyweka_moea.families.objectives.registry import UserObjective, objective_named
+from pyweka_moea.learners.lists.problem import LIKELIHOOD_FRACTION, UNLIMITED, ListProblem, Premises, Solution
 from pyweka_moea.learners.lists.scoring import LABELS, PROBABILITIES, ListScoring
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.lists.state import Genome
@@ -24,7 +24,9 @@ from pyweka_moea.search.encoding.training import Training
 
 HALF_PRICE_ROWS = 20  # on few rows, even a true rule cannot repay its whole description
 NOISIEST_RATE = 0.1  # of errors; above it, the price that description length sets would stall the search
-LEAST_THRIFT = 0.06
+RANDOM_COSTS_CHANCE = 0.5
+RANDOM_COSTS_SPREAD = 0.4  # of their logarithms, round the costs that balance the classes
+LEAST_THRIFT = 0.06  # of the usual work in a round; either of the next two earns all of it
 FULL_WORK_SIZE = 70
 FULL_WORK_ROWS = 8000
 
@@ -98,6 +100,7 @@ class DecisionProblem(ClassListProblem):
         self.first_gain = self.searched_objective.gain(self.costs)
         self.mistake_costs = self.class_weights * regrets(self.first_gain).clip(min=1e-9)
         self.one_hot = np.eye(len(self.costs))
+        self.is_rough = isinstance(objective, UserObjective)
 
     def scoring(self, solution: Solution) -> ListScoring:
         gain = self.first_gain
@@ -105,8 +108,18 @@ class DecisionProblem(ClassListProblem):
             gain = self.searched_objective.gain(self.costs, confusion_of(solution.sums * self.class_weights, labels))
         return ListScoring(LABELS, np.ascontiguousarray(gain.T * self.class_weights), self.mistake_costs, self.prior)
 
+    def task_scoring(self, parent: Solution, generator: np.random.Generator) -> ListScoring:
+        """A rough objective's best list is likely to be the best under some costs of mistakes, so tasks try many."""
+        if not self.is_rough or generator.random() > RANDOM_COSTS_CHANCE:
+            return self.scoring(parent)
+        costs = generator.lognormal(0, RANDOM_COSTS_SPREAD, len(self.totals)) / self.totals
+        costs *= self.n_rows / (costs @ self.totals)
+        return ListScoring(LABELS, np.diag(costs), costs, self.prior)
+
     def thrift(self, size: int) -> float:
         """A short list on a short table is soon found, and a longer search only fits the noise better."""
+        if self.is_rough or self.cap < UNLIMITED or len(self.limits.required):  # these make it harder to find
+            return 1.0
         return min(1.0, LEAST_THRIFT + size / FULL_WORK_SIZE + len(self.rows.weights) / FULL_WORK_ROWS)
 
     def _predictions(self, sums: Array, labels: Array) -> Array:

@@ -23,7 +23,7 @@ from pyweka_moea.learners.lists.problem import ListProblem, Premises
 from pyweka_moea.learners.lists.state import Genome, new_state
 from pyweka_moea.learners.lists.tasks import tidied
 from pyweka_moea.learners.lists.tidying import Cuts
-from pyweka_moea.search.archive import Candidate
+from pyweka_moea.search.archive import EQUAL, Candidate
 from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
 from pyweka_moea.search.encoding.training import Feature
 from pyweka_moea.search.threads import TaskThreads
@@ -55,7 +55,9 @@ def _tidied(problem: ListProblem, cuts: Cuts, price: float, candidate: Candidate
     if not len(solution.genome.rules):
         return candidate
     state = new_state(problem.true_rows, problem.scoring(solution), problem.limits, len(solution.genome.rules) + 1)
-    return _ticked_first(problem, problem.scored(tidied(state, cuts, price, solution.genome, halt)))
+    finished = problem.scored(tidied(state, cuts, price, solution.genome, halt))
+    is_spoilt = problem.is_rough and finished.loss > candidate.loss + EQUAL
+    return _ticked_first(problem, candidate if is_spoilt else finished)
 
 
 def tidied_front(problem: ListProblem, front: list[Candidate], favourite: Candidate, n_threads: int) -> list[Candidate]:

@@ -50,6 +50,8 @@ def condition_nats(training: Training) -> float:
 class ListProblem(ABC):
     """Its candidates hold Solutions, and their losses run from 0 to about 1."""
 
+    is_rough = False  # whether the objective may have kinks or steps, where its gradient misleads
+
     def __init__(self, training: Training, steering: Steering, settings: RuleListSettings) -> None:
         self.training = training
         self.steering = steering
@@ -116,6 +118,9 @@ class ListProblem(ABC):
         """Of two lists with one size and one loss, that with less of this is kept."""
         return 0.0
 
+    def task_scoring(self, parent: Solution, generator: np.random.Generator) -> ListScoring:
+        return self.scoring(parent)
+
     def thrift(self, size: int) -> float:
         """The fraction of the usual work that a round needs, while the favourite has so many conditions."""
         return 1.0
@@ -126,7 +131,7 @@ class ListProblem(ABC):
 
     @abstractmethod
     def scoring(self, solution: Solution) -> ListScoring:
-        """For a task that starts from this list."""
+        """The objective near this list."""
 
     @abstractmethod
     def scored(self, genome: Genome) -> Candidate: ...

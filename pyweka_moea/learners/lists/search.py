@@ -159,7 +159,7 @@ class RuleListSearch:
         near = [c for c in front if c.size <= cap + overshoot] or [self.problem.blank]
         parent = min(near, key=lambda c: self.problem.cost(c) + price * c.size).genome
         start = parent.genome
-        scoring = self.problem.scoring(parent)
+        scoring = self.problem.task_scoring(parent, generator)
         choice = generator.random()
         steps = STEPS_PER_RULE * self.thrift * self.task_effort * (len(start.rules) + SPARE_RULES)
         schedule = Schedule(price, cap, overshoot, generator.random(), 2 + int(steps), work)

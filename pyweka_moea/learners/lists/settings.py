@@ -8,17 +8,19 @@ from pyweka_moea.learners.parameters.declaration import parameter
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class RuleListSettings:
-    """The Pareto front of ordered IF-THEN rules: error (rulelist) or log-loss (risklist) against conditions."""
+    """Ordered IF-THEN rules that give a class (rulelist), a risk (risklist), a number, a rate or a hazard ratio."""
 
     objective: Any = shared.objective("log_loss", takes_function=True)
-    max_conditions: int | None = parameter(None, "whole", "The most conditions in the whole list.", low=0, high=10**6)
+    max_conditions: int | None = parameter(
+        None, "whole", "The most conditions that a list may have.", low=0, high=10**6
+    )
     max_rules: int | None = parameter(
-        None, "whole", "The most rules, the default rule included.", low=1, high=limits.MAX_RULES
+        None, "whole", "The most rules that a list may have, counting the closing ELSE.", low=1, high=limits.MAX_RULES
     )
     max_conditions_per_rule: int | None = parameter(
-        None, "whole", "The most conditions in one rule.", low=1, high=10**6
+        None, "whole", "The most conditions that one rule may have.", low=1, high=10**6
     )
-    min_coverage: float = parameter(0.0, "real", "The fewest training rows that a rule must decide.", low=0)
+    min_coverage: float = parameter(0.0, "real", "The fewest training rows that each IF rule must decide.", low=0)
     positive: Any = shared.positive()
     monotone: Any = shared.monotone()
     require: Any = shared.require()
