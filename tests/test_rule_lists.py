@@ -105,7 +105,9 @@ def test_sql_predicts_as_the_model_does(learner):
     database = sqlite3.connect(":memory:")
     X.to_sql("t", database)
     for model in fitted.front_:
-        assert [label for (label,) in database.execute(f"SELECT {model.to_sql(dialect='sqlite')} FROM t")] == list(model.predict(X))
+        assert [label for (label,) in database.execute(f"SELECT {model.to_sql(dialect='sqlite')} FROM t")] == list(
+            model.predict(X)
+        )
 
 
 def test_effort_acts_at_every_value():
