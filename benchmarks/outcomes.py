@@ -74,6 +74,12 @@ def boosting(X, y, test):
     return model.fit(X, y).predict(test), np.nan, None
 
 
+def stopped_boosting(X, y, test):
+    """With as many trees as a tenth of the training rows call for."""
+    model = HistGradientBoostingRegressor(**BOOSTING, min_samples_leaf=10, early_stopping=True, max_iter=2000)
+    return model.set_params(random_state=1).fit(X, y).predict(test), np.nan, None
+
+
 def cubist(X, y, test):
     from cubist import Cubist
 
@@ -191,6 +197,7 @@ def numbers(arguments):
     tree = DecisionTreeRegressor(max_leaf_nodes=16, min_samples_leaf=LEAST_LEAF, random_state=1)
     peers = {"CART, 16 leaves": partial(plain, tree), "Cubist": cubist}
     peers |= {"ridge": partial(plain, RidgeCV(np.logspace(-2, 3, 11))), "M5Rules": m5rules, "boosting": boosting}
+    peers["boosting, stopped early"] = stopped_boosting
     fresh = {
         "card": partial(ours, "ScorecardRegressor", arguments.options),
         "list": partial(ours, "RuleListRegressor", arguments.options),
