@@ -34,7 +34,7 @@ def test_evaluate_gives_wekas_figures_for_a_number(cli, learner):
     assert wekas.toSummaryString("", False) in row["summary"]
 
 
-def test_every_fold_equals_wekas_own_regression_experiment(tmp_path):
+def test_every_fold_equals_wekas_own_regression_experiment(tmp_path, capfd):
     learners, output = ["ZeroR", "LinearRegression", "REPTree"], str(tmp_path / "weka.arff")
     classifiers = list(map(as_weka, learners))
     from weka.experiments import SimpleCrossValidationExperiment
@@ -44,7 +44,9 @@ def test_every_fold_equals_wekas_own_regression_experiment(tmp_path):
     )
     wekas.setup()
     wekas.run()
+    capfd.readouterr()
     theirs, ours = load_results(output), Experiment([CARS], learners, on="cv:3", runs=1).run(tmp_path / "r.arff")
+    assert not capfd.readouterr().err
     columns = [name for name in theirs.to_pandas().dropna(axis=1) if "time" not in name.lower() and name != "Summary"]
     columns.remove("Dataset")
     assert {"Key_Scheme_options", "Correlation_coefficient", "Relative_absolute_error"} < set(columns)
@@ -52,7 +54,8 @@ def test_every_fold_equals_wekas_own_regression_experiment(tmp_path):
     pd.testing.assert_frame_equal(*(frame[columns] for frame in frames), atol=1e-5)
     table = java("weka.core.Instances")(java("java.io.FileReader")(str(tmp_path / "r.arff")))
     assert table.attribute("Root_mean_squared_error").isNumeric()
-    assert str(ours).startswith("LinearRegression is best on auto-mpg") or "REPTree is best" in str(ours)
+    best = theirs.to_pandas().groupby("Learner")["Root_mean_squared_error"].mean().idxmin()
+    assert str(ours).startswith(f"{best} is best on auto-mpg")
 
 
 def test_a_regressor_has_scikit_learns_figures(tmp_path):
@@ -95,7 +98,7 @@ def test_a_count_is_judged_by_its_deviance(learner):
         )
 
 
-@pytest.mark.parametrize("learner", ["sksurv.linear_model.CoxPHSurvivalAnalysis --alpha 1", *OURS])
+@pytest.mark.parametrize("learner", ["sksurv.linear_model.CoxPHSurvivalAnalysis", *OURS])
 def test_survival_is_judged_as_scikit_survival_does(learner):
     from sksurv.metrics import concordance_index_censored
 

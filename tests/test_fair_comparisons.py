@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -182,7 +181,7 @@ def test_a_fit_that_compiled_is_timed_again(monkeypatch):
     fits = []
 
     def learn(*arguments, learn=own.learn, **options):
-        fits.append(time.perf_counter())
+        fits.append(arguments)
         return learn(*arguments, **options)
 
     monkeypatch.setattr(own, "learn", learn)

@@ -61,7 +61,8 @@ def rows_for(entrant: Entrant, task: Task, partition: Partition) -> tuple[Array,
 
 def timed_fit(entrant: Entrant, task: Task, train: Array, test: Array, single_thread: bool = False) -> Fitted:
     """A fit that had to compile or load a kernel is made again, since that time is not the learner's."""
-    entrant.warm_up()
+    if task.classes:
+        entrant.warm_up()  # which is quicker than fitting twice
     loaded = kernels_loaded()
     fitted = entrant.fit(task, train, test, single_thread)
     return fitted if kernels_loaded() == loaded else entrant.fit(task, train, test, single_thread)
@@ -81,8 +82,9 @@ def held_out(task: Task, rows: Array, predictions: Predictions) -> HeldOut:
     if outcomes.spans is not None:
         names.append("Time" if task.roles.time else "Exposure")
         outputs = np.column_stack([outputs, outcomes.spans])
-        predicted = predicted * outcomes.spans if task.roles.exposure else predicted
-    if task.schema.family == "normal":  # its first output is the prediction itself
+    if task.roles.exposure:
+        predicted = predicted * outcomes.spans_or_ones
+    elif not task.classes:  # the first output is the prediction itself
         names, outputs = names[1:], outputs[:, 1:]
     return HeldOut(task.classes, names, positions, outcomes.values, predicted, outputs)
 
@@ -154,4 +156,5 @@ def run_fold(fold: Fold) -> FoldResult:
         figures: dict[str, Any] = {"per_class": _class_rates(judgement), "front": []}
         if front := fitted.front:
             figures |= {"front": _front_figures(task, fitted, front, trial), "search": asdict(Search.of(front))}
-    return FoldResult(measures, model.text, front and dumps(front), held_out(task, test, predictions), figures, notes)
+    front_text = dumps(front) if front else None
+    return FoldResult(measures, model.text, front_text, held_out(task, test, predictions), figures, notes)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.metrics.names import describe
+from pyweka_moea.metrics.names import AT, describe
 
 
 class Metric(NamedTuple):
@@ -86,8 +86,8 @@ _WEKAS_SIZES_AND_TIMES = """
     measureNumRules measureNumLeaves measureTreeSize measureNumConditions
 """
 _BY_COLUMN = {
-    column: Metric(column, column.replace("_", " "), *meaning)
-    for columns, *meaning in ((_WEKAS_HIGHER, 1), (_WEKAS_LOWER, -1), (_WEKAS_SIZES_AND_TIMES, -1, False))
+    column: Metric(column, column.replace("_", " "), direction, columns != _WEKAS_SIZES_AND_TIMES)
+    for columns, direction in ((_WEKAS_HIGHER, 1), (_WEKAS_LOWER, -1), (_WEKAS_SIZES_AND_TIMES, -1))
     for column in columns.split()
 } | {metric.column: metric for metric in METRICS.values()}
 
@@ -104,7 +104,8 @@ def metric_in(column: str) -> Metric:
 
 
 def name_of(metric: Metric) -> str:
-    return next((name for name, known in METRICS.items() if known.column == metric.column), metric.column)
+    plain = metric.column.lower() if AT in metric.column else metric.column
+    return next((name for name, known in METRICS.items() if known.column == metric.column), plain)
 
 
 def as_columns(figures: dict[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,7 @@ from pyweka_moea.experiment.entrants.filtering import whole_table_filtered
 from pyweka_moea.experiment.entrants.own import OwnEntrant
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.families.classes import Classes
+from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.families.normal import Normal
 from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.files import PathLike
@@ -176,8 +177,8 @@ class Preparation:
         """With what the learners say of the table, where the user did not say it of the comparison."""
         roles = self.roles
         for settings in (entrant.settings for entrant in entrants if isinstance(entrant, OwnEntrant)):
-            unsaid = [name for name in _ADOPTED if getattr(roles, name) is None]
-            roles = replace(roles, **{name: getattr(settings, name, None) for name in unsaid})
+            told: Any = {name: getattr(settings, name, None) for name in _ADOPTED if getattr(roles, name) is None}
+            roles = replace(roles, **told)
         families = {entrant.family for entrant in entrants} & {Classes.NAME, Normal.NAME}
         if roles.family == "auto" and not (roles.exposure or roles.time) and len(families) == 1:
             roles = replace(roles, family=families.pop())
@@ -245,40 +246,49 @@ class Preparation:
             )
         return notes
 
-    def task(self, label: str, item: Any, protocol: Protocol, test_item: Any = None) -> Task:
-        data, n_training, roles, given = self._rows(label, item, test_item)
-        data, weighting = self._weighted(data, roles)
-        in_folds = self.filter
-        if self.filter and (filtered := whole_table_filtered(self.filter, data, n_training, roles)):
-            (data, n_training), in_folds, given = filtered, None, None
-        hidden = [*(roles.exclude or ()), *filter(None, [protocol.column])]
-        for name in hidden:
-            column_position(data, name, "order the rows by" if name == protocol.column else "exclude")
-        roles = replace(roles, exclude=tuple(hidden) or None, group=roles.group or None)
-        training = data.take(slice(n_training))
-        question = question_of(training, roles)
+    def _with_subjects(self, training: Dataset, roles: Roles, question: Question, protocol: Protocol) -> Roles:
+        """With a repeated identifier for the group, if none was named. The table gets its notes here, once."""
         identifiers = self._identifiers(question.data, roles)
         subject = identifiers.subject if protocol.deals_rows and self.roles.group != "" else None
         found = identifiers._replace(names=[], subject=subject)
         notes = list(table_notes(training, roles, Settlement(None, question, found, {})))
-        schema = question.schema
-        roles = replace(roles, group=roles.group or subject, family=schema.family, weighting=weighting)
+        roles = replace(roles, group=roles.group or subject)
         if roles.group is not None:
-            position = column_position(data, roles.group, "group by")
-            if alone := np.count_nonzero(~is_present(data.attributes[position], training.columns[position])):
+            position = column_position(training, roles.group, "group by")
+            if alone := np.count_nonzero(~is_present(training.attributes[position], training.columns[position])):
                 notes.append(f"rows with no {roles.group!r} are each a group of their own: {alone}")
         for note in notes + self._identifier_notes(identifiers, roles):
-            warn(f"{data.source}: {note}")
-        # A plain table of classes keeps the hash that earlier releases gave it.
-        is_plain = schema.has_classes and not (roles.left_out or in_folds)
-        contents = _contents_id(data, n_training, None if is_plain else (roles, in_folds))
-        if schema.has_classes:
-            outputs, positive = schema.target.values, _class_to_report(question, self.positives)
-            is_named = positive in self.positives and len(schema.seen) == 2 and positive in schema.class_names
-            roles = replace(roles, positive=positive if is_named else None)
-        else:
-            outputs, positive = question.family.output_names, ""  # type: ignore[attr-defined]
-            roles = replace(roles, horizons=list(schema.horizons) or None)
+            warn(f"{training.source}: {note}")
+        return roles
+
+    def task(self, label: str, item: Any, protocol: Protocol, test_item: Any = None) -> Task:
+        data, n_training, roles, given = self._rows(label, item, test_item)
+        data, weighting = self._weighted(data, roles)
         if given and self.weight:
             given = given[0].drop(columns=self.weight, errors="ignore"), given[1]
-        return Task(label, contents, data, n_training, schema, roles, outputs, positive, in_folds, given)
+        fold_filter = self.filter
+        if self.filter and (filtered := whole_table_filtered(self.filter, data, n_training, roles)):
+            data, n_training = filtered
+            fold_filter = given = None
+        hidden = [*(roles.exclude or ()), *filter(None, [protocol.column])]
+        for name in hidden:
+            column_position(data, name, "order the rows by" if name == protocol.column else "exclude")
+        roles = replace(roles, exclude=tuple(hidden) or None, group=roles.group or None)
+
+        training = data.take(slice(n_training))
+        question = question_of(training, roles)
+        schema = question.schema
+        roles = self._with_subjects(training, roles, question, protocol)
+        roles = replace(roles, family=schema.family, weighting=weighting, horizons=list(schema.horizons) or None)
+        # A plain table of classes keeps the hash that earlier releases gave it.
+        is_plain = schema.has_classes and not (roles.left_out or fold_filter)
+        contents = _contents_id(data, n_training, None if is_plain else (roles, fold_filter))
+        if isinstance(question.family, ScalarFamily):
+            outputs = question.family.output_names
+            return Task(label, contents, data, n_training, schema, roles, outputs, "", fold_filter, given)
+        positive = _class_to_report(question, self.positives)
+        if positive in self.positives and positive in schema.class_names and len(schema.seen) == 2:
+            roles = replace(roles, positive=positive)
+        return Task(
+            label, contents, data, n_training, schema, roles, schema.target.values, positive, fold_filter, given
+        )

@@ -14,8 +14,8 @@ from pyweka_moea.files import PathLike, replacing
 from pyweka_moea.formats.loading import load_like
 
 _KEYS = ("Key_Dataset", "Key_Run", "Key_Fold", "Key_Scheme", "Key_Scheme_options", "Key_Scheme_version_ID")
-_OUR_LABELS = ("Dataset", "Learner", "Protocol", "Repeats", "Group", "Filter", "Positive_class")
-_OUR_LABELS += ("Package_version", "Table_id", "Fold_id")
+_OF_THE_DESIGN = ("Dataset", "Learner", "Protocol", "Repeats", "Group", "Filter", "Positive_class")
+_OUR_LABELS = (*_OF_THE_DESIGN, "Package_version", "Table_id", "Fold_id")
 LABELS = _KEYS + _OUR_LABELS
 _REQUIRED = ("Key_Dataset", "Key_Run", "Key_Scheme", "Number_of_training_instances", "Number_of_testing_instances")
 

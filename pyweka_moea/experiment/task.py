@@ -72,18 +72,19 @@ class Task:
     def subjects(self) -> Array | None:
         return None if self.roles.group is None else subject_numbers(self.data, self.roles.group)
 
-    def for_peers(self, blanked: Collection[str] | None = None) -> Dataset:
+    def _with_empty(self, names: Collection[str]) -> Dataset:
+        data = self.data
+        empty = np.full(len(data), np.nan)
+        attributes = [Attribute(a.name, "numeric") if a.name in names else a for a in data.attributes]
+        columns = [empty if a.name in names else c for a, c in zip(data.attributes, data.columns, strict=True)]
+        return replace(data, attributes=tuple(attributes), columns=tuple(columns))
+
+    def for_peers(self) -> Dataset:
         """The table for another package's learner, which cannot be told of roles.
 
-        It lacks the columns that no model may use, or else has the `blanked` ones emptied. A count becomes a rate,
-        and its exposure a weight.
+        It lacks the columns that no model may use. A count becomes a rate, and its exposure a weight.
         """
         data = self.data
-        if blanked is not None:
-            empty = np.full(len(data), np.nan)
-            attributes = [Attribute(a.name, "numeric") if a.name in blanked else a for a in data.attributes]
-            columns = [empty if a.name in blanked else c for a, c in zip(data.attributes, data.columns, strict=True)]
-            return replace(data, attributes=tuple(attributes), columns=tuple(columns))
         if self.roles.exposure:
             exposures = np.nan_to_num(self.outcomes.spans_or_ones)
             columns = list(data.columns)
@@ -94,7 +95,7 @@ class Task:
         return data
 
     def instances(self, rows: Array, blanked: Collection[str] | None = None) -> Any:
-        """Some rows of `for_peers`, as Weka holds them."""
+        """Some rows of `for_peers` as Weka holds them, or else of the whole table with the `blanked` columns empty."""
         from pyweka_moea.weka.instances import to_instances
         from pyweka_moea.weka.jvm import java
 
@@ -103,5 +104,5 @@ class Task:
         forms = _converted.setdefault(self.id, {})
         form = frozenset(blanked) if blanked else None
         if form not in forms:
-            forms[form] = to_instances(self.for_peers(form))
+            forms[form] = to_instances(self._with_empty(form) if form else self.for_peers())
         return java("pywekamoea.Tables").take(forms[form], rows.astype(np.int32))

@@ -154,9 +154,7 @@ class ClassEvaluation:
 
 
 def _replayed(train: Any, test: Any, view: Array) -> dict[str, float | None]:
-    kind = "Classifier" if train.classAttribute().isNominal() else "Regression"
-    evaluator = java(f"weka.experiment.{kind}SplitEvaluator")()
-    evaluator.setClassifier(java("pywekamoea.Replay")(np.ascontiguousarray(view)))
+    evaluator = java("pywekamoea.Replay")(np.ascontiguousarray(view)).evaluator(train)
     pairs = zip(evaluator.getResultNames(), evaluator.getResult(train, test), strict=True)
     return {str(name): _defined(value) for name, value in pairs if name != "Summary"}
 

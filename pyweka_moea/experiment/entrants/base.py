@@ -66,7 +66,7 @@ class Entrant(ABC):
 
     @abstractmethod
     def warm_up(self) -> None:
-        """Load or compile what a fit needs, so that its time is its own."""
+        """Load or compile what a fit on classes needs."""
 
     @abstractmethod
     def fit(self, task: Task, train: Array, test: Array, single_thread: bool = False) -> Fitted:

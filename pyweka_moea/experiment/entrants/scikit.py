@@ -35,6 +35,8 @@ from pyweka_moea.experiment.task import Task
 from pyweka_moea.learners.estimator import FrontEstimator
 from pyweka_moea.weka.scoring import Predictions
 
+_EVENT_AND_TIME = [("event", bool), ("time", float)]  # scikit-survival's y
+
 
 def family_of(estimator: Any) -> str:
     """Empty where it does not say, as for survival."""
@@ -163,10 +165,12 @@ class ScikitEntrant(Entrant):
             targets = np.array(y.iloc[train].tolist())
             if task.roles.time:
                 outcomes = task.outcomes.take(train)
-                targets = np.rec.fromarrays([outcomes.values > 0, outcomes.spans_or_ones], names="event,time")
+                targets = np.rec.fromarrays([outcomes.values, outcomes.spans_or_ones], dtype=_EVENT_AND_TIME)
             options = self._fit_options(task, train)
             watch = stopwatch()
-            encode, names = encoder(fitted, X.iloc[train]) if needs_encoding else (lambda part: part, None)
+            encode, names = (lambda part: part), None
+            if needs_encoding:
+                encode, names = encoder(fitted, X.iloc[train], drops_a_label=bool(task.roles.time))
             fitted.fit(encode(X.iloc[train]), targets, **options)
             times = watch()
 

@@ -69,12 +69,16 @@ def table_for(estimator: Any, task: Task) -> tuple[Any, Any, bool]:
     return X, y, True
 
 
-def encoder(estimator: Any, X: Any) -> tuple[Callable[[Any], Any], list[str]]:
-    """Learns from training rows to make numbers, and names them: the numeric columns, then 0 or 1 for each label."""
+def encoder(estimator: Any, X: Any, drops_a_label: bool) -> tuple[Callable[[Any], Any], list[str]]:
+    """Learns from training rows to make numbers, and names them: the numeric columns, then 0 or 1 for each label.
+
+    Cox's model has no penalty by default, and no solution unless each column drops a label.
+    """
     numeric = list(X.select_dtypes("number"))
     nominal = [name for name in X if name not in numeric]
     imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-    one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MOST_CATEGORIES, sparse_output=False)
+    drop = "first" if drops_a_label else None
+    one_hot = OneHotEncoder(drop=drop, handle_unknown="ignore", max_categories=MOST_CATEGORIES, sparse_output=False)
     steps = [("numeric", "passthrough" if _takes_gaps(estimator) else imputer, numeric), ("nominal", one_hot, nominal)]
     fitted = ColumnTransformer(steps).fit(X)
     return fitted.transform, [name.partition("__")[2] for name in fitted.get_feature_names_out()]

@@ -69,7 +69,7 @@ class Comparison:
     @property
     def has_unit(self) -> bool:
         """Whether each data set has its own unit. The errors of class probabilities have none."""
-        return self.metric.has_unit and "Percent_correct" not in self.frame
+        return self.metric.has_unit and ("Percent_correct" not in self.frame or self.frame["Percent_correct"].hasnans)
 
     @cached_property
     def all_scores(self) -> dict[str, Any]:

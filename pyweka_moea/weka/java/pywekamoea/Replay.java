@@ -8,6 +8,9 @@ import weka.core.BatchPredictor;
 import weka.core.DenseInstance;
 import weka.core.Instance;
 import weka.core.Instances;
+import weka.experiment.ClassifierSplitEvaluator;
+import weka.experiment.RegressionSplitEvaluator;
+import weka.experiment.SplitEvaluator;
 
 /** Gives back, row by row, predictions that were recorded earlier, so that Weka can score any learner. */
 public final class Replay extends AbstractClassifier {
@@ -26,6 +29,22 @@ public final class Replay extends AbstractClassifier {
   @Override
   public double[] distributionForInstance(Instance row) {
     return distributions[next++];
+  }
+
+  /** The Experimenter's evaluator of these predictions. */
+  public SplitEvaluator evaluator(Instances data) {
+    if (data.classAttribute().isNominal()) {
+      ClassifierSplitEvaluator evaluator = new ClassifierSplitEvaluator();
+      evaluator.setClassifier(this);
+      return evaluator;
+    }
+    return new RegressionSplitEvaluator() {
+      private static final long serialVersionUID = 1L;
+
+      {
+        m_Template = Replay.this; // its own setter prints a line each time
+      }
+    };
   }
 
   /** Each row's probabilities, one row after another. As in Evaluation, the classifier cannot see the class. */
