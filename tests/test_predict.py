@@ -1,10 +1,12 @@
 """`predict` in blocks against the same file taken whole, its output formats, and its columns for each family."""
 
+import gc
 import warnings
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow
 import pytest
 from helpers import assert_refused, rows_of
 
@@ -12,6 +14,7 @@ from pyweka_moea import InputError, load, load_model
 from pyweka_moea.cli.main import main
 from pyweka_moea.formats import containers, grids
 from pyweka_moea.formats.arff import reader
+from pyweka_moea.formats.originals import Stack
 from pyweka_moea.formats.saving import save_table
 from pyweka_moea.formats.sheets import delimited
 
@@ -66,6 +69,20 @@ def test_blocks_give_what_the_whole_file_gives(cli, card, tmp_path, small_blocks
     one, other = (load(tmp_path / f"{name}.{output}", nominal="word") for name in ("whole", "blocks"))
     assert (one.attributes, rows_of(one)) == (other.attributes, rows_of(other))
     assert other.columns[-1].tolist() == load_model(card).predict_proba(table)[:, 1].tolist()
+
+
+@pytest.mark.parametrize("kind", ["csv", "arff", "parquet"])
+def test_no_block_outlives_its_turn(cli, card, tmp_path, small_blocks, monkeypatch, request, kind):
+    loans(6000).to_csv(tmp_path / "source.csv", index=False)
+    save_table(load(tmp_path / "source.csv"), path := tmp_path / f"new.{kind}")
+    small_blocks()
+    held, add = [], Stack.add
+    monkeypatch.setattr(Stack, "add", lambda *block: held.append(pyarrow.total_allocated_bytes()) or add(*block))
+    gc.disable()  # the command collects rarely
+    request.addfinalizer(gc.enable)
+    assert cli("predict", card, path, "-o", tmp_path / "p.csv").status == 0
+    assert len(held) > 5
+    assert max(held[3:]) < max(held[:3]) + 20_000
 
 
 def test_a_late_cell_settles_how_all_blocks_are_read(cli, card, tmp_path, small_blocks):

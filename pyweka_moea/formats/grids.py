@@ -68,6 +68,7 @@ class GridTable:
             limits.check_table(source, n_rows, width)
         columns = self._columns(grid, _joined(blocks, width), lambda index: [])
         data = self._dataset(columns, n_rows, with_kinds=True)
+        columns.clear()
         for attribute, values in zip(data.attributes, data.columns, strict=True):
             if not self.reading.known and attribute.name not in self.reading.numeric:
                 note_date_serials(source, attribute, values)
@@ -91,6 +92,7 @@ class GridTable:
             data = replace(self._dataset(columns, len(block.lines), with_kinds), first_row=n_rows)
             n_rows += len(data)
             yield data, list(map(CellColumn.original, columns, data.attributes, data.columns))
+            columns.clear()  # they refer to one another, and would otherwise wait for the garbage collector
         self.lost_line = grid.lost_line()
 
     @staticmethod
