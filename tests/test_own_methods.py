@@ -7,7 +7,7 @@ import sys
 import moocore
 import numpy as np
 import pytest
-from helpers import QUICK, arff, mixed_table
+from helpers import QUICK, arff, assert_refused, mixed_table
 from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 from sklearn import metrics
@@ -52,6 +52,7 @@ def test_a_function_is_what_is_made_small_and_its_model_opens_without_it(learner
     shown = cli("show", tmp_path / "model.json")
     assert shown.status == 0
     assert "training cost" in shown.out
+    assert_refused(cli("check", tmp_path / "model.json", arff("breast-cancer"), "--stability", "2"), "was a function")
 
 
 @pytest.mark.parametrize("learner", ["enora", "nsga2", "moead", "mode"])

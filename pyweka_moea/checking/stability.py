@@ -13,6 +13,7 @@ from pyweka_moea.checking.rows import CheckedRows, known_attributes
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import convert, find_columns
 from pyweka_moea.errors import InputError, no_notes, warn
+from pyweka_moea.families.objectives.registry import CUSTOM
 from pyweka_moea.learners.registry import BY_NAME, learn
 from pyweka_moea.metrics.folds import fold_numbers
 from pyweka_moea.models.front import Front
@@ -89,6 +90,8 @@ def _settings(front: Front, rows: CheckedRows) -> Any:
         raise InputError(
             "stability repeats the search that found a model, and no search of ours is on record for this one"
         )
+    if front.model_.objective.startswith(CUSTOM):
+        raise InputError("stability repeats the search, whose objective was a function that the model does not hold")
     if not rows.has_outcomes:
         raise InputError(f"{rows.table.source}: stability repeats the search, which needs rows with their outcomes")
     kind = BY_NAME[front.learner].settings
