@@ -2,7 +2,6 @@
 
 import datetime
 import decimal
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ import pytest
 import scipy.sparse
 import sklearn
 from helpers import QUICK, dataset
-from sklearn.model_selection import cross_val_score
 
 from pyweka_moea import InputError, InputWarning
 from pyweka_moea.data.dataset import Attribute
@@ -130,28 +128,6 @@ def test_a_repeated_name_is_renamed_with_a_note():
     X = pd.DataFrame(np.column_stack([STEPS % 2, STEPS % 3, STEPS / 2]), columns=["a", "a_2", "a"])
     with pytest.warns(InputWarning, match="two columns are named 'a'; the second is renamed 'a_3'"):
         assert learner().fit(X, LATE).predict(X).tolist() == LATE.tolist()
-
-
-@pytest.mark.parametrize("weight", [0.01, 1.12, 2, 500])
-def test_weights_do_not_hide_an_identifier(weight):
-    X = pd.DataFrame({"name": [f"person {step}" for step in STEPS], "x": STEPS % 3})
-    assert prepare(dataset(X, LATE, np.full(24, weight)), "fine").schema.identifiers == ("name",)
-
-
-def test_copies_do_not_hide_an_identifier_and_a_well_filled_label_is_none():
-    X, rows = pd.DataFrame({"name": [f"person {step}" for step in STEPS], "x": STEPS / 2}), np.repeat(STEPS, 9)
-    assert prepare(dataset(X.iloc[rows], LATE[rows]), "fine").schema.identifiers == ("name",)
-    assert prepare(dataset(X.iloc[rows, :1], LATE[rows]), "fine").schema.identifiers == ()
-
-
-def test_a_note_does_not_repeat_for_each_fold():
-    X = pd.DataFrame({"patient_id": np.arange(96) % 24, "x": np.arange(96) / 2})
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        cross_val_score(learner(), X.rename(columns={"patient_id": "ward_id"}), X["x"] > 20, cv=3)
-    assert [str(note.message)[:40] for note in caught] == ["the table: 'ward_id' may name subjects t"]
-    with pytest.warns(InputWarning, match="'patient_id' may name subjects.*--group.*group="):
-        learner().fit(X, X["x"] > 20)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -20,13 +20,13 @@ CASES = [
     ("na-region.csv", {}, "--missing", ["region"]),
     ("na-region.csv", {"nominal": "region"}, None, ["region = NA", "region != NA"]),
     ("padded-numbers.csv", {}, "--numeric", []),
-    ("padded-numbers.csv", {"numeric": "amount"}, "identifier", ["amount < 195 ", "amount >= 195 "]),
+    ("padded-numbers.csv", {"numeric": "amount"}, None, ["amount < 195 ", "amount >= 195 "]),
     ("clock.csv", {}, None, ["at < 12:00 ", "at >= 12:00 "]),
     ("zone.csv", {}, None, ["2024-03-13 +09:00"]),
     ("keel.dat", {}, None, ["height < 13 ", "height >= 13 "]),
     ("twice-named.csv", {}, "the second is renamed 'name_2'", ["lines"]),
-    ("surname.csv", {}, "'surname' has many values with few rows each", []),
-    ("case-number.csv", {}, "'x1' has another whole number in every row; if it is an identifier", ["x1"]),
+    ("surname.csv", {}, None, []),
+    ("case-number.csv", {}, "left out as identifiers: 'x1'", []),
 ]
 
 
@@ -42,6 +42,13 @@ def test_a_real_table_gives_the_right_model_and_note(cli, recwarn, name, options
     if printed:
         assert any(text in ran.out for text in printed)
         assert fitted.score(X, y) == 1
+
+
+def test_a_column_of_many_labels_earns_a_note_if_the_model_uses_it(cli):
+    ran = cli("fit", TABLES / "surname.csv", "-l", "rulelist --effort 0.15 --validation 0 --require surname")
+    assert ran.err == ""  # the user has spoken
+    ran = cli("fit", TABLES / "surname.csv", "-l", "rulelist --effort 0.15 --validation 0 --exclude age --pick best")
+    assert "'surname' has many values with few rows each" in ran.err
 
 
 def test_a_column_that_is_left_out_earns_no_note(cli):

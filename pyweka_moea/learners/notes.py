@@ -48,9 +48,14 @@ def _target_notes(data: Dataset, question: Question) -> Iterator[str]:
 def _identifier_notes(identifiers: Identifiers) -> Iterator[str]:
     if identifiers.names:
         yield f"left out as identifiers: {listed(identifiers.names, MOST_NAMES)}; to use one, name it in require"
-    if identifiers.many_valued:
+
+
+def many_valued_notes(identifiers: Identifiers, front: Front) -> Iterator[str]:
+    model = front.model_
+    used = {model.schema.attributes[index].name for index in model.used_attributes}
+    if names := [name for name in identifiers.many_valued if name in used]:
         yield (
-            f"{listed(identifiers.many_valued, MOST_NAMES)} has many values with few rows each, which rules may just "
+            f"{listed(names, MOST_NAMES)} has many values with few rows each, which rules may just "
             "list; leave it out with the learner's --exclude (exclude= in Python)"
         )
 
