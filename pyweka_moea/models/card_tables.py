@@ -4,15 +4,17 @@ import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.errors import InputError
 from pyweka_moea.export.scoring import Reason, checked_n_reasons, worded
 from pyweka_moea.families.wording import ratios
 from pyweka_moea.models.card import Card, is_own, most_steps
+from pyweka_moea.models.model import Rule
 from pyweka_moea.structure.bins import Bin, Bins, interval_text, labels_text
 
 SCORE_DECIMALS = 4
@@ -44,14 +46,21 @@ def own_bins(card: Card, index: int, parting: bool = False) -> Bins:
 
     With `parting`, bins also part wherever a line that it shares with other attributes tests it.
     """
+    rules = (rule for rule in card.rules if index in rule.attributes and (parting or is_own(rule)))
+    uncounted = tuple(Rule(rule.conditions, points=rule.points, slope=rule.slope) for rule in rules)
+    return _bins(index, card.schema.attributes[index], uncounted)
+
+
+@lru_cache(maxsize=256)  # the print, the totals and the reasons all ask, and the cards of a front have much in common
+def _bins(index: int, attribute: Attribute, rules: tuple[Rule, ...]) -> Bins:
     lines, apart = [], []
-    for rule in card.rules:
+    for rule in rules:
         steps = rule.slope.conditions() if rule.slope else []
         if is_own(rule) and rule.attributes == [index]:
             lines += [Bin(condition, rule.points) for condition in steps or rule.conditions]
-        elif parting:
+        else:
             apart += [condition for condition in (*steps, *rule.conditions) if condition.attribute == index]
-    return Bins.of(index, card.schema.attributes[index], lines, apart)
+    return Bins.of(index, attribute, lines, apart)
 
 
 def bin_text(card: Card, one: Bin) -> str:
