@@ -169,7 +169,7 @@ def words_in_bash(command):
 def quick_options(learner):
     if "generations" in BY_NAME[learner].settings.__dataclass_fields__ and learner != "memetic":
         return f"{learner} --generations 20"
-    return f"{learner} --effort 0.1" + " --max-conditions 5" * (learner != "memetic")
+    return f"{learner} --effort 0.1" + " --max-conditions 4 --validation 2" * (learner != "memetic")
 
 
 FITS = [(learner, "classes", ()) for learner in BY_NAME] + [
@@ -343,6 +343,23 @@ def test_nothing_overlaps_or_overflows_on_a_desk_a_phone_or_paper(opened, case):
             assert faults == [], width
 
 
+def test_the_layout_check_sees_each_kind_of_fault(opened, credit):
+    with opened(check(*credit)) as page:
+        page.add_style_tag(content=".lines { width: 6rem } h1 { margin-top: -1.5rem } #lede { width: 90rem }")
+        faults = " ".join(page.evaluate(LAYOUT_FAULTS, False))
+    assert "squeezed" in faults and "lies on" in faults and "too wide" in faults
+
+
+def test_the_page_of_very_many_classes_grows_with_its_rules_alone(opened):
+    X = pd.DataFrame({"x": np.arange(900) % 300})
+    y = pd.Series([f"c{code}" for code in np.append(X["x"][:-1], 0)], name="y")
+    report = check(refit("\n".join(f"IF x < {code + 1} THEN y = c{code}" for code in range(299)), X, y), X, y)
+    assert len(report.html_text()) < 250_000
+    with opened(report) as page:
+        page.get_by_label("x", exact=True).fill("123")
+        assert "Called c123" in page.inner_text("#answer") and "commonest mistakes" in page.inner_text("#decisions")
+
+
 def test_without_outcomes_the_page_shows_the_drift(opened, credit):
     fitted, X, _ = credit
     with opened(check(fitted, X.assign(checking_status="<0"), by="housing")) as page:
@@ -356,20 +373,30 @@ def test_without_scripts_the_model_and_its_figures_still_show(tab, credit, tmp_p
     with tab.context.browser.new_page(java_script_enabled=False) as page:
         page.goto((tmp_path / "card.html").as_uri())
         text = page.inner_text("noscript pre")
-    assert str(credit[0].model_) in text and str(report).partition("\n\nThe front")[0] in text
+    assert str(credit[0].model_) in text and str(report).partition("\n\nModels of the front")[0] in text
 
 
-@pytest.mark.parametrize(("name", "learner"), [("diabetes", "JRip"), ("iris", "JRip")])
-def test_a_weka_classifier_has_a_card_too(opened, cli, tmp_path, name, learner):
+def test_a_weka_classifier_has_a_card_too(opened, cli, tmp_path):
     model = tmp_path / "weka.model"
-    assert cli("fit", arff(name), "-l", learner, "-o", model).status == 0
-    figures = json.loads(cli("check", model, arff(name), "--json", "-o", tmp_path / "card.html").out)["figures"]
-    assert cli("predict", model, arff(name), "-o", tmp_path / "out.csv").status == 0
-    predicted, (_, y) = pd.read_csv(tmp_path / "out.csv").iloc[:, -1], load(arff(name)).to_pandas()
+    assert cli("fit", arff("diabetes"), "-l", "JRip", "-o", model).status == 0
+    figures = json.loads(cli("check", model, arff("diabetes"), "--json", "-o", tmp_path / "card.html").out)["figures"]
+    assert cli("predict", model, arff("diabetes"), "-o", tmp_path / "out.csv").status == 0
+    predicted, (_, y) = pd.read_csv(tmp_path / "out.csv").iloc[:, -1], load(arff("diabetes")).to_pandas()
     assert figures["percent_correct"] == pytest.approx(100 * np.mean(predicted == y.astype(str)))
     with opened(None) as page:
         assert "JRIP rules" in page.inner_text("#model") and page.locator("#decisions figure").count() >= 2
         assert not page.is_visible("#threshold")
+
+
+def test_a_weka_model_of_a_number_has_a_card_too(opened, cli, tmp_path):
+    model = tmp_path / "weka.model"
+    assert cli("fit", arff("auto-mpg"), "-l", "M5Rules", "-o", model).status == 0
+    figures = json.loads(cli("check", model, arff("auto-mpg"), "--json", "-o", tmp_path / "card.html").out)["figures"]
+    assert cli("predict", model, arff("auto-mpg"), "-o", tmp_path / "out.csv").status == 0
+    rows = pd.read_csv(tmp_path / "out.csv")
+    assert figures["mae"] == pytest.approx((rows["predicted"] - rows["mpg"]).abs().mean(), rel=1e-4)
+    with opened(None) as page:
+        assert "Calibration" in page.inner_text("#figures figure")
 
 
 def test_the_card_holds_no_rows(credit, tmp_path):

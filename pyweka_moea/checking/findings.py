@@ -17,11 +17,12 @@ from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.metrics.curves import OBSERVED_AND_EXPECTED, decision_curve
 from pyweka_moea.metrics.figures import Predicted, figures_in
 from pyweka_moea.metrics.intervals import Sample, flattened
-from pyweka_moea.metrics.names import Figure, describe
+from pyweka_moea.metrics.names import Figure, at_horizon, describe
 from pyweka_moea.metrics.shift import Shift
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.rule_list import FirstMatch
 from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.structure.schema import affirmative_class
 
 FEW_ROWS = 30
 SURVIVAL_BANDS = 4  # more curves than this cannot be told apart
@@ -116,9 +117,11 @@ class Finding:
                 figures |= {name: value for name, value in weighted.items() if not name.startswith(OF_TRUE_RISKS)}
         else:
             figures = {"rows": float(sample.weights.sum()), "effective_rows": sample.effective_rows()}
-            figures["expected"] = sample.mean(true.predictions[:, self.output]).value
+            for output, horizon in self.outputs.items():
+                name = at_horizon("expected", **horizon) if horizon else "expected"
+                figures[name] = sample.mean(true.predictions[:, output]).value
             if self.positive is not None:
-                figures |= flattened({"called_positive": sample.rate(predicted.decisions == self.positive)})
+                figures |= flattened({"called_positive": sample.rate(predicted.is_called)})
         return figures | self._shift_of(rows).figures()
 
     @cached_property
@@ -148,7 +151,8 @@ class Finding:
 
     def describe(self, name: str) -> Figure:
         figure = describe(name)
-        return figure._replace(is_share=self.gives_risks) if name in ("observed", "expected") else figure
+        is_like_output = name in ("observed", "expected", "mean_prediction")
+        return figure._replace(is_share=self.gives_risks) if is_like_output else figure
 
     @property
     def outputs(self) -> dict[int, dict[str, float]]:
@@ -157,7 +161,11 @@ class Finding:
         return {output: {"horizon": horizon} for output, horizon in horizons} or {self.output: {}}
 
     def class_name(self, label: int) -> str:
-        return printable(self.model.schema.class_names[label])
+        """A label such as 1 or yes says nothing without its column's name."""
+        schema = self.model.schema
+        name = schema.class_names[label]
+        is_bare = name.isdigit() or (len(schema.seen) == 2 and affirmative_class(schema.class_names) is not None)
+        return printable(f"{schema.target.name} = {name}" if is_bare else name)
 
     @property
     def output_noun(self) -> str:
@@ -256,10 +264,14 @@ class Finding:
     def has_decision_curve(self) -> bool:
         return self.rows.has_outcomes and (self.positive is not None or bool(self.model.schema.horizons))
 
+    @cached_property
+    def text(self) -> str:
+        return str(self.model)
+
     @property
     def fingerprint(self) -> str:
         """Ties a signed card to a model file."""
-        return hashlib.sha256(str(self.model).encode(errors="replace")).hexdigest()[:12]
+        return hashlib.sha256(self.text.encode(errors="replace")).hexdigest()[:12]
 
     @property
     def is_on_training_rows(self) -> bool:

@@ -104,10 +104,11 @@ def groups_of(finding: Finding, by: Any) -> Groups:
     sample, predicted, examples = merged
     amounts = finding.unweighted(predicted).predictions[:, finding.output]
     if finding.positive is not None:
-        amounts = predicted.decisions == finding.positive
+        amounts = predicted.is_called
     members = [codes[examples] == code for code in range(codes.max() + 1)]
     means = [sample.mean(amounts * is_member, is_member) for is_member in members]
     reference = means[int(np.bincount(codes, finding.rows.table.weights).argmax())]
-    ratios = (flattened({"ratio": _ratio(sample, mean, reference)}) for mean in means)
+    compared = "mean_prediction" if finding.positive is None else "called_positive"
+    ratios = (flattened({compared: mean.value, "ratio": _ratio(sample, mean, reference)}) for mean in means)
     figures = [finding.figures_of(merged.take(own)) | ratio for own, ratio in zip(members, ratios, strict=True)]
     return Groups(name, labels, figures)

@@ -65,6 +65,7 @@ def keys_of(model: Model, rows: CheckedRows) -> Array:
             keys += (position - keys) * rows.terms(rule, model.schema)
         return keys
     factors = np.random.default_rng(0).integers(2**48, size=len(model.schema.seen))
+    gains: list[tuple[Rule, Any]]
     if not isinstance(model, Card):
         gains = [(rule, gains @ factors) for rule, gains in votes_of(model)]
     elif len(model.schema.seen) > 2:

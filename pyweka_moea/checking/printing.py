@@ -58,5 +58,5 @@ def stability_tables(stability: Stability | None, has_classes: bool) -> list[Tab
 def threshold_text(finding: Finding) -> str:
     model = finding.model
     if model.threshold:
-        return model.threshold.text(model.class_text(model.threshold.positive))
+        return model.threshold.text(model.class_text(model.threshold.positive)).partition("\n")[0]
     return "With no threshold, each row gets its likeliest class." * model.schema.has_classes

@@ -171,8 +171,7 @@ class Report:
 
     def _text(self, with_front: bool) -> str:
         finding = self._chosen
-        parts = [
-            printing.heading_text(finding, self._front.chosen, self._verdict, self.cautions),
+        of_model = [
             tables.figure_table(finding),
             tables.decision_table(finding)._replace(note=printing.threshold_text(finding)),
             tables.confusion_table(finding),
@@ -181,15 +180,15 @@ class Report:
             tables.line_table(finding),
             tables.drift_table(finding),
             *tables.group_tables(finding, self._groups),
+            *printing.stability_tables(self.stability, finding.model.schema.has_classes),
         ]
+        parts = [printing.heading_text(finding, self._front.chosen, self._verdict, self.cautions)]
+        parts += map(printing.table_text, of_model)
         if with_front and len(self._each) > 1 and finding.rows.has_outcomes:
             shown = tables.spread_over(self._each, self._front)
             chosen = [list(shown).index(self._front.chosen)]
             parts.append(printing.table_text(tables.front_table(shown)._replace(flagged=chosen), ">"))
-        parts += printing.stability_tables(self.stability, finding.model.schema.has_classes)
-        return "\n\n".join(
-            filter(None, (part if isinstance(part, str) else printing.table_text(part) for part in parts))
-        )
+        return "\n\n".join(filter(None, parts))
 
     def __str__(self) -> str:
         return self._text(with_front=True)

@@ -161,7 +161,8 @@ def _with_target(data: Dataset, schema: Schema) -> tuple[Dataset, bool]:
     """The table with the model's target as its class, which is added if need be, and whether any row has a value."""
     (position,) = find_columns(data, [schema.target])
     if position != MISSING:
-        return replace(data, class_index=position), is_present(data.attributes[position], data.columns[position]).any()
+        has_values = bool(is_present(data.attributes[position], data.columns[position]).any())
+        return replace(data, class_index=position), has_values
     target = Attribute(unused_name(schema.target.name, [a.name for a in data.attributes]), "numeric")
     columns = (*data.columns, np.full(len(data), np.nan))
     return replace(data, attributes=(*data.attributes, target), columns=columns, class_index=-1), False
@@ -185,5 +186,6 @@ def checked_rows(front: Front, data: Dataset, weight: str | None, weighting: str
     columns = {index: column[kept] for index, column in columns.items()}
     group = column_as_in_training(front, data, "group") if group is None else group
     table = data.take(kept)
+    weighting = front.options.get("weighting", weighting) if weighting == "auto" else weighting
     evidence = independent_rows(table, weighting, group)
-    return CheckedRows(table, kept, columns, outcomes.take(kept), bool(has_outcomes), evidence, group)
+    return CheckedRows(table, kept, columns, outcomes.take(kept), has_outcomes, evidence, group)

@@ -111,7 +111,7 @@ def _agreement(one: Array, other: Array, weights: Array) -> float:
     if not (np.ptp(one) and np.ptp(other)):
         return float(np.ptp(one) == np.ptp(other))
     covariances = np.cov(one, other, aweights=weights)
-    return float(covariances[0, 1] / np.sqrt(covariances[0, 0] * covariances[1, 1]))
+    return min(1.0, float(covariances[0, 1] / np.sqrt(covariances[0, 0] * covariances[1, 1])))
 
 
 def stability_of(front: Front, rows: CheckedRows, n_refits: int, seed: int) -> Stability:
@@ -120,7 +120,8 @@ def stability_of(front: Front, rows: CheckedRows, n_refits: int, seed: int) -> S
     generator = np.random.default_rng(seed % 2**32)
     table = _training_table(model.schema, rows)
     strata = model.family.strata(rows.outcomes)
-    answers, used = [], []
+    answers = []
+    used: list[str] = []
     with progress.bar("refitting", n_refits) as advance, progress.shown(False), no_notes():
         own_splits = _splits(model, table)
         own = _answers(model, table)

@@ -25,6 +25,7 @@ GROUP_COLUMNS = 4  # figures in one table, so that each has room for its interva
 MOST_MATRIX_CLASSES = 12  # with more, only the commonest mistakes are listed
 MOST_MISTAKES = 15
 MOST_MODELS = 60
+MOST_ROWS = 400_000  # to be scored for all the models shown, once rows that are alike have been merged
 MOST_RULES = 2000  # of all the models shown, with one more for each class of each
 LONGEST_HEADINGS = 32  # in letters; past it, a matrix numbers its classes
 ROUND_THRESHOLDS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7)
@@ -159,7 +160,7 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
     last = f"observed_to_expected{AT}"
     names = [name for name in present if name in OF_GROUPS] + [name for name in present if name.startswith(last)]
     names += [name for name in AT_THE_THRESHOLD[:6] if name in present]
-    compared = "called_positive" if "called_positive" in present else "expected"
+    compared = "called_positive" if "called_positive" in present else "mean_prediction"
     tables = []
     for part in [
         [compared, "ratio", "shift"],
@@ -173,15 +174,15 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
         tables.append(
             Table("", [printable(groups.name), "Rows", *(finding.describe(name).title for name in part)], rows)
         )
-    what = "share called positive" if compared == "called_positive" else "mean prediction"
+    what = "share called positive" if compared == "called_positive" else f"predicted {finding.output_noun}"
     note = f"The ratio is a group's {what}, over that of the largest group."
     return [tables[0]._replace(title=f"By {printable(groups.name)}", note=note), *tables[1:]]
 
 
 def spread_over(each: dict[int, Finding], front: Front, also: int | None = None) -> dict[int, Finding]:
-    """Every model, or of a front with very many rules a selection that keeps the picks."""
+    """Every model, or a selection that keeps the picks if they have very many rules or distinct outcomes."""
     size = sum(finding.model.n_rules + len(finding.model.schema.seen) for finding in each.values())
-    count = min(MOST_MODELS, max(2, len(each) * MOST_RULES // size))
+    count = min(MOST_MODELS, len(each) * MOST_RULES // size, MOST_ROWS // len(each[front.chosen].whole.examples))
     indexes = list(each)
     kept = {indexes[position] for position in np.linspace(0, len(each) - 1, count).round().astype(int)}
     return {index: one for index, one in each.items() if index in {*kept, *front.picks.values(), front.chosen, also}}
@@ -200,7 +201,7 @@ def front_table(each: dict[int, Finding]) -> Table:
     held_out = [f"{first.describe(leading).title} expected"] * is_validated
     headings = ["Model", "Conditions", *held_out, *(first.describe(name).title for name in names)]
     note = "A model that is picked for its figures here will do a little worse on further rows."
-    return Table("The front on these rows", headings, rows, note)
+    return Table("Models of the front on these rows", headings, rows, note)
 
 
 def cautions_of(finding: Finding, front: Front) -> list[str]:

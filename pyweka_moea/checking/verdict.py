@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from pyweka_moea.checking.findings import Finding
+from pyweka_moea.checking.findings import FEW_ROWS, Finding
 from pyweka_moea.families.wording import percent_text
 from pyweka_moea.metrics.intervals import Interval, differ
 from pyweka_moea.metrics.names import AT, BY_CHANCE, LEADING, with_interval
@@ -92,11 +92,19 @@ def verdict_of(finding: Finding) -> Verdict:
         if not finding.model.schema.profiles and math.isnan(finding.shift.shift):
             return Verdict("This model does not record its training rows, so their drift is unknown.", [])
         return Verdict("These rows are like those of training.", [])
-    if faults := [*_falls(finding), *_miscalibrations(finding), *_broken_lines(finding)]:
+    has_enough = finding.figures["effective_rows"] >= FEW_ROWS  # with fewer, a figure's interval is itself unsure
+    faults = [*_falls(finding), *_miscalibrations(finding)] if has_enough else []
+    if faults := [*faults, *_broken_lines(finding)]:
         return Verdict("The model does not hold on these rows.", faults + drifts)
     if drifts:
         return Verdict("No figure is clearly worse than expected, but these rows differ from training's.", drifts)
     leading = LEADING[finding.model.schema.family]
+    if not has_enough:
+        return Verdict("These rows are too few to show whether the model holds.", [])
     if not finding.figures[f"{leading}_low"] > BY_CHANCE[leading]:
         return Verdict("These rows do not show that the model is better than chance.", [])
+    if finding.is_on_training_rows:
+        return Verdict("Only new rows can show whether the model holds.", [])
+    if not finding.promises_calibration and all(math.isnan(line.expected) for line in finding.lines):
+        return Verdict("The model is better than chance, but records nothing more to hold it to.", [])
     return Verdict("The model holds on these rows.", [])

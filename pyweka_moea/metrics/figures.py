@@ -9,11 +9,9 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics import calibration
 from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened, poisson_interval
-from pyweka_moea.metrics.names import LEADING, at_horizon, describe
+from pyweka_moea.metrics.names import at_horizon
 from pyweka_moea.metrics.ranking import ScoreLevels, concordance
 from pyweka_moea.metrics.survival import LifeTable
-
-__all__ = ["LEADING", "Predicted", "beats_base_rate", "describe", "figures_in", "figures_of", "net_benefit"]
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn, so that one sure mistake is not infinite
 Figures = dict[str, Interval | float]
@@ -29,6 +27,10 @@ class Predicted(NamedTuple):
     decisions: Array | None = None
     threshold: float | None = None
     horizons: Sequence[float] = ()
+
+    @property
+    def is_called(self) -> Array:
+        return np.asarray(self.decisions) == self.positive
 
     def take(self, rows: Array) -> "Predicted":
         return self._replace(
@@ -132,7 +134,8 @@ def _mean_over_classes(sample: Sample, rows: Predicted, decisions: Array) -> Fig
             influences[index] += share.value * figure.influence + figure.value * share.influence
     means = zip(names, map(Influenced, values, influences), strict=True)
     slope = _class_slope(rows, sample.weights)
-    return {name: sample.interval(mean, 0, 1) for name, mean in means} | {"calibration_slope": sample.interval(slope)}
+    figures: Figures = {name: sample.interval(mean, 0, 1) for name, mean in means}
+    return figures | {"calibration_slope": sample.interval(slope)}
 
 
 def class_losses(probabilities: Array, labels: Array, n_classes: int) -> tuple[Array, Array]:

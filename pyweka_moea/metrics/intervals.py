@@ -82,11 +82,6 @@ def differ(one: Interval, other: Interval) -> bool:
     return bool(upper.value - lower.value > reach * Z_99 / Z_95)
 
 
-def are_apart(one: tuple[float, float], other: tuple[float, float]) -> bool:
-    """Whether two 95 % intervals fail to overlap, which chance alone brings about less than once in a hundred."""
-    return bool(one[1] < other[0] or other[1] < one[0])
-
-
 class SubjectRows(NamedTuple):
     """The original rows, which must be summed by subject even after they have been merged."""
 
@@ -183,7 +178,7 @@ class Sample:
 
 def flattened(figures: dict[str, Any]) -> dict[str, float]:
     """Plain numbers by name, with an interval's ends under the name and `_low` or `_high`."""
-    flat = {}
+    flat: dict[str, float] = {}
     for name, figure in figures.items():
         if isinstance(figure, Interval):
             flat |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}

@@ -60,6 +60,7 @@ FIGURES = {
     "negative_predictive_value": Figure("Negative predictive value", 1, is_share=True),
     "called_positive": Figure("Called positive", is_share=True),
     "net_benefit": Figure("Net benefit", 1),
+    "mean_prediction": Figure("Mean prediction", has_unit=True),
     "ratio": Figure("Ratio", ideal=1.0),
     "shift": Figure("Stability index (PSI)", -1),
     "shift_by_chance": Figure("PSI by chance"),
@@ -86,6 +87,6 @@ def with_interval(figures: dict[str, float], name: str, figure: Figure | None = 
     """Such as `0.812 (0.771 to 0.853)`."""
     text = (figure or describe(name)).text
     low = figures.get(f"{name}_low", math.nan)
-    if math.isnan(low):
+    if not low < figures.get(f"{name}_high", math.nan):
         return text(figures[name])
     return f"{text(figures[name])} ({text(low).removesuffix(' %')} to {text(figures[f'{name}_high'])})"

@@ -82,8 +82,9 @@ def _arithmetic(scoring: Scoring) -> dict[str, Any]:
     }
 
 
-def _totals(model: Model, scoring: Scoring) -> tuple[list[int], Table | None]:
+def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], Table | None]:
     """Every total that a case can have, and what each gives, where there is one total."""
+    model = finding.model
     towards = model.schema.positive or 0
     formula = ""
     if isinstance(model, Scorecard):
@@ -91,7 +92,10 @@ def _totals(model: Model, scoring: Scoring) -> tuple[list[int], Table | None]:
         bands = model.table(every_total=model.schema.has_classes and len(totals) <= MOST_TOTALS)
         sign = "-" if scoring.offset < 0 else "+"
         score = f"{number_text(scoring.sharpness)} × total {sign} {number_text(abs(scoring.offset))}"
-        formula = " ".join([*scoring.family.formula(score), "Rows and what was observed are training's."])
+        sentences = scoring.family.formula(score)
+        if scoring.score_line:
+            sentences.append(f"The score is {scoring.score_line[0]} - {-scoring.score_line[1]} × total.")
+        formula = " ".join([*sentences, "Rows and what was observed are training's."])
     elif scoring.n_classes == 2 and not scoring.is_list:
         totals = reachable_totals([0, lead] for lead in scoring.lead(towards, 1 - towards).values())
         risks = true_outputs(model, np.array([scoring.probabilities_at(towards, total) for total in totals]))
@@ -101,7 +105,7 @@ def _totals(model: Model, scoring: Scoring) -> tuple[list[int], Table | None]:
         return [], None
     if not bands:
         return totals.tolist(), None
-    gives = f"the risk of {printable(model.schema.class_names[towards])}" if scoring.n_classes else "the prediction"
+    gives = f"the risk of {finding.class_name(towards)}" if scoring.n_classes else "the prediction"
     headings = [heading[0].upper() + heading[1:] for heading in bands[0]]
     return totals.tolist(), Table(f"From the total to {gives}", headings, [list(b.values()) for b in bands], formula)
 
@@ -119,16 +123,18 @@ def _bin_table(model: Model) -> Table | None:
     for row, before in reversed(list(zip(rows[1:], rows, strict=False))):
         row[0] = "" if row[0] == before[0] else row[0]
     note = "Of training rows. WoE is the weight of evidence, and IV the information value." * model.schema.has_classes
+    note += " Points are on the scale of the score." * (model.score_line is not None)
     return Table("The bins", ["Attribute", "Bin", *(BIN_FIGURES[key][0] for key in keys)], rows, note, n_words=2)
 
 
-def _rules(model: Model, tests: Tests) -> dict[str, Any]:
+def _rules(finding: Finding, tests: Tests) -> dict[str, Any]:
     """A card is shown as it prints, by bins that do not overlap."""
+    model = finding.model
     if not model.rules:
         return {"arithmetic": None, "lines": [], "totals": [], "kind": "A model of Weka's"}
     printed = model.as_printed if isinstance(model, Card) and model.as_printed.rules else model
     scoring = printed.scoring()
-    totals, table = _totals(model, scoring)
+    totals, table = _totals(finding, scoring)
     form = f"A set of {model.FORM}" if model.FORM.endswith("s") else f"A {model.FORM}"
     return {
         "arithmetic": _arithmetic(scoring),
@@ -155,7 +161,9 @@ def _on_outcomes(finding: Finding) -> dict[str, Any]:
         "leading": leading,
         "expected": f"The fit expected {expected}." if expected else "There is no held-out figure to compare with.",
         "figurePlots": plots.survival_plots(finding) + plots.calibration_plots(finding),
-        "decisionPlots": [plots.decision_plot(finding)] if finding.has_decision_curve else [],
+        "decisionPlots": [
+            plots.decision_plot(finding, output) for output in finding.outputs if finding.has_decision_curve
+        ],
     }
     if finding.model.schema.has_classes:
         steps = plots.steps_of(finding)
@@ -168,7 +176,7 @@ def model_entry(number: int, finding: Finding, front: Front, tests: Tests) -> di
     model, point = finding.model, finding.model.threshold
     return {
         "number": number,
-        "text": str(model),
+        "text": finding.text,
         "fingerprint": finding.fingerprint,
         "attributes": model.used_attributes,
         "classWeights": model.class_weights if model.has_probabilities else (),
@@ -182,6 +190,6 @@ def model_entry(number: int, finding: Finding, front: Front, tests: Tests) -> di
         "confusion": table_entry(tables.confusion_table(finding)),
         "rates": table_entry(tables.line_table(finding)),
         "drift": table_entry(tables.drift_table(finding)),
-        **_rules(model, tests),
+        **_rules(finding, tests),
         **_on_outcomes(finding),
     }

@@ -71,7 +71,7 @@ function show() {
   showModel(view);
   fill(
     "figures",
-    html("div", { class: "pair" }, table(model.figures), first ?? table(model.decisions)),
+    html("div", { class: first ? "pair uneven" : "pair" }, table(model.figures), first ?? table(model.decisions)),
     html("div", { class: "plots" }, others),
     table(model.calibration),
   );

@@ -70,7 +70,7 @@ def _title(finding: Finding) -> str:
     target = printable(schema.target.name)
     if len(schema.seen) == 2:
         noun = "Risk" if finding.output == schema.positive else "Chance"
-        return f"{noun} of {target} = {finding.class_name(finding.output)}"
+        return f"{noun} of {target} = {printable(schema.class_names[finding.output])}"
     return f"Risk of {target} over time" if schema.horizons else f"Predicting {target}"
 
 
@@ -83,7 +83,7 @@ def contents_of(checked: Checked) -> dict[str, Any]:
     used = sorted({index for one in shown.values() if one.model.rules for index in one.model.used_attributes})
     fields = {i: field_entry(schema.attributes[i], [test for test in tests if test.attribute == i]) for i in used}
     return {
-        "classes": list(map(printable, schema.class_names)),
+        "classes": list(map(finding.class_name, range(len(schema.seen)))),
         "focus": finding.output,
         "towards": schema.positive or 0,
         "horizons": list(map(number_text, schema.horizons)),
@@ -129,7 +129,7 @@ def card_html(checked: Checked, report_text: str) -> str:
         trained=_rows_text(model, training_sums(model)),
         checked=checked_rows,
         options=_options(checked.front),
-        plain_text=f"{model}\n\n{report_text}",
+        plain_text=f"{finding.text}\n\n{report_text}",
         today=datetime.date.today().isoformat(),
         version=__version__,
     )

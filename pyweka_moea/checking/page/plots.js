@@ -16,7 +16,7 @@ function ticksOver(low, high, leastStep = 0) {
 function axis(title, values, from, to) {
   const isShare = title.endsWith("%");
   const ticks = ticksOver(Math.min(...values), Math.max(...values), Number(title === "Conditions"));
-  const notation = ticks[1] - ticks[0] >= 1000 ? "compact" : "standard";
+  const notation = ticks[1] - ticks[0] > 1000 ? "compact" : "standard";
   const text = (tick) => (isShare ? 100 * tick : tick).toLocaleString("en", { notation, maximumSignificantDigits: 6 });
   const place = (value) => from + ((to - from) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
   const short = title.length > LONGEST_AXIS_TITLE ? `${title.slice(0, LONGEST_AXIS_TITLE - 8)}…${title.slice(-7)}` : title;

@@ -71,8 +71,12 @@ def ranking_plots(steps: Steps) -> list[Plot]:
     return [roc, _plot("Precision and recall", caption, "Caught (recall), %", "Precision, %", *series, follows=1)]
 
 
-def decision_plot(finding: Finding) -> Plot:
-    thresholds, benefits, treating_all = finding.decision_curve(finding.output).values()
+def _by(horizon: dict[str, float]) -> str:
+    return "".join(f" by {number_text(time)}" for time in horizon.values())
+
+
+def decision_plot(finding: Finding, output: int) -> Plot:
+    thresholds, benefits, treating_all = finding.decision_curve(output).values()
     shown = slice(int(np.flatnonzero(np.nan_to_num(benefits)).max(initial=0)) + 2)
     floor = -0.2 * max(np.nan_to_num(benefits).max(), 1e-3)
 
@@ -81,8 +85,8 @@ def decision_plot(finding: Finding) -> Plot:
 
     series = [curve("guide", 0 * thresholds, "Treat none"), curve("other", treating_all, "Treat all")]
     caption = "The model is of use at the thresholds where it lies above both other lines."
-    across = f"Threshold on the {finding.output_noun}, %"
-    return _plot("Decision curve", caption, across, "Net benefit", *series, curve("line", benefits, "The model"))
+    title = f"Decision curve{_by(finding.outputs[output])}"
+    return _plot(title, caption, "Threshold, %", "Net benefit", *series, curve("line", benefits, "The model"))
 
 
 def calibration_plots(finding: Finding) -> list[Plot]:
@@ -95,7 +99,7 @@ def calibration_plots(finding: Finding) -> list[Plot]:
         ends = [np.nanmin(bands), np.nanmax(bands)]
         intervals = [_series("other", band[[0, 0]], band[2:]) for band in bands]
         series = _series("guide", ends, ends), *intervals, _series("dots", bands[:, 0], bands[:, 1])
-        title = "Calibration" + "".join(f" by {number_text(time)}" for time in horizon.values())
+        title = f"Calibration{_by(horizon)}"
         caption = "Honest predictions lie on the dashed line. Each dot is a band of rows, with its 95\xa0% interval."
         unit = ", %" * finding.gives_risks
         plots.append(_plot(title, caption, f"Expected{unit}", f"Observed{unit}", *series))
@@ -115,7 +119,7 @@ def survival_plots(finding: Finding) -> list[Plot]:
         series.append(_series(f"guide band-{number}", times, 1 - expected))
         series.append(_series(f"steps band-{number}", times, 1 - life_table(sample, predicted).risks(times), name))
     caption = "Solid lines are Kaplan and Meier's estimates on these rows. Dashed lines are what the model predicts."
-    return [_plot("Survival by band", caption, f"Time ({printable(span.name)})", "Without the event, %", *series)]
+    return [_plot("Survival by band", caption, printable(span.name), "Without the event, %", *series)]
 
 
 def front_plot(each: dict[int, Finding]) -> Plot | None:

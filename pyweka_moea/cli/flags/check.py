@@ -27,7 +27,7 @@ def declare(add: Any) -> None:
         "--weighting",
         choices=["auto", "counts", "sampling"],
         default="auto",
-        help="whether weights count rows, or only their ratios matter (default: counts where they plainly are)",
+        help="whether weights count rows, or only their ratios matter (default: as in the fit)",
     )
     evidence.add_argument(
         "--group", metavar="COLUMN", help="the column that names a row's subject (default: the fit's)"
