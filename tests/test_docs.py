@@ -42,9 +42,9 @@ def test_the_examples_run(page, cli, capsys, tmp_path, monkeypatch):
             (tmp_path / "plan.toml").write_text(code)
         elif language == "sh":
             for line in code.replace("\\\n", "").replace("python3 run.py", "pyweka-moea").splitlines():
-                program, *arguments = shlex.split(line)
+                program, *arguments = shlex.split(line, comments=True)
                 ran = cli(*arguments)
-                assert (program, ran.status) == ("pyweka-moea", 0), ran.err
+                assert (program, ran.status) == ("pyweka-moea", 3 * line.endswith("# exits with 3")), ran.err
                 printed += ran.out
         assert_shown_was_printed(shown, printed)
 
