@@ -1,0 +1,46 @@
+site_name: pyweka-moea
+theme: readthedocs
+use_directory_urls: false
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - tutorial.md
+  - How to:
+      - how-to/read-your-table.md
+      - how-to/choose-and-steer-a-model.md
+      - how-to/read-a-scorecard.md
+      - how-to/predict-numbers-counts-and-survival.md
+      - how-to/edit-rules.md
+      - how-to/check-a-model.md
+      - how-to/deploy-a-model.md
+      - how-to/build-a-credit-scorecard.md
+      - how-to/report-a-prediction-model.md
+      - how-to/use-weka.md
+      - how-to/compare-learners.md
+      - how-to/report-results.md
+      - how-to/try-your-own-method.md
+  - Reference:
+      - reference/commands-and-python.md
+      - reference/parameters.md
+      - reference/stored-formats.md
+      - reference/glossary.md
+  - Explanations:
+      - explanation/cards.md
+      - explanation/lists.md
+      - explanation/held-out.md
+      - explanation/checking.md
+      - explanation/papers.md
+  - Benchmarks:
+      - benchmarks/cards.md
+      - benchmarks/lists.md
+      - benchmarks/held-out.md
+      - benchmarks/outcomes.md
+      - benchmarks/speed.md
+      - benchmarks/papers.md
+  - Development:
+      - contributing.md
+      - architecture.md
