@@ -163,7 +163,7 @@ def noise(_):
 def large(folder):
     """CPU seconds with validation and without, on whole tables."""
     tables = {path.stem: table(path) for path in paths(folder, ["bank-marketing", "credit-default"])}
-    tables["simulated"] = simulated(200_000, 0, 0.5)
+    tables["simulated"] = simulated(100_000, 0, 0.5)
     rows = [
         [name, len(data), learner, *fits(data, learner)[2:]] for name, data in tables.items() for learner in LEARNERS
     ]
@@ -180,7 +180,7 @@ def counts(n_rows, seed):
 
 
 def outcomes(folder):
-    """Three samples of half of each table, or of 1,000 rows at most. The figure is R2, deviance explained or C."""
+    """Two samples of half of each table, or of 1,000 rows at most. The figure is R2, deviance explained or C."""
     tasks = [("number", "r2", load(path), {"family": "normal"}) for path in sorted(folder.glob("numeric/*.csv"))]
     tasks += [("count", "deviance_explained", counts(5000, seed), {"family": "poisson"}) for seed in range(5)]
     tasks += [
@@ -189,7 +189,7 @@ def outcomes(folder):
     records = []
     for kind, name, data, options in tasks:
         for learner in ("scorecard", "rulelist"):
-            for seed in range(3):
+            for seed in range(2):
                 sample, new = split(data, min(len(data) // 2, 1000), seed)
                 front, plain, _, _ = fits(sample, learner, **options)
                 true, unshrunk = truth(front.model_, new), truth(plain.model_, new)

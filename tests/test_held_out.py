@@ -87,11 +87,11 @@ def test_a_threshold_gives_its_recall_on_new_rows(positive):
         stated = fitted.choose_threshold(recall=0.9, positive=positive).held_out_
         precision, recall, *_ = metrics.precision_recall_fscore_support(NEW_Y, fitted.predict(NEW_X))
         found.append([recall[positive], stated["recall"], precision[positive], stated["precision"]])
-        assert stated["recall_low"] < 0.9 <= stated["recall"]
+        assert stated["recall_low"] < 0.9 < stated["recall_high"]
         assert f"expect a recall of {100 * stated['recall']:.1f} % (" in str(fitted.model_)
         assert fitted.choose_threshold().held_out_ == before
     recall, stated_recall, precision, stated_precision = np.mean(found, axis=0)
-    assert 0.885 < recall < 0.95
+    assert 0.885 < recall < 0.935
     assert (stated_recall, stated_precision) == pytest.approx((recall, precision), abs=0.03)
 
 

@@ -125,7 +125,7 @@ class Front:
     ) -> Self:
         """Predict the positive class from a threshold on its probability, set by one aim; with none, by the likeliest.
 
-        `recall` and `precision` are the least wanted: on new rows, or with no validation on the training rows.
+        `recall` and `precision` are those wanted on new rows, or with no validation on the training rows.
         `cost` is that of a miss, in false alarms. Every model of the front takes the same aim.
         """
         aim = checked_aim(probability=probability, recall=recall, precision=precision, cost=cost)

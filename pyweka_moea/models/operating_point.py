@@ -83,12 +83,17 @@ def training_confusions(bands: Bands, positive: int, thresholds: Array) -> Array
 
 
 def _by_rate(bands: Bands, positive: int, aim: str, asked: float, expected: Expectation | None) -> float:
-    """The highest threshold with that recall, or the lowest with that precision (failing that, the most precise)."""
+    """The highest threshold with that recall, or the lowest with that precision (failing that, the most precise).
+
+    A small model has few thresholds, and always reaching the expected recall would overshoot it by far. So the
+    nearest one is taken, of those that reach it on the training rows.
+    """
     levels = np.unique(bands.predictions[bands.sums.any(axis=1), positive])[::-1]
     confusions = training_confusions(bands, positive, levels)
     recalls, precisions = np.nan_to_num(_rates(expected(confusions) if expected else confusions))
     if aim == "recall":
-        last = int(np.argmax(recalls >= asked - _SLACK))
+        reaches = np.nan_to_num(_rates(confusions)[0]) >= asked - _SLACK
+        last = int(np.where(reaches, np.abs(recalls - asked), np.inf).argmin())
     else:
         last = int(np.flatnonzero(precisions >= min(asked, precisions.max()) - _SLACK)[-1])
     return round_threshold(float(levels[last + 1]), float(levels[last])) if last + 1 < len(levels) else 0.0

@@ -32,7 +32,7 @@ def declare(add: Any) -> None:
     threshold = show.add_argument_group("setting the threshold, by one aim")
     aims = threshold.add_mutually_exclusive_group()
     aims.add_argument("--probability", type=float, metavar="P", help="predict the positive class from this probability")
-    aims.add_argument("--recall", type=float, metavar="R", help="catch at least this share of it")
+    aims.add_argument("--recall", type=float, metavar="R", help="catch about this share of it")
     aims.add_argument("--precision", type=float, metavar="P", help="be right at least this often in predicting it")
     aims.add_argument("--cost", type=float, metavar="C", help="a miss costs as much as C false alarms")
     aims.add_argument("--no-threshold", action="store_true", help="predict the likeliest class again")
