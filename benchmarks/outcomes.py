@@ -65,7 +65,7 @@ def plain(estimator, X, y, test):
 
 def tree_of_size(tree, list_name, X, y, test):
     """A tree with as many splits as our default list has conditions on the same rows."""
-    conditions = getattr(pyweka_moea, list_name)(n_jobs=1).fit(X, y).model_.n_conditions
+    conditions = getattr(pyweka_moea, list_name)(n_jobs=1, validation=0).fit(X, y).model_.n_conditions
     return plain(tree.set_params(max_leaf_nodes=max(conditions, 1) + 1), X, y, test)
 
 
