@@ -49,7 +49,9 @@ def table(results, tmp_path, **options):
 @pytest.mark.parametrize("options", [None, "12pt"])
 def test_latex_fits_the_page_alone_or_in_a_paper(tmp_path, options):
     learners = ["JRip", "W" * 40, "rulelist --max-conditions 5 --objective mcc", "a_b & 5% {x}", *"ABCDEFG"]
-    Results(invented(learners, ["M" * 60, *(f"table {n}" for n in range(22))], 2)).report(tmp_path / "r.tex")
+    frame = invented(learners, ["M" * 60, *(f"table {n}" for n in range(22))], 2)
+    more = ["Rules", "Log_loss", "Brier_score", "Hypervolume", "Evaluations", "Front_size"] if options else []
+    Results(frame.assign(**dict.fromkeys(more, frame["Conditions"]))).report(tmp_path / "r.tex")
     shutil.copy(tmp_path / "r.tex", tmp_path / "paper.tex")
     if options:
         paper = r"\documentclass[%s]{article}\begin{document}\input{r}\typeout{went on}\end{document}"

@@ -19,7 +19,7 @@ from pyweka_moea.experiment.preparation import Preparation
 from pyweka_moea.experiment.report.blocks import Block, Heading, Illustration, Listing, Paragraph, Table
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import LEVEL, friedman_p, nemenyi, shapiro_p
-from pyweka_moea.experiment.report.tables import nemenyi_table
+from pyweka_moea.experiment.report.tables import nemenyi_table, p_cell
 from pyweka_moea.experiment.reproduce_encodings import errors_and_rules, lengths
 from pyweka_moea.experiment.results import Results
 from pyweka_moea.experiment.workers import Failure, run_tasks
@@ -89,7 +89,7 @@ def _appendix_tables(comparison: Comparison, printed_p: float, first: int) -> li
     normality = [[learner, f"{(p := shapiro_p(folds)):.4g}", verdict(p)] for learner, folds in scores.items()]
     overall = [["Friedman", f"{(p := friedman_p(scores)):.4g} [{printed_p:.4g}]", verdict(p)]]
     differing = [
-        [*sorted(pair, key=ranks.get), f"{p_values.loc[pair]:.4f}"]
+        [*sorted(pair, key=ranks.get), p_cell(p_values.loc[pair])]
         for pair in itertools.combinations(scores, 2)
         if p_values.loc[pair] < LEVEL
     ]

@@ -13,6 +13,7 @@ from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Heading,
 # Widths are in digits of the tables' type, on the narrowest page of the standard article class.
 PAGE_WIDTH, PAGE_LINES, COLUMN_GAP = 77, 36, 1.5
 LABEL_LETTERS, HEADER_LETTERS = 22, 10
+MOST_FLOATS = 16  # that may wait for a page; LaTeX stops with an error if too many do
 WIDEST_WORD = 34  # two such columns fill the page
 _WIDTHS = {"ijlf.,:;'[]": 0.62, "rstI -()": 0.8, "0123456789/acegoz": 1.0, "bdhknpquvxy_": 1.12, "MWm%@": 2.06}
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -142,4 +143,7 @@ def _block(block: Block) -> str:
 
 
 def render_latex(blocks: Sequence[Block]) -> str:
-    return "\n\n".join([_START, *filter(None, map(_block, blocks)), _END]) + "\n"
+    body = "\n\n".join(filter(None, map(_block, blocks)))
+    count = itertools.count(1)
+    body = re.sub(r"\\end\{table\}", lambda end: end[0] + r"\clearpage" * (next(count) % MOST_FLOATS == 0), body)
+    return "\n\n".join([_START, body, _END]) + "\n"
