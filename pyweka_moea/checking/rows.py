@@ -180,7 +180,8 @@ def checked_rows(front: Front, data: Dataset, weight: str | None, weighting: str
     if not kept.any():
         lacking = "an outcome like those of training, and a weight above zero" if has_outcomes else "a weight"
         raise InputError(f"{data.source}: " + (f"no row has {lacking}" if len(data) else "there are no rows to check"))
-    if left_out := np.count_nonzero(~kept & (data.weights > 0)):
+    is_noted = schema.has_classes and len(schema.seen) == len(schema.target.values)  # by the matching of classes
+    if (left_out := np.count_nonzero(~kept & (data.weights > 0))) and not is_noted:
         warn(f"{data.source}: {left_out} of {len(data)} rows are left out, having no outcome like those of training")
     columns, _ = schema.columns(data, sorted({index for model in front.front_ for index in model.used_attributes}))
     columns = {index: column[kept] for index, column in columns.items()}
