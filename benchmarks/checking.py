@@ -48,7 +48,7 @@ def table(kind, seed):
 def seconds(*arguments):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     ran = subprocess.run([sys.executable, "-m", "pyweka_moea", *map(str, arguments)], capture_output=True, text=True)
-    assert ran.returncode in (0, 3), ran.stderr
+    assert ran.returncode == 0, ran.stderr
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

@@ -198,8 +198,9 @@ def test_the_exit_status_tells_a_scheduled_job(cli, tmp_path):
     X, y = simulated("classes", 1)
     for table, status in [(X, 0), (X.assign(outcome=y), 0), (X.assign(age=79), 3), (X.assign(outcome=1 - y), 3)]:
         table.to_csv(rows, index=False)
-        ran = cli("check", model, rows, "--by", "sex", "-o", tmp_path / "card.html")
+        ran = cli("check", model, rows, "--by", "sex", "--fail-on-flags")
         assert ran.status == status and "By sex" in ran.out
+    assert cli("check", model, rows).status == 0
     assert_refused(cli("check", model, rows, "--weight", "sex"), "cannot weight by 'sex'")
     assert cli("check", "--help").out.startswith("Example:\n  pyweka-moea check")
     X[:0].to_csv(rows, index=False)

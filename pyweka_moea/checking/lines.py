@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,6 +109,19 @@ def _promise(model: Model, position: int, label: int) -> float | None:
     return float(true_outputs(model, model.predictions(np.array([position])))[0, label])
 
 
+def _sums_meeting(model: Model, rows: CheckedRows, rules: list[Rule]) -> list[Array]:
+    family = model.family
+    if not model.schema.has_classes:
+        statistics = family.statistics(rows.outcomes)
+        return [(rows.terms(rule, model.schema) > 0) @ statistics for rule in rules]
+
+    def by_class(rule: Rule) -> Array:
+        """With many classes, a row of statistics for each row would be too large."""
+        return family.sums(rows.outcomes, (rows.terms(rule, model.schema) > 0).astype(int), 2)[1]
+
+    return [rows.remembered(("sums", rule.conditions, rule.slope), partial(by_class, rule)) for rule in rules]
+
+
 def lines_of(model: Model, rows: CheckedRows, keys: Array, positive: int | None) -> list[Line]:
     if not model.rules:
         return []
@@ -116,7 +130,7 @@ def lines_of(model: Model, rows: CheckedRows, keys: Array, positive: int | None)
         sums = list(model.family.sums(rows.outcomes, keys, len(rules)))
     else:
         rules = model.shown_rules if isinstance(model, Card) else [rule for rule, _ in votes_of(model)]
-        sums = [rows.sums_meeting(rule, model.schema, model.family) for rule in rules]
+        sums = _sums_meeting(model, rows, rules)
     trained = training_sums(model)
     inflation = model.held_out.inflation if model.held_out else 1.0
     lines = []

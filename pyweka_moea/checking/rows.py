@@ -13,7 +13,7 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, checked
 from pyweka_moea.data.evidence import Evidence, independent_rows, is_present, weighted_by
 from pyweka_moea.data.matching import find_columns, find_names
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.families.family import Family, Outcomes
+from pyweka_moea.families.family import Outcomes
 from pyweka_moea.metrics.intervals import Sample
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
@@ -86,12 +86,6 @@ class CheckedRows:
             return terms
 
         return self.remembered((rule.conditions, rule.slope), work_out)
-
-    def sums_meeting(self, rule: Rule, schema: Schema, family: Family) -> Array:
-        key = rule.conditions, rule.slope, family
-        return self.remembered(
-            key, lambda: family.sums(self.outcomes, self.terms(rule, schema).clip(max=1).astype(int), 2)[1]
-        )
 
 
 def known_attributes(schema: Schema) -> list[Attribute]:

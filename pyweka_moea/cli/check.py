@@ -27,4 +27,4 @@ def run(arguments: Namespace) -> int:
         if arguments.output:
             say(f"wrote {arguments.output}")
         print(report.json_text() if arguments.json else report)
-    return FLAGGED if report.flags else 0
+    return FLAGGED if arguments.fail_on_flags and report.flags else 0

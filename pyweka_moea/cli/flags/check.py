@@ -7,7 +7,6 @@ from pyweka_moea.cli.flags.shared import add_choosing
 def declare(add: Any) -> None:
     summary = "say whether a saved model holds on new rows, and write its model card"
     check = add("check", summary, "check card.json new.csv --by region -o card.html")
-    check.epilog = "The exit status is 3 if the model no longer holds or the rows have drifted, and 0 if neither."
     check.add_argument("model", metavar="MODEL.json")
     check.add_argument(
         "data", metavar="DATA", help="rows that training did not see; with no outcomes, only their drift"
@@ -18,6 +17,9 @@ def declare(add: Any) -> None:
     check.add_argument("--positive", metavar="LABEL", help="the class to give figures for (default: the model's)")
     check.add_argument("--stability", type=int, default=0, metavar="N", help="repeat the search on N samples of DATA")
     check.add_argument("--seed", type=int, default=1, metavar="N", help="for those samples (default: 1)")
+    check.add_argument(
+        "--fail-on-flags", action="store_true", help="exit with 3 if the model no longer holds or the rows have drifted"
+    )
     check.add_argument("--json", action="store_true", help="print the report as JSON")
     check.add_argument("-o", "--output", metavar="CARD.html", help="write the model card; a .json name gets the report")
 
