@@ -16,7 +16,7 @@ scorecard = QUICK["scorecard"]
 
 
 def lines_of(model):
-    return [rule for rule in model.rules if rule.conditions]
+    return [rule for rule in model.rules if rule.conditions or rule.slope]
 
 
 def risky_table(seed, n_rows=1500):
@@ -45,14 +45,17 @@ def test_every_card_keeps_its_limits_and_tells_the_truth(n_classes, per_line, mo
         assert len({(rule.label, rows.tobytes()) for rule, rows in zip(lines_of(card), met, strict=True)}) == len(met)
         for rule, rows in zip(lines_of(card), met, strict=True):
             assert 0 < abs(rule.points) <= most_points
-            assert sum(c.size(card.schema.attributes[c.attribute]) for c in rule.conditions) <= per_line
-            assert 15 <= rows.sum() == sum(rule.counts) <= len(y) - 15
+            assert sum(c.size(card.schema.attributes[c.attribute]) for c in rule.conditions) <= per_line - 2 * bool(
+                rule.slope
+            )
+            assert 15 <= np.count_nonzero(rows) == sum(rule.counts) <= len(y) - 15
     np.testing.assert_allclose(refit(str(front[-1]), X, y).predict_proba(X), front[-1].predict_proba(X), atol=1e-3)
 
 
 def test_a_card_reads_as_round_steps_and_finds_the_interaction():
     X, y = risky_table(0, 4000)
-    card = ScorecardClassifier().fit(X, y).model_
+    card = ScorecardClassifier(slopes=False, validation=0).fit(X, y).model_
+    assert not any(rule.slope for rule in card.rules)
     premises = [card.premise(rule) for rule in lines_of(card)]
     assert any("town = p" in text and "age < 30" in text for text in premises)
     assert not any(words in text for text in premises for words in ("grade =", "grade in", "= c", "< c", "= s"))
@@ -60,7 +63,7 @@ def test_a_card_reads_as_round_steps_and_finds_the_interaction():
     assert np.mean([significant_digits(bound) <= 2 for bound in bounds]) > 0.9
     steps = [(line, rule.conditions[0]) for line, rule in enumerate(card.rules) if card.premise(rule).count(" ") == 2]
     places, debts = zip(*((line, c) for line, c in steps if c.attribute == 0), strict=True)
-    assert len(places) >= 2 and np.all(np.diff(places) == 1)
+    assert len(places) >= 3 and np.all(np.diff(places) == 1)
     assert len({c.low is None for c in debts}) == 1
     assert np.all(np.diff([c.low or c.high for c in debts]) > 0)
 
@@ -95,7 +98,7 @@ def test_monotone_cards_hold_on_a_grid_of_unseen_rows(seed):
 def test_every_card_has_what_is_required_and_starts_as_written():
     X, y = risky_table(1)
     start = "+3  debt >= 71.5\ntown = p AND age < 33\n-12  grade < d"
-    front = scorecard(start=start, require=["noise"], positive="bad", pick="validated").fit(X, y).front_
+    front = scorecard(start=start, require=["noise"], positive="bad").fit(X, y).front_
     assert len(front) > 4
     for card in front:
         assert [card.premise(rule) for rule in card.rules[:3]] == ["debt >= 71.5", "town = p AND age < 33", "grade < d"]
@@ -148,3 +151,28 @@ def test_a_clean_edge_gets_one_line_at_that_very_gap():
     X = np.random.default_rng(0).random((1000, 3))
     fitted = scorecard().fit(X, X[:, 0] > 0.537)
     assert fitted.score(X, X[:, 0] > 0.537) == 1 == fitted.model_.n_conditions
+
+
+def test_noise_beside_a_signal_stays_off_the_card():
+    used = []
+    for seed in range(6):
+        generator = np.random.default_rng(seed)
+        X = generator.normal(size=(600, 21))
+        y = 1.2 * X[:, 0] - 2.8 + generator.logistic(size=600) > 0
+        used.append(ScorecardClassifier(validation=0).fit(X, y).model_.used_attributes)
+    assert all(0 in attributes for attributes in used)
+    assert np.mean([len(attributes) - 1 for attributes in used]) <= 1
+
+
+def test_of_very_many_classes_the_commonest_get_the_lines(monkeypatch):
+    """Pooling the others changes the search's arithmetic, and not what it can find."""
+    generator = np.random.default_rng(0)
+    y = np.repeat(np.arange(30), [80] * 3 + [4] * 20 + [16] * 7)
+    X = generator.normal(size=(len(y), 3)) + 4 * (y[:, None] == np.arange(3))
+    options = {"max_conditions": 3, "pick": "best", "slopes": False}
+    whole = scorecard(**options).fit(X, y).model_
+    monkeypatch.setattr("pyweka_moea.learners.cards.pooling.FEWEST_OWN_SCORES", 3)
+    pooled = scorecard(**options).fit(X, y).model_
+    assert [(rule.label, rule.attributes) for rule in lines_of(pooled)] == [(0, [0]), (1, [1]), (2, [2])]
+    assert pooled.training_loss == pytest.approx(log_loss(y, pooled.predict_proba(X)))
+    assert pooled.training_loss == pytest.approx(whole.training_loss, rel=0.02)

@@ -39,14 +39,17 @@ def natural_line(scale: float, offset: float, family: Family) -> tuple[float, fl
     return float(f"{scale:.{DIGITS}g}"), round(family.centre + family.spread * offset, decimals) + 0.0
 
 
-def shared_scale(totals: Array, targets: Targets, ridge: float, scale: float) -> float:
-    """Of many classes, from `totals[class, group]` and a first guess: Newton's method, within a shrinking bracket."""
+def shared_scale(totals: Array, targets: Targets, ridge: float, scale: float, n_alike: Array) -> float:
+    """Of many classes, from `totals[kind, group]` and a first guess: Newton's method, within a shrinking bracket.
+
+    A kind is `n_alike[kind]` classes that have the same points.
+    """
     leads = totals - totals.max(axis=0)
     observed = (targets.hits * leads).sum()
     low = 0.0
     high = 4 * LONGEST_STEP
     for _ in range(MOST_ITERATIONS):
-        odds = np.exp(scale * leads)
+        odds = n_alike[:, None] * np.exp(scale * leads)
         weighted_leads = odds * leads / odds.sum(axis=0)
         mean_leads = weighted_leads.sum(axis=0)
         variances = (weighted_leads * leads).sum(axis=0) - mean_leads**2

@@ -28,6 +28,7 @@ FEWEST_ROWS = 20  # with fewer, held-out figures would be noise
 # Once so much has been held out, further folds would hardly narrow the intervals.
 ENOUGH_ROWS = 4000
 ENOUGH_OF_THE_RAREST = 200
+FEWEST_OF_THE_RAREST = 10_000  # rows that a fold keeps, if its learner asks for only a part of a large table
 MOST_ROWS_HELD = 20_000  # in one fold
 
 
@@ -87,9 +88,12 @@ class Deal:
     outcomes: Outcomes
     subjects: Array | None
     held: list[Array]
+    stride: int = 1  # a fold learns from one row in so many
 
 
-def deal(question: Question, roles: Roles, n_folds: int, generator: np.random.Generator) -> Deal:
+def deal(
+    question: Question, roles: Roles, n_folds: int, generator: np.random.Generator, most_rows: float = math.inf
+) -> Deal:
     """Stratified folds, and only as many of them as the table needs. A count is dealt like that many rows."""
     rows, weights = _canonical(question, roles)
     table = replace(question.data.take(rows), weights=weights)
@@ -107,7 +111,8 @@ def deal(question: Question, roles: Roles, n_folds: int, generator: np.random.Ge
         n_folds = 0
     needed = max(ENOUGH_ROWS / units.sum(), ENOUGH_OF_THE_RAREST / np.bincount(strata, units).min())
     held = list(islice(shares, min(n_folds, math.ceil(n_parts * needed - 1e-9))))
-    return Deal(table, question.outcomes.take(rows), subjects, held)
+    stride = min(len(rows) / most_rows, np.bincount(strata).min() / FEWEST_OF_THE_RAREST)
+    return Deal(table, question.outcomes.take(rows), subjects, held, max(1, int(stride)))
 
 
 def _fold_settings(settings: Any, n_jobs: int) -> Any:
@@ -119,7 +124,7 @@ def _fold_settings(settings: Any, n_jobs: int) -> Any:
 
 def _fold(dealt: Deal, held: Array, search: Callable[[Dataset], Front], seconds: float, halt: Array) -> Fold | None:
     """None if the other rows cannot answer the question, as when they lack a required attribute or any event."""
-    kept = dealt.table.weights - held
+    kept = (dealt.table.weights - held) * (np.arange(len(held)) % dealt.stride == 0)
     if halt[0] or not held.any() or not kept.any():
         return None
     try:
@@ -135,7 +140,7 @@ def _fold(dealt: Deal, held: Array, search: Callable[[Dataset], Front], seconds:
 def run_folds(question: Question, settings: Any, search: Search, n_folds: int) -> list[Fold]:
     """`settings` must be settled, so that every fold answers one question. Folds run side by side."""
     dealer, searcher = np.random.default_rng(settings.random_state % 2**32).spawn(2)
-    dealt = deal(question, Roles.of(settings), n_folds, dealer)
+    dealt = deal(question, Roles.of(settings), n_folds, dealer, getattr(settings, "_MOST_FOLD_ROWS", math.inf))
     if not dealt.held:
         return []
     n_cores = thread_count(settings.n_jobs)

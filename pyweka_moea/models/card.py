@@ -78,10 +78,11 @@ class Card(Model):
         """With each line's counts, and a line for `label` that tests nothing if there was none."""
         sums = tally.sums
         counts = np.sum([(tally.keys[block].T > 0).astype(float) @ sums[block] for block in blocks(sums)], axis=0)
-        columns = zip(self.rules, counts[self.key_columns].tolist(), strict=True)
-        rules = [Rule(r.conditions, r.label, tuple(n), points=r.points, slope=r.slope) for r, n in columns]
+        by_column = list(map(tuple, counts.tolist()))
+        columns = zip(self.rules, self.key_columns.tolist(), strict=True)
+        rules = [Rule(r.conditions, r.label, by_column[n], points=r.points, slope=r.slope) for r, n in columns]
         if all(map(is_tested, rules)):
-            rules.append(Rule((), label, tuple(counts[0].tolist())))
+            rules.append(Rule((), label, by_column[0]))
         return replace(self, rules=tuple(rules))
 
     @cached_property

@@ -48,9 +48,11 @@ class ClassScorecard(Card):
 
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
         card = self._counted(tally, 0)
-        targets = self.family.targets(tally.sums * objective.class_weights)
+        gains, kinds, n_alike = np.unique(card._gains, axis=0, return_inverse=True, return_counts=True)
+        costs = tally.sums @ ((kinds[:, None] == np.arange(len(gains))) * objective.class_weights[:, None])
+        totals = np.hstack([gains @ tally.keys[block].T.astype(float) for block in blocks(tally.keys)])
         ridge = RIDGE * float(np.sum(card.prior_points**2))
-        return replace(card, scale=shared_scale(card.totals_of(tally.keys), targets, ridge, self.scale))
+        return replace(card, scale=shared_scale(totals, self.family.targets(costs), ridge, self.scale, n_alike))
 
     def _shrinking(self, factor: float) -> dict[str, Any]:
         return {"scale": short_scale(self.scale * factor)}

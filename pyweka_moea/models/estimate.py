@@ -32,13 +32,13 @@ def estimate(draft: M, tally: Tally, objective: Objective | None = None) -> M:
         of_row, outcomes, _ = tally.rows()
         loss = model.scalar_family.loss(outcomes, model.scores(tally.keys)[of_row])
         return replace(model, training_loss=loss, training_accuracy=0.0, objective=model.schema.family)
-    probabilities = model.predictions(tally.keys)
+    probabilities, sums = model.tallied(tally)
     labels = probabilities.argmax(axis=1)
-    weights = objective.leaning(tally.sums, labels)
+    weights = objective.leaning(sums, labels)
     return replace(
         model,
-        training_accuracy=float(tally.sums[np.arange(len(labels)), labels].sum() / tally.sums.sum()),
-        training_loss=objective.loss(tally.sums, probabilities),
+        training_accuracy=float(sums[np.arange(len(labels)), labels].sum() / sums.sum()),
+        training_loss=objective.loss(sums, probabilities),
         objective=objective.NAME,
         class_weights=tuple(weights.tolist()) if weights.max() > (1 + 1e-6) * weights.min() else (),
     )

@@ -223,6 +223,10 @@ class Model(ABC):
     def bands(self) -> Bands | None:
         """The training rows by their predictions, if the model knows them."""
 
+    def tallied(self, tally: Tally) -> Bands:
+        """The tally that it was just given, by prediction."""
+        return Bands(self.predictions(tally.keys), tally.sums)
+
     def shrunk(self, factor: float) -> Self:
         """With the scores' spread multiplied by the factor, and their average prediction kept. A threshold is dropped.
 

@@ -15,7 +15,7 @@ from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.families.wording import amount_text, span_text
 from pyweka_moea.fitting.scale import natural_line, scale_and_offset
 from pyweka_moea.models import card_tables
-from pyweka_moea.models.card import TIE_BREAK, Card, blocks, is_tested, most_steps
+from pyweka_moea.models.card import TIE_BREAK, Card, is_tested, most_steps
 from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.card_text import band_firsts, reachable_totals, span_of_totals, table_lines
 from pyweka_moea.models.model import require
@@ -34,6 +34,13 @@ def _band_starts(totals: Array, rows: Array) -> Array:
         return totals[1:]
     lasts = weighted_quantiles(totals, rows, np.arange(1, n_bands) / n_bands)
     return totals[np.unique(np.searchsorted(totals, lasts, side="right").clip(max=len(totals) - 1))]
+
+
+def _distinct(totals: Array) -> tuple[Array, Array]:
+    """The distinct totals, and each one's position among them, with no sort."""
+    above_least = totals - totals.min()
+    is_reached = np.bincount(above_least) > 0
+    return totals.min() + np.flatnonzero(is_reached), (is_reached.cumsum() - 1)[above_least]
 
 
 def _line_text(scale: float, offset: float) -> str:
@@ -55,7 +62,10 @@ class Scorecard(Card):
         return np.bincount(self.key_columns, [rule.points for rule in self.rules], minlength=1)
 
     def totals_of(self, keys: Array) -> Array:
-        return np.hstack([keys[block].astype(float) @ self._gains for block in blocks(keys)]).astype(np.int64)
+        totals = np.zeros(len(keys), np.int32)
+        for terms, points in zip(keys.T, self._gains.astype(np.int32), strict=True):
+            totals += points * terms
+        return totals.astype(np.int64)
 
     def scores(self, keys: Array) -> Array:
         return self.scale * self.totals_of(keys) + self.offset
@@ -134,7 +144,7 @@ class Scorecard(Card):
         label = self.schema.positive or 0
         turned = tuple(r if r.label == label else replace(r, label=label, points=-r.points) for r in self.rules)
         card = replace(self, rules=turned)
-        totals, of_key = np.unique(card.totals_of(tally.keys), return_inverse=True)
+        totals, of_key = _distinct(card.totals_of(tally.keys))
         if not self.schema.has_classes:
             return card._with_scalar_outcomes(tally, totals, of_key)
         card = card._counted(tally, label)
@@ -185,6 +195,9 @@ class Scorecard(Card):
 
     def bands(self) -> Bands | None:
         return Bands(self.outputs_at(self._trained[0]), self._trained[1]) if self.by_total else None
+
+    def tallied(self, tally: Tally) -> Bands:
+        return self.bands() or super().tallied(tally)
 
     def check(self) -> None:
         super().check()

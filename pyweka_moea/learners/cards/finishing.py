@@ -1,7 +1,7 @@
 """From a card of the search to a scorecard: round slopes, whole points, and counts from all the training rows."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,7 @@ from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import whole_points
 from pyweka_moea.learners.cards import slopes
-from pyweka_moea.learners.cards.problem import TOLERANCE, Card, CardProblem, FittedCard, Lines
-from pyweka_moea.learners.cards.rows import CardRows
+from pyweka_moea.learners.cards.problem import Card, CardProblem, Lines
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST
 from pyweka_moea.learners.cards.wording import CardDecoder, PrintedLine, in_reading_order, with_sets
 from pyweka_moea.models.estimate import estimate
@@ -21,6 +20,7 @@ from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.structure.slope import Slope
 
+KEPT_LINES = 100
 SLOPE_SPAN = 5  # from end to end a slope gives at most so many times `max_points`
 
 
@@ -39,23 +39,26 @@ class ScoredLine(NamedTuple):
 
 
 class Finisher:
-    """Points are fitted on the problem's rows, which may be a sample of `all_rows`."""
-
-    def __init__(self, problem: CardProblem, all_rows: CardRows, price: float) -> None:
+    def __init__(self, problem: CardProblem, price: float) -> None:
         self.price = price  # of a condition
         self.problem = problem
         self.rows = problem.rows
-        self.all_rows = all_rows
+        self.all_rows = problem.all_rows
         self.vocabulary = problem.rows.vocabulary
         self.family = problem.rows.family  # under which the cards' nats compare
-        self.decoder = CardDecoder(all_rows)
+        self.decoder = CardDecoder(problem.all_rows)
         # The cards of a front share most of their lines.
         self._coverage = cache(self._rows_meeting)
         self._value_sample = cache(lambda position: slopes.value_sample(self.rows.training, position))
+        self._terms = lru_cache(KEPT_LINES)(self._terms_of_all_rows)
         self._staircases = cache(self._ways_to_print)
 
     def _rows_meeting(self, test: int) -> float:
         return float(self.rows.met(np.array([[test]]))[0] @ self.rows.training.weights)
+
+    def _terms_of_all_rows(self, tests: tuple[int, ...], slope: Slope | None) -> Array:
+        met = self.all_rows.met(np.array([[*tests, NO_TEST]]))[0]
+        return met * self.all_rows.steps(slope) if slope else met
 
     def _ways_to_print(self, ramp: int) -> slopes.Staircases:
         position = int(self.vocabulary.tests.features[ramp])
@@ -86,39 +89,38 @@ class Finisher:
                     coefficients[line] *= -1
         return Lines(tests, labels), coefficients
 
-    def _with_slopes(self, fitted: FittedCard) -> tuple[FittedCard, dict[int, Slope], float | None]:
-        """The card fitted with round steps for its ramps, those slopes by line, and the scale that suits them."""
-        card, patterns, design, fit = fitted
+    def _slopes(self, card: Card) -> tuple[dict[int, Slope], float | None]:
+        """Round steps for each line that has a ramp, and the scale of a point that suits them."""
         is_ramp = self.vocabulary.is_ramp(card.lines.tests[:, 0])
         if not is_ramp.any():
-            return fitted, {}, None
-        intercepts = design.labels
-        with_intercept = fit.hessian[np.arange(len(intercepts)), intercepts]
-        hessians = fit.hessian.diagonal() - with_intercept**2 / fit.hessian[intercepts, intercepts]
+            return {}, None
+        intercepts = card.lines.labels
+        with_intercept = card.hessian[np.arange(len(intercepts)), intercepts]
+        hessians = card.hessian.diagonal() - with_intercept**2 / card.hessian[intercepts, intercepts]
         strengths = np.column_stack([np.abs(card.coefficients), hessians])
         ramps = np.flatnonzero(is_ramp).tolist()
         choices = [self._staircases(ramp) for ramp in card.lines.tests[ramps, 0].tolist()]
         plain = strengths[self.rows.n_scores :][~is_ramp[self.rows.n_scores :]]
-        most_points = self.problem.settings.max_points
-        chosen, scale = slopes.chosen_slopes(
-            choices, strengths[ramps], plain, most_points, SLOPE_SPAN * most_points, self.price
-        )
+        most = self.problem.settings.max_points
+        chosen, scale = slopes.chosen_slopes(choices, strengths[ramps], plain, most, SLOPE_SPAN * most, self.price)
+        is_scale_typed = np.nan_to_num(self.problem.typed).any()
+        return dict(zip(ramps, chosen, strict=True)), None if is_scale_typed else scale
 
-        terms = design.terms.copy()
+    def _fitted(self, lines: Lines, guess: Array, slope_of: dict[int, Slope]) -> tuple[newton.Design, newton.Fit]:
+        """With each slope's steps in place of its ramp."""
+        terms = self.rows.met(lines.tests)
         n_steps = np.ones(len(terms))
-        for line, slope, met in zip(ramps, chosen, self.rows.met(card.lines.tests[ramps]), strict=True):
-            terms[line] = met * self.rows.steps(slope)
+        for line, slope in slope_of.items():
+            terms[line] *= self.rows.steps(slope)
             n_steps[line] = slope.n_steps
-        design = design._replace(terms=terms, ridges=design.ridges * n_steps**2)
-        fit = newton.fit(design, patterns.targets, card.coefficients / n_steps, TOLERANCE)
-        card = card._replace(coefficients=fit.coefficients)
-        # A typed line fixes the scale, whatever would suit the slopes.
-        is_scale_free = not np.nan_to_num(self.problem.typed).any()
-        return (
-            FittedCard(card, patterns, design, fit),
-            dict(zip(ramps, chosen, strict=True)),
-            scale if is_scale_free else None,
-        )
+        design = self.problem.design(lines, terms.astype(np.float32))
+        design = design._replace(ridges=design.ridges * n_steps**2)
+        fit = newton.fit(design, self.rows.targets, guess / n_steps, self.problem.tolerance)
+        if self.rows.is_family_fitted:
+            # A mean includes the extreme rows, so they are tamed only while lines are chosen.
+            self.rows.suit_family(newton.scores_of(design, fit.coefficients, 1)[0], tames=False)
+            fit = newton.fit(design, self.rows.targets, fit.coefficients, self.problem.tolerance)
+        return design, fit
 
     def _bounds(self, card: Card, slope_of: dict[int, Slope]) -> tuple[Array, Array]:
         """The least and the most points of each line."""
@@ -163,11 +165,8 @@ class Finisher:
         return [*left.values(), *(line for line in lines if line.slope)]
 
     def _printed(self, line: ScoredLine) -> PrintedLine:
-        terms = self.all_rows.met(np.array([[*line.tests, NO_TEST]]))[0]
-        if line.slope:
-            terms *= self.all_rows.steps(line.slope)
         rule = Rule(self.decoder.conditions(line.tests), line.label, points=line.points, slope=line.slope)
-        return PrintedLine(rule, terms)
+        return PrintedLine(rule, self._terms(line.tests, line.slope))
 
     def _lines(self, card: Card, slope_of: dict[int, Slope], points: list[int]) -> list[PrintedLine]:
         problem = self.problem
@@ -175,11 +174,10 @@ class Finisher:
         scored = []
         for line in (*range(self.rows.n_scores), *range(problem.n_fixed, len(points))):
             tests = card.lines.tests[line, line in slope_of :].tolist()
-            label = int(card.lines.labels[line]) + (training.schema.positive or 0)
+            tests = tuple(test for test in tests if test != NO_TEST)
+            label = problem.scores.labels[card.lines.labels[line]]
             if points[line]:
-                scored.append(
-                    ScoredLine(tuple(t for t in tests if t != NO_TEST), slope_of.get(line), label, points[line])
-                )
+                scored.append(ScoredLine(tests, slope_of.get(line), label, points[line]))
         free = list(map(self._printed, self._without_cancelling(scored)))
         free = with_sets(free, training.schema, problem.settings.max_conditions_per_rule)
         written = zip(problem.written, points[self.rows.n_scores :], training.marks, strict=False)
@@ -198,16 +196,24 @@ class Finisher:
         objective = LogLoss(training.class_weights)
         model = estimate(draft, tally, objective)
         if objective.is_weighted:
-            return FinishedCard(model, objective.nats(tally.sums, model.predictions(keys)))
+            probabilities, sums = model.tallied(tally)
+            return FinishedCard(model, objective.nats(sums, probabilities))
         return FinishedCard(model, model.training_loss * self.all_rows.total_weight)
 
     def finished(self, card: Card) -> FinishedCard:
-        fitted = self.problem.fitted(*self._as_steps(card))
-        fitted = self.problem.with_own_family(fitted, 1, tames=False)  # a mean includes the extreme rows
-        (card, patterns, design, fit), slope_of, scale = self._with_slopes(fitted)
-        n_real = int(self.rows.n_scores == 1)  # the intercept of a single score becomes the offset
+        slope_of, near = self._slopes(card)
+        lines, guess = self._as_steps(card)
+        design, fit = self._fitted(lines, guess, slope_of)
+        card = card._replace(lines=lines, coefficients=fit.coefficients)
+        pooled = self.problem.scores.pooled
+        n_real = int(self.rows.n_scores == 1 or bool(pooled))  # the offset, or the pool's intercept, needs no points
         lower, upper = self._bounds(card, slope_of)
-        whole, scale = whole_points(design, patterns.targets, fit, lower[n_real:], upper[n_real:], scale)
+        whole, scale = whole_points(design, self.rows.targets, fit, lower[n_real:], upper[n_real:], near)
         points = [0] * n_real + whole.tolist()
-        model, nats = self._counted(self._lines(card, slope_of, points), scale)
-        return FinishedCard(model, nats + self.vocabulary.card_cost(card.lines.tests[np.array(points) != 0]))
+        printed = self._lines(card, slope_of, points)
+        most = self.problem.settings.max_points
+        for label, log_share in pooled.items():
+            if start := max(-most, min(most, round((fit.coefficients[0] + log_share) / scale))):
+                printed.append(PrintedLine(Rule((), label, points=start), np.ones(1, np.uint8)))
+        model, nats = self._counted(printed, scale)
+        return FinishedCard(model, nats + self.vocabulary.card_cost(lines.tests[np.array(points) != 0]))

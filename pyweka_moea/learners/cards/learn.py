@@ -19,12 +19,13 @@ from pyweka_moea.search.archive import Candidate, knee, non_dominated
 from pyweka_moea.search.threads import limited_to, seconds_left, thread_count
 
 # Lines and points are chosen on a sample of a larger table. The scale and the counts come from all of it.
-MOST_ROWS = 50_000
+MOST_ROWS = 40_000
 FEWEST_ROWS = 2_000
 MOST_CELLS = 5_000_000  # rows times the features and scores: it keeps a step to a fraction of a second
 SEARCH_PART = 0.7  # of a time limit; the rest is for making points whole
-THIN_EFFORT = 0.16  # below it, as in validation's folds, finishing every size would cost as much as the search
-THIN_RATIO = 1.5
+SIZE_RATIO = 1.09  # between a front's cards: the small ones are all kept, but 41 conditions are much like 40
+LOW_EFFORT = 0.16  # below it, as in validation's folds, finishing so many would cost as much as the search
+LOW_EFFORT_RATIO = 1.5
 GRACE_SECONDS = 0.2  # past the limit, after which the cards that are not yet finished are left out
 
 
@@ -33,26 +34,27 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _thinned(cards: list[Card]) -> list[Card]:
-    """The first two, and then the first of each run of like sizes."""
-    by_run = {round(math.log(max(1, card.size), THIN_RATIO)): card for card in reversed(cards)}
-    return [card for place, card in enumerate(cards) if place < 2 or any(card is one for one in by_run.values())]
+def _thinned(cards: list[Card], ratio: float) -> list[Card]:
+    """The first two, the largest, and the first of each run of sizes that lie within this ratio."""
+    by_run = {round(math.log(max(1, card.size), ratio)): card.size for card in reversed(cards)}
+    sizes = {*by_run.values(), *(card.size for card in cards[:2]), max((card.size for card in cards), default=0)}
+    return [card for card in cards if card.size in sizes]
 
 
 def _front(problem: CardProblem, generator: np.random.Generator) -> tuple[list[FinishedCard], Array]:
     """The scorecards, smallest first, and the hypervolume after each step."""
     settings = problem.settings
     width = len(problem.rows.training.features) + problem.rows.n_scores
-    most_rows = min(MOST_ROWS, MOST_CELLS / width) * max(1, settings.effort) ** 0.5
+    most_rows = min(MOST_ROWS, MOST_CELLS / width) * max(LOW_EFFORT, settings.effort) ** 0.5
     with Sharer(thread_count(settings.n_jobs)) as sharer, limited_to(seconds_left() * SEARCH_PART):
         search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), generator, sharer)
         volumes = search.run()
     first, *others = search.front()
     price = search.size_price()
-    finisher = Finisher(search.problem, problem.rows, price.per_condition)
+    finisher = Finisher(search.problem, price.per_condition)
     finished: list[FinishedCard] = []
     others.sort(key=lambda card: card.loss + price.of_card(card.size))
-    for card in [first, *(_thinned(others) if settings.effort < THIN_EFFORT else others)]:
+    for card in [first, *_thinned(others, SIZE_RATIO if settings.effort >= LOW_EFFORT else LOW_EFFORT_RATIO)]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break
         finished.append(finisher.finished(card))

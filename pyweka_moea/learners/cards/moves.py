@@ -222,3 +222,11 @@ def made(problem: CardProblem, moves: Moves, move: int) -> FittedCard | None:
         patterns = problem.rows.with_lines(patterns, new.tests)
     lines = joined(card.lines.take(~is_dropped), new)
     return _monotone(problem, problem.fitted(lines, np.append(guess[~is_dropped], new_coefficients), patterns))
+
+
+def with_line(problem: CardProblem, current: FittedCard, moves: Moves, candidate: int) -> FittedCard | None:
+    """A later card than the one whose moves these are, with one of their candidates added."""
+    new = moves.candidates.take(np.array([candidate]))
+    guess = np.append(current.card.coefficients, 0.0)
+    patterns = problem.rows.with_lines(current.patterns, new.tests)
+    return _monotone(problem, problem.fitted(joined(current.card.lines, new), guess, patterns))

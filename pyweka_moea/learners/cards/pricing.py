@@ -18,8 +18,8 @@ from pyweka_moea.search.archive import penalised
 NATS_PER_JOINT = 3.0  # for each AND
 NATS_PER_FINENESS = 0.35
 NATS_PER_INNER_END = 0.5  # of a slope that stops short of the attribute's range
-NATS_PER_DOUBT = 1.3  # for an attribute that is surely noise, times the log of its tests
-HALVING_INFORMATION = 25  # with no more than this, the prior takes away half of what luck gives
+NATS_PER_DOUBT = 1.9  # for an attribute that is surely noise, times the log of its tests
+HALVING_INFORMATION = 100  # with only so much, a first use costs half
 STEPS_IN_A_FULL_RAMP = 8
 FREE_LABELS = 10  # more than so many raise the cost of each
 NEIGHBOURING_CUTS = 4  # on each side: a cut is round if no number between them is rounder

@@ -11,6 +11,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import tied_basis
+from pyweka_moea.learners.cards.pooling import Scores, scores_for
 from pyweka_moea.learners.cards.pricing import SizePrice
 from pyweka_moea.learners.cards.rows import CardRows, Patterns
 from pyweka_moea.learners.cards.settings import ScorecardSettings
@@ -20,7 +21,8 @@ from pyweka_moea.models.model import Rule
 from pyweka_moea.search.encoding.training import Training
 from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 
-TOLERANCE = 0.02  # nats: a fit this close to its optimum ranks cards well enough
+LEAST_TOLERANCE = 0.02
+TOLERANCE_PER_ROW = 1e-5
 SETTLED = 0.01  # the coefficients have settled when none moves further than this in a turn
 FIRST_RIDGE = 2.0  # until the search has seen how strong the table's effects are
 USUAL_COVERAGE = 10  # rows; a table of under 200 gets a twentieth of them, but not less than a handful
@@ -63,19 +65,25 @@ class FittedCard(NamedTuple):
 class CardProblem:
     """Every card opens with the fixed lines: an intercept for each score, and then those that the user wrote."""
 
-    rows: CardRows
+    rows: CardRows  # on which lines and points are chosen: perhaps a sample, or with classes pooled
+    all_rows: CardRows
+    scores: Scores
     settings: ScorecardSettings
     fixed: Lines
     written: tuple[Rule, ...]
     typed: Array  # the fixed lines' points; NaN where they are to be fitted
     required: tuple[int, ...]  # features that a free line must test
     least_rows: float
-    total_weight: float  # of all the training rows, even if `rows` is a sample
     ridge: float = FIRST_RIDGE
 
     @property
     def n_fixed(self) -> int:
         return len(self.typed)
+
+    @property
+    def tolerance(self) -> float:
+        """In nats: a fit this close to its optimum ranks cards well enough."""
+        return max(LEAST_TOLERANCE, TOLERANCE_PER_ROW * self.all_rows.total_weight)
 
     def ridges(self, tests: Array) -> Array:
         """Of free lines."""
@@ -84,7 +92,8 @@ class CardProblem:
     def size_price(self, losses: Sequence[float]) -> SizePrice:
         """Given the losses of a front, smallest card first."""
         information = self.rows.vocabulary.relevance.information
-        return SizePrice.of(self.rows.family.LEAST_PRICE, self.total_weight, information, losses[0] - min(losses))
+        explained = losses[0] - min(losses)
+        return SizePrice.of(self.rows.family.LEAST_PRICE, self.all_rows.total_weight, information, explained)
 
     def design(self, lines: Lines, terms: Array) -> newton.Design:
         ridges = self.ridges(lines.tests)
@@ -99,17 +108,17 @@ class CardProblem:
         vocabulary = self.rows.vocabulary
         patterns = patterns or self.rows.patterns(lines.tests)
         design = self.design(lines, patterns.terms)
-        fit = newton.fit(design, patterns.targets, guess, TOLERANCE)
+        fit = newton.fit(design, patterns.targets, guess, self.tolerance)
         size = int(vocabulary.tests.sizes[lines.tests].sum())
         card = Card(lines, fit.coefficients, fit.hessian, size, fit.loss + vocabulary.card_cost(lines.tests))
         return FittedCard(card, patterns, design, fit)
 
-    def with_own_family(self, current: FittedCard, most_turns: int, tames: bool = True) -> FittedCard:
+    def with_own_family(self, current: FittedCard, most_turns: int) -> FittedCard:
         """Suit the family to the card, and the card to that, in turn."""
         for _ in range(most_turns if self.rows.is_family_fitted else 0):
             card = current.card
             scores = newton.scores_of(current.design, card.coefficients, 1)[0, current.patterns.of_row]
-            self.rows.suit_family(scores, tames)
+            self.rows.suit_family(scores)
             current = self.fitted(card.lines, card.coefficients)
             if np.abs(current.card.coefficients - card.coefficients).max() < SETTLED:
                 break
@@ -128,7 +137,7 @@ class CardProblem:
         chances = (most_rows / training.n_classes * parts).clip(max=1)
         is_kept = generator.random(len(chances)) < chances
         kept = training.reweighted(training.weights * is_kept)
-        return replace(self, rows=CardRows(kept, self.rows.vocabulary, 1 / chances[is_kept]))
+        return replace(self, rows=CardRows(kept, self.rows.vocabulary, (self.rows.stands_for / chances)[is_kept]))
 
 
 def _written_rule(rule: Any, training: Training, steering: Steering) -> tuple[Rule, float, int]:
@@ -165,11 +174,12 @@ def new_problem(training: Training, steering: Steering, settings: ScorecardSetti
     sizes = [sum(c.size(attributes[c.attribute]) for c in r.conditions) + SLOPE_SIZE * bool(r.slope) for r in rules]
     least_rows = _least_rows(training, settings.min_coverage)
     vocabulary = new_vocabulary(training, steering, least_rows, sizes, [sign for _, _, sign in written])
-    rows = CardRows(training, vocabulary)
+    scores = scores_for(training, settings.max_conditions, (rule.label for rule in rules))
+    rows = all_rows = CardRows(training, vocabulary)
+    if scores.pooled:
+        rows = CardRows(scores.pooled_training(training), vocabulary, training.class_weights[training.labels])
     tests = np.full((rows.n_scores + len(rules), settings.max_conditions_per_rule), NO_TEST)
     tests[rows.n_scores :, 0] = list(map(vocabulary.written_test, range(len(rules))))
-    labels = np.array([*range(rows.n_scores), *(rule.label if rows.n_scores > 1 else 0 for rule in rules)])
+    fixed = Lines(tests, np.array([*range(rows.n_scores), *(scores.labels.index(rule.label) for rule in rules)]))
     typed = np.array([np.nan] * rows.n_scores + [points for _, points, _ in written])
-    return CardProblem(
-        rows, settings, Lines(tests, labels), rules, typed, steering.required, least_rows, rows.total_weight
-    )
+    return CardProblem(rows, all_rows, scores, settings, fixed, rules, typed, steering.required, least_rows)

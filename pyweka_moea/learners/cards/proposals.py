@@ -120,10 +120,11 @@ class Proposer:
 
     def roots(self, features: Array) -> ParentLines:
         """Empty lines, mostly for the classes with the most left to explain."""
-        labels = np.arange(self.problem.rows.n_scores)
+        labels = np.arange(bool(self.problem.scores.pooled), self.problem.rows.n_scores)
         if len(labels) > MOST_ROOTS:
             missed = (self.current.patterns.targets.hits * (1 - self.current.fit.means)).sum(axis=1)
-            labels = np.argsort(-missed * self.generator.random(len(labels)), kind="stable")[:MOST_ROOTS]
+            lots = missed[labels] * self.generator.random(len(labels))
+            labels = labels[np.argsort(-lots, kind="stable")[:MOST_ROOTS]]
         replaced = np.zeros((len(labels), self.n_lines), bool)
         features = features[None].repeat(len(labels), axis=0)
         return ParentLines(self.problem.fixed.take(labels), features, replaced, np.ones(len(labels), bool))

@@ -62,6 +62,7 @@ class CardRows:
     def __init__(self, training: Training, vocabulary: Vocabulary, stands_for: Array | float = 1.0) -> None:
         self.training = training
         self.vocabulary = vocabulary
+        self.stands_for = stands_for
         self.total_weight = float(training.weights.sum())
         self._outcomes = replace(training.outcomes, weights=training.costs * stands_for)
         self.each_row = np.arange(len(self), dtype=np.int32)

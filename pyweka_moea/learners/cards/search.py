@@ -12,29 +12,32 @@ from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.cards.kernels import ScanLimits
-from pyweka_moea.learners.cards.moves import NOTHING, Moves, made, priced_moves
+from pyweka_moea.learners.cards.moves import NOTHING, Moves, made, priced_moves, with_line
 from pyweka_moea.learners.cards.pricing import SizePrice
 from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, joined
 from pyweka_moea.learners.cards.proposals import Proposer, best_children
 from pyweka_moea.learners.cards.rows import Sharer
-from pyweka_moea.learners.cards.vocabulary import NO_TEST
+from pyweka_moea.learners.cards.vocabulary import NO_FEATURE, NO_TEST
 from pyweka_moea.search.archive import Archive, Candidate
 from pyweka_moea.search.threads import time_is_up
 
 PARENTS = 12  # in a step, at an effort of 1
 MOST_PARENTS = 200
-HOPEFULS = 24  # the best candidates of one step, which the next prices again
+HOPEFULS = 16  # the best candidates of one step, which the next prices again
 CLASSIC_CONDITIONS = 6  # the climb starts with lines of one test, since long ones taken early are hard to undo
 # The prior's precision is this over the mean squared coefficient: weak effects are shrunk hard, and strong ones little.
 RIDGE_BY_STRENGTH = 4.0
 RIDGE_RANGE = (0.7, 12.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
-LEAST_PRICE_PART = 0.4  # the climb goes on past the pick, until a condition earns only this part of its price
+LEAST_PRICE_PART = 0.5  # the climb goes on past the pick, until a condition earns only this part of its price
 TYPICAL_SIZE = 15  # smaller cards are priced as this one, so that the front goes on past a short pick
-PATIENCE = 3  # steps in a row that find nothing, after which the climb ends
+PATIENCE = 2  # steps in a row that find nothing, after which the climb ends
 FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
-VISITS = 15  # at an effort of 1
+VISITS = 10  # at an effort of 1
 MOST_VISITS_TO_A_CARD = 20
+CAREFUL_CONDITIONS = 8  # a larger card may take several lines from one step's prices
+MOST_FURTHER_LINES = 2
+KEPT_PROMISE = 0.75  # such a line must give this part of its promise, and promise this part of the price
 TRIES = 3  # moves that are truly fitted before a step gives up
 WORTH_ANOTHER_TRY = 1.25  # a move is tried after one that worked if it promises this many times as much
 SWAP_PART = 0.25  # of the price: what a move that adds no condition must gain to delay the climb
@@ -118,6 +121,24 @@ class ScorecardSearch:
                     least = merit(result.card)
         return best
 
+    def _with_further_lines(self, current: FittedCard, moves: Moves, rates: Array, least: float) -> FittedCard:
+        """Add the step's next best lines too. One that overlaps a new line gives less than it promised, and is left."""
+        problem = self.problem
+        features = problem.rows.vocabulary.tests.features
+        candidates = [one for one in np.argsort(-rates[:, NOTHING], kind="stable") if rates[one, NOTHING] > least]
+        touched = {*features[current.card.lines.tests[-1]]} - {NO_FEATURE}
+        for _ in range(MOST_FURTHER_LINES):
+            candidates = [one for one in candidates if touched.isdisjoint(features[moves.candidates.tests[one]])]
+            card = current.card
+            if not candidates or card.size + moves.growths[candidates[0], NOTHING] > problem.settings.max_conditions:
+                break
+            result = with_line(problem, current, moves, candidates[0])
+            if result and _rate(card, result.card) > max(least, KEPT_PROMISE * rates[candidates[0], NOTHING]):
+                current = result
+                self._offer(result.card)
+            touched |= {*features[moves.candidates.tests[candidates[0]]]} - {NO_FEATURE}
+        return current
+
     def _climb(self, current: FittedCard, enough: float) -> FittedCard:
         """Tidy the card while that pays at the price, and then lower the price until one more condition does."""
         price = self.guessing
@@ -146,6 +167,8 @@ class ScorecardSearch:
             failures = 0
             if current.card.size > card.size:
                 price = min(price, _rate(card, current.card))
+                if card.size >= CAREFUL_CONDITIONS and self.n_parents:
+                    current = self._with_further_lines(current, moves, rates, max(least_price, KEPT_PROMISE * price))
             elif step % STEPS_PER_CONDITION == 0:  # merge the patterns that only dropped lines told apart
                 current = self.problem.fitted(current.card.lines, current.card.coefficients)
         return current

@@ -11,6 +11,8 @@ DISCRETIZERS = ("round", "mdl", "usd", "1r", "fine")
 class ScorecardSettings:
     """Scorecards, whose lines add whole points: the best that the search finds of each size."""
 
+    _MOST_FOLD_ROWS = 60_000  # the search takes a sample anyway
+
     max_conditions: int = parameter(60, "whole", "The most conditions on the whole card.", low=0, high=500)
     max_conditions_per_rule: int = parameter(
         3, "whole", "The most conditions in one line. A slope counts two, so 1 gives plain steps alone.", low=1, high=20

@@ -20,6 +20,7 @@ KNOTS = 10
 LEAST_SPAN = 1e-9  # of a ramp, as a part of its ends' size: floats could not tell finer steps apart
 LARGEST_END = 1e15
 QUANTILES = 400  # that stand for an attribute's values while its steps are chosen
+MOST_SORTED_ROWS = 50_000
 MOST_STEPS = 50
 # The first digits of a step, and what each costs, in conditions: people add fives more readily than threes.
 ROUND_STEPS = {"1": 0.0, "1.5": 1.0, "2": 0.0, "2.5": 0.3, "3": 0.6, "4": 0.6, "5": 0.0}
@@ -53,10 +54,11 @@ def _quantiles(values: Array, weights: Array, levels: Array) -> Array:
 
 
 def _ordinary(training: Training, position: int) -> tuple[Array, Array]:
-    """The feature's values and their weights, without the missing ones."""
+    """The feature's values and their weights, without the missing ones. Of many rows, an even sample."""
     values = training.numbers[position]
-    is_present = values == values
-    return values[is_present], training.weights[is_present]
+    present = np.flatnonzero(values == values)
+    present = present[:: 1 + len(present) // MOST_SORTED_ROWS]
+    return values[present], training.weights[present]
 
 
 def knots_of(training: Training, position: int, bin_weights: Array, least_rows: float) -> Knots | None:

@@ -109,6 +109,6 @@ def in_reading_order(entries: list[PrintedLine]) -> list[PrintedLine]:
         return rule.label, not ranks, ranks[:1], len(ranks) > 1, steps, rule.slope.low if rule.slope else 0.0
 
     def opened(rule: Rule) -> Rule:
-        return replace(rule, conditions=tuple(sorted(rule.conditions, key=rank)))
+        return Rule(tuple(sorted(rule.conditions, key=rank)), rule.label, points=rule.points, slope=rule.slope)
 
     return sorted((PrintedLine(opened(rule), terms) for rule, terms in entries), key=place)

@@ -1,0 +1,135 @@
+"""Learnt slopes, special codes, and cards for a number, a count and a time to an event."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sksurv.util import Surv
+
+from pyweka_moea import ScorecardClassifier, ScorecardRegressor, ScorecardSurvival
+
+QUICK = {"validation": 0, "effort": 0.3, "max_conditions": 12}
+FAMILIES = ["classes", "normal", "poisson", "cox"]
+every_family = pytest.mark.parametrize("family", FAMILIES)
+
+
+def card_for(family, X, scores, weights=None, unit=1.0, repeats=slice(None), **options):
+    """Fitted to outcomes that are drawn with these scores."""
+    generator = np.random.default_rng(0)
+    scores = np.asarray(scores, float)
+    options = QUICK | options
+    if family == "classes":
+        learner = ScorecardClassifier(positive=True, **options)
+        y = scores + generator.logistic(size=len(X)) > 0
+    elif family == "normal":
+        learner = ScorecardRegressor(**options)
+        y = unit * (scores + generator.normal(size=len(X)))
+    elif family == "poisson":
+        learner = ScorecardRegressor(family="poisson", exposure="years", **options)
+        years = generator.uniform(0.2, 2, len(X))
+        X = X.assign(years=unit * years)
+        y = generator.poisson(years * np.exp(scores - 1))
+    else:
+        learner = ScorecardSurvival(**options)
+        times, ends = generator.exponential(np.exp(-scores)), generator.exponential(2, len(X))
+        y = Surv.from_arrays(times < ends, unit * np.minimum(times, ends))
+    return learner.fit(X.iloc[repeats], y[repeats], sample_weight=weights)
+
+
+def patients(n_rows=2000):
+    generator = np.random.default_rng(1)
+    X = pd.DataFrame({"age": generator.integers(20, 91, n_rows), "noise": generator.normal(size=n_rows)})
+    X["smoker"] = pd.Categorical(generator.choice(["no", "yes"], n_rows))
+    return X, 0.05 * (X.age - 55) + 1.0 * (X.smoker == "yes") - 0.5
+
+
+def slopes_of(card):
+    return [rule for rule in card.rules if rule.slope]
+
+
+@every_family
+def test_a_smooth_effect_becomes_one_round_slope_of_the_true_size(family):
+    card = card_for(family, *patients()).model_
+    (rule,) = slopes_of(card)
+    assert card.used_attributes == [0, 2] and card.n_conditions <= 4
+    assert rule.slope.step in (1, 2, 3, 4, 5, 10) and rule.slope.low % rule.slope.step == 0
+    assert rule.slope.low <= 30 and 80 <= rule.slope.high <= 90
+    assert card.scale * rule.points / rule.slope.step == pytest.approx(0.05, rel=0.15)
+
+
+@every_family
+def test_slopes_false_gives_steps_alone(family):
+    front = card_for(family, *patients(600), slopes=False).front_
+    assert front[-1].n_conditions > 3
+    assert not any(map(slopes_of, front))
+
+
+@pytest.mark.parametrize("family", FAMILIES[1:])
+def test_the_card_does_not_depend_on_the_unit(family):
+    one, other = (card_for(family, *patients(500), unit=unit) for unit in (1.0, 1e-5))
+    assert [card.structure for card in one.front_] == [card.structure for card in other.front_]
+    assert [rule.points for rule in one.model_.rules] == [rule.points for rule in other.model_.rules]
+
+
+@every_family
+def test_a_count_of_two_is_a_repeated_row(family):
+    X, scores = patients(300)
+    counts = 1 + np.arange(300) % 2
+    weighted = card_for(family, X, scores, weights=counts).model_
+    repeated = card_for(family, X, scores, repeats=np.arange(300).repeat(counts)[::-1]).model_
+    assert weighted.n_conditions > 1
+    np.testing.assert_allclose(weighted.distribution(X), repeated.distribution(X))
+
+
+@every_family
+def test_monotone_require_and_start_hold_with_missing_values_and_codes(family):
+    X, scores = patients(1200)
+    X["debt"] = np.random.default_rng(2).uniform(0, 100, len(X))
+    scores += X.debt / 40 - 1.5 * X.debt.between(50, 70) - 1
+    is_code, is_missing = np.arange(len(X)) % 10 == 0, np.arange(len(X)) % 10 == 1
+    X["debt"] = X.debt.mask(is_code, -7).mask(is_missing)
+    start = "for each 10 of age from 30 to 80"
+    options = {"monotone": {"debt": 1}, "special": {"debt": [-7]}, "require": ["noise"], "start": start}
+    fitted = card_for(family, X, np.where(is_code, 2.5, scores), **options)
+    grid = X.iloc[[0] * 115].assign(debt=[-7, *range(-6, 108)])
+    for card in fitted.front_:
+        assert card.premise(card.rules[0]) == start and card.rules[0].points > 0
+        assert 1 in card.used_attributes
+        assert np.diff(card.points(grid)[1:]).min() >= 0
+    totals = fitted.model_.points(grid)
+    assert totals[0] > totals[1] < totals[-1]
+    assert "debt = -7" in str(fitted.model_)
+
+
+@every_family
+def test_a_missing_value_that_alone_matters_gets_no_bound(family):
+    X, _ = patients(800)
+    X["age"] = X.age.mask(X.smoker == "yes")
+    card = card_for(family, X.drop(columns="smoker"), 2.0 * X.age.isna() - 1).model_
+    assert [card.premise(rule) for rule in card.rules if rule.attributes] in (
+        ["age is missing"],
+        ["age is not missing"],
+    )
+
+
+def test_slopes_step_by_whole_days_and_by_ordered_labels():
+    generator = np.random.default_rng(3)
+    days, grades = generator.uniform(0, 200, 1500), generator.integers(0, 7, 1500)
+    X = pd.DataFrame({"seen": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D").round("s")})
+    X["grade"] = pd.Categorical.from_codes(grades, list("abcdefg"), ordered=True)
+    card = card_for("normal", X, days / 40 + 0.6 * grades).model_
+    seen, grade = sorted((rule.slope for rule in slopes_of(card)), key=lambda slope: slope.attribute)
+    assert seen.step % 86_400_000 == 0 == seen.low % 86_400_000
+    assert (grade.low, grade.high, grade.step) == (0, 6, 1)
+    assert "of grade from a to g" in str(card)
+
+
+def test_extreme_numbers_and_overdispersed_counts_buy_no_lines():
+    generator = np.random.default_rng(4)
+    sizes = []
+    for _ in range(3):
+        X = generator.normal(size=(500, 10))
+        means = np.exp(1.5 * generator.normal(size=500))
+        sizes.append(ScorecardRegressor(**QUICK).fit(X, means).model_.n_conditions)
+        counts = generator.poisson(generator.gamma(0.5, 10, 500))
+        sizes.append(ScorecardRegressor(family="poisson", **QUICK).fit(X, counts).model_.n_conditions)
+    assert sum(sizes) <= 2
