@@ -69,6 +69,16 @@ def test_a_faulty_function_is_reported(learner, cancer):
         QUICK[learner](objective=lambda c: error(c) if error(c) in (0, 1) else np.nan).fit(*cancer)
 
 
+@pytest.mark.parametrize("learner", ["memetic", "rulelist"])
+def test_a_function_that_is_flat_in_a_class_does_not_rule_it_out(learner, cancer):
+    def worst_recall(confusion):
+        return 1 - (confusion.diagonal() / confusion.sum(axis=1)).min()
+
+    X, y = cancer
+    for model in QUICK[learner](objective=worst_recall).fit(X, y).front_[1:]:
+        assert metrics.log_loss(y, model.predict_proba(X)) < 1
+
+
 @pytest.mark.parametrize("learner", LEARNERS)
 @pytest.mark.parametrize("positive", ["recurrence-events", "no-recurrence-events"])
 def test_f1_is_of_the_positive_class(learner, positive, cancer):

@@ -18,6 +18,7 @@ LossFunction = Callable[[Array], float]
 
 CUSTOM = "custom:"  # a model stores this and the function's name, never the function
 STEP = 0.01  # the share of a class that is moved, to see how the loss answers
+FLAT = 1e-6  # the cost of a mistake, in average mistakes, below which the loss does not answer at all
 
 _KINDS: tuple[type[Objective], ...] = (
     labels.Accuracy,
@@ -67,6 +68,11 @@ class UserObjective(labels.LabelObjective):
                 f"{worst:g} when every one is wrong; give a loss, such as one minus a score"
             )
         return replace(self, zero=best, unit=worst - best)
+
+    def leaning(self, sums: Array, labels: Array) -> Array:
+        """A loss such as the worst recall is flat in all classes but one, which does not make the others worthless."""
+        leaning = super().leaning(sums, labels)
+        return self.class_weights if (leaning < FLAT * self.class_weights).any() else leaning
 
     def _gradient(self, actual: Array, confusion: Array | None) -> Array:
         """By finite differences, each of which sends a little of one actual class to one predicted class."""
