@@ -77,7 +77,7 @@ def reading_notes(model: Model) -> list[str]:
         notes.append(f"{'Any other' if typical else 'A'} missing value fits a line only where the line says so.")
     if any(attribute.special for attribute in attributes):
         codes = (f"{printable(a.name)} {_codes_text(a)}" for a in attributes if a.special)
-        notes.append(f"These codes are no amounts, and fit only a line that names them: {'; '.join(codes)}.")
+        notes.append(f"These codes are not amounts, and fit only a line that names them: {'; '.join(codes)}.")
     return notes
 
 
