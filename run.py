@@ -6,7 +6,9 @@ python3 run.py test                       the tests; further arguments go to pyt
 
 import ast
 import hashlib
+import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -27,17 +29,15 @@ UV_SETTINGS = {
 }
 
 
-def python(*arguments: str, **variables: str) -> "subprocess.CompletedProcess[str]":
-    """Run a module of the environment. The user's own variables win over those given."""
-    command, environment = [str(PYTHON), "-m", *arguments], {**variables, **os.environ}
-    return subprocess.run(
-        command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+def run(*command: object, **variables: str) -> "subprocess.CompletedProcess[str]":
+    """The user's own variables win over those given."""
+    words, environment = list(map(str, command)), {**variables, **os.environ}
+    return subprocess.run(words, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
 
-def pip_settings() -> "dict[str, str]":
+def pip_settings(pip: "list[object]") -> "dict[str, str]":
     """By name. As in pip, a variable wins over the section for `install`, and that over the global one."""
-    lines = python("pip", "config", "list").stdout.splitlines()
+    lines = run(*pip, "config", "list").stdout.splitlines()
     settings = {}
     for section in ("global.", "install.", ":env:."):
         for line in lines:
@@ -48,16 +48,24 @@ def pip_settings() -> "dict[str, str]":
 
 
 def install_with_uv(project: "list[str]") -> bool:
-    settings = pip_settings()
-    if "no-index" in settings or python("pip", "install", "--only-binary", ":all:", "uv").returncode:
+    """Python's own pip fetches uv, since putting another pip in .venv first would take as long as all the rest."""
+    has_pip = importlib.util.find_spec("pip") is not None
+    if not has_pip:
+        run(PYTHON, "-m", "ensurepip")
+    pip: list[object] = [sys.executable if has_pip else PYTHON, "-m", "pip"]
+    settings, folder = pip_settings(pip), ENVIRONMENT / "uv"
+    fetching = ["install", "--upgrade", "--only-binary", ":all:", "--target", folder, "uv"]
+    if "no-index" in settings or run(*pip, *fetching).returncode:
         return False
+    uv = shutil.which("uv", path=os.pathsep.join(str(folder / name) for name in ("bin", "Scripts")))
     variables = {
         variable: ("," if name == "find-links" else " ").join(settings[name].split())
         for name, variable in UV_SETTINGS.items()
         if settings.get(name)
     }
     as_pip_does = ["--index-strategy", "unsafe-best-match"]  # the best version that any of the indexes has
-    return not python("uv", "pip", "install", "--python", str(PYTHON), *as_pip_does, *project, **variables).returncode
+    command = [uv, "pip", "install", "--python", PYTHON, *as_pip_does, "pip", *project]
+    return uv is not None and not run(*command, **variables).returncode
 
 
 def install(for_tests: bool) -> None:
@@ -67,12 +75,13 @@ def install(for_tests: bool) -> None:
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print("Setting up .venv; this happens once.", file=sys.stderr, flush=True)
-    venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    venv.create(ENVIRONMENT, symlinks=os.name != "nt")
     project = ["--editable", ".[test]" if for_tests else "."]
     # uv is several times as quick. Where it has no build, or picks a source that does not compile, pip can still
     # take an older wheel.
     if not install_with_uv(project):
-        pip = python("pip", "install", "--prefer-binary", *project)
+        run(PYTHON, "-m", "ensurepip")
+        pip = run(PYTHON, "-m", "pip", "install", "--prefer-binary", *project)
         if pip.returncode:
             sys.exit(f"{pip.stdout[-3000:]}\npip could not install the project.")
     stamp.write_text(wanted)
