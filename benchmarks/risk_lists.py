@@ -19,7 +19,7 @@ from common import (
     table,
 )
 from peers import cart, figs
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from pyweka_moea import Experiment, RuleListClassifier
@@ -63,7 +63,7 @@ def _size_on_noise(task):
     generator = np.random.default_rng(seed)
     X, y = generator.normal(size=(n_rows, 10)), generator.random(n_rows) < rate
     with warnings.catch_warnings(action="ignore"):
-        return RuleListClassifier(**NOISY_SETTINGS[setting], n_jobs=1).fit(X, y).model_.n_conditions
+        return RuleListClassifier(**NOISY_SETTINGS[setting], validation=0, n_jobs=1).fit(X, y).model_.n_conditions
 
 
 def noise(folder):
@@ -74,17 +74,24 @@ def noise(folder):
     show(pd.DataFrame(too_large.sum(axis=2), map(str, NOISY_SETTINGS), list(map(str, shapes))), 0)
 
 
-def balanced(folder):
-    """Held-out balanced accuracy under balanced weights, 5-fold: the default pick, and the best size in hindsight."""
-    for path in paths(folder, ["mammography", "seismic-bumps"]):
-        (X, y), scores = table(path).to_pandas(), []
-        for train, test in FIVE_FOLDS.split(X, y):
-            fitted = RuleListClassifier(class_weight="balanced").fit(X.iloc[train], y.iloc[train])
-            models = [fitted.model_, *(fitted.choose(max_conditions=size).model_ for size in range(1, 51))]
-            scores.append([100 * balanced_accuracy_score(y.iloc[test], m.predict(X.iloc[test])) for m in models])
-        picked, *by_size = np.mean(scores, axis=0)
-        print(f"{path.stem}: pick {picked:.1f} %; best size {np.argmax(by_size) + 1}, {max(by_size):.1f} %\n")
+def labels(folder):
+    """A random column of many labels, added to 20,000 rows: what it changes on a held-out third of them."""
+    generator = np.random.default_rng(0)
+    rows = []
+    for path in paths(folder, ["adult", "credit-default", "magic"]):
+        X, y = table(path).take(generator.permutation(len(table(path)))[:20_000]).to_pandas()
+        y = y == y.value_counts().idxmin()
+        test = np.arange(len(y)) % 3 == 0
+        for objective in ("log_loss", "accuracy"):
+            for n_labels in (0, 1000, 3000, 10_000):
+                town = pd.Categorical(generator.integers(max(n_labels, 1), size=len(y)).astype(str))
+                inputs = X.assign(town=town) if n_labels else X
+                fitted = RuleListClassifier(objective=objective, validation=0).fit(inputs[~test], y[~test])
+                roc_area = roc_auc_score(y[test], fitted.predict_proba(inputs[test])[:, 1])
+                correct = 100 * fitted.score(inputs[test], y[test])
+                rows.append((path.stem, objective, n_labels, roc_area, correct, fitted.model_.n_conditions))
+    show(pd.DataFrame(rows, columns=["Data", "Objective", "Labels", "ROC area", "Correct", "Conditions"]), 4)
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {part.__name__: part for part in (risk_nine, small_sets, noise, balanced)})
+    run_parts(__doc__, {part.__name__: part for part in (risk_nine, small_sets, noise, labels)})
