@@ -32,7 +32,8 @@ def _even_windows(running: Array) -> Array:
 def _class_windows(counts: Array, running: Array) -> Array:
     """Around each class's best cut, as wide as noise makes it unsure: on clean data, only that very gap will do."""
     own = np.ascontiguousarray(counts.T).cumsum(axis=1)
-    own, totals = own[:, :-1], own[:, -1:]
+    totals = own[:, -1:]
+    own = own[:, :-1]
     apart = np.abs(own / totals.clip(min=1e-300) - (running[:-1] - own) / (running[-1] - totals).clip(min=1e-300))
     best = apart.argmax(axis=1)
     reach = np.sqrt(running[-1] * (1 - apart.max(axis=1)).clip(min=0)) / 2
