@@ -19,15 +19,12 @@ from peers import figs
 from sklearn.tree import DecisionTreeClassifier
 
 from pyweka_moea import Experiment
-from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.learners.registry import learn, parse_learner
 from pyweka_moea.weka.classifiers import java_classifier
 from pyweka_moea.weka.instances import to_instances
 
 CAPS = (5, 10, 20)
 RUNS = 3
-FEW_ROWS = (60, 150, 400)
-SAMPLED_SETS = ["adult", "car", "credit-g", "diabetes", "kr-vs-kp", "letter", "nursery", "segment", "sick", "vehicle"]
 
 
 def _compare(files, learners, runs):
@@ -47,34 +44,6 @@ def seventeen(folder):
     _compare(paths(folder, SEVENTEEN), ["rulelist", "JRip", "PART", "J48"], RUNS)
 
 
-def others(folder):
-    """Held-out accuracy and conditions on four more sets, 3 x 10-fold."""
-    from sklearn import datasets
-
-    tables = paths(folder, ["bupa", "monk2"])
-    for name, bunch in (("wdbc", datasets.load_breast_cancer()), ("digits", datasets.load_digits())):
-        target = Attribute("class", "nominal", tuple(map(str, bunch.target_names)))
-        attributes = (*(Attribute(str(feature), "numeric") for feature in bunch.feature_names), target)
-        columns = (*bunch.data.T, bunch.target.astype(np.int32))
-        tables.append(Dataset(name, attributes, columns, np.ones(len(bunch.target))))
-    _compare(tables, ["rulelist", "JRip", "PART", "J48"], RUNS)
-
-
-def few_rows(folder):
-    """Ten samples of each size from each of ten sets, tested on the other rows. The mean of conditions is geometric."""
-    means = {}
-    for n_rows in FEW_ROWS:
-        frame = pd.concat(
-            Experiment([path], ["rulelist", "JRip", "PART"], on=f"split:{100 * n_rows / len(table(path))}", runs=10)
-            .run()
-            .to_pandas()
-            for path in paths(folder, SAMPLED_SETS)
-        )
-        correct, size = by_dataset(frame, "Percent_correct").mean(), geometric_mean(by_dataset(frame, "Conditions"))
-        means[n_rows] = pd.concat([correct.add_suffix(" %"), size.add_suffix(" conditions")])
-    show(pd.DataFrame(means).T)
-
-
 def capped(folder):
     """Mean held-out accuracy on the standard twenty, 3 x 10-fold. A tree's split counts as one condition."""
     learners = {}
@@ -85,14 +54,10 @@ def capped(folder):
 
 
 def large(folder):
-    """CPU seconds and held-out accuracy, means of three 66 % splits; then CPU seconds on all the rows."""
-    files, learners = paths(folder, ["nursery", "letter", "adult"]), ["rulelist", "JRip"]
-    frame = Experiment(files, learners, on="split:66", runs=RUNS).run().to_pandas()
-    means = frame.groupby(["Dataset", "Learner"], sort=False)[
-        ["UserCPU_Time_training", "Percent_correct", "Conditions"]
-    ]
-    whole = Experiment({path.stem: (path, path) for path in files}, learners).run().to_pandas()
-    show(means.mean().join(whole.set_index(["Dataset", "Learner"])["UserCPU_Time_training"].rename("all rows")))
+    """CPU seconds, held-out accuracy and conditions on a 66 % split."""
+    files = paths(folder, ["nursery", "letter", "adult"])
+    frame = Experiment(files, ["rulelist", "JRip"], on="split:66", runs=1).run(n_jobs=1).to_pandas()
+    show(frame[["Dataset", "Learner", "UserCPU_Time_training", "Percent_correct", "Conditions"]])
 
 
 def speed(folder):
@@ -118,5 +83,5 @@ def speed(folder):
 
 
 if __name__ == "__main__":
-    parts = (speed, large, twenty, seventeen, others, few_rows, capped)
+    parts = (speed, large, twenty, seventeen, capped)
     run_parts(__doc__, {part.__name__: part for part in parts})

@@ -6,6 +6,7 @@ weight of the rows, and `outcomes[group, class]`, the probabilities that the mod
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -40,7 +41,7 @@ class Objective(ABC):
     TITLE: ClassVar[str]  # of `figure`
     UNIT: ClassVar[str] = ""
 
-    @property
+    @cached_property
     def is_weighted(self) -> bool:
         return bool(self.class_weights.max() > (1 + 1e-9) * self.class_weights.min())
 

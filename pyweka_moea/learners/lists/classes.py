@@ -97,16 +97,20 @@ class DecisionProblem(ClassListProblem):
     ) -> None:
         super().__init__(training, steering, settings, objective)
         self.costs = self.totals * self.class_weights
-        self.first_gain = self.searched_objective.gain(self.costs)
-        self.mistake_costs = self.class_weights * regrets(self.first_gain).clip(min=1e-9)
+        first_gain = self.searched_objective.gain(self.costs)
+        self.mistake_costs = self.class_weights * regrets(first_gain).clip(min=1e-9)
+        self.first_scoring = self._scoring_of(first_gain)
         self.one_hot = np.eye(len(self.costs))
         self.is_rough = isinstance(objective, UserObjective)
 
-    def scoring(self, solution: Solution) -> ListScoring:
-        gain = self.first_gain
-        if not self.searched_objective.IS_LINEAR and np.ptp(labels := self._labels(solution.genome)):
-            gain = self.searched_objective.gain(self.costs, confusion_of(solution.sums * self.class_weights, labels))
+    def _scoring_of(self, gain: Array) -> ListScoring:
         return ListScoring(LABELS, np.ascontiguousarray(gain.T * self.class_weights), self.mistake_costs, self.prior)
+
+    def scoring(self, solution: Solution) -> ListScoring:
+        if self.searched_objective.IS_LINEAR or not np.ptp(labels := self._labels(solution.genome)):
+            return self.first_scoring
+        confusion = confusion_of(solution.sums * self.class_weights, labels)
+        return self._scoring_of(self.searched_objective.gain(self.costs, confusion))
 
     def task_scoring(self, parent: Solution, generator: np.random.Generator) -> ListScoring:
         """A rough objective's best list is likely to be the best under some costs of mistakes, so tasks try many."""

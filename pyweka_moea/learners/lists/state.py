@@ -73,6 +73,8 @@ def new_state(rows: ListRows, scoring: ListScoring, limits: ListLimits, capacity
     n_slots = capacity + FIRST_FREE
     n_words = len(rows.everyone)
     n_sums = len(scoring.prior)
+    order = np.arange(FIRST_FREE - 1, n_slots)
+    order[0] = DEFAULT
     return ListState(
         rows,
         scoring,
@@ -83,7 +85,7 @@ def new_state(rows: ListRows, scoring: ListScoring, limits: ListLimits, capacity
         cover=np.empty((n_slots, n_words), np.int64),
         sums=np.zeros((n_slots, n_sums)),
         decided=np.zeros(n_slots),
-        order=np.append(DEFAULT, np.arange(FIRST_FREE, n_slots)),
+        order=order,
         place=np.zeros(n_slots, np.int64),
         owner=np.zeros(len(rows.weights), np.uint16),
         uses=np.zeros(len(rows.n_codes), np.int64),

@@ -55,4 +55,4 @@ def tidied(state: ListState, cuts: Cuts, price: float, genome: Genome, halt: Arr
     out = new_genome(state)
     count = _run(TIDY, state, new_workspace(state), NO_STEPS._replace(price=price), cuts, genome, out, NO_RNG, halt)
     # A rule that has lost every condition is the new default.
-    return first_rules(out, int(np.append(out.sizes[:count] == 0, True).argmax()))
+    return first_rules(out, [*out.sizes[:count].tolist(), 0].index(0))
