@@ -25,7 +25,8 @@ GROUP_COLUMNS = 4  # figures in one table, so that each has room for its interva
 MOST_MATRIX_CLASSES = 12  # with more, only the commonest mistakes are listed
 MOST_MISTAKES = 15
 MOST_MODELS = 60
-MOST_ROWS = 400_000  # to be scored for all the models shown, once rows that are alike have been merged
+MOST_ROWS = 1_000_000  # to be scored for all the models shown
+MERGED_ROW = 5  # a distinct prediction and outcome costs as much as so many rows
 MOST_RULES = 2000  # of all the models shown, with one more for each class of each
 LONGEST_HEADINGS = 32  # in letters; past it, a matrix numbers its classes
 ROUND_THRESHOLDS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7)
@@ -180,9 +181,11 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
 
 
 def spread_over(each: dict[int, Finding], front: Front, also: int | None = None) -> dict[int, Finding]:
-    """Every model, or a selection that keeps the picks if they have very many rules or distinct outcomes."""
+    """Every model, or a selection that keeps the picks where there are very many rules or rows."""
     size = sum(finding.model.n_rules + len(finding.model.schema.seen) for finding in each.values())
-    count = min(MOST_MODELS, len(each) * MOST_RULES // size, MOST_ROWS // len(each[front.chosen].whole.examples))
+    chosen = each[front.chosen]
+    work = len(chosen.rows) + MERGED_ROW * len(chosen.whole.examples)
+    count = min(MOST_MODELS, len(each) * MOST_RULES // size, max(1, MOST_ROWS // work))
     indexes = list(each)
     kept = {indexes[position] for position in np.linspace(0, len(each) - 1, count).round().astype(int)}
     return {index: one for index, one in each.items() if index in {*kept, *front.picks.values(), front.chosen, also}}

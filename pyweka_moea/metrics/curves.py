@@ -58,9 +58,8 @@ def decision_curve(weights: Array, rows: Predicted, output: int) -> dict[str, Ar
     if rows.spans is None:
         caught = np.append(0, (weights * (rows.values == output)).cumsum())[ends] / weights.sum()
     else:
-        horizon = rows.horizons[output - 1]
-        tables = ((end, LifeTable.of(rows.spans[:end], rows.values[:end], weights[:end])) for end in set(ends) - {0})
-        rates = {end: table.risks([horizon])[0] for end, table in tables}
+        everyone = LifeTable.of(rows.spans, rows.values, weights)
+        rates = {end: everyone.of_first(weights[:end]).risks([rows.horizons[output - 1]])[0] for end in set(ends) - {0}}
         caught = shares * [rates.get(end, 0.0) for end in ends]
     odds = THRESHOLDS / (1 - THRESHOLDS)
     alarmed = shares - caught

@@ -23,10 +23,17 @@ class LifeTable(NamedTuple):
     @classmethod
     def of(cls, times: Array, events: Array, weights: Array) -> Self:
         distinct, time_of_row = np.unique(times, return_inverse=True)
-        is_event = events != 0
+        return cls._counted(distinct, time_of_row, events != 0, weights)
+
+    @classmethod
+    def _counted(cls, times: Array, time_of_row: Array, is_event: Array, weights: Array) -> Self:
         failed = np.bincount(time_of_row, weights * is_event)
         censored = np.bincount(time_of_row, weights * ~is_event)
-        return cls(distinct, failed, censored, sums_from(failed + censored), time_of_row, is_event)
+        return cls(times[: len(failed)], failed, censored, sums_from(failed + censored), time_of_row, is_event)
+
+    def of_first(self, weights: Array) -> Self:
+        """The table of as many of the first rows as there are weights, with no new sorting."""
+        return self._counted(self.times, self.time_of_row[: len(weights)], self.is_event[: len(weights)], weights)
 
     def hazards(self) -> Array:
         return np.divide(self.failed, self.at_risk, out=np.zeros(len(self.times)), where=self.failed > 0)

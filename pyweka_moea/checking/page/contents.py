@@ -142,7 +142,6 @@ def _rules(finding: Finding, tests: Tests) -> dict[str, Any]:
         "notes": reading_notes(model),
         "totals": totals,
         "totalsTable": table_entry(table),
-        "bins": table_entry(_bin_table(model)),
         "kind": f"{form} with {counted(model.n_conditions, 'condition')}",
     }
 
@@ -189,6 +188,7 @@ def model_entry(number: int, finding: Finding, front: Front, tests: Tests) -> di
         "decisions": table_entry(tables.decision_table(finding)),
         "confusion": table_entry(tables.confusion_table(finding)),
         "rates": table_entry(tables.line_table(finding)),
+        "bins": table_entry(_bin_table(model)) if number == front.chosen else None,
         "drift": table_entry(tables.drift_table(finding)),
         **_rules(finding, tests),
         **_on_outcomes(finding),
