@@ -1,6 +1,5 @@
-"""Scorecards against boosting, FastRiskScore, logistic regression and our rule lists, on one core."""
+"""Scorecards against boosting, FastRiskScore, logistic regression and our risk lists, on one core."""
 
-import resource
 import time
 import warnings
 from functools import cache
@@ -10,8 +9,8 @@ import numpy as np
 import pandas as pd
 from common import RISK_NINE, SEVENTEEN, STANDARD_TWENTY, geometric_mean, paths, risk_table, run_parts, show, table
 from imodels import FastRiskScoreClassifier
+from lightgbm import LGBMClassifier
 from matplotlib.figure import Figure
-from peers import cart
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -27,7 +26,7 @@ from pyweka_moea import RuleListClassifier, ScorecardClassifier
 from pyweka_moea.drawing.canvas import drawing, save_figure
 
 FIVE_FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
-SIZES = (5, 10, 20)
+SIZES = (5, 10)
 CURVE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40)
 PICTURE = Path(__file__).parents[1] / "docs" / "roc-against-size.png"
 BOOSTING = HistGradientBoostingClassifier(
@@ -39,7 +38,9 @@ BOOSTING = HistGradientBoostingClassifier(
     early_stopping=False,
     random_state=0,
 )
-SCORECARD, RISK_LIST = ScorecardClassifier(n_jobs=1), RuleListClassifier(objective="log_loss", n_jobs=1)
+SCORECARD = ScorecardClassifier(n_jobs=1)
+PLAIN = clone(SCORECARD).set_params(validation=0)  # the same lines and points, with a scale that is not shrunk
+RISK_LIST = RuleListClassifier(objective="log_loss", validation=0, n_jobs=1)
 NUMBERS, LABELS = make_column_selector(dtype_include="number"), make_column_selector(dtype_exclude="number")
 
 
@@ -97,11 +98,11 @@ def summary(frame):
 
 @cache
 def _risk_results(folder):
-    learners = {"scorecard": SCORECARD, "boosting": BOOSTING, "logistic": LOGISTIC, "risklist": RISK_LIST}
-    learners |= {f"scorecard {size}": clone(SCORECARD).set_params(max_conditions=size, pick="best") for size in SIZES}
+    learners = {"scorecard": SCORECARD, "validation=0": PLAIN, "boosting": BOOSTING, "logistic": LOGISTIC}
+    learners["risklist"] = RISK_LIST
     for size in SIZES:
+        learners[f"scorecard {size}"] = clone(PLAIN).set_params(max_conditions=size, pick="best")
         learners |= {f"FastRiskScore/{n} {size}": FastRiskScoreClassifier(k=size, n_thresholds=n) for n in (9, 99)}
-    learners |= {f"CART {size}": on_one_hot(cart(size)) for size in CURVE_SIZES}
     for learner in learners.values():
         timed(learner, *next(risk_folds(folder))[1])  # compiling and loading are not part of a warm fit
     records = []
@@ -131,12 +132,11 @@ def picture(folder):
         "scorecard": (CURVE_SIZES, [areas[f"scorecard front {size}"] for size in CURVE_SIZES]),
         "risklist": (CURVE_SIZES, [areas[f"risklist front {size}"] for size in CURVE_SIZES]),
         "FastRiskScore": (SIZES, best_peer),
-        "CART (splits)": (CURVE_SIZES, [areas[f"CART {size}"] for size in CURVE_SIZES]),
     }
     with drawing():
         figure = Figure((6.4, 3.8), layout="constrained")
         axes = figure.subplots()
-        for (name, curve), marker in zip(curves.items(), "osD^", strict=True):
+        for (name, curve), marker in zip(curves.items(), "osD", strict=True):
             axes.plot(*curve, marker=marker, markersize=4, linewidth=2.2 if name == "scorecard" else 1.2, label=name)
         for name, title, style in (("boosting", "gradient boosting", "--"), ("logistic", "logistic regression", ":")):
             axes.axhline(areas[name], color="0.35", linestyle=style, linewidth=1, label=title)
@@ -150,7 +150,7 @@ def picture(folder):
 
 def small_sets(folder):
     """The standard twenty, and then the seventeen: held out, stratified 5-fold."""
-    learners = {"scorecard": SCORECARD, "logistic": LOGISTIC, "rulelist": RuleListClassifier(n_jobs=1)}
+    learners = {"scorecard": PLAIN, "logistic": LOGISTIC}
     for names in (STANDARD_TWENTY, SEVENTEEN):
         frame = by_set(
             {"learner": title, "set": name, **figures(clone(learner).fit(*train), *test)}
@@ -172,42 +172,68 @@ def monotone(folder):
     """The risk nine, held out, with every numeric attribute limited to its direction in the fold's logistic fit."""
     records = []
     for name, train, test in risk_folds(folder):
-        limits = _directions(*train)
-        for title, learner in (("scorecard", SCORECARD), ("risklist", RISK_LIST)):
-            for kind, given in (("free", None), ("monotone", limits)):
-                model = clone(learner).set_params(monotone=given).fit(*train)
-                records.append({"learner": f"{title}, {kind}", "set": name, **figures(model, *test)})
+        model = clone(PLAIN).set_params(monotone=_directions(*train)).fit(*train)
+        records.append({"learner": "monotone", "set": name, **figures(model, *test)})
     show(summary(by_set(records)), 4)
-    show(by_set(records)["ROC area"].unstack("learner"), 3)
+    show(by_set(records), 3)
+
+
+def _noise_columns(fitted):
+    model = fitted.model_
+    return sum(model.schema.attributes[index].name.startswith("noise") for index in model.used_attributes)
+
+
+def _with_noise(X, n_columns, generator):
+    return X.assign(**{f"noise{number}": generator.normal(size=len(X)) for number in range(n_columns)})
 
 
 def noise(folder):
-    """Of ten tables of 20 random columns: on how many the default pick has more than two conditions."""
+    """Means of ten seeds. The log-loss is on 10,000 new rows. Only the first table's fits are validated."""
     records = []
-    for n_rows, rate, seed in ((n, r, s) for n in (300, 1000, 10_000) for r in (0.03, 0.3) for s in range(10)):
-        generator = np.random.default_rng([n_rows, round(100 * rate), seed])
-        X, y = generator.normal(size=(n_rows, 20)), generator.random(n_rows) < rate
-        for weights in (None, "balanced"):
-            size = clone(SCORECARD).set_params(class_weight=weights).fit(X, y).model_.n_conditions
-            records.append({"rows": n_rows, "positives": rate, "class_weight": str(weights), "too large": size > 2})
-    show(pd.DataFrame(records).pivot_table("too large", ["rows", "positives"], "class_weight", "sum"), 0)
+    for seed in range(100, 110):
+        generator = np.random.default_rng(seed)
+        X = _with_noise(pd.DataFrame({"x": generator.normal(size=10_600)}), 20, generator)
+        y = 1.2 * X["x"] - 2.8 + generator.logistic(size=len(X)) > 0
+        fits = {"one real column and 20 of noise": clone(SCORECARD).fit(X[:600], y[:600])}
+        loss = figures(*fits.values(), X[600:], y[600:])["log-loss"]
+        fits["only noise"] = clone(PLAIN).fit(X[:600].drop(columns="x"), y[:600])
+        for path in paths(folder, ["diabetes", "credit-g"]):
+            X, y = table(path).to_pandas()
+            fits[f"{path.stem} and 10 of noise"] = clone(PLAIN).fit(_with_noise(X, 10, generator), y)
+        for title, fitted in fits.items():
+            sizes = {"noise columns used": _noise_columns(fitted), "conditions": fitted.model_.n_conditions}
+            records.append({"table": title, **sizes})
+        records[-len(fits)]["log-loss"] = loss
+    show(pd.DataFrame(records).groupby("table", sort=False).mean(), 3)
 
 
 def many_rows(folder):
-    """Invented rows of 20 numbers. Run this part alone: the peak is the whole process's, the table included."""
+    """500,000 invented rows of 20 numbers, with default settings and LightGBM's 100 trees. 50,000 more are held out."""
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(generator.normal(size=(550_000, 20))).add_prefix("x")
+    y = X.iloc[:, :8] @ np.linspace(1, 0.2, 8) + X["x8"] * X["x9"] + generator.logistic(size=len(X)) > 2
     records = {}
-    for n_rows in (1000, 10_000, 100_000, 1_000_000):
+    for title, learner in (("scorecard", SCORECARD), ("LightGBM", LGBMClassifier(n_jobs=1, verbose=-1))):
+        timed(learner, X[:500], y[:500])
+        model, seconds = timed(learner, X[:500_000], y[:500_000])
+        records[title] = figures(model, X[500_000:], y[500_000:]) | {"CPU seconds": seconds}
+    show(pd.DataFrame(records).T, 3)
+
+
+def many_classes(folder):
+    """5,000 invented rows of 10 numbers, each near the centre of its class."""
+    records = {}
+    for n_classes in (10, 10, 100, 1000):  # the first fit loads the kernels
         generator = np.random.default_rng(0)
-        X = generator.normal(size=(n_rows, 20))
-        y = X[:, :8] @ np.linspace(1, 0.2, 8) + X[:, 8] * X[:, 9] + generator.logistic(size=n_rows) > 2
-        model, seconds = timed(SCORECARD, X, y)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        records[n_rows] = {"CPU seconds": seconds, "peak GB": peak, "conditions": model.model_.n_conditions}
+        y = generator.integers(n_classes, size=5000)
+        X = 3 * generator.normal(size=(n_classes, 10))[y] + generator.normal(size=(5000, 10))
+        model, seconds = timed(PLAIN, X, y)
+        records[n_classes] = {"CPU seconds": seconds, "conditions": model.model_.n_conditions}
     show(pd.DataFrame(records).T)
 
 
 if __name__ == "__main__":
     warnings.showwarning = lambda *notice: None  # the peers have much to say, and some reset the filters
-    parts = (risk_nine, picture, small_sets, monotone, noise, many_rows)
+    parts = (risk_nine, picture, small_sets, monotone, noise, many_rows, many_classes)
     with threadpool_limits(1):  # waiting threads would count towards the peers' CPU time
         run_parts(__doc__, {part.__name__: part for part in parts})

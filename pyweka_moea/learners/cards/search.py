@@ -26,7 +26,7 @@ MOST_PARENTS = 200
 HOPEFULS = 16  # the best candidates of one step, which the next prices again
 CLASSIC_CONDITIONS = 6  # the climb starts with lines of one test, since long ones taken early are hard to undo
 # The prior's precision is this over the mean squared coefficient: weak effects are shrunk hard, and strong ones little.
-RIDGE_BY_STRENGTH = 4.0
+RIDGE_BY_STRENGTH = 2.8
 RIDGE_RANGE = (0.7, 12.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
 LEAST_PRICE_PART = 0.5  # the climb goes on past the pick, until a condition earns only this part of its price
@@ -34,6 +34,7 @@ TYPICAL_SIZE = 15  # smaller cards are priced as this one, so that the front goe
 PATIENCE = 2  # steps in a row that find nothing, after which the climb ends
 FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
 VISITS = 10  # at an effort of 1
+STEPS_TO_A_LIMIT = 45  # a climb that `max_conditions` cuts short of so many steps leaves the rest to visits
 MOST_VISITS_TO_A_CARD = 20
 CAREFUL_CONDITIONS = 8  # a larger card may take several lines from one step's prices
 MOST_FURTHER_LINES = 2
@@ -232,6 +233,8 @@ class ScorecardSearch:
                 if problem.rows.is_family_fitted:
                     current = self.problem.with_own_family(current, FAMILY_TURNS)
                     self._climb(self._rescored(current), math.inf)
+                if self.front()[-1].size >= problem.settings.max_conditions - 1:
+                    n_visits = max(n_visits, math.ceil(STEPS_TO_A_LIMIT * self.effort) - len(self.volumes))
                 self._polish(n_visits)
         return np.maximum.accumulate([*self.volumes, self.archive.hypervolume()])  # rescoring may lower it
 

@@ -16,7 +16,7 @@ from pyweka_moea.data.units import PERIOD_MONTHS, zone_offset
 from pyweka_moea.search.encoding.training import Training
 from pyweka_moea.structure.slope import Slope
 
-KNOTS = 10
+KNOTS = 12
 LEAST_SPAN = 1e-9  # of a ramp, as a part of its ends' size: floats could not tell finer steps apart
 LARGEST_END = 1e15
 QUANTILES = 400  # that stand for an attribute's values while its steps are chosen
