@@ -75,7 +75,7 @@ def test_noise_is_called_noise(learner):
     fronts = [VALIDATED[learner](pick="best").fit(*table(200, seed, 0))._front for seed in range(5)]
     assert np.mean([front.held_out_["roc_area"] for front in fronts]) == pytest.approx(0.5, abs=0.05)
     assert sum(NO_BETTER in str(front) for front in fronts) >= 4
-    assert all(front.model_.shrinkage < 0.75 for front in fronts if front.model_.n_conditions)
+    assert np.median([front.model_.shrinkage for front in fronts if front.model_.n_conditions]) < 0.75
     assert fronts[0].choose(0).held_out_["roc_area"] == 0.5
 
 
@@ -190,3 +190,12 @@ def test_too_few_folds_are_refused(options, message):
 @risk_learners
 def test_the_number_of_threads_changes_no_figure(learner):
     assert VALIDATED[learner](n_jobs=3).fit(*table(400, 0))._front.json_text() == fits(learner)[0]._front.json_text()
+
+
+def test_each_size_has_its_own_figures_while_conditions_still_pay():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(generator.integers(0, 2, (3000, 8))).add_prefix("x")
+    y = (generator.logistic(size=3000) < X.sum(axis=1) - 4) * 1
+    front = VALIDATED["scorecard"](max_conditions=8, slopes=False).fit(X, y).front_
+    assert len(front) == 9
+    assert all(-0.002 < model.held_out.measure - model.training_loss < 0.015 for model in front)

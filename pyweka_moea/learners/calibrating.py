@@ -133,11 +133,13 @@ class _HeldOutRows:
         weights = self.outcomes.weights
         slope = calibration_slope(self.schema.family, self._predicted(self._models(positions), positions), weights)
         variance = self.sample.variance(slope.influence)
+        # A fold that found no rule at all tells nothing of the slope, but speaks against any rule.
+        most = 1 - np.mean([not fold.front.front_[-1].n_conditions for fold in self.folds]) / 2
         factors = []
         for rows in self._others():
             share = weights[rows].sum() / weights.sum()
             factors.append(_shrinkage(slope.value + weights[rows] @ slope.influence[rows] / share, variance / share))
-        return factors
+        return [min(factor, float(most)) for factor in factors]
 
     def widenings(self, outputs: Array) -> list[float]:
         """What it takes for the ranges to hold their share of the rows."""
@@ -236,7 +238,9 @@ class _HeldOutRows:
             held_out = HeldOut(len(self.folds), stored_figures(figures), measure, INFLATION, gains)
             self._known[key] = corrected.shrinkage, corrected.widening, held_out
         shrinkage, widening, held_out = self._known[key]
-        held_out = held_out if model.n_conditions else structs.replace(held_out, inflation=1.0)
+        if not model.n_conditions:
+            shrinkage = 1.0
+            held_out = structs.replace(held_out, inflation=1.0)
         return replace(model.shrunk(shrinkage).widened(widening), held_out=held_out)
 
 

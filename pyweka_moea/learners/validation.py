@@ -55,9 +55,11 @@ class Fold:
         return self._keys[position]
 
     def like(self, model: Model) -> int:
-        """The position of the model that is nearest in size."""
+        """The position of the model that is nearest in size. Short of the pick, a larger one would flatter it."""
         sizes = np.array([own.n_conditions for own in self.front.front_])
         distances = np.abs(np.log((sizes + 0.1) / (model.n_conditions + 0.1)))
+        if model.n_conditions < self.front.model_.n_conditions:
+            distances[sizes > max(model.n_conditions, sizes[0])] = np.inf
         return int(np.flatnonzero(distances == distances.min())[-1])
 
 

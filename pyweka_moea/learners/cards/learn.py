@@ -26,6 +26,8 @@ SEARCH_PART = 0.7  # of a time limit; the rest is for making points whole
 SIZE_RATIO = 1.09  # between a front's cards: the small ones are all kept, but 41 conditions are much like 40
 LOW_EFFORT = 0.16  # below it, as in validation's folds, finishing so many would cost as much as the search
 LOW_EFFORT_RATIO = 1.5
+ALIKE_PART = 0.02  # of the best card's gain: cards further apart need held-out figures of their own
+ALIKE_NATS = 5.0
 GRACE_SECONDS = 0.2  # past the limit, after which the cards that are not yet finished are left out
 
 
@@ -34,11 +36,12 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _thinned(cards: list[Card], ratio: float) -> list[Card]:
-    """The first two, the largest, and the first of each run of sizes that lie within this ratio."""
-    by_run = {round(math.log(max(1, card.size), ratio)): card.size for card in reversed(cards)}
-    sizes = {*by_run.values(), *(card.size for card in cards[:2]), max((card.size for card in cards), default=0)}
-    return [card for card in cards if card.size in sizes]
+def _thinned(cards: list[Card], gains: list[float], ratio: float) -> list[Card]:
+    """From cards in order of gain: the first two, the largest, and one of those that are alike in size and in gain."""
+    step = max(ALIKE_NATS, ALIKE_PART * max(gains, default=0))
+    kinds = [(round(math.log(max(1, card.size), ratio)), gain // step) for card, gain in zip(cards, gains, strict=True)]
+    largest = max((card.size for card in cards), default=0)
+    return [card for i, card in enumerate(cards) if i < 2 or card.size == largest or kinds.index(kinds[i]) == i]
 
 
 def _front(problem: CardProblem, generator: np.random.Generator) -> tuple[list[FinishedCard], Array]:
@@ -54,7 +57,11 @@ def _front(problem: CardProblem, generator: np.random.Generator) -> tuple[list[F
     finisher = Finisher(search.problem, price.per_condition)
     finished: list[FinishedCard] = []
     others.sort(key=lambda card: card.loss + price.of_card(card.size))
-    for card in [first, *_thinned(others, SIZE_RATIO if settings.effort >= LOW_EFFORT else LOW_EFFORT_RATIO)]:
+    others = _thinned(others, [0.0] * len(others), SIZE_RATIO)
+    if settings.effort < LOW_EFFORT:
+        gains = [first.loss - card.loss - price.of_card(card.size) for card in others]
+        others = _thinned(others, gains, LOW_EFFORT_RATIO)
+    for card in [first, *others]:
         if len(finished) >= 2 and seconds_left() < -GRACE_SECONDS:
             break
         finished.append(finisher.finished(card))
