@@ -14,13 +14,13 @@ with atheris.instrument_imports(include=["pyweka_moea.models", "pyweka_moea.chec
     from specimens import TABLES, fronts
 
     from pyweka_moea import InputError, check, refit
-    from pyweka_moea.export import sql
     from pyweka_moea.models.storage import loads
 
 FILES = [front.json_text() for front in fronts()]
 FILES += [
     path.read_text(encoding="utf-8") for path in sorted(Path(__file__).parents[1].glob("tests/fixtures/formats/*.json"))
 ]
+OUTPUTS = ["predicted", "probability", "rule", "points", "low", "rate", "risk_10", "reasons"]
 ODD_VALUES = [None, True, 0, -1, 2, 0.5, 1e-320, 1e18, 1e308, -1e308, 10**30, "", "\0", "\ud800", [], {}, [[]], [0, 0]]
 
 
@@ -49,7 +49,8 @@ def damaged(choices):
 def uses(front, text):
     model, table = front.model_, TABLES[len(front.classes_) > 2]
     yield from (model.to_frame, model.to_pmml, lambda: front.explain(table), lambda: front.predict(table))
-    yield from (lambda output=output: model.to_sql(output, "postgres") for output in sql.OUTPUTS)
+    yield from (lambda output=output: model.to_sql(output, "postgres") for output in OUTPUTS)
+    yield from (model.bins, lambda: model.reasons(table))
     yield lambda: (str(report := check(front, table)), report.json_text(), report.html_text())
     yield lambda: refit(text, table)
     yield lambda: front.choose_threshold(recall=0.5)
