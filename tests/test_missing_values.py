@@ -24,7 +24,7 @@ def incomplete(n_rows=400):
     [
         (lambda X: X["dose"].isna(), ["dose is missing", "dose is not missing"], 1),
         (lambda X: X["soil"].notna() & X["dose"].isna(), ["soil is not missing", "soil is missing"], 2),
-        (lambda X: ~(X["dose"] < 0.7) & (X["soil"] == "a"), ["dose >= 0.7 or missing", "dose < 0.7"], 3),
+        (lambda X: ~(X["dose"] < 0.7) & (X["soil"] == "a"), ["dose >= 0.71 or missing", "dose < 0.71"], 3),
     ],
 )
 def test_a_class_that_hangs_on_a_missing_value_is_learnt_stored_and_predicted_in_java(

@@ -77,12 +77,12 @@ def test_a_risk_list_separates_risks_that_share_a_likeliest_class_and_a_note_poi
 def test_a_risk_list_prints_true_rates_with_wilsons_interval(class_weight):
     X, y = rare_outcome()
     model = QUICK["risklist"](class_weight=class_weight).fit(X, y).model_
-    bands = re.findall(r"risk ([\d.]+) %  \((\d+) of (\d+) = ([\d.]+) %, ([\d.]+) to ([\d.]+)\)", str(model))
+    bands = re.findall(r"risk ([\d.]+) %  # (\d+) of (\d+); ([\d.]+) to ([\d.]+) %", str(model))
     assert len(bands) == model.n_rules
     for number, band in enumerate(bands, 1):
         died = y[model.predict_rule(X) == number] == "dies"
         interval = binomtest(int(died.sum()), len(died)).proportion_ci(method="wilson")
-        truth = [100 * died.mean(), died.sum(), len(died), 100 * died.mean(), 100 * interval.low, 100 * interval.high]
+        truth = [100 * died.mean(), died.sum(), len(died), 100 * interval.low, 100 * interval.high]
         assert list(map(float, band)) == pytest.approx(truth, abs=0.1)
     assert ("probabilities are weighted" in str(model)) == bool(class_weight)
 
@@ -103,8 +103,8 @@ def test_a_risk_lists_loss_is_scikit_learns(n_classes):
     ],
 )
 def test_the_front_shows_what_was_optimised(cli, tmp_path, options, heading, score):
-    ran = cli("fit", arff("diabetes"), "-l", f"rulelist --effort 0.1 {options}", "-o", tmp_path / "m.json")
+    ran = cli("fit", arff("diabetes"), "-l", f"rulelist --effort 0.1 {options}", "--front", "-o", tmp_path / "m.json")
     X, y = load(arff("diabetes")).to_pandas()
-    shown = re.findall(r"^[ >] +\d+ +\d+ +\d+ +([\d.]+)", ran.out.partition(f"training {heading}\n")[2], re.MULTILINE)
+    shown = re.findall(r"^# [ >] +\d+ +\d+ +\d+ +([\d.]+)", ran.out.partition(f"training {heading}")[2], re.MULTILINE)
     truth = [score(y, model.predict(X)) for model in load_model(tmp_path / "m.json").front_]
     assert list(map(float, shown)) == pytest.approx(truth, abs=0.006)
