@@ -9,7 +9,7 @@ import pytest
 from helpers import QUICK, arff, assert_refused, dataset, mixed_table
 from sklearn import metrics
 
-from pyweka_moea import InputError, VotingRulesClassifier, load
+from pyweka_moea import InputError, InputWarning, VotingRulesClassifier, load
 from pyweka_moea.learners.papers.voting.evolution import evolved
 from pyweka_moea.learners.papers.voting.learn import posed
 from pyweka_moea.learners.papers.voting.settings import EVOLUTIONARY, VotingSettings
@@ -268,3 +268,17 @@ def test_a_gap_that_training_lacked_is_the_commonest_interval_alone(learner):
     later = pd.DataFrame({"x": [np.nan, 7]})
     assert fitted.explain(later)[0] == fitted.explain(later)[1]
     assert fitted.predict(later).tolist() == [2, 2]
+
+
+def test_a_gap_that_training_never_had_earns_a_note():
+    X, y = load(arff("iris")).to_pandas()
+    fitted = QUICK["enora"](generations=20).fit(X, y)
+    with pytest.warns(InputWarning, match=r"never missing in training.*commonest value \(2 of 2 rows\)"):
+        fitted.predict(X[:2] * np.nan)
+
+
+@pytest.mark.parametrize(("code", "unseen"), [(-9, 2), (999, 500)])
+def test_an_amount_outside_trainings_range_is_still_no_code(code, unseen):
+    X = pd.DataFrame({"months": np.tile([code, 20.0], 40)})
+    fitted = QUICK["enora"](generations=20, special={"months": [code]}).fit(X, np.tile(["code", "plain"], 40))
+    assert fitted.predict(pd.DataFrame({"months": [code, 20, unseen]})).tolist() == ["code", "plain", "plain"]

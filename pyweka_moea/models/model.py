@@ -342,13 +342,16 @@ class Model(ABC):
             lines.append(f"Horizons: {', '.join(map(number_text, schema.horizons))}")
         return lines
 
+    def _typical_lines(self) -> list[str]:
+        typical = [f"{spelt(self.schema.attributes[index].name)} {text}" for index, text in self._typical_texts.items()]
+        return commented(f"A missing value counts as: {'; '.join(typical)}.") if typical else []
+
     def _notes(self) -> list[str]:
         """What a reader, or `refit`, must know besides the rules."""
         lines = commented(STALE) if self.is_stale else []
         if self.schema.weighting not in ("", "counts") and not self.is_stale:
             lines += commented(EFFECTIVE)
-        if typical := [f"{spelt(self.schema.attributes[i].name)} {text}" for i, text in self._typical_texts.items()]:
-            lines += commented(f"A missing value counts as: {'; '.join(typical)}.")
+        lines += self._typical_lines()
         lines += [line for index in self.used_attributes for line in _code_lines(self.schema.attributes[index])]
         if self.shrinkage != 1:
             lines.append(f"Shrinkage: {self.shrinkage:g}  # the scores' spread was scaled by this, to hold on new rows")

@@ -66,7 +66,11 @@ class VotingRules(Model):
 
     @cached_property
     def _typical_texts(self) -> dict[int, str]:
-        return {}
+        return dict.fromkeys(super()._typical_texts, "the commonest value")
+
+    def _typical_lines(self) -> list[str]:
+        """The table of points marks the condition that a missing value meets."""
+        return []
 
     def _points(self) -> dict[Condition, Array]:
         table: dict[Condition, Array] = {}

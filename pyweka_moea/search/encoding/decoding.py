@@ -1,5 +1,6 @@
 """Tests on codes, as conditions in the data's own units."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -33,8 +34,13 @@ def set_condition(feature: Feature, codes: Iterable[int], or_missing: bool = Fal
 
 
 def ordinary_condition(feature: Feature, schema: Schema, data: Dataset) -> Condition:
-    """Any value but a feature's special codes. Only a bound leaves those out, so it is the table's least value."""
+    """Any value but the special codes. Only a bound leaves those out, so it stands at a code beyond the values."""
     name = schema.attributes[feature.index].name
     column = data.columns[[attribute.name for attribute in data.attributes].index(name)]
     ordinary = column[np.isfinite(column) & ~np.isin(column, feature.special)]
-    return Condition(feature.index, low=float(ordinary.min()) if len(ordinary) else 0.0)
+    if below := [code for code in feature.special if code < ordinary.min(initial=np.inf)]:
+        is_never_negative = max(below) < 0 <= ordinary.min(initial=0)
+        return Condition(feature.index, low=0.0 if is_never_negative else math.nextafter(max(below), math.inf))
+    if above := [code for code in feature.special if code > ordinary.max()]:
+        return Condition(feature.index, high=min(above))
+    return Condition(feature.index, low=float(ordinary.min()))
