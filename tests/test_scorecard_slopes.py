@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import FIXTURES
 from sksurv.util import Surv
 
-from pyweka_moea import ScorecardClassifier, ScorecardRegressor, ScorecardSurvival
+from pyweka_moea import ScorecardClassifier, ScorecardRegressor, ScorecardSurvival, load
 
 QUICK = {"validation": 0, "effort": 0.3, "max_conditions": 12}
 FAMILIES = ["classes", "normal", "poisson", "cox"]
@@ -133,3 +134,13 @@ def test_extreme_numbers_and_overdispersed_counts_buy_no_lines():
         counts = generator.poisson(generator.gamma(0.5, 10, 500))
         sizes.append(ScorecardRegressor(family="poisson", **QUICK).fit(X, counts).model_.n_conditions)
     assert sum(sizes) <= 2
+
+
+def test_a_code_gets_its_own_line_so_that_the_slope_can_be_whole():
+    X, y = load(FIXTURES / "real-tables" / "codes-bureau.csv").to_pandas()
+    card = ScorecardClassifier(validation=0).fit(X, y).model_
+    premises = [card.premise(rule) for rule in card.rules]
+    (rule,) = slopes_of(card)
+    assert rule.slope.low < 55 and rule.slope.high > 85
+    assert any(text.endswith("= -9") for text in premises)
+    assert not any(text.startswith(("risk_estimate <", "risk_estimate >")) for text in premises)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import whole_points
@@ -189,7 +190,7 @@ class Finisher:
         keys = np.array([np.ones(len(self.all_rows), np.uint8), *tested], np.uint8).T
         tally = Tally(keys, self.all_rows.statistics, self.all_rows.each_row, training.outcomes, training.family)
         draft = new_card(training.schema, [line.rule for line in lines], scale=scale)
-        if not training.schema.has_classes:
+        if isinstance(self.family, ScalarFamily):
             model = estimate(draft, tally)
             scores = model.scores(keys)
             return FinishedCard(model, self.family.nats(self.family.tamed(training.outcomes, scores), scores))

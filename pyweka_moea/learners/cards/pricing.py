@@ -21,6 +21,7 @@ NATS_PER_INNER_END = 0.5  # of a slope that stops short of the attribute's range
 NATS_PER_DOUBT = 1.9  # for an attribute that is surely noise, times the log of its tests
 HALVING_INFORMATION = 100  # with only so much, a first use costs half
 STEPS_IN_A_FULL_RAMP = 16
+CODE_RIDGE = 0.25  # of a cut's: a special code's line must also make up for the slope that it stands outside
 FREE_LABELS = 10  # more than so many raise the cost of each
 NEIGHBOURING_CUTS = 4  # on each side: a cut is round if no number between them is rounder
 ROUND_UNITS = (1.0, 0.5, 0.1, 0.05, 0.01, 0.001)

@@ -17,7 +17,7 @@ from pyweka_moea.learners.cards.pricing import SizePrice
 from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, joined
 from pyweka_moea.learners.cards.proposals import Proposer, best_children
 from pyweka_moea.learners.cards.rows import Sharer
-from pyweka_moea.learners.cards.vocabulary import NO_FEATURE, NO_TEST
+from pyweka_moea.learners.cards.vocabulary import NO_FEATURE, NO_TEST, VARIANTS
 from pyweka_moea.search.archive import Archive, Candidate
 from pyweka_moea.search.threads import time_is_up
 
@@ -174,6 +174,28 @@ class ScorecardSearch:
                 current = self.problem.fitted(current.card.lines, current.card.coefficients)
         return current
 
+    def _climb_with_codes(self) -> None:
+        """Climb again from the pick, with a line for each special code of an attribute that has several lines.
+
+        A code scores as a ramp's low end does. So the best ramp and the code's own line may pay only together.
+        """
+        problem = self.problem
+        vocabulary = problem.rows.vocabulary
+        price = self.size_price()
+        card = min(self.front(), key=lambda card: card.loss + price.of_card(card.size))
+        lines = card.lines
+        for position, feature in enumerate(problem.rows.training.features):
+            holders = np.flatnonzero(problem.holders(card.lines.tests, position - 1)) if feature.special else ()
+            if position and len(holders) > 1:
+                codes = VARIANTS * np.arange(*vocabulary.first_bins[position : position + 2])[:-1]
+                codes = codes[np.isfinite(vocabulary.tests.costs[codes]) & ~np.isin(codes, card.lines.tests)]
+                added = problem.fixed.take(card.lines.labels[holders[:1]].repeat(len(codes)))
+                added.tests[:, 0] = codes
+                lines = joined(lines, added)
+        n_added = len(lines.labels) - len(card.lines.labels)
+        if 0 < n_added <= problem.settings.max_conditions - card.size:
+            self._climb(problem.fitted(lines, np.append(card.coefficients, np.zeros(n_added))), math.inf)
+
     def _suit_ridge(self, classic: FittedCard) -> None:
         """To the size of the classic card's coefficients."""
         lines = slice(self.problem.rows.n_scores, None)
@@ -233,6 +255,8 @@ class ScorecardSearch:
                 if problem.rows.is_family_fitted:
                     current = self.problem.with_own_family(current, FAMILY_TURNS)
                     self._climb(self._rescored(current), math.inf)
+                if problem.settings.slopes:
+                    self._climb_with_codes()
                 if self.front()[-1].size >= problem.settings.max_conditions - 1:
                     n_visits = max(n_visits, math.ceil(STEPS_TO_A_LIMIT * self.effort) - len(self.volumes))
                 self._polish(n_visits)

@@ -156,7 +156,7 @@ def _bin_tests(bins: FeatureBins, steering: Steering, least_rows: float) -> Test
         topics=(2 * bins.owners + bins.is_missing).repeat(VARIANTS),
         sizes=np.tile(1 + or_missing, len(exists)),
         costs=np.where(usable, bins.costs(exists)[:, None], np.inf).ravel(),
-        ridges=np.ones(len(tests)),
+        ridges=np.where(is_code, pricing.CODE_RIDGE, 1.0).repeat(VARIANTS),
         signs=np.outer(steering.directions[bins.owners] * ~bins.is_missing, np.where(negated, 1, -1)).ravel(),
         opposites=np.where((has_missing & ~tests_missing).repeat(VARIANTS), NO_TEST, siblings),
         siblings=siblings,
@@ -204,7 +204,7 @@ def new_vocabulary(
         siblings=np.where(np.isfinite(of_bins.costs[middles]), middles, NO_TEST),
     )
     no_test = ([NO_FEATURE], [NO_FEATURE], [0], [0.0], [1.0], [0], [NO_TEST], [NO_TEST])
-    tests = Tests(*map(np.concatenate, zip(of_bins, written, of_ramps, no_test, strict=True)))
+    tests = Tests(*(np.concatenate(parts) for parts in zip(of_bins, written, of_ramps, no_test, strict=True)))
 
     exists = np.isfinite(of_bins.costs[::VARIANTS])
     relevance = relevance_of(training, bins.is_ordered, np.split(exists, bins.firsts[1:])[:-1])
