@@ -13,7 +13,7 @@ from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import NATS_PER_POINT, whole_points
 from pyweka_moea.formats.frames import from_table
 from pyweka_moea.learners.cards import kernels
-from pyweka_moea.learners.cards.moves import made, priced_moves
+from pyweka_moea.learners.cards.moves import NOTHING, made, priced_moves
 from pyweka_moea.learners.cards.problem import Lines, joined, new_problem
 from pyweka_moea.learners.cards.proposals import ParentLines, Proposer
 from pyweka_moea.learners.cards.rows import Sharer
@@ -147,12 +147,13 @@ def test_a_move_gains_what_it_promised_where_the_loss_is_nearly_quadratic(seed, 
     derivatives = problem.rows.derivatives(current.patterns, current.fit.means)
     last_two = np.arange(len(current.card.coefficients))[None] >= len(current.card.coefficients) - 2
     moves = priced_moves(problem, current, derivatives, random_lines(problem, generator, 12, 2), last_two, Sharer(1))
-    errors = []
+    errors = np.full(moves.gains.shape, np.nan)
     for move in np.flatnonzero((np.abs(moves.gains) < 8) & (np.abs(moves.coefficients) < 1)):
         if (result := made(problem, moves, move)) and result.card.size == current.card.size + moves.growths.flat[move]:
-            errors.append(abs(current.card.loss - result.card.loss - moves.gains.flat[move]))
-    assert len(errors) > 10
-    assert np.median(errors) < 0.15
+            errors.flat[move] = abs(current.card.loss - result.card.loss - moves.gains.flat[move])
+    assert np.isfinite(errors).sum() > 10
+    assert np.nanmedian(errors[:, NOTHING]) < 0.05
+    assert np.nanmedian(errors[:, NOTHING + 1 :]) < 0.35  # a dropped line moves the scores much further
 
 
 @pytest.mark.parametrize("seed", range(4))
