@@ -143,7 +143,9 @@ def test_predict_adds_to_its_input_where_nothing_is_lost(cli, model, tmp_path):
 def test_predict_takes_several_tables_and_standard_input(cli, model, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"n,colour\n7,red\n8,pink\n")))
     ran = cli("predict", model, TABLES / "long-id.csv", "-", "--probabilities", "--explain", "-o", tmp_path / "o.csv")
-    assert ran.err.count("standard input: 'colour' has values that training lacked") == len(ran.err.splitlines()) == 1
+    unknown, typical = ran.err.splitlines()
+    assert "standard input: 'colour' has values that training lacked" in unknown
+    assert "never missing in training" in typical and typical.endswith("(1 of 6 rows)")
     frame = pd.read_csv(tmp_path / "o.csv")
     assert frame["table"].tolist() == [str(TABLES / "long-id.csv")] * 4 + ["standard input"] * 2
     assert frame["n"].fillna(0).tolist() == [0, 0, 0, 0, 7, 8]
