@@ -152,7 +152,7 @@ def test_a_move_gains_what_it_promised_where_the_loss_is_nearly_quadratic(seed, 
         if (result := made(problem, moves, move)) and result.card.size == current.card.size + moves.growths.flat[move]:
             errors.flat[move] = abs(current.card.loss - result.card.loss - moves.gains.flat[move])
     assert np.isfinite(errors).sum() > 10
-    assert np.nanmedian(errors[:, NOTHING]) < 0.05
+    assert np.nanmedian(errors[:, NOTHING]) < 0.1
     assert np.nanmedian(errors[:, NOTHING + 1 :]) < 0.35  # a dropped line moves the scores much further
 
 

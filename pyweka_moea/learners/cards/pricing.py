@@ -28,6 +28,7 @@ ROUND_UNITS = (1.0, 0.5, 0.1, 0.05, 0.01, 0.001)
 
 # A condition can be surely real and still too slight to print, so the price rises with the rows and with the signal.
 ROWS_AT_ONE_NAT = 1500
+NATS_PER_LOG_CLASSES = 0.2  # of more than two, any could have had the line
 PART_OF_EXPLAINED = 0.0012
 # One more condition clutters a short card more than a long one, so the log of the size has a price too. It goes by
 # the information, since a rare class has little to gain.

@@ -1,5 +1,6 @@
 """What a search works within: the rows, the user's limits, and how a set of lines is fitted."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.fitting import newton
 from pyweka_moea.fitting.whole_points import tied_basis
 from pyweka_moea.learners.cards.pooling import Scores, scores_for
-from pyweka_moea.learners.cards.pricing import SizePrice
+from pyweka_moea.learners.cards.pricing import NATS_PER_LOG_CLASSES, SizePrice
 from pyweka_moea.learners.cards.rows import CardRows, Patterns
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, new_vocabulary
@@ -93,7 +94,8 @@ class CardProblem:
         """Given the losses of a front, smallest card first."""
         information = self.rows.vocabulary.relevance.information
         explained = losses[0] - min(losses)
-        return SizePrice.of(self.rows.family.LEAST_PRICE, self.all_rows.total_weight, information, explained)
+        least = self.rows.family.LEAST_PRICE + NATS_PER_LOG_CLASSES * math.log(self.rows.n_scores)
+        return SizePrice.of(least, self.all_rows.total_weight, information, explained)
 
     def design(self, lines: Lines, terms: Array) -> newton.Design:
         ridges = self.ridges(lines.tests)
