@@ -10,7 +10,6 @@ from helpers import FIXTURES, arff, assert_refused, read_by_weka, rows_of
 
 from pyweka_moea import load, load_model
 from pyweka_moea.formats.saving import save_table
-from pyweka_moea.learners.registry import BY_NAME
 
 FORMS = FIXTURES / "arff-forms"
 FAST = ("-l", "rulelist --effort 0.15")
@@ -19,7 +18,19 @@ FAST = ("-l", "rulelist --effort 0.15")
 def test_table_5s_baselines(cli):
     options = ("--on", "training", "--filter", "ReplaceMissingValues", "--json")
     rows = {row["learner"]: row for row in json.loads(cli("evaluate", arff("breast-cancer"), *options).out)}
-    assert list(rows) == [*BY_NAME, "PART", "JRip", "OneR", "ZeroR"]
+    assert list(rows) == [
+        "rulelist",
+        "risklist",
+        "scorecard",
+        "hider",
+        "memetic",
+        "enora",
+        "nsga2",
+        "PART",
+        "JRip",
+        "OneR",
+        "ZeroR",
+    ]
     expected = {
         "PART": (78.32, 0.442, 0.777, 0.793),
         "JRip": (76.92, 0.389, 0.650, 0.680),
@@ -60,7 +71,7 @@ def test_fit_show_and_predict(cli, tmp_path):
     assert [row[:5] for row in rows] == rows_of(data)
     assert [row[5] for row in rows] == list(load_model(model).predict(data))
     assert cli("predict", model, arff("iris"), "--pick", "0").out.count(",Iris-setosa\n") == 150
-    assert cli("show", model, "--max-rules", "2", "-o", model, "--sql", "--plot").out.count("WHEN") == 1
+    assert cli("show", model, "--max-rules", "2", "-o", model, "--sql", "--plot").out.count("\n  WHEN") == 1
     assert load_model(model).model_.n_rules == 2
     assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
 
@@ -93,7 +104,7 @@ def test_every_form_fits_and_predicts(cli, tmp_path, form):
     [
         (["fit", "nowhere.arff"], ["nowhere.arff", "No such file"]),
         (["fit", FORMS / "header-only.arff"], ["header-only.arff", "no rows"]),
-        (["fit", arff("iris"), "--class", "petalwidth"], ["numeric", "--class", "'class'"]),
+        (["fit", arff("iris"), "--class", "petalwidth", "-l", "hider"], ["only classes", "numeric", "--class"]),
         (["fit", arff("iris"), "--class", "Clas"], ["did you mean 'class'"]),
         (["fit", arff("iris"), "-l", "enora --max-rule 3"], ["did you mean '--max-rules'"]),
         (["fit", arff("iris"), "-l", "enora --generations many"], ["whole number", "many"]),
