@@ -1,8 +1,6 @@
 """The errors and warnings that are about the user's input rather than about a fault of ours."""
 
 import difflib
-import sys
-import traceback
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -47,14 +45,6 @@ class Notes:
 _gathering: ContextVar[Notes | None] = ContextVar("notes", default=None)
 
 
-def _callers_level() -> int:
-    """So that Python shows a note at the user's own line."""
-    packages = (
-        frame.f_globals.get("__name__", "").partition(".")[0] for frame, _ in traceback.walk_stack(sys._getframe(1))
-    )
-    return next((level for level, name in enumerate(packages, 1) if name not in (__package__, "contextlib")), 1)
-
-
 def warn(
     message: str,
     *,
@@ -81,7 +71,7 @@ def warn(
         note.total += rows[1]
         note.counted_at = block
     if notes is None:
-        warnings.warn(note.text(), InputWarning, stacklevel=_callers_level())
+        warnings.warn(note.text(), InputWarning, stacklevel=3)
 
 
 @contextmanager
@@ -98,7 +88,7 @@ def merged_notes() -> Iterator[Notes]:
         _gathering.reset(token)
         for note in sorted(notes.kept.values(), key=lambda note: note.is_routine):
             note.total = note.total and (notes.n_rows or note.total)
-            warnings.warn(note.text(), InputWarning, stacklevel=_callers_level())
+            warnings.warn(note.text(), InputWarning, stacklevel=3)
 
 
 @contextmanager
