@@ -32,7 +32,7 @@ NATS_PER_LOG_CLASSES = 0.2  # of more than two, any could have had the line
 PART_OF_EXPLAINED = 0.0012
 # One more condition clutters a short card more than a long one, so the log of the size has a price too. It goes by
 # the information, since a rare class has little to gain.
-PART_OF_INFORMATION = 0.04
+PART_OF_INFORMATION = 0.044
 MOST_INFORMATION_PER_ROW = 0.2
 SMALL_CARD = 3
 SURE_NATS = 3.0  # odds of twenty to one
