@@ -298,7 +298,9 @@ def test_what_wekas_csv_saver_writes_gives_the_same_table(tmp_path):
         assert [a.name for a in theirs.attributes] == [a.name for a in ours.attributes]
         # CSV cannot say that the digits 1, 2 and 3 are labels.
         digits = [a.name for a in ours.attributes if a.is_coded and all(label.isdecimal() for label in a.values)]
+        # Nor can it say that a target of a few whole numbers is no class.
+        few = {"breast-gbsg": ["event"], "claims": ["claims"]}.get(path.stem, [])
         assert [a.name for a, b in zip(ours.attributes, theirs.attributes, strict=True) if a.kind != b.kind] == [
             name for name in digits if name != ours.class_attribute.name
-        ]
-        assert rows_of(load(tmp_path / f"{path.stem}.csv", nominal=digits)) == rows_of(ours), path.name
+        ] + few
+        assert rows_of(load(tmp_path / f"{path.stem}.csv", nominal=digits, numeric=few)) == rows_of(ours), path.name
