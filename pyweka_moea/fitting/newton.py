@@ -51,6 +51,8 @@ class Fit(NamedTuple):
 
 def scores_of(design: Design, coefficients: Array, n_scores: int) -> Array:
     """`[score, group]`."""
+    if n_scores == 1:
+        return coefficients.astype(design.terms.dtype)[None] @ design.terms
     by_score = np.zeros((n_scores, len(coefficients)), design.terms.dtype)
     by_score[design.labels, np.arange(len(coefficients))] = coefficients
     return by_score @ design.terms
@@ -64,7 +66,8 @@ def loss_and_means(design: Design, targets: links.Targets, coefficients: Array) 
 
 def _gradient(design: Design, targets: links.Targets, means: Array) -> Array:
     by_score = design.terms @ (targets.weights * means - targets.hits).T
-    return by_score[np.arange(len(by_score)), design.labels].astype(np.float64)
+    by_line = by_score[:, 0] if len(means) == 1 else by_score[np.arange(len(by_score)), design.labels]
+    return by_line.astype(np.float64)
 
 
 def cross_hessian(terms: Array, labels: Array, design: Design, weights: Array, means: Array) -> Array:
@@ -94,7 +97,7 @@ def fit(design: Design, targets: links.Targets, coefficients: Array, tolerance: 
     for _ in range(MOST_ITERATIONS):
         gradient = _gradient(design, targets, means) + design.ridges * coefficients
         hessian = cross_hessian(design.terms, design.labels, design, targets.weights, means)
-        np.fill_diagonal(hessian, hessian.diagonal() * (1 + DAMPING) + design.ridges)
+        hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + DAMPING) + design.ridges
         step = -covariance(design, hessian) @ gradient
         if -step @ gradient / 2 < tolerance:
             break

@@ -9,10 +9,11 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.thresholds import round_threshold
-from pyweka_moea.families.family import Family, Outcomes, weighted_quantiles
+from pyweka_moea.families.family import Family, Outcomes
 from pyweka_moea.structure.condition import Condition
 
 TENTHS = np.arange(1, 10) / 10
+FIRST_LOOK = 100  # rows, which mostly show that a column is not whole
 MOST_SORTED_ROWS = 20_000  # the tenths of a longer column are those of a sample, taken by rank
 
 
@@ -29,8 +30,9 @@ def _gaps_at_tenths(attribute: Attribute, column: Array, weights: Array) -> Arra
     if len(values) > MOST_SORTED_ROWS:
         values = np.sort(values)[:: len(values) // MOST_SORTED_ROWS]
         weights = np.ones(len(values))
-    distinct = np.unique(values)
-    above = np.unique(np.searchsorted(distinct, weighted_quantiles(values, weights, TENTHS), side="right"))
+    distinct, ranks = np.unique(values, return_inverse=True)
+    running = np.bincount(ranks, weights).cumsum()
+    above = np.unique(np.searchsorted(running / running[-1], TENTHS)) + 1
     above = above[above < len(distinct)]
     return distinct[np.array([above - 1, above])]
 
@@ -56,7 +58,9 @@ class Profile:
         """A number is cut at these bounds: the rules', and its `tenths`, by which to tell later whether it drifts."""
         cuts, is_whole, is_flag = [], False, False
         if not attribute.is_coded:
-            values = column[_is_plain(attribute, column)]
+            has_fractions = np.any(np.modf(column[:FIRST_LOOK][_is_plain(attribute, column[:FIRST_LOOK])])[0])
+            values = column[:FIRST_LOOK] if has_fractions else column
+            values = values[_is_plain(attribute, values)]
             cuts = sorted(bounds)
             is_whole = attribute.kind == "numeric" and not attribute.unit and bool((values == np.floor(values)).all())
             is_flag = is_whole and len(values) > 0 and values.min() == 0 and values.max() == 1

@@ -117,9 +117,14 @@ class CardRows:
 
     def covers(self, lines: Array) -> Array:
         """`[line, word]`: the rows that meet each line's conditions. Every row meets a ramp."""
-        if (self._slots[lines] < 0).any():
-            self._add_bitsets(np.unique(lines[self._slots[lines] < 0]))
-        return np.bitwise_and.reduce(self._bitsets[self._slots[lines.T]])
+        is_fresh = self._slots[lines] < 0
+        if is_fresh.any():
+            self._add_bitsets(np.unique(lines[is_fresh]))
+        first, *others = self._slots[lines.T]
+        covers = self._bitsets.take(first, axis=0)
+        for slots in others:
+            covers &= self._bitsets.take(slots, axis=0)
+        return covers
 
     def _add_bitsets(self, fresh: Array) -> None:
         if self._n_bitsets + len(fresh) > len(self._bitsets):

@@ -69,10 +69,11 @@ class Vocabulary(NamedTuple):
         return self.ramps.medians[self.ramps.ends[tests - self.ramps.firsts[0]]]
 
     def line_sizes(self, lines: Array) -> Array:
-        return self.tests.sizes[lines].sum(axis=1)
+        return self.tests.sizes.take(lines.T).sum(axis=0)
 
     def line_costs(self, lines: Array) -> Array:
-        return self.tests.costs[lines].sum(axis=1) + pricing.NATS_PER_JOINT * (lines[:, 1:] != NO_TEST).sum(axis=1)
+        n_joints = np.ascontiguousarray(lines.T[1:] != NO_TEST).sum(axis=0)
+        return self.tests.costs.take(lines.T).sum(axis=0) + pricing.NATS_PER_JOINT * n_joints
 
     def card_cost(self, lines: Array) -> float:
         topics = list(set(self.tests.topics[lines].ravel().tolist()))

@@ -31,7 +31,8 @@ def _even_windows(running: Array) -> Array:
 
 def _class_windows(counts: Array, running: Array) -> Array:
     """Around each class's best cut, as wide as noise makes it unsure: on clean data, only that very gap will do."""
-    own = np.ascontiguousarray(counts.T).cumsum(axis=1)
+    n_searched = 1 if counts.shape[1] == 2 else counts.shape[1]  # two classes share their best cut
+    own = np.ascontiguousarray(counts.T[:n_searched]).cumsum(axis=1)
     totals = own[:, -1:]
     own = own[:, :-1]
     apart = np.abs(own / totals.clip(min=1e-300) - (running[:-1] - own) / (running[-1] - totals).clip(min=1e-300))
@@ -46,14 +47,15 @@ def round_cuts(ordered: Array, bounds: Array, labels: Array, weights: Array, n_c
 
     The rows are sorted, and distinct value i fills them from `bounds[i]` to `bounds[i + 1]`.
     """
-    values = ordered[bounds[:-1]]
+    are_distinct = len(bounds) > len(ordered)
+    values = ordered if are_distinct else ordered[bounds[:-1]]
     cuts = np.full(len(values), np.nan)
     is_cut = np.full(len(values), len(values) <= WINDOWS)
     if len(values) > WINDOWS:
-        running = weights.cumsum()[bounds[1:] - 1]
+        running = weights.cumsum() if are_distinct else weights.cumsum()[bounds[1:] - 1]
         windows = _even_windows(running)
         if len(values) * n_classes <= MOST_COUNTS:
-            ranks = np.arange(len(values)).repeat(bounds[1:] - bounds[:-1])
+            ranks = bounds[:-1] if are_distinct else np.arange(len(values)).repeat(bounds[1:] - bounds[:-1])
             counts = class_counts(ranks, labels, weights, len(values), n_classes)
             windows = np.hstack([_class_windows(counts, running), windows])
         first, last = windows[:, windows[0] < windows[1]]
