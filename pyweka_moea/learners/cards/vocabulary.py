@@ -8,7 +8,7 @@ A line is a row of tests in falling order, padded with NO_TEST. So its ramp, if 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -204,7 +204,7 @@ def new_vocabulary(
         opposites=np.full(len(owners), NO_TEST),
         siblings=np.where(np.isfinite(of_bins.costs[middles]), middles, NO_TEST),
     )
-    no_test = ([NO_FEATURE], [NO_FEATURE], [0], [0.0], [1.0], [0], [NO_TEST], [NO_TEST])
+    no_test: tuple[Any, ...] = ([NO_FEATURE], [NO_FEATURE], [0], [0.0], [1.0], [0], [NO_TEST], [NO_TEST])
     tests = Tests(*(np.concatenate(parts) for parts in zip(of_bins, written, of_ramps, no_test, strict=True)))
 
     exists = np.isfinite(of_bins.costs[::VARIANTS])
