@@ -38,6 +38,14 @@ def test_a_stored_model_opens_whole(tmp_path, name, data):
     assert predicted == list(front.predict(table))
 
 
+@pytest.mark.parametrize("name", ["card-3", "number-3", "count-3", "survival-3"])
+def test_a_stored_model_of_any_family_gives_what_it_gave(name):
+    front, expected = load_model(STORED / f"{name}.json"), json.loads((STORED / "outputs-3.json").read_text())[name]
+    assert front.held_out_ and not any(model.is_stale for model in front.front_)
+    outputs = front.model_.distribution(load(arff(expected["data"])).take(slice(5)))
+    np.testing.assert_allclose(outputs, expected["outputs"])
+
+
 def test_a_stored_threshold_and_pickle_open_whole():
     X, y = load(arff("diabetes")).to_pandas()
     model = load_model(STORED / "threshold-2.json").model_
