@@ -49,13 +49,13 @@ def test_a_workbooks_percentages_are_those_that_it_shows(fit, predict, trained_o
 
 def test_fractions_are_not_scored_as_percentages(cli, fit, tmp_path):
     fit("percent.csv")
-    pd.read_excel(TABLES / "percent.xlsx").to_parquet(tmp_path / "fractions.parquet")
+    pd.read_excel(TABLES / "percent.xlsx", engine="openpyxl").to_parquet(tmp_path / "fractions.parquet")
     assert_refused(cli("predict", tmp_path / "m.json", tmp_path / "fractions.parquet"), "looks like fractions")
 
 
 @pytest.mark.parametrize("factor", [1, 100])
 def test_a_model_of_bare_numbers_meets_a_workbook_on_its_own_scale(fit, predict, tmp_path, factor):
-    table = pd.read_excel(TABLES / "percent.xlsx")
+    table = pd.read_excel(TABLES / "percent.xlsx", engine="openpyxl")
     table["int_rate"] = (table["int_rate"] * factor).round(6).mask(table.index < 3)
     table.to_csv(tmp_path / "bare.csv", index=False)
     model, _ = fit(tmp_path / "bare.csv")

@@ -67,6 +67,11 @@ def behind_filter(classifier: Any, text: str, hidden: Collection[str], seed: int
     return wrapper
 
 
+def within_filter(wrapper: Any, hidden: Collection[str]) -> Any:
+    """The learner of `behind_filter`. Its size leaves the filter out, as that of a learner outside Java does."""
+    return wrapper.getClassifier().getClassifier() if hidden else wrapper.getClassifier()
+
+
 def _with_group(data: Dataset, task: Task, train: Array, test: Array) -> Dataset | None:
     """The filtered rows with their subjects, unless the filter drew other rows."""
     labels = task.data.columns[task.data.class_index][train]

@@ -10,7 +10,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, of_numbers, stopwatch
-from pyweka_moea.experiment.entrants.filtering import behind_filter
+from pyweka_moea.experiment.entrants.filtering import behind_filter, within_filter
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.learners.registry import warm_up
 from pyweka_moea.weka import serve
@@ -63,6 +63,7 @@ class WekaEntrant(Entrant):
         if task.roles.time:
             raise InputError("Weka's learners cannot learn a time to an event; scikit-survival's can, by import path")
         classifier = self._untrained(task)
+        learner = within_filter(classifier, task.roles.left_out) if task.filter else classifier
         blanked = task.roles.left_out if task.filter else None
         training_rows = task.instances(train, blanked)
         # Our searches run on threads of their own. Weka's learners are spared the time of the JVM's compiler.
@@ -78,4 +79,4 @@ class WekaEntrant(Entrant):
             outputs = np.array(recorded).reshape(len(test), -1)
             return Predictions.likeliest(outputs) if task.schema.has_classes else of_numbers(task, outputs)
 
-        return Fitted(predict, lambda: describe(classifier), watch())
+        return Fitted(predict, lambda: describe(learner), watch())
