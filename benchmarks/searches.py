@@ -84,26 +84,34 @@ def _by_pymoo(data, name, label, seed):
     return problem.to_classifier(result.X).hypervolume_.max(), seconds
 
 
-def _by_us(data, name, seed):
+def _by_us(data, name, generations):
+    """The hypervolume after each generation, and the seconds, as means of the seeds."""
     warm_up(name)
-    settings = VotingSettings(algorithm=name, generations=SHORT_GENERATIONS[name])
+    settings = VotingSettings(algorithm=name, generations=generations)
     decoder, objective = posed(data, settings)
-    (_, volumes), seconds = _timed(evolved, decoder, settings, objective, np.random.default_rng(seed))
-    return volumes[-1], seconds
+    runs = [_timed(evolved, decoder, settings, objective, np.random.default_rng(seed)) for seed in SEEDS[:5]]
+    return np.mean([volumes for (_, volumes), _ in runs], axis=0), np.mean([seconds for _, seconds in runs])
 
 
 def against_pymoo(folder):
-    """Equal evaluations, on all the rows. Means of five seeds. The times are of the search alone."""
+    """On all the rows, as means of five seeds. The times are of the search alone.
+
+    `faster` is at equal evaluations. For `sooner`, ours stops at the generation where it has matched pymoo's result.
+    """
     rows = []
     for path in paths(folder, PAPER_SIX):
-        for seed in SEEDS[:5]:
-            for name, peers in PEERS.items():
-                runs = {name: _by_us(table(path), name, seed)}
-                runs |= {label: _by_pymoo(table(path), name, label, seed) for label in peers}
-                for search, (volume, seconds) in runs.items():
-                    rows.append({"data": path.stem, "search": search, "hypervolume": volume, "CPU seconds": seconds})
-    for values in ("hypervolume", "CPU seconds"):
-        _means(rows, values, 4)
+        data = table(path)
+        for name, peers in PEERS.items():
+            theirs = [np.mean([_by_pymoo(data, name, label, seed) for seed in SEEDS[:5]], axis=0) for label in peers]
+            their_volume, their_seconds = max(map(tuple, theirs))
+            volumes, seconds = _by_us(data, name, SHORT_GENERATIONS[name])
+            row = {"data": path.stem, "search": name, "ours": volumes[-1], "pymoo's": their_volume}
+            row["faster"] = their_seconds / seconds
+            if volumes[-1] >= their_volume:
+                generations = max(1, int(np.argmax(volumes >= their_volume)))
+                row["sooner"] = their_seconds / _by_us(data, name, generations)[1]
+            rows.append(row)
+    show(pd.DataFrame(rows).set_index("data"), 3)
 
 
 def memetic(folder):
