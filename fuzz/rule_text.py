@@ -9,7 +9,9 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["pyweka_moea.text", "pyweka_moea.structure.spelling", "pyweka_moea.models"]):
+with atheris.instrument_imports(
+    include=["pyweka_moea.parsing", "pyweka_moea.structure.spelling", "pyweka_moea.models"]
+):
     from specimens import OTHER_TEXTS, TABLES, TEXTS, THRESHOLDS, fronts
 
     from pyweka_moea import InputError, refit

@@ -7,7 +7,6 @@ from pyweka_moea.migrations.pickles import find_moved_modules
 from pyweka_moea.version import __version__
 
 if TYPE_CHECKING:
-    from pyweka_moea.checking.refitting import refit
     from pyweka_moea.checking.report import check
     from pyweka_moea.data.dataset import Dataset
     from pyweka_moea.errors import InputError, InputWarning
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from pyweka_moea.learners.papers.estimators import HiderClassifier, VotingRulesClassifier
     from pyweka_moea.learners.papers.voting.problem import RuleProblem, RuleSearchClassifier  # noqa: F401
     from pyweka_moea.models.storage import load_model
+    from pyweka_moea.refitting.refit import refit
     from pyweka_moea.weka.classifiers import as_weka
 
 __all__ = [
@@ -67,7 +67,7 @@ _HOMES = {
     "load": "formats.loading",
     "load_model": "models.storage",
     "load_results": "experiment.results",
-    "refit": "checking.refitting",
+    "refit": "refitting.refit",
 }
 
 

@@ -13,8 +13,8 @@ from written_models import PIECES, hostile_names, hostile_schema, random_model, 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope
 
 N_ROWS = 60

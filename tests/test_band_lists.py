@@ -7,11 +7,11 @@ import statsmodels.api as sm
 from helpers import dataset, mixed_table
 
 from pyweka_moea import InputError, RuleListRegressor, RuleListSurvival
+from pyweka_moea.encoding.training import prepare
 from pyweka_moea.formats.outcomes import with_numbers
 from pyweka_moea.learners.lists.boosting import Node, best_split
 from pyweka_moea.learners.lists.rows import new_rows
 from pyweka_moea.learners.registry import learn, parse_learner
-from pyweka_moea.search.encoding.training import prepare
 
 every_family = pytest.mark.parametrize("family", ["normal", "poisson", "cox"])
 

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from pyweka_moea import InputError, load, load_model
-from pyweka_moea.search.archive import knee
+from pyweka_moea.learners.archive import knee
 
 every_learner = pytest.mark.parametrize("learner", QUICK)
 front_learners = pytest.mark.parametrize("learner", ["rulelist", "risklist", "scorecard", "memetic", "enora"])

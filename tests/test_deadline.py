@@ -11,9 +11,9 @@ import pytest
 
 from pyweka_moea import InputError, limits
 from pyweka_moea.jit import compiling
-from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.rounds import StopRule, run_rounds
-from pyweka_moea.search.threads import TaskThreads, haltable, limited_to, time_is_up
+from pyweka_moea.learners.archive import Archive, Candidate
+from pyweka_moea.learners.rounds import StopRule, run_rounds
+from pyweka_moea.learners.threads import TaskThreads, haltable, limited_to, time_is_up
 
 
 def until_halted(halt):
@@ -79,6 +79,6 @@ def test_the_memory_check_sees_a_quota(tmp_path, monkeypatch, line, files):
 
 @pytest.mark.slow
 def test_every_core_means_the_cores_allowed():
-    script = "from pyweka_moea.search.threads import thread_count; print(*map(thread_count, (-1, -2, None, 3)))"
+    script = "from pyweka_moea.learners.threads import thread_count; print(*map(thread_count, (-1, -2, None, 3)))"
     environment = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "1 1 1 3\n"

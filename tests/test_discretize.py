@@ -10,7 +10,7 @@ from pyweka_moea import load
 from pyweka_moea.data import discretize
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.data.thresholds import digit_counts, round_threshold
-from pyweka_moea.search.encoding.binning import Binner
+from pyweka_moea.encoding.binning import Binner
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
 

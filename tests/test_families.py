@@ -12,8 +12,8 @@ from pyweka_moea import InputError, load_model, refit
 from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.links import EXPONENTIAL, IDENTITY, LOGISTIC, Targets
 from pyweka_moea.families.registry import SCALAR_FAMILIES
-from pyweka_moea.fitting.newton import Design, fit
 from pyweka_moea.models.tally import Tally
+from pyweka_moea.solvers.newton import Design, fit
 
 CARD = "+2 for each 10 of age from 30 to 70\n+3 smoker = yes\n-2 dose < 4 AND age >= 50"
 LIST = "IF age >= 60 THEN {0}\nIF smoker = yes THEN {0}\nELSE {0}"

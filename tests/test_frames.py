@@ -16,8 +16,8 @@ from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.matching import label_codes
 from pyweka_moea.data.thresholds import as_typed
 from pyweka_moea.data.units import value_text
+from pyweka_moea.encoding.training import prepare
 from pyweka_moea.formats.frames import from_table
-from pyweka_moea.search.encoding.training import prepare
 
 learner = QUICK["hider"]
 STEPS = np.arange(24)

@@ -12,10 +12,10 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from pyweka_moea import InputError, check, load, load_model, refit
+from pyweka_moea.encoding.roles import Roles, question_of
 from pyweka_moea.learners.registry import learn, parse_learner
 from pyweka_moea.learners.validation import deal
 from pyweka_moea.models.held_out import NO_BETTER, NO_FIGURES
-from pyweka_moea.search.encoding.roles import Roles, question_of
 
 VALIDATED = {name: partial(QUICK[name], validation=5, n_jobs=1) for name in ("risklist", "scorecard")}
 risk_learners = pytest.mark.parametrize("learner", ["risklist", "scorecard"])

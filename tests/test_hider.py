@@ -8,6 +8,7 @@ import pytest
 from helpers import QUICK, arff, dataset, mixed_table
 
 from pyweka_moea import HiderClassifier, load
+from pyweka_moea.encoding.training import Feature, prepare
 from pyweka_moea.experiment.report.document import render
 from pyweka_moea.experiment.reproduce import Reproduction
 from pyweka_moea.jit.rng import new_rng
@@ -16,7 +17,6 @@ from pyweka_moea.learners.papers.hider.evolution import Rates, fitness_of
 from pyweka_moea.learners.papers.hider.genes import interval_bins, interval_gene, new_genes
 from pyweka_moea.learners.papers.hider.learn import new_population, new_problem
 from pyweka_moea.learners.papers.hider.operators import cross_natural, mutate_natural
-from pyweka_moea.search.encoding.training import Feature, prepare
 
 CUTS = [55, 56, 61, 63, 66, 70]
 WEIGHT, EYES = Feature(0, 5, np.array(CUTS, float)), Feature(1, 3)

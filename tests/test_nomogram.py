@@ -9,7 +9,7 @@ from helpers import arff
 from typed_models import table, typed
 
 from pyweka_moea import load, refit
-from pyweka_moea.drawing.model_figure import model_figure
+from pyweka_moea.drawing.model_picture import model_figure
 from pyweka_moea.models.held_out import HeldOut
 
 

@@ -17,7 +17,7 @@ from pyweka_moea import HiderClassifier, InputError, RuleListClassifier, load, l
 from pyweka_moea.drawing import canvas
 from pyweka_moea.experiment.metrics import WEKAS_MEANS
 from pyweka_moea.experiment.predictions import Search
-from pyweka_moea.experiment.report import figures, plots
+from pyweka_moea.experiment.report import charts, plots
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import significance_chain
 from pyweka_moea.experiment.results import Results
@@ -138,7 +138,7 @@ def test_another_positive_class_comes_from_the_store(cli, tmp_path):
 
 def test_the_held_out_curve_uses_each_folds_largest_model_within_a_size():
     models = pd.DataFrame({"Run": 1, "Fold": [1, 1, 1, 2, 2], "Conditions": [0, 2, 5, 1, 3], "y": [50, 80, 70, 60, 90]})
-    assert figures.held_out_curve(models, "y").dropna().to_dict() == {1: 55, 2: 70, 3: 85, 5: 80}
+    assert charts.held_out_curve(models, "y").dropna().to_dict() == {1: 55, 2: 70, 3: 85, 5: 80}
 
 
 @pytest.mark.slow
@@ -146,7 +146,7 @@ def test_figures_are_pdfs_with_curves_points_and_lines(cli, tmp_path):
     assert cli("report", RESULTS, "--figures", tmp_path, "--table", "pairs").out.startswith("All pairs")
     assert [path.read_bytes()[:4] for path in tmp_path.iterdir()] == [b"%PDF"] * 5
     results = load_results(RESULTS)
-    lines = figures.against_size(results, Comparison.of(results.to_pandas(), "roc_area")).figure().axes[0].lines
+    lines = charts.against_size(results, Comparison.of(results.to_pandas(), "roc_area")).figure().axes[0].lines
     assert [(line.get_linestyle(), len(line.get_xdata()) > 1) for line in lines] == [
         *(("-", True), ("-", False)),  # our front, and its chosen model
         *(("-", False), ("--", True)),  # JRip, and a learner with no size
@@ -157,7 +157,7 @@ def test_labels_differ_and_a_narrow_axis_has_ticks():
     names = [f"{'x' * 100} {n} {'y' * 100}" for n in range(2)] + [f"{'z ' * 100}{n}" for n in range(2)]
     assert len(set(canvas.labels_for(names).values())) == 4
     results = Results(invented(["a", "b"], ["d"]))
-    figure = figures.against_size(results, Comparison.of(results.to_pandas(), "percent_correct")).figure()
+    figure = charts.against_size(results, Comparison.of(results.to_pandas(), "percent_correct")).figure()
     low, high = figure.axes[0].get_xlim()
     assert sum(low <= t.get_position()[0] <= high and t.get_text() != "" for t in figure.axes[0].get_xticklabels()) > 1
 

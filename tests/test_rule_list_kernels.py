@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from helpers import dataset, mixed_table
 
+from pyweka_moea.encoding.training import prepare
 from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
 from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.learners.lists import rows as rows_module
@@ -40,7 +41,6 @@ from pyweka_moea.learners.lists.state import (
     take_out,
 )
 from pyweka_moea.learners.steering import steered_training
-from pyweka_moea.search.encoding.training import prepare
 
 every_case = pytest.mark.parametrize(
     ("objective", "seed"), [("accuracy", 0), ("mcc", 1), ("log_loss", 2), ("normal", 3), ("poisson", 4)]

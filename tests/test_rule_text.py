@@ -12,9 +12,9 @@ from pyweka_moea.models.model import Rule
 from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.parsing.reader import read_rules, read_text
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.spelling import spelt
-from pyweka_moea.text.reader import read_rules, read_text
 
 SCHEMA = Schema(
     (

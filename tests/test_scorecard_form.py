@@ -10,17 +10,17 @@ from helpers import arff
 from sklearn.linear_model import LogisticRegression
 
 from pyweka_moea import InputError, InputWarning, load, load_model, refit
+from pyweka_moea.encoding.training import prepare
 from pyweka_moea.families.objectives.log_loss import LogLoss
-from pyweka_moea.families.wording import percent_text
-from pyweka_moea.fitting import newton
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.encoding.training import prepare
+from pyweka_moea.parsing.untyped_points import with_points
+from pyweka_moea.printing.numbers import percent_text
+from pyweka_moea.solvers import newton
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.text.untyped_points import with_points
 
 GLUCOSE, MASS, AGE, PETAL_WIDTH = 1, 5, 7, 3
 DIABETES = [

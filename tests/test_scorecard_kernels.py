@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 from helpers import arff, dataset, mixed_table
 
-from pyweka_moea.fitting import newton
-from pyweka_moea.fitting.whole_points import NATS_PER_POINT, whole_points
+from pyweka_moea.encoding.round_cuts import roundest
 from pyweka_moea.formats.frames import from_table
 from pyweka_moea.learners.cards import kernels
 from pyweka_moea.learners.cards.moves import NOTHING, made, priced_moves
@@ -21,7 +20,8 @@ from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, VARIANTS, in_order
 from pyweka_moea.learners.cards.wording import CardDecoder
 from pyweka_moea.learners.steering import steered_training
-from pyweka_moea.search.encoding.round_cuts import roundest
+from pyweka_moea.solvers import newton
+from pyweka_moea.solvers.whole_points import NATS_PER_POINT, whole_points
 
 cases = pytest.mark.parametrize(("seed", "kind"), [(0, 2), (1, 2), (2, 3), (3, 5), (4, "normal"), (5, "poisson")])
 

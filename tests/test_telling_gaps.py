@@ -10,8 +10,8 @@ import pytest
 from helpers import QUICK, ROOT, dataset, mixed_table
 
 from pyweka_moea import InputWarning, load_model
-from pyweka_moea.search.encoding.gaps import telling_gaps
-from pyweka_moea.search.encoding.training import prepare
+from pyweka_moea.encoding.gaps import telling_gaps
+from pyweka_moea.encoding.training import prepare
 
 learners = pytest.mark.parametrize("learner", ["hider", "hybrid", "memetic", "sparse"])
 TICKS = pd.DataFrame({"tea": [None, "t", None, "t"] * 6, "jam": [None, "t", "t", None] * 6})

@@ -16,8 +16,8 @@ from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.models.voting_rules import VotingRules
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope
 
 FORMS = (RuleList, RiskList, Scorecard, VotingRules)

@@ -1,1 +1,1 @@
-"""A model against rows: refitting, the report, stability and the page."""
+"""A model against rows: the report, stability and the page."""

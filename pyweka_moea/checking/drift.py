@@ -14,7 +14,7 @@ from pyweka_moea.families.family import Family
 from pyweka_moea.metrics.intervals import Interval, differ, wilson_interval
 from pyweka_moea.metrics.shift import Shift
 from pyweka_moea.models.model import Model
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.schema.schema import Schema
 
 BINS = 10
 MORE_MISSING = 0.02  # of the rows; a smaller rise is shown, and not flagged

@@ -22,7 +22,7 @@ from pyweka_moea.metrics.shift import Shift
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.rule_list import FirstMatch
 from pyweka_moea.models.scorecard import Scorecard
-from pyweka_moea.structure.schema import affirmative_class
+from pyweka_moea.schema.schema import affirmative_class
 
 FEW_ROWS = 30
 SURVIVAL_BANDS = 4  # more curves than this cannot be told apart

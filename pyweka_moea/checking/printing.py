@@ -6,7 +6,8 @@ from pyweka_moea.checking.stability import SAMPLE_SHARE, Stability
 from pyweka_moea.checking.tables import Table
 from pyweka_moea.checking.verdict import Verdict
 from pyweka_moea.data.values import printable
-from pyweka_moea.families.wording import counted
+from pyweka_moea.printing.numbers import counted
+from pyweka_moea.printing.tables import aligned
 
 MOST_ATTRIBUTES = 20
 WIDEST_WORDS = 44  # longer ones stand on a line of their own
@@ -16,17 +17,14 @@ def table_text(table: Table, mark: str = "!") -> str:
     if not table.rows:
         return ""
     rows = [table.headings, *table.rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    widths[0] = max((len(row[0]) for row in rows if len(row[0]) <= WIDEST_WORDS), default=0)
+    short = [["" if len(first) > WIDEST_WORDS else first, *others] for first, *others in rows]
     lines = [table.title] if table.title else []
-    for position, (first, *others) in enumerate(rows, -1):
+    for position, (row, line) in enumerate(zip(rows, aligned(short, table.n_words), strict=True), -1):
         margin = f"{mark} " if position in table.flagged else "  "
-        if len(first) > widths[0]:
-            lines.append(margin + first)
-            margin, first = "  ", ""
-        cells = zip([first, *others], widths, strict=True)
-        padded = (c.ljust(width) if i < table.n_words else c.rjust(width) for i, (c, width) in enumerate(cells))
-        lines.append((margin + "  ".join(padded)).rstrip())
+        if len(row[0]) > WIDEST_WORDS:
+            lines.append(margin + row[0])
+            margin = "  "
+        lines.append((margin + line).rstrip())
     return "\n".join(lines + [table.note] * bool(table.note))
 
 

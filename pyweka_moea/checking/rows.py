@@ -17,7 +17,7 @@ from pyweka_moea.families.family import Outcomes
 from pyweka_moea.metrics.intervals import Sample
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.schema.schema import Schema
 
 T = TypeVar("T")
 

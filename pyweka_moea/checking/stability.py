@@ -18,8 +18,8 @@ from pyweka_moea.learners.registry import BY_NAME, learn
 from pyweka_moea.metrics.folds import fold_numbers
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 
 # Without replacement, since a search takes a repeated row for more evidence, and would grow its models.
 FOLDS = 5  # a sample leaves one out

@@ -10,9 +10,9 @@ from pyweka_moea.checking.findings import FEW_ROWS, Finding
 from pyweka_moea.checking.groups import Groups
 from pyweka_moea.checking.lines import Rate
 from pyweka_moea.data.values import number_text, printable
-from pyweka_moea.families.wording import amount_text, counted
 from pyweka_moea.metrics.names import AT, LEADING, Figure, with_interval
 from pyweka_moea.models.front import UNSEALED, Front
+from pyweka_moea.printing.numbers import amount_text, counted
 
 AT_THE_THRESHOLD = (
     *("sensitivity", "specificity", "positive_predictive_value", "negative_predictive_value", "recall", "precision"),

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyweka_moea.checking.findings import FEW_ROWS, Finding
-from pyweka_moea.families.wording import percent_text
 from pyweka_moea.metrics.intervals import Interval, differ
 from pyweka_moea.metrics.names import AT, BY_CHANCE, LEADING, with_interval
+from pyweka_moea.printing.numbers import percent_text
 
 # With very many rows any difference is beyond chance, so a flag also needs one of this size.
 FALLS = {"roc_area": 0.02, "concordance": 0.02, "r2": 0.03, "deviance_explained": 0.02}

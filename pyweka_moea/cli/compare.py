@@ -8,13 +8,13 @@ from pyweka_moea.cli.flags.fit import outcome_settings
 from pyweka_moea.cli.main import say
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.experiment import Experiment
 from pyweka_moea.experiment.preparation import Reader
 from pyweka_moea.files import check_writable, is_standard_stream
 from pyweka_moea.formats.saving import format_of
 from pyweka_moea.learners.notes import guessed_family_notes
-from pyweka_moea.search.encoding.roles import Roles
 
 _PLAN_FLAGS = ("learners", "on", "runs", "filter", "class_name", "group", "positive", "exclude", "weight", "weighting")
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table, render
 from pyweka_moea.experiment.task import Task
-from pyweka_moea.families.wording import amount_text
 from pyweka_moea.metrics.names import AT, describe
+from pyweka_moea.printing.numbers import amount_text
 from pyweka_moea.weka.protocol import Protocol
 from pyweka_moea.weka.scoring import RATES
 

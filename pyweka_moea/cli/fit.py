@@ -8,13 +8,13 @@ from pyweka_moea.cli.flags.fit import outcome_settings
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import Dataset, require_nominal_class
 from pyweka_moea.data.evidence import column_position, weighted_by, without
+from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import check_writable, is_standard_stream, replacing
 from pyweka_moea.learners.notes import guessed_family_notes
 from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, name_of, parse_learner
 from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.storage import dumps
-from pyweka_moea.search.encoding.roles import Roles
 from pyweka_moea.weka.names import import_path, is_ours
 
 Learnt = tuple[str, dict[str, bytes]]  # what to print, and each output's content

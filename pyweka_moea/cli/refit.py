@@ -1,15 +1,15 @@
 import sys
 from argparse import Namespace
 
-from pyweka_moea.checking.refitting import edited_model, file_text, from_text, is_model_file, recounted, roles_of
 from pyweka_moea.cli.flags.fit import outcome_settings
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.data.evidence import weighted_by
+from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import check_writable, is_standard_stream
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.encoding.roles import Roles
+from pyweka_moea.refitting.refit import edited_model, file_text, from_text, is_model_file, recounted, roles_of
 
 
 def _weighted(data: Dataset, arguments: Namespace) -> Dataset:

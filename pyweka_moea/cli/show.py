@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> None:
     text = _text(front, arguments)
     if arguments.plot is not None:
         from pyweka_moea.drawing.canvas import save_figure
-        from pyweka_moea.drawing.model_figure import model_figure
+        from pyweka_moea.drawing.model_picture import model_figure
 
         model = Path(arguments.model)
         path = arguments.plot or model.with_suffix(".png")

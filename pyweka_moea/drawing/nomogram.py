@@ -15,7 +15,7 @@ from pyweka_moea.models.card_tables import bin_text, own_bins
 from pyweka_moea.models.card_text import ALWAYS, points_text
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.scorecard import Scorecard
-from pyweka_moea.structure.bins import MOST_LISTED, OTHERWISE, Bin
+from pyweka_moea.schema.bins import MOST_LISTED, OTHERWISE, Bin
 from pyweka_moea.structure.condition import bound_text
 
 RULER_LETTERS = 112  # so many of a label's letters span the axes

@@ -20,6 +20,7 @@ from pyweka_moea.data.evidence import (
 )
 from pyweka_moea.data.identifiers import Identifiers, find_identifiers
 from pyweka_moea.data.matching import aligned
+from pyweka_moea.encoding.roles import Question, Roles, question_of
 from pyweka_moea.errors import InputError, listed, suggestion, warn
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.entrants.filtering import whole_table_filtered
@@ -34,7 +35,6 @@ from pyweka_moea.formats.kinds import MOST_NUMERIC_LABELS
 from pyweka_moea.formats.loading import load_like
 from pyweka_moea.learners.notes import table_notes
 from pyweka_moea.learners.settling import Settlement
-from pyweka_moea.search.encoding.roles import Question, Roles, question_of
 from pyweka_moea.weka.protocol import Protocol
 
 Reader = Callable[[Any, Sequence[Attribute], str | None], Dataset]  # from a path, known attributes and the class

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pyweka_moea import progress
+from pyweka_moea.encoding.training import prepare
 from pyweka_moea.experiment import published
 from pyweka_moea.experiment.experiment import Experiment
 from pyweka_moea.experiment.report.blocks import Block, Paragraph, Table
@@ -13,7 +14,6 @@ from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import significance_chain
 from pyweka_moea.experiment.report.tables import measure_table
 from pyweka_moea.formats.loading import load
-from pyweka_moea.search.encoding.training import prepare
 
 LEARNERS = {"natural": "hider", "hybrid": "hider --encoding hybrid", "J48": "J48"}
 MEASURES = {"Percent_incorrect": "error %", "Rules": "rules", "UserCPU_Time_millis_training": "CPU ms"}

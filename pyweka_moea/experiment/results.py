@@ -67,7 +67,7 @@ class Results(Record):
     ) -> None:
         """Draw our learners' held-out fronts against size, with the other learners as points: .png, .svg or .pdf."""
         from pyweka_moea.drawing.canvas import save_figure
-        from pyweka_moea.experiment.report.figures import against_size
+        from pyweka_moea.experiment.report.charts import against_size
 
         record = self._with_positive(positive)
         save_figure(against_size(record, Comparison.of(record._frame, metric, baseline, better=better)).figure(), path)
@@ -84,7 +84,7 @@ class Results(Record):
     ) -> None:
         """Write each figure of the HTML report as a PDF file."""
         from pyweka_moea.drawing.canvas import save_figure
-        from pyweka_moea.experiment.report.figures import report_figures
+        from pyweka_moea.experiment.report.charts import report_figures
 
         record = self._with_positive(positive)
         comparison = Comparison.of(record._frame, metric, baseline, alpha, better)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 from pyweka_moea import progress
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.jit import compiling
-from pyweka_moea.search.threads import thread_count
+from pyweka_moea.learners.threads import thread_count
 
 T = TypeVar("T")
 SCHEDULER_TIMEOUT_SECONDS = 10

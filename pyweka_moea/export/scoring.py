@@ -13,8 +13,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.families.family import Family, ScalarFamily
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope
 
 Premise = tuple[Condition, ...]

@@ -14,8 +14,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.family import Outcomes, ScalarFamily, quantile_strata, weighted_quantiles
 from pyweka_moea.families.links import IDENTITY, Link, Targets
-from pyweka_moea.families.wording import amount_text, digits_text, ratios, span_text
 from pyweka_moea.metrics.intervals import Z_95
+from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_text
 
 RANGE_LEVELS = (0.1, 0.9)  # between which lie 80 % of rows
 POOLED_ROWS = 10.0  # a band's range is blended with that of all the rows, as if with so many more of its own

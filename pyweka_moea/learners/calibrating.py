@@ -16,6 +16,8 @@ from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.evidence import weighting_of
+from pyweka_moea.encoding.classes import class_weights
+from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.families.family import Outcomes, weighted_quantiles
 from pyweka_moea.families.normal import RANGE_LEVELS
 from pyweka_moea.families.objectives.objective import Objective, tilted
@@ -27,8 +29,6 @@ from pyweka_moea.metrics.ranking import ScoreLevels, concordance
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.held_out import HeldOut, stored_figures
 from pyweka_moea.models.model import Model
-from pyweka_moea.search.encoding.classes import class_weights
-from pyweka_moea.search.encoding.roles import Question, Roles
 
 SLOPE_DOUBT = 0.3  # the standard deviation, about 1, of the calibration slope before any held-out row is seen
 LEAST_SHRINKAGE = 0.2  # so that rows keep their order

@@ -8,10 +8,10 @@ from pyweka_moea.data.dataset import MISSING, Dataset
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers
 from pyweka_moea.data.values import number_text
+from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import listed
 from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.encoding.roles import Question, Roles
 
 MOST_NAMES = 5
 IGNORED_RECALL = 0.1

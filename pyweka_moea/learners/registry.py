@@ -14,6 +14,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
+from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.learners import notes
 from pyweka_moea.learners.calibrating import validated
@@ -23,11 +24,10 @@ from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import ALGORITHMS, VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
 from pyweka_moea.learners.settling import Settlement, settle
+from pyweka_moea.learners.threads import limited_to
 from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.estimate import with_profiles
 from pyweka_moea.models.front import Front
-from pyweka_moea.search.encoding.roles import Question, Roles
-from pyweka_moea.search.threads import limited_to
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.data.identifiers import Identifiers, find_identifiers
+from pyweka_moea.encoding.attributes import special_codes
+from pyweka_moea.encoding.roles import Question, Roles, question_of
 from pyweka_moea.errors import InputError
-from pyweka_moea.search.encoding.attributes import special_codes
-from pyweka_moea.search.encoding.roles import Question, Roles, question_of
-from pyweka_moea.structure.schema import affirmative_class
+from pyweka_moea.schema.schema import affirmative_class
 
 NEAR_EVEN = (0.05, 0.1)  # from a half: the rarer class's share is always too near, and never too near
 

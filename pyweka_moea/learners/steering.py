@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.encoding.roles import Roles, question_of
+from pyweka_moea.encoding.training import Training, training_for
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.search.encoding.roles import Roles, question_of
-from pyweka_moea.search.encoding.training import Training, training_for
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 from pyweka_moea.structure.slope import Slope
 
@@ -59,7 +59,7 @@ def _attributes_in(*rules: Any) -> set[int]:
 
 
 def _written_rules(schema: Schema, settings: Any, data: Dataset) -> tuple[Any, ...]:
-    from pyweka_moea.text.reader import read_rules
+    from pyweka_moea.parsing.reader import read_rules
 
     rules, left_out = read_rules(settings.start, schema, "start", data), Roles.of(settings).left_out
     for rule in rules:

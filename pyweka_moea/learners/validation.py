@@ -11,14 +11,14 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.evidence import ranks_of, subject_numbers, weighting_of
+from pyweka_moea.encoding.merging import merge_rows
+from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import InputError, no_notes
 from pyweka_moea.families.family import Outcomes
+from pyweka_moea.learners.threads import TaskThreads, limited_to, seconds_left, thread_count
 from pyweka_moea.metrics.folds import fold_numbers, held_out_counts
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
-from pyweka_moea.search.encoding.merging import merge_rows
-from pyweka_moea.search.encoding.roles import Question, Roles
-from pyweka_moea.search.threads import TaskThreads, limited_to, seconds_left, thread_count
 
 Search = Callable[..., Front]  # a learner's `learn(data, settings, generator)`
 

@@ -10,7 +10,9 @@ from typing import Any
 # Where the classes of each former module are now. A package that only led to one stands for the top package.
 MOVED = {
     "pyweka_moea.models.condition": "pyweka_moea.structure.condition",
-    "pyweka_moea.models.schema": "pyweka_moea.structure.schema",
+    "pyweka_moea.models.schema": "pyweka_moea.schema.schema",
+    "pyweka_moea.structure.schema": "pyweka_moea.schema.schema",
+    "pyweka_moea.structure.profile": "pyweka_moea.schema.profile",
     **{
         f"pyweka_moea.learners.{learner}{module}": "pyweka_moea"
         for learner in ("rulelist", "scorecard", "hider", "voting")

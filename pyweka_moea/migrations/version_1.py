@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from pyweka_moea.families.objectives.registry import OBJECTIVES
-from pyweka_moea.structure.schema import rarer_class
+from pyweka_moea.schema.schema import rarer_class
 
 
 def _class_weights(choice: Any, names: tuple[str, ...], totals: Any) -> tuple[float, ...]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.families.wording import counted, digits_text
 from pyweka_moea.models.model import Rule, require
 from pyweka_moea.models.rule_list import FirstMatch
 from pyweka_moea.models.tally import Tally
+from pyweka_moea.printing.numbers import counted, digits_text
 from pyweka_moea.structure.spelling import commented
 
 PRINTED_DIGITS = 12  # a value is already short; this hides only the rounding of exp(log(value))

@@ -10,11 +10,11 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.export.scoring import Scoring
-from pyweka_moea.families.wording import counted
 from pyweka_moea.models.card_text import ALWAYS, Entry, bin_entries, entry_lines, points_text
 from pyweka_moea.models.model import Model, Rule, require
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.structure.bins import Bin, Bins
+from pyweka_moea.printing.numbers import counted
+from pyweka_moea.schema.bins import Bin, Bins
 from pyweka_moea.structure.condition import Condition
 
 MOST_POINTS = 10_000  # on one line; the table of totals grows with them

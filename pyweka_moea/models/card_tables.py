@@ -12,10 +12,10 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.errors import InputError
 from pyweka_moea.export.scoring import Reason, checked_n_reasons, worded
-from pyweka_moea.families.wording import ratios
 from pyweka_moea.models.card import Card, is_own, most_steps
 from pyweka_moea.models.model import Rule
-from pyweka_moea.structure.bins import Bin, Bins, interval_text, labels_text
+from pyweka_moea.printing.numbers import ratios
+from pyweka_moea.schema.bins import Bin, Bins, interval_text, labels_text
 
 SCORE_DECIMALS = 4
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.structure.bins import MOST_LISTED, OTHERWISE, Bin, Bins, interval_text, labels_text
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.printing.tables import aligned
+from pyweka_moea.schema.bins import MOST_LISTED, OTHERWISE, Bin, Bins, interval_text, labels_text
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.spelling import spelt
 
 ALWAYS = "always"  # the premise of a line with no conditions
@@ -118,9 +119,7 @@ def span_of_totals(totals: Array, first: int, last: int) -> str:
 
 def table_lines(bands: list[dict[str, str]]) -> list[str]:
     """From each band's cells by heading. Bands run down each block, and the blocks across the page."""
-    entries = [list(bands[0]), *(list(band.values()) for band in bands)]
-    widths = [max(map(len, column)) for column in zip(*entries, strict=True)]
-    heading, *texts = ("  ".join(map(str.rjust, entry, widths)) for entry in entries)
+    heading, *texts = aligned([list(bands[0]), *(list(band.values()) for band in bands)])
     fitting = max(1, (PAGE_WIDTH + len(GUTTER)) // (len(heading) + len(GUTTER)))
     down = math.ceil(len(texts) / min(fitting, math.ceil(len(texts) / SHORT_TABLE)))
     rows = [[heading] * len(texts[::down]), *(texts[row::down] for row in range(down))]

@@ -10,11 +10,11 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
 from pyweka_moea.families.links import softmax
 from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.fitting.newton import RIDGE
-from pyweka_moea.fitting.scale import shared_scale, short_scale
 from pyweka_moea.models.card import TIE_BREAK, Card, blocks
 from pyweka_moea.models.model import require
 from pyweka_moea.models.tally import Tally
+from pyweka_moea.solvers.newton import RIDGE
+from pyweka_moea.solvers.scale import shared_scale, short_scale
 from pyweka_moea.structure.spelling import commented, spelt
 
 

@@ -20,9 +20,9 @@ from pyweka_moea.models.document import AttributeEntry, ConditionEntry, ModelEnt
 from pyweka_moea.models.forms import forms_for
 from pyweka_moea.models.model import Model, Rule, require
 from pyweka_moea.models.operating_point import AIMS, OperatingPoint, operating_point
+from pyweka_moea.schema.profile import Profile
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.profile import Profile
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope
 
 T = TypeVar("T")

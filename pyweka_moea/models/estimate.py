@@ -13,7 +13,7 @@ from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.structure.profile import Profile, tenths
+from pyweka_moea.schema.profile import Profile, tenths
 
 M = TypeVar("M", bound=Model)
 MOST_PROFILED_CLASSES = 30  # with more, a profile counts only rows

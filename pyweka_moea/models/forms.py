@@ -10,7 +10,7 @@ from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.voting_rules import VotingRules
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.schema.schema import Schema
 
 _CLASS_FORMS: tuple[type[Model], ...] = (RuleList, RiskList, Scorecard, VotingRules)
 _SCALAR_FORMS: tuple[type[Model], ...] = (BandList, Scorecard)

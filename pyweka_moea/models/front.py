@@ -19,7 +19,8 @@ from pyweka_moea.models.document import FORMAT, VERSION, Document
 from pyweka_moea.models.held_out import NO_FIGURES
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import checked_aim, operating_point, training_confusions
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.printing.tables import aligned
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.version import __version__
 
 SHORT_TABLE = 7  # models
@@ -243,12 +244,11 @@ class Front:
             "conditions": [str(model.n_conditions) for model in self.front_],
             **self._figure_columns(),
         }
-        widths = [max(map(len, [heading, *cells])) for heading, cells in columns.items()]
-        lines = ["  " + "  ".join(map(str.rjust, columns, widths))]
+        heading, *rows = aligned([list(columns), *zip(*columns.values(), strict=True)])
+        lines = [f"  {heading}"]
         for index in range(len(self.front_)) if whole else self._shown():
-            cells = "  ".join(map(str.rjust, (column[index] for column in columns.values()), widths))
             names = ", ".join(name for name, position in self.picks.items() if position == index)
-            lines.append(f"{'>' if index == self.chosen else ' '} {cells}  {names}".rstrip())
+            lines.append(f"{'>' if index == self.chosen else ' '} {rows[index]}  {names}".rstrip())
         return "\n".join(lines)
 
     def text(self, whole: bool = False, every_total: bool = False) -> str:

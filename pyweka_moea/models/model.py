@@ -24,8 +24,8 @@ from pyweka_moea.migrations.pickles import current_state
 from pyweka_moea.models.held_out import HeldOut
 from pyweka_moea.models.operating_point import OperatingPoint
 from pyweka_moea.models.tally import Bands, Tally
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition, bound_text
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 from pyweka_moea.structure.slope import Slope
 from pyweka_moea.structure.spelling import commented, spelt

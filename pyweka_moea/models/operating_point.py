@@ -12,10 +12,10 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
-from pyweka_moea.families.wording import ratios
 from pyweka_moea.metrics.names import with_interval
 from pyweka_moea.models.held_out import HeldOut
 from pyweka_moea.models.tally import Bands
+from pyweka_moea.printing.numbers import ratios
 
 AIMS = ("probability", "recall", "precision", "cost")
 _SLACK = 1e-12

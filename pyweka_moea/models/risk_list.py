@@ -8,9 +8,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.objective import tilted
-from pyweka_moea.families.wording import amount_text
 from pyweka_moea.models.held_out import band_interval
 from pyweka_moea.models.rule_list import RuleList
+from pyweka_moea.printing.numbers import amount_text
 from pyweka_moea.structure.spelling import spelt
 
 LEAST_SHOWN = 0.05  # with more than two classes, less likely ones are left out of the print

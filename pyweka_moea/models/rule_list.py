@@ -9,10 +9,10 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.families.wording import amount_text
 from pyweka_moea.models.model import Model, Rule, require
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.structure.schema import positive_class
+from pyweka_moea.printing.numbers import amount_text
+from pyweka_moea.schema.schema import positive_class
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,14 +12,14 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
 from pyweka_moea.families.family import Family, weighted_quantiles
 from pyweka_moea.families.objectives.objective import Objective, tilted
-from pyweka_moea.families.wording import amount_text, span_text
-from pyweka_moea.fitting.scale import natural_line, scale_and_offset
 from pyweka_moea.models import card_tables
 from pyweka_moea.models.card import TIE_BREAK, Card, is_tested, most_steps
 from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.card_text import band_firsts, reachable_totals, span_of_totals, table_lines
 from pyweka_moea.models.model import require
 from pyweka_moea.models.tally import Bands, Tally
+from pyweka_moea.printing.numbers import amount_text, span_text
+from pyweka_moea.solvers.scale import natural_line, scale_and_offset
 from pyweka_moea.structure.spelling import commented, spelt
 
 BAND_ROWS = 40  # a band's range or Kaplan-Meier estimate needs about so many

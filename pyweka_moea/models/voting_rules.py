@@ -12,6 +12,7 @@ from pyweka_moea.families.links import softmax
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.model import Model, Rule, require
 from pyweka_moea.models.tally import Bands, Tally
+from pyweka_moea.printing.tables import aligned
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.spelling import spelt
 
@@ -171,9 +172,5 @@ class VotingRules(Model):
             name = f"R{number}" if times == 1 else f"R{number} (votes {times} times)"
             lines.append(f"{name}: IF {self.premise(rule)} THEN {target} = {names[rule.label]}")
         lines += ["", "# The same model as points. Add up each column; the highest wins, or the first of equals.", ""]
-        table = [("", names)]
-        table += [(self._line(c), [str(gain or ".") for gain in gains]) for c, gains in self._points().items()]
-        width = max(len(text) for text, _ in table)
-        for text, cells in table:
-            lines.append("# " + "  ".join([text.ljust(width), *map(str.rjust, cells, map(len, names))]))
-        return lines
+        table = [[self._line(c), *(str(gain or ".") for gain in gains)] for c, gains in self._points().items()]
+        return lines + [f"# {line}" for line in aligned([["", *names], *table], n_words=1)]

@@ -1,1 +1,1 @@
-"""What rules are made of: conditions, slopes and the schema of the table that they speak of."""
+"""What rules are made of: conditions and slopes, and how they are spelt."""

@@ -13,7 +13,7 @@ from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.normal import Normal
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.weka.classifiers import java_classifier
 from pyweka_moea.weka.instances import from_instances, to_instances
 from pyweka_moea.weka.jvm import java, java_errors

@@ -7,10 +7,10 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO
 
+from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError
 from pyweka_moea.jit import compiling
 from pyweka_moea.learners.registry import LEARNERS, learn, parse_options
-from pyweka_moea.search.encoding.roles import Roles
 from pyweka_moea.weka.messages import failure_reply, model_reply, read_request, require_weka_family
 
 GREETING = b"MOEA"

@@ -17,7 +17,6 @@ from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.export.scoring import Premise, Scoring
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.normal import Normal
-from pyweka_moea.families.wording import amount_text, counted, percent_text
 from pyweka_moea.metrics.names import LEADING, with_interval
 from pyweka_moea.models.card import Card, most_steps
 from pyweka_moea.models.card_tables import bin_records
@@ -25,6 +24,7 @@ from pyweka_moea.models.card_text import reachable_totals
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.printing.numbers import amount_text, counted, percent_text
 from pyweka_moea.structure.condition import Condition
 
 MOST_TOTALS = 48  # with more, the table gathers them into bands

@@ -20,11 +20,11 @@ from pyweka_moea.checking.printing import stability_tables
 from pyweka_moea.checking.stability import Stability
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text, printable
-from pyweka_moea.families.wording import counted
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import BY_NAME
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
+from pyweka_moea.printing.numbers import counted
 from pyweka_moea.version import __version__
 
 SCRIPTS = ("elements.js", "predict.js", "plots.js", "model.js", "decisions.js", "case.js", "main.js")

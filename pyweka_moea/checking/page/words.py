@@ -6,8 +6,8 @@ from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import CLOCK, DURATION, has_zone, missing_values, value_text, zone_offset
 from pyweka_moea.data.values import DAY_MS, printable
 from pyweka_moea.models.model import Model, Rule
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition, bound_text
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.spelling import comparisons, spelt
 
 _OF_NUMBERS = {">=": "at least", ">": "above", "<": "below", "<=": "at most"}

@@ -12,9 +12,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.evidence import column_position
+from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.task import Task
-from pyweka_moea.search.encoding.roles import Roles
 from pyweka_moea.weka.classifiers import weka_object
 from pyweka_moea.weka.instances import filtered, from_instances
 from pyweka_moea.weka.jvm import java

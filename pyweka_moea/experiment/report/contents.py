@@ -112,7 +112,7 @@ def _statistic_blocks(comparison: Comparison) -> list[Block]:
 
 
 def _illustration_blocks(record: Record, comparison: Comparison) -> list[Block]:
-    from pyweka_moea.experiment.report.figures import report_figures
+    from pyweka_moea.experiment.report.charts import report_figures
 
     figures = report_figures(record, comparison).values()
     blocks: list[Block] = [Heading("Figures"), *(Illustration(caption, panels.images()) for caption, panels in figures)]

@@ -9,8 +9,6 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.families.objectives.log_loss import LogLoss
-from pyweka_moea.fitting import newton
-from pyweka_moea.fitting.whole_points import whole_points
 from pyweka_moea.learners.cards import slopes
 from pyweka_moea.learners.cards.problem import Card, CardProblem, Lines
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST
@@ -19,6 +17,8 @@ from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.tally import Tally
+from pyweka_moea.solvers import newton
+from pyweka_moea.solvers.whole_points import whole_points
 from pyweka_moea.structure.slope import Slope
 
 KEPT_LINES = 100

@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.learners.archive import Candidate, knee, non_dominated
 from pyweka_moea.learners.cards.finishing import FinishedCard, Finisher
 from pyweka_moea.learners.cards.pricing import penalised_pick
 from pyweka_moea.learners.cards.problem import Card, CardProblem, new_problem
@@ -14,9 +15,8 @@ from pyweka_moea.learners.cards.rows import Sharer
 from pyweka_moea.learners.cards.search import ScorecardSearch
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.steering import steered_training
+from pyweka_moea.learners.threads import limited_to, seconds_left, thread_count
 from pyweka_moea.models.front import Front, steps_of
-from pyweka_moea.search.archive import Candidate, knee, non_dominated
-from pyweka_moea.search.threads import limited_to, seconds_left, thread_count
 
 # Lines and points are chosen on a sample of a larger table. The scale and the counts come from all of it.
 MOST_ROWS = 40_000

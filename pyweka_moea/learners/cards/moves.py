@@ -22,10 +22,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.fitting import newton
 from pyweka_moea.learners.cards import kernels
 from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, Lines, joined
 from pyweka_moea.learners.cards.rows import Sharer
+from pyweka_moea.solvers import newton
 
 NOTHING = 0  # the position of the empty line, and of the empty set
 LARGEST_GUESS = 4.0  # for a new line's coefficient: on a nearly pure line the quadratic model overshoots

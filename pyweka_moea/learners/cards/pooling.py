@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.classes import Classes
-from pyweka_moea.search.encoding.training import Training
 
 POOL = -1  # in place of a class, for the first score
 FEWEST_OWN_SCORES = 40

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.learners.archive import penalised
 from pyweka_moea.learners.cards.relevance import Relevance
-from pyweka_moea.search.archive import penalised
 
 NATS_PER_JOINT = 3.0  # for each AND
 NATS_PER_FINENESS = 0.35

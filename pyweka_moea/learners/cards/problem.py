@@ -9,9 +9,8 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.errors import InputError
-from pyweka_moea.fitting import newton
-from pyweka_moea.fitting.whole_points import tied_basis
 from pyweka_moea.learners.cards.pooling import Scores, scores_for
 from pyweka_moea.learners.cards.pricing import NATS_PER_LOG_CLASSES, SizePrice
 from pyweka_moea.learners.cards.rows import CardRows, Patterns
@@ -19,7 +18,8 @@ from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, new_vocabulary
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.models.model import Rule
-from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.solvers import newton
+from pyweka_moea.solvers.whole_points import tied_basis
 from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 
 LEAST_TOLERANCE = 0.02

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import Link, Targets
-from pyweka_moea.search.encoding.training import Training
 
 PRECISION = 4.0
 SHARES = np.linspace(0.01, 0.99, 50)  # of the topics that matter, all equally likely beforehand

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.links import Targets
 from pyweka_moea.learners.cards.kernels import Derivatives, split_groups
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST, OR_MISSING, VARIANTS, Vocabulary
-from pyweka_moea.search.encoding.training import Training
-from pyweka_moea.search.threads import TaskThreads
+from pyweka_moea.learners.threads import TaskThreads
 from pyweka_moea.structure.slope import Slope
 
 BATCH_CELLS = 2**22  # of the tests whose rows are found in one go

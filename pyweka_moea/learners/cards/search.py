@@ -11,6 +11,7 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
+from pyweka_moea.learners.archive import Archive, Candidate
 from pyweka_moea.learners.cards.kernels import ScanLimits
 from pyweka_moea.learners.cards.moves import NOTHING, Moves, made, priced_moves, with_line
 from pyweka_moea.learners.cards.pricing import SizePrice
@@ -18,8 +19,7 @@ from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, jo
 from pyweka_moea.learners.cards.proposals import Proposer, best_children
 from pyweka_moea.learners.cards.rows import Sharer
 from pyweka_moea.learners.cards.vocabulary import NO_FEATURE, NO_TEST, VARIANTS
-from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.threads import time_is_up
+from pyweka_moea.learners.threads import time_is_up
 
 PARENTS = 12  # in a step, at an effort of 1
 MOST_PARENTS = 200

@@ -13,7 +13,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.units import PERIOD_MONTHS, zone_offset
-from pyweka_moea.search.encoding.training import Training
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.structure.slope import Slope
 
 KNOTS = 12

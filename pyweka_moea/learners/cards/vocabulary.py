@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.learners.cards import pricing
 from pyweka_moea.learners.cards.relevance import Relevance, relevance_of
 from pyweka_moea.learners.cards.slopes import knots_of
 from pyweka_moea.learners.steering import Steering
-from pyweka_moea.search.encoding.training import Training
 from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 
 NEGATED = 1

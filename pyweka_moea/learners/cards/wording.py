@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.decoding import interval_condition, set_condition
 from pyweka_moea.learners.cards.rows import CardRows
 from pyweka_moea.learners.cards.vocabulary import NEGATED, OR_MISSING, VARIANTS
 from pyweka_moea.models.model import Rule
-from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope
 
 

@@ -8,8 +8,10 @@ and the rules' values take them as they are.
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.family import SMOOTHING, ScalarFamily
 from pyweka_moea.families.links import EXPONENTIAL, IDENTITY, Targets
+from pyweka_moea.learners.archive import Candidate
 from pyweka_moea.learners.lists.boosting import boosted
 from pyweka_moea.learners.lists.problem import ListProblem, Premises, Solution
 from pyweka_moea.learners.lists.rows import RowStatistics, new_rows
@@ -22,8 +24,6 @@ from pyweka_moea.models.band_list import BandList
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.archive import Candidate
-from pyweka_moea.search.encoding.training import Training
 
 KINDS = {IDENTITY: MEANS, EXPONENTIAL: RATES}
 DENOISING = 0.5  # how far an outcome is drawn; the rest keeps in sight whatever boosting has missed

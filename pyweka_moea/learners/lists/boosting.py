@@ -13,7 +13,7 @@ from pyweka_moea.families.family import Outcomes, ScalarFamily
 from pyweka_moea.jit.bits import unsigned
 from pyweka_moea.jit.decorators import kernel
 from pyweka_moea.learners.lists.rows import ListRows
-from pyweka_moea.search.threads import time_is_up
+from pyweka_moea.learners.threads import time_is_up
 
 MOST_TREES = 50
 LEARNING_RATE = 0.3

@@ -6,9 +6,11 @@ from abc import abstractmethod
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.objectives.labels import Accuracy, LabelObjective, Rmse, confusion_of, regrets
 from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS, Objective, smoothed, surprise, tilted
 from pyweka_moea.families.objectives.registry import UserObjective, objective_named
+from pyweka_moea.learners.archive import Candidate
 from pyweka_moea.learners.lists.problem import LIKELIHOOD_FRACTION, UNLIMITED, ListProblem, Premises, Solution
 from pyweka_moea.learners.lists.scoring import LABELS, PROBABILITIES, ListScoring
 from pyweka_moea.learners.lists.settings import RuleListSettings
@@ -19,8 +21,6 @@ from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.archive import Candidate
-from pyweka_moea.search.encoding.training import Training
 
 HALF_PRICE_ROWS = 20  # on few rows, even a true rule cannot repay its whole description
 NOISIEST_RATE = 0.1  # of errors; above it, the price that description length sets would stall the search

@@ -8,6 +8,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import digit_counts
+from pyweka_moea.encoding.decoding import interval_condition, set_condition
+from pyweka_moea.encoding.training import Feature
+from pyweka_moea.learners.archive import EQUAL, Candidate
 from pyweka_moea.learners.lists.conditions import (
     AT_LEAST,
     BELOW,
@@ -23,10 +26,7 @@ from pyweka_moea.learners.lists.problem import ListProblem, Premises
 from pyweka_moea.learners.lists.state import Genome, new_state
 from pyweka_moea.learners.lists.tasks import tidied
 from pyweka_moea.learners.lists.tidying import Cuts
-from pyweka_moea.search.archive import EQUAL, Candidate
-from pyweka_moea.search.encoding.decoding import interval_condition, set_condition
-from pyweka_moea.search.encoding.training import Feature
-from pyweka_moea.search.threads import TaskThreads
+from pyweka_moea.learners.threads import TaskThreads
 from pyweka_moea.structure.condition import Condition
 
 

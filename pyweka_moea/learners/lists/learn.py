@@ -5,7 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from pyweka_moea.data.dataset import Dataset
+from pyweka_moea.encoding.roles import Roles, question_of
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.learners.archive import Candidate, knee, non_dominated, penalised
 from pyweka_moea.learners.lists.bands import BandProblem
 from pyweka_moea.learners.lists.classes import class_problem
 from pyweka_moea.learners.lists.finishing import ListDecoder, tidied_front
@@ -13,12 +16,9 @@ from pyweka_moea.learners.lists.screening import telling_labels, with_many_label
 from pyweka_moea.learners.lists.search import RuleListSearch
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.steering import Steering, steered_training
+from pyweka_moea.learners.threads import limited_to, thread_count
 from pyweka_moea.models.front import Front, steps_of
 from pyweka_moea.models.model import Model
-from pyweka_moea.search.archive import Candidate, knee, non_dominated, penalised
-from pyweka_moea.search.encoding.roles import Roles, question_of
-from pyweka_moea.search.encoding.training import Training
-from pyweka_moea.search.threads import limited_to, thread_count
 
 
 def _keeps_to(steering: Steering, training: Training, model: Model) -> bool:

@@ -14,7 +14,9 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.errors import InputError
+from pyweka_moea.learners.archive import Candidate
 from pyweka_moea.learners.lists.conditions import MOST_CONDITIONS
 from pyweka_moea.learners.lists.rows import new_rows
 from pyweka_moea.learners.lists.scoring import ListScoring
@@ -22,10 +24,8 @@ from pyweka_moea.learners.lists.screening import telling_features
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.lists.state import NOWHERE, Genome, ListLimits
 from pyweka_moea.learners.steering import Steering
+from pyweka_moea.learners.threads import thread_count
 from pyweka_moea.models.model import Model
-from pyweka_moea.search.archive import Candidate
-from pyweka_moea.search.encoding.training import Training
-from pyweka_moea.search.threads import thread_count
 from pyweka_moea.structure.condition import Condition
 
 UNLIMITED = 10**9

@@ -6,10 +6,10 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.jit.bits import lowest_bit, unsigned
 from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.learners.lists.scoring import EXPOSURE
-from pyweka_moea.search.encoding.training import Training
 
 MOST_SETS = 512  # a feature with more codes would fill memory with bitsets, so it lists its rows instead
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array
 from pyweka_moea.data.discretize import FINE_BINS, class_counts
+from pyweka_moea.encoding.roles import Question
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.models.model import Model
-from pyweka_moea.search.encoding.roles import Question
-from pyweka_moea.search.encoding.training import Training
 
 MOST_FEATURES = 1000  # each step of the search reads them all
 MANY_LABELS = FINE_BINS  # with more, a column offers more conditions than a numeric one

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.rng import new_rng
+from pyweka_moea.learners.archive import EQUAL, Archive, Candidate, non_dominated
 from pyweka_moea.learners.lists.annealing import Schedule
 from pyweka_moea.learners.lists.placing import TIE
 from pyweka_moea.learners.lists.problem import ListProblem
@@ -14,9 +15,8 @@ from pyweka_moea.learners.lists.scoring import LABELS, ListScoring
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.lists.state import NOWHERE, Genome, first_rules, new_state
 from pyweka_moea.learners.lists.tasks import annealed
-from pyweka_moea.search.archive import EQUAL, Archive, Candidate, non_dominated
-from pyweka_moea.search.rounds import StopRule, Task, run_rounds
-from pyweka_moea.search.threads import TaskThreads, thread_count, time_is_up
+from pyweka_moea.learners.rounds import StopRule, Task, run_rounds
+from pyweka_moea.learners.threads import TaskThreads, thread_count, time_is_up
 
 # When to stop. The favourite is the list of shortest description, which the default pick will be near.
 ROUNDS = 12  # only large lists are still improving by then

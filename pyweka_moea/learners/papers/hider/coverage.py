@@ -7,11 +7,11 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.jit.bits import lowest_bit, pack, popcount, signed
 from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.learners.papers.hider.genes import WORD_BITS, Genes, copy_words, has_value, interval_bins, is_open
-from pyweka_moea.search.encoding.training import Training
-from pyweka_moea.search.threads import haltable
+from pyweka_moea.learners.threads import haltable
 
 MOST_VALUE_SETS = 126  # a nominal attribute with more values is quicker looked up row by row, and needs no memory
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.encoding.decoding import interval_condition, ordinary_condition, set_condition
+from pyweka_moea.encoding.gaps import telling_gaps
+from pyweka_moea.encoding.training import Feature, Training
 from pyweka_moea.learners.papers.hider.genes import WORD_BITS, Genes
-from pyweka_moea.search.encoding.decoding import interval_condition, ordinary_condition, set_condition
-from pyweka_moea.search.encoding.gaps import telling_gaps
-from pyweka_moea.search.encoding.training import Feature, Training
 from pyweka_moea.structure.condition import Condition
 
 Tests = dict[int, Array]  # for each restricted feature's position: whether each code passes, the missing one last

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Feature
 from pyweka_moea.jit.bits import popcount, signed
 from pyweka_moea.jit.decorators import inlined
-from pyweka_moea.search.encoding.training import Feature
 
 WORD_BITS = 63
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyweka_moea import limits, progress
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.encoding.training import Training, training_for
 from pyweka_moea.families.objectives.labels import Accuracy
 from pyweka_moea.jit.bits import pack, weight_planes
 from pyweka_moea.jit.rng import new_rng
@@ -15,13 +16,12 @@ from pyweka_moea.learners.papers.hider.evolution import FIRST_COPY, Population, 
 from pyweka_moea.learners.papers.hider.genes import new_genes
 from pyweka_moea.learners.papers.hider.operators import Axes
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
+from pyweka_moea.learners.threads import haltable
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.search.encoding.training import Training, training_for
-from pyweka_moea.search.threads import haltable
 
 
 def new_problem(training: Training) -> Problem:

@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.encoding.decoding import interval_condition, ordinary_condition, set_condition
+from pyweka_moea.encoding.gaps import telling_gaps
+from pyweka_moea.encoding.training import Feature, Training, training_for
 from pyweka_moea.learners.papers.voting.settings import RuleSetSettings
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.models.voting_rules import VotingRules
-from pyweka_moea.search.encoding.decoding import interval_condition, ordinary_condition, set_condition
-from pyweka_moea.search.encoding.gaps import telling_gaps
-from pyweka_moea.search.encoding.training import Feature, Training, training_for
 from pyweka_moea.structure.condition import Condition
 
 BLANK = -1  # the gene of an attribute that a rule leaves out

@@ -12,14 +12,14 @@ import numpy as np
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.labels import LabelObjective
+from pyweka_moea.learners.archive import Candidate
 from pyweka_moea.learners.papers.voting.decoding import RuleDecoder
 from pyweka_moea.learners.papers.voting.genomes import new_alphabet, rule_set_of
 from pyweka_moea.learners.papers.voting.losses import compiled_loss
 from pyweka_moea.learners.papers.voting.population import new_population
 from pyweka_moea.learners.papers.voting.scores import new_row_bits
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
-from pyweka_moea.search.archive import Candidate
-from pyweka_moea.search.threads import TaskThreads, time_is_up
+from pyweka_moea.learners.threads import TaskThreads, time_is_up
 
 MODULES = {"enora": "enora", "nsga2": "enora", "moead": "moead", "mode": "mode"}
 GENERATIONS_BETWEEN_REPORTS = 1000

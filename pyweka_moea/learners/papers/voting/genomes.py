@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.jit.bits import unsigned
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.jit.rng import below, uniform
 from pyweka_moea.learners.papers.voting.decoding import BLANK, condition_sizes
-from pyweka_moea.search.encoding.training import Training
 
 REDRAW_PROBABILITY = 0.1
 NO_OPERATOR = 0

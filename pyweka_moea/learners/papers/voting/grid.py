@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.learners.papers.voting.decoding import BLANK, condition_sizes
-from pyweka_moea.search.encoding.training import Training
 
 
 class Grid(NamedTuple):

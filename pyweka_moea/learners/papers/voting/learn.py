@@ -7,16 +7,16 @@ from typing import cast
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.encoding.gaps import tells_class
 from pyweka_moea.errors import InputError
 from pyweka_moea.families.objectives.labels import LabelObjective
 from pyweka_moea.families.objectives.registry import objective_named
+from pyweka_moea.learners.archive import Candidate, knee, non_dominated, penalised
 from pyweka_moea.learners.papers.voting.decoding import BLANK, RuleDecoder, hard_outcomes
 from pyweka_moea.learners.papers.voting.settings import RuleSetSettings, VotingSettings
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.front import Front, steps_of
 from pyweka_moea.models.voting_rules import VotingRules
-from pyweka_moea.search.archive import Candidate, knee, non_dominated, penalised
-from pyweka_moea.search.encoding.gaps import tells_class
 
 # Both are well below a full description, since many different rule sets give much the same points.
 NATS_PER_CONDITION = 2.0  # where the search chose which attributes to name

@@ -10,17 +10,17 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.objectives.labels import LabelObjective
 from pyweka_moea.jit.rng import new_rng
+from pyweka_moea.learners.archive import Archive, Candidate
 from pyweka_moea.learners.papers.voting.decoding import RuleDecoder
 from pyweka_moea.learners.papers.voting.grid import new_grid, rule_set_of
 from pyweka_moea.learners.papers.voting.seeding import fit_guide, fit_within, reshape
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
 from pyweka_moea.learners.papers.voting.tabu import new_board, tabu_search
-from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.encoding.training import Training
-from pyweka_moea.search.rounds import StopRule, Task, run_rounds
-from pyweka_moea.search.threads import thread_count
+from pyweka_moea.learners.rounds import StopRule, Task, run_rounds
+from pyweka_moea.learners.threads import thread_count
 
 # The budget. Many short searches beat a few long ones, since each round passes good tables on to the next size.
 ROUNDS = 48

@@ -7,11 +7,13 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array, checked_weights
+from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.formats.frames import as_table, from_xy
 from pyweka_moea.jit.decorators import inlined, kernel
 from pyweka_moea.jit.reference import by_reference
 from pyweka_moea.learners import notes
+from pyweka_moea.learners.archive import Archive, Candidate
 from pyweka_moea.learners.estimator import FrontClassifier
 from pyweka_moea.learners.papers.estimators import VotingRulesClassifier
 from pyweka_moea.learners.papers.voting.decoding import BLANK
@@ -22,10 +24,8 @@ from pyweka_moea.learners.papers.voting.scores import RowBits, Scores, add_rule,
 from pyweka_moea.learners.papers.voting.settings import RuleSetSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameter, parameters_of
 from pyweka_moea.learners.settling import settle
+from pyweka_moea.learners.threads import haltable
 from pyweka_moea.models.front import steps_of
-from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.encoding.roles import Roles
-from pyweka_moea.search.threads import haltable
 
 try:
     from pymoo.core.problem import Problem

@@ -12,11 +12,11 @@ import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.jit.bits import lowest_bit, popcount, unsigned, weight_planes
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.jit.lanes import WORDS, aligned_zeros, load, store
 from pyweka_moea.learners.papers.voting.genomes import Alphabet, Genomes
-from pyweka_moea.search.encoding.training import Training
 
 BATCH = 8  # bitsets that are added in one pass over the scores
 BATCH_PLANES = 3  # which holds this many planes in registers

@@ -10,14 +10,14 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.evidence import column_position, independent_rows
+from pyweka_moea.encoding.attributes import as_nominal, with_typical
+from pyweka_moea.encoding.binning import Binner, Bins, edges_of
+from pyweka_moea.encoding.classes import class_weights
+from pyweka_moea.encoding.merging import merge_rows
+from pyweka_moea.encoding.roles import Question, Roles, question_of, usable_rows  # noqa: F401
 from pyweka_moea.errors import InputError
 from pyweka_moea.families.family import Family, Outcomes
-from pyweka_moea.search.encoding.attributes import as_nominal, with_typical
-from pyweka_moea.search.encoding.binning import Binner, Bins, edges_of
-from pyweka_moea.search.encoding.classes import class_weights
-from pyweka_moea.search.encoding.merging import merge_rows
-from pyweka_moea.search.encoding.roles import Question, Roles, question_of, usable_rows  # noqa: F401
-from pyweka_moea.structure.schema import Schema
+from pyweka_moea.schema.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,15 +10,15 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, checked
 from pyweka_moea.data.evidence import column_position
 from pyweka_moea.data.matching import convert, label_codes
 from pyweka_moea.data.values import number_text
+from pyweka_moea.encoding.classes import seen_classes, with_positive
+from pyweka_moea.encoding.round_cuts import roundest
 from pyweka_moea.errors import InputError, listed, suggestion
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, Outcomes, weighted_quantiles
 from pyweka_moea.families.normal import Normal
 from pyweka_moea.families.poisson import Poisson
-from pyweka_moea.search.encoding.classes import seen_classes, with_positive
-from pyweka_moea.search.encoding.round_cuts import roundest
-from pyweka_moea.structure.schema import Schema, affirmative_class
+from pyweka_moea.schema.schema import Schema, affirmative_class
 
 EVENT_WORDS = {"1", "true", "yes", "event", "dead", "died", "death", "deceased", "failed", "failure"}
 HORIZON_WINDOWS = ((0.15, 0.4, 0.65), (0.35, 0.6, 0.85))  # the shares of the events between which each one lies

@@ -9,7 +9,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.discretize import DISCRETIZERS, MIXED, class_counts, even_cuts, fine_cuts
 from pyweka_moea.data.thresholds import round_threshold, round_time_threshold
-from pyweka_moea.search.encoding.round_cuts import round_cuts
+from pyweka_moea.encoding.round_cuts import round_cuts
 
 COLUMNS_AT_ONCE = 200
 STRATA_BINS = 64

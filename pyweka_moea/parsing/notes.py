@@ -10,9 +10,9 @@ from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.migrations import rule_text as earlier
 from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.operating_point import checked_aim
-from pyweka_moea.structure.schema import Schema
-from pyweka_moea.text.conditions import attribute_position, class_of
-from pyweka_moea.text.grammar import name_in, phrases, without_comment
+from pyweka_moea.parsing.conditions import attribute_position, class_of
+from pyweka_moea.parsing.grammar import name_in, phrases, without_comment
+from pyweka_moea.schema.schema import Schema
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
 _ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|exposure|time|horizons): (\S.*)", re.IGNORECASE)

@@ -13,7 +13,6 @@ from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.objectives.labels import Accuracy
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import smoothed
-from pyweka_moea.fitting.whole_points import SMALLEST_SCALE
 from pyweka_moea.models.band_list import BandList
 from pyweka_moea.models.card import Card, is_tested
 from pyweka_moea.models.estimate import estimate
@@ -24,10 +23,11 @@ from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.structure.schema import Schema
-from pyweka_moea.text.notes import Notes, WrittenThreshold
-from pyweka_moea.text.reader import WrittenRule
-from pyweka_moea.text.untyped_points import with_points
+from pyweka_moea.parsing.notes import Notes, WrittenThreshold
+from pyweka_moea.parsing.reader import WrittenRule
+from pyweka_moea.parsing.untyped_points import with_points
+from pyweka_moea.schema.schema import Schema
+from pyweka_moea.solvers.whole_points import SMALLEST_SCALE
 
 M = TypeVar("M", bound=Model)
 

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.checking.inputs import front_of
 from pyweka_moea.checking.rows import require_one_table, table_of
 from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
+from pyweka_moea.encoding.attributes import with_typical
+from pyweka_moea.encoding.classes import class_weights, with_positive
+from pyweka_moea.encoding.roles import Roles, question_of
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.objectives.labels import Accuracy
@@ -22,15 +24,13 @@ from pyweka_moea.files import PathLike
 from pyweka_moea.formats.text_files import encoding_of, open_text
 from pyweka_moea.models.estimate import estimate, with_profiles
 from pyweka_moea.models.front import Front
+from pyweka_moea.models.given import front_of
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import operating_point
 from pyweka_moea.models.storage import loads
-from pyweka_moea.search.encoding.attributes import with_typical
-from pyweka_moea.search.encoding.classes import class_weights, with_positive
-from pyweka_moea.search.encoding.roles import Roles, question_of
-from pyweka_moea.structure.schema import Schema
-from pyweka_moea.text.drafts import Drafting, tally_of
-from pyweka_moea.text.reader import WrittenRule, names_classes, read_roles, read_text, with_written_codes
+from pyweka_moea.parsing.drafts import Drafting, tally_of
+from pyweka_moea.parsing.reader import WrittenRule, names_classes, read_roles, read_text, with_written_codes
+from pyweka_moea.schema.schema import Schema
 
 LEARNER = "refit"
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.links import Targets
-from pyweka_moea.fitting.newton import Design, Fit, loss_and_means
+from pyweka_moea.solvers.newton import Design, Fit, loss_and_means
 
 SCALES = 40
 NEARBY_SCALES = np.geomspace(0.8, 1.25, 9)

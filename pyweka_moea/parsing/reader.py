@@ -17,14 +17,14 @@ from pyweka_moea.models.card import MOST_POINTS, Card
 from pyweka_moea.models.card_text import ALWAYS
 from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
+from pyweka_moea.parsing.blocks import Block, slope_of
+from pyweka_moea.parsing.conditions import attribute_position, class_of, condition_of, label_position
+from pyweka_moea.parsing.grammar import QUOTED, Phrase, name_in, parsed, without_comment
+from pyweka_moea.parsing.notes import Notes, roles_in, with_codes
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope
 from pyweka_moea.structure.spelling import just_above
-from pyweka_moea.text.blocks import Block, slope_of
-from pyweka_moea.text.conditions import attribute_position, class_of, condition_of, label_position
-from pyweka_moea.text.grammar import QUOTED, Phrase, name_in, parsed, without_comment
-from pyweka_moea.text.notes import Notes, roles_in, with_codes
 
 _CAN_GO_ON = re.compile(r"[ \t]*(?:[^ ]+ )?(?:if|[+-][0-9]+)[ \t][^#]+", re.IGNORECASE)
 _LOOSE_POINTS = (

@@ -14,8 +14,8 @@ from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.family import Family, Outcomes
 from pyweka_moea.families.registry import SCALAR_FAMILIES
+from pyweka_moea.schema.profile import Profile
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.profile import Profile
 from pyweka_moea.structure.spelling import spelt
 
 AFFIRMATIVES = {"1": ("0", "-1"), "+1": ("-1",), "1.0": ("0.0", "-1.0"), "true": ("false",), "yes": ("no",)}

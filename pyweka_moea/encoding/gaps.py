@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.encoding.training import Feature, Training
 from pyweka_moea.families.objectives.objective import surprise
-from pyweka_moea.search.encoding.training import Feature, Training
 
 
 def tells_class(sums: Array, n_tried: int) -> bool:

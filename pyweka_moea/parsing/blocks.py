@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.errors import InputError
-from pyweka_moea.structure.bins import MISSING_BIN, OTHERWISE
+from pyweka_moea.parsing.conditions import attribute_position, bound_of, code_of, compared, label_position
+from pyweka_moea.parsing.grammar import Phrase, phrases
+from pyweka_moea.schema.bins import MISSING_BIN, OTHERWISE
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.slope import Slope, step_of
 from pyweka_moea.structure.spelling import just_above
-from pyweka_moea.text.conditions import attribute_position, bound_of, code_of, compared, label_position
-from pyweka_moea.text.grammar import Phrase, phrases
 
 _SHAPES = {  # of an interval, with the sign of each bound
     r"(?:under|below) (.+)": ["<"],

@@ -9,8 +9,8 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import value_text
+from pyweka_moea.schema.profile import Profile
 from pyweka_moea.structure.condition import Condition, bound_text
-from pyweka_moea.structure.profile import Profile
 from pyweka_moea.structure.spelling import comparisons, spelt
 
 OTHERWISE = "otherwise"  # the labels that no bin above it lists

@@ -9,11 +9,11 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import Targets
 from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.fitting.newton import INTERCEPT_RIDGE, RIDGE, Design, fit, scores_of
-from pyweka_moea.fitting.whole_points import tied_basis, whole_points
 from pyweka_moea.models.card import Card, is_tested, most_steps
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.tally import Tally
+from pyweka_moea.solvers.newton import INTERCEPT_RIDGE, RIDGE, Design, fit, scores_of
+from pyweka_moea.solvers.whole_points import tied_basis, whole_points
 
 USUAL_MOST_POINTS = 10
 

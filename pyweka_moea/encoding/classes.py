@@ -8,7 +8,7 @@ from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import label_codes
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.structure.schema import Schema, positive_class
+from pyweka_moea.schema.schema import Schema, positive_class
 
 LEAST_CLASS_WEIGHT = 1e-9  # of the largest; it stands in for zero, since objectives divide by class weights
 

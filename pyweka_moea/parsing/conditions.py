@@ -10,10 +10,10 @@ from typing import Any
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import value_of
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.parsing.grammar import Phrase
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 from pyweka_moea.structure.spelling import just_above
-from pyweka_moea.text.grammar import Phrase
 
 _USUAL_SIGN = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}

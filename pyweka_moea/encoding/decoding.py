@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from pyweka_moea.data.dataset import Dataset
-from pyweka_moea.search.encoding.training import Feature
+from pyweka_moea.encoding.training import Feature
+from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.schema import Schema
 
 
 def interval_condition(feature: Feature, first: int, last: int, or_missing: bool = False) -> Condition:

@@ -11,8 +11,8 @@ import numpy as np
 
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.search.archive import Archive, Candidate
-from pyweka_moea.search.threads import TaskThreads, thread_count, time_is_up
+from pyweka_moea.learners.archive import Archive, Candidate
+from pyweka_moea.learners.threads import TaskThreads, thread_count, time_is_up
 
 Task = Callable[[Array], Candidate]  # its argument is a flag that kernels poll: non-zero means stop now
 

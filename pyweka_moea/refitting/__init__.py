@@ -1,0 +1,1 @@
+"""Counts rules that a person wrote or edited, and makes a model of them."""
