@@ -1,6 +1,6 @@
-"""Model format 3, declared. A key that is not listed here, or a value of another type, is an error.
+"""Model format 4, declared. A key that is not listed here, or a value of another type, is an error.
 
-Versions 1 and 2 used a part of the same keys. Names and labels are the user's own.
+Earlier versions used a part of the same keys. Names and labels are the user's own.
 """
 
 from typing import Annotated, Any, Literal
@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 from pyweka_moea.models.held_out import HeldOut
 
 FORMAT = "pyweka-moea model"
-VERSION = 3
+VERSION = 4
 
 Figure = Annotated[float, Meta(gt=-1e100, lt=1e100)]
 Positive = Annotated[float, Meta(gt=1e-100, lt=1e100)]
