@@ -1,7 +1,8 @@
 from typing import Self
 
 from pyweka_moea.learners.cards.settings import ScorecardSettings
-from pyweka_moea.learners.estimator import FrontClassifier, FrontRegressor, FrontSurvival
+from pyweka_moea.learners.estimator import FrontClassifier, FrontRegressor
+from pyweka_moea.learners.survival_estimator import FrontSurvival
 
 
 class ScorecardClassifier(FrontClassifier, ScorecardSettings):

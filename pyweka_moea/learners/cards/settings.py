@@ -3,12 +3,13 @@ from typing import Any
 
 from pyweka_moea.learners.parameters import shared
 from pyweka_moea.learners.parameters.declaration import parameter
+from pyweka_moea.learners.parameters.outcome import OutcomeSettings
 
 DISCRETIZERS = ("round", "mdl", "usd", "1r", "fine")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ScorecardSettings:
+class ScorecardSettings(OutcomeSettings):
     """Scorecards, whose lines add whole points: the best that the search finds of each size."""
 
     _MOST_FOLD_ROWS = 60_000  # the search takes a sample anyway
@@ -26,11 +27,6 @@ class ScorecardSettings:
     min_coverage: float | None = parameter(
         None, "real", "The fewest training rows that may meet a line, or miss it; 10, or less on small tables.", low=0
     )
-    family: str = shared.family()
-    exposure: str | None = shared.exposure()
-    time: str | None = shared.time()
-    event: str | None = shared.event()
-    horizons: Any = shared.horizons()
     positive: Any = shared.positive()
     monotone: Any = shared.monotone()
     require: Any = shared.require()

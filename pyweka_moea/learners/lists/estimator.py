@@ -1,5 +1,6 @@
-from pyweka_moea.learners.estimator import FrontClassifier, FrontRegressor, FrontSurvival
+from pyweka_moea.learners.estimator import FrontClassifier, FrontRegressor
 from pyweka_moea.learners.lists.settings import RuleListSettings
+from pyweka_moea.learners.survival_estimator import FrontSurvival
 
 
 class RuleListClassifier(FrontClassifier, RuleListSettings):

@@ -4,10 +4,11 @@ from typing import Any
 from pyweka_moea import limits
 from pyweka_moea.learners.parameters import shared
 from pyweka_moea.learners.parameters.declaration import parameter
+from pyweka_moea.learners.parameters.outcome import OutcomeSettings
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RuleListSettings:
+class RuleListSettings(OutcomeSettings):
     """Ordered IF-THEN rules that give a class (rulelist), a risk (risklist), a number, a rate or a hazard ratio."""
 
     objective: Any = shared.objective("log_loss", takes_function=True)
@@ -34,11 +35,6 @@ class RuleListSettings:
     group: str | None = shared.group()
     weighting: str = shared.weighting()
     special: Any = shared.special()
-    family: str = shared.family()
-    exposure: str | None = shared.exposure()
-    time: str | None = shared.time()
-    event: str | None = shared.event()
-    horizons: Any = shared.horizons()
     validation: int | None = shared.validation(None)
     random_state: Any = shared.random_state()
     n_jobs: int | None = shared.n_jobs()

@@ -4,7 +4,6 @@ from typing import Any
 
 from pyweka_moea.data.evidence import WEIGHTINGS
 from pyweka_moea.families.objectives.registry import LABEL_OBJECTIVES
-from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.learners.parameters.declaration import parameter
 
 PICKS = ("auto", "best", "knee", "penalised", "validated")
@@ -50,30 +49,6 @@ def group() -> Any:
 def weighting() -> Any:
     text = "Whether row weights count rows, or only their ratios matter; auto takes small whole numbers for counts."
     return parameter("auto", "choice", text, choices=WEIGHTINGS)
-
-
-def family() -> Any:
-    text = (
-        "What is predicted: classes, a number (normal), a count (poisson) or the time to an event (cox). "
-        "auto goes by the target's kind, and by exposure and time."
-    )
-    return parameter("auto", "choice", text, choices=("auto", *FAMILIES))
-
-
-def exposure() -> Any:
-    return parameter(None, "name", "For a count, the column that says how long each row was at risk.")
-
-
-def time() -> Any:
-    return parameter(None, "name", "The column of times to the event, or to the last sight of a row that had none.")
-
-
-def event() -> Any:
-    return parameter(None, "name", "With time, the column that says whether the event happened; by default the target.")
-
-
-def horizons() -> Any:
-    return parameter(None, "reals", "The times by which to give the risk of the event; by default a few round ones.")
 
 
 def special() -> Any:

@@ -1,0 +1,28 @@
+"""The parameters that say what is predicted, for the learners that take any family."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pyweka_moea.families.registry import FAMILIES
+from pyweka_moea.learners.parameters.declaration import parameter
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OutcomeSettings:
+    family: str = parameter(
+        "auto",
+        "choice",
+        "What is predicted: classes, a number (normal), a count (poisson) or the time to an event (cox). "
+        "auto goes by the target's kind, and by exposure and time.",
+        choices=("auto", *FAMILIES),
+    )
+    exposure: str | None = parameter(None, "name", "For a count, the column that says how long each row was at risk.")
+    time: str | None = parameter(
+        None, "name", "The column of times to the event, or to the last sight of a row that had none."
+    )
+    event: str | None = parameter(
+        None, "name", "With time, the column that says whether the event happened; by default the target."
+    )
+    horizons: Sequence[float] | None = parameter(
+        None, "reals", "The times by which to give the risk of the event; by default a few round ones."
+    )
