@@ -9,8 +9,8 @@ from sksurv.nonparametric import kaplan_meier_estimator
 from sksurv.util import Surv
 
 from pyweka_moea import InputError, load_model, refit
-from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.links import EXPONENTIAL, IDENTITY, LOGISTIC, Targets
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.solvers.newton import Design, fit

@@ -13,7 +13,7 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, checked
 from pyweka_moea.data.evidence import Evidence, independent_rows, is_present, weighted_by
 from pyweka_moea.data.matching import find_columns, find_names
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.families.family import Outcomes
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.intervals import Sample
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule

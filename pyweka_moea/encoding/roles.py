@@ -15,8 +15,9 @@ from pyweka_moea.encoding.round_cuts import roundest
 from pyweka_moea.errors import InputError, listed, suggestion
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.cox import Cox
-from pyweka_moea.families.family import Family, Outcomes, weighted_quantiles
+from pyweka_moea.families.family import Family, weighted_quantiles
 from pyweka_moea.families.normal import Normal
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.poisson import Poisson
 from pyweka_moea.schema.schema import Schema, affirmative_class
 

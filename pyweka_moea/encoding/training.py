@@ -16,7 +16,8 @@ from pyweka_moea.encoding.classes import class_weights
 from pyweka_moea.encoding.merging import merge_rows
 from pyweka_moea.encoding.roles import Question, Roles, question_of, usable_rows  # noqa: F401
 from pyweka_moea.errors import InputError
-from pyweka_moea.families.family import Family, Outcomes
+from pyweka_moea.families.family import Family
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.schema.schema import Schema
 
 

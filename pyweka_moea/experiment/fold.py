@@ -18,7 +18,7 @@ from pyweka_moea.experiment.partitions import Partition
 from pyweka_moea.experiment.predictions import HeldOut, Search
 from pyweka_moea.experiment.store import FoldResult
 from pyweka_moea.experiment.task import Task
-from pyweka_moea.families.family import Outcomes
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.jit.compiling import kernels_loaded
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.storage import dumps

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.experiment.task import Task
-from pyweka_moea.families.family import Outcomes
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.figures import class_losses, figures_of
 from pyweka_moea.metrics.names import AT
 from pyweka_moea.weka.scoring import ClassEvaluation, NumberEvaluation, Trial

@@ -11,8 +11,8 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.evidence import subject_numbers, without
 from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.families.classes import Classes
-from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.normal import Normal
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.schema.schema import Schema
 
 _converted: dict[str, dict[frozenset[str] | None, Any]] = {}  # the latest table as Weka's Instances, in each form

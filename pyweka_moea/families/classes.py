@@ -6,8 +6,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.discretize import class_counts
-from pyweka_moea.families.family import Family, Outcomes
+from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Link, Targets, softmax
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.intervals import wilson_interval
 from pyweka_moea.printing.numbers import amount_text, observed_percent_text, percent_text, ratios, span_text
 

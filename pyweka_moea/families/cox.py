@@ -14,8 +14,9 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
-from pyweka_moea.families.family import STRATA, Outcomes, ScalarFamily, quantile_strata
+from pyweka_moea.families.family import STRATA, ScalarFamily, quantile_strata
 from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.intervals import poisson_interval
 from pyweka_moea.metrics.survival import LifeTable
 from pyweka_moea.printing.numbers import amount_text, counted, observed_percent_text, percent_text, ratios, span_text

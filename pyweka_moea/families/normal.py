@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.family import Outcomes, ScalarFamily, quantile_strata, weighted_quantiles
+from pyweka_moea.families.family import ScalarFamily, quantile_strata, weighted_quantiles
 from pyweka_moea.families.links import IDENTITY, Link, Targets
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.intervals import Z_95
 from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_text
 

@@ -18,10 +18,11 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.evidence import weighting_of
 from pyweka_moea.encoding.classes import class_weights
 from pyweka_moea.encoding.roles import Question, Roles
-from pyweka_moea.families.family import Outcomes, weighted_quantiles
+from pyweka_moea.families.family import weighted_quantiles
 from pyweka_moea.families.normal import RANGE_LEVELS
 from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.families.objectives.registry import objective_named
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.learners.validation import Fold, Search, run_folds
 from pyweka_moea.metrics.figures import Predicted, calibration_slope, figures_in
 from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened

@@ -14,7 +14,7 @@ from pyweka_moea.data.evidence import ranks_of, subject_numbers, weighting_of
 from pyweka_moea.encoding.merging import merge_rows
 from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import InputError, no_notes
-from pyweka_moea.families.family import Outcomes
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.learners.threads import TaskThreads, limited_to, seconds_left, thread_count
 from pyweka_moea.metrics.folds import fold_numbers, held_out_counts
 from pyweka_moea.models.front import Front

@@ -8,9 +8,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.families.classes import Classes
-from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import Objective
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.schema.profile import Profile, tenths

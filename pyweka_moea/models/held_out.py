@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.family import Outcomes
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.figures import beats_base_rate, figures_of
 from pyweka_moea.metrics.intervals import ratio, wilson_interval
 from pyweka_moea.metrics.names import AT, describe, with_interval

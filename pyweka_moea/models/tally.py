@@ -7,7 +7,8 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.classes import Classes
-from pyweka_moea.families.family import Family, Outcomes, ScalarFamily
+from pyweka_moea.families.family import Family, ScalarFamily
+from pyweka_moea.families.outcomes import Outcomes
 
 MOST_TURNS = 40
 SETTLED = 2e-5  # in standard scores

@@ -9,10 +9,10 @@ from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.objectives.labels import Accuracy
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import smoothed
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.models.band_list import BandList
 from pyweka_moea.models.card import Card, is_tested
 from pyweka_moea.models.estimate import estimate

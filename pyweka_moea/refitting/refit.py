@@ -15,11 +15,11 @@ from pyweka_moea.encoding.attributes import with_typical
 from pyweka_moea.encoding.classes import class_weights, with_positive
 from pyweka_moea.encoding.roles import Roles, question_of
 from pyweka_moea.errors import InputError, warn
-from pyweka_moea.families.family import Outcomes
 from pyweka_moea.families.objectives.labels import Accuracy
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.families.objectives.registry import CUSTOM, OBJECTIVES
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.text_files import encoding_of, open_text
 from pyweka_moea.models.estimate import estimate, with_profiles

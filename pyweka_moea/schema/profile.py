@@ -9,7 +9,8 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.thresholds import round_threshold
-from pyweka_moea.families.family import Family, Outcomes
+from pyweka_moea.families.family import Family
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.structure.condition import Condition
 
 TENTHS = np.arange(1, 10) / 10

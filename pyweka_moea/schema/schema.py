@@ -12,7 +12,8 @@ from pyweka_moea.data.matching import class_codes, label_codes, matched_columns
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.families.classes import Classes
-from pyweka_moea.families.family import Family, Outcomes
+from pyweka_moea.families.family import Family
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.schema.profile import Profile
 from pyweka_moea.structure.condition import Condition

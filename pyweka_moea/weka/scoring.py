@@ -11,7 +11,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array
 from pyweka_moea.errors import InputError
-from pyweka_moea.families.family import Outcomes
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.weka.jvm import java, java_errors
 
 # Our names for Weka's per-class methods.

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.family import Outcomes, ScalarFamily
+from pyweka_moea.families.family import ScalarFamily
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.jit.bits import unsigned
 from pyweka_moea.jit.decorators import kernel
 from pyweka_moea.learners.lists.rows import ListRows
