@@ -91,9 +91,9 @@ def test_patterns_and_the_sums_of_lines(seed, kind, slopes):
     first_tests = lines.tests[:, 0].copy()
     kernels.sum_lines(given, rows.vocabulary, rows.covers(lines.tests), first_tests, lines.labels, sums, totals)
     np.testing.assert_allclose(sums, [np.bincount(groups, masses * line) for line in terms], rtol=1e-5, atol=1e-6)
-    by_score = [one[lines.labels] for one in (given.gradients, given.hessians, given.skews)]
-    columns = zip([*by_score, rows.training.weights, masses, masses], [1, 2, 3, 1, 1, 2], strict=True)
-    order = [kernels.GRADIENT, kernels.HESSIAN, kernels.SKEW, kernels.WEIGHT, kernels.MASS, kernels.SQUARED_MASS]
+    by_score = [one[lines.labels] for one in (given.gradients, given.hessians)]
+    columns = zip([*by_score, rows.training.weights, masses, masses], [1, 2, 1, 1, 2], strict=True)
+    order = [kernels.GRADIENT, kernels.HESSIAN, kernels.WEIGHT, kernels.MASS, kernels.SQUARED_MASS]
     expected = [(amounts * terms**power).sum(axis=1) for amounts, power in columns]
     np.testing.assert_allclose(totals.T[order], expected, atol=1e-6)
 

@@ -18,8 +18,8 @@ from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST, OR_MISSING, VARIANTS, Vocabulary
 
 GRADIENT, HESSIAN, WEIGHT = range(3)  # a histogram's columns
-SKEW, MASS, SQUARED_MASS = range(3, 6)  # and the further ones of a line's totals
-N_TOTALS = 6
+MASS, SQUARED_MASS = range(3, 5)  # and the further ones of a line's totals
+N_TOTALS = 5
 RAMP = 2  # after the plain and the negated, the third kind of best test
 N_KINDS = 3
 STIFFENING = 1 / 6  # half of Bernstein's term: without it, a few surprising rows would promise far more than they give
@@ -36,7 +36,6 @@ class Derivatives(NamedTuple):
     patterns: Array  # [row]
     gradients: Array  # [score, row]
     hessians: Array
-    skews: Array
 
 
 class Parents(NamedTuple):
@@ -109,7 +108,7 @@ def sum_lines(
     for line in range(len(covers)):
         ramp = _ramp(vocabulary, first_tests[line])
         label = unsigned(labels[line])
-        gradient = hessian = skew = weight = mass = squared_mass = 0.0
+        gradient = hessian = weight = mass = squared_mass = 0.0
         for word in range(covers.shape[1]):
             bits = covers[line, word]
             while bits:
@@ -119,13 +118,11 @@ def sum_lines(
                 by_pattern[line, unsigned(rows.patterns[row])] += rows.masses[row] * term
                 gradient += rows.gradients[label, row] * term
                 hessian += rows.hessians[label, row] * term * term
-                skew += rows.skews[label, row] * term * term * term
                 weight += rows.weights[row] * term
                 mass += rows.masses[row] * term
                 squared_mass += rows.masses[row] * term * term
         totals[line, GRADIENT] = gradient
         totals[line, HESSIAN] = hessian
-        totals[line, SKEW] = skew
         totals[line, WEIGHT] = weight
         totals[line, MASS] = mass
         totals[line, SQUARED_MASS] = squared_mass

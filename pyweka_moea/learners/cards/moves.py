@@ -90,12 +90,6 @@ def _sums(
     return CandidateSums(by_pattern, totals.T)
 
 
-def _overshoot(gradients: Array, hessians: Array, skews: Array) -> Array:
-    """How far the quadratic gain exceeds a Poisson one with the same third derivative. For rare events it is far."""
-    reach = np.maximum(-skews * gradients / hessians, 1e-4)
-    return gradients**2 / hessians * (0.5 - ((1 + reach) * np.log1p(reach) - reach) / reach**2)
-
-
 def _first_use_costs(problem: CardProblem, card: Card, candidates: Lines, drops: Drops) -> Array:
     """`[candidate, drop]`: those of the topics that the move brings in, less those of the topics that it leaves."""
     vocabulary = problem.rows.vocabulary
@@ -165,14 +159,13 @@ def priced_moves(
     blends = cross @ covariance
     gradients = sums.totals[kernels.GRADIENT] - blends @ fit.gradient  # the card's own fit stopped a little short
     unexplained = np.maximum(hessians - (blends * cross).sum(axis=1), ridges)
-    overshoots = _overshoot(gradients, unexplained, sums.totals[kernels.SKEW] / hessians)
 
     precisions = drops.precisions(covariance)
     dropped = card.coefficients[drops.members]
     pulls = (precisions @ dropped[:, :, None])[:, :, 0]  # [drop, turn]: P @ b[D]
     gradients = gradients[:, None] - (blends[:, drops.members] * pulls).sum(axis=2)
     coefficients = -gradients / (unexplained[:, None] + drops.handed_over(blends, precisions))
-    gains = -gradients * coefficients / 2 - (overshoots + vocabulary.line_costs(candidates.tests))[:, None]
+    gains = -gradients * coefficients / 2 - vocabulary.line_costs(candidates.tests)[:, None]
     gains[NOTHING] = 0
     gains += drops.has_line @ vocabulary.line_costs(card.lines.tests) - (pulls * dropped).sum(axis=1) / 2
     gains -= _first_use_costs(problem, card, candidates, drops)
@@ -222,11 +215,3 @@ def made(problem: CardProblem, moves: Moves, move: int) -> FittedCard | None:
         patterns = problem.rows.with_lines(patterns, new.tests)
     lines = joined(card.lines.take(~is_dropped), new)
     return _monotone(problem, problem.fitted(lines, np.append(guess[~is_dropped], new_coefficients), patterns))
-
-
-def with_line(problem: CardProblem, current: FittedCard, moves: Moves, candidate: int) -> FittedCard | None:
-    """A later card than the one whose moves these are, with one of their candidates added."""
-    new = moves.candidates.take(np.array([candidate]))
-    guess = np.append(current.card.coefficients, 0.0)
-    patterns = problem.rows.with_lines(current.patterns, new.tests)
-    return _monotone(problem, problem.fitted(joined(current.card.lines, new), guess, patterns))

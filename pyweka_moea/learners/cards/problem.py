@@ -25,7 +25,7 @@ from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 LEAST_TOLERANCE = 0.02
 TOLERANCE_PER_ROW = 1e-5
 SETTLED = 0.01  # the coefficients have settled when none moves further than this in a turn
-FIRST_RIDGE = 2.0  # until the search has seen how strong the table's effects are
+RIDGE = 2.0  # the precision of a normal prior on a line's coefficient
 USUAL_COVERAGE = 10  # rows; a table of under 200 gets a twentieth of them, but not less than a handful
 HANDFUL = 5
 BYTES_PER_CELL = 40  # of the arrays by class and row that a fit holds at once
@@ -75,7 +75,7 @@ class CardProblem:
     typed: Array  # the fixed lines' points; NaN where they are to be fitted
     required: tuple[int, ...]  # features that a free line must test
     least_rows: float
-    ridge: float = FIRST_RIDGE
+    ridge: float = RIDGE
 
     @property
     def n_fixed(self) -> int:

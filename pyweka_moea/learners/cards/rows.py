@@ -100,7 +100,7 @@ class CardRows:
         if means.shape[1] < len(self):
             means = means.take(patterns.of_row, axis=1)
         link = self.family.link
-        by_score = masses * means - hits, masses * link.variances(means), masses * link.skews(means)
+        by_score = masses * means - hits, masses * link.variances(means)
         return Derivatives(self.training.codes, self.training.weights, masses, patterns.of_row, *by_score)
 
     def _meet(self, tests: Array) -> Array:

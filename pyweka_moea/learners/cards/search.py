@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,21 +12,18 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.archive import Archive, Candidate
 from pyweka_moea.learners.cards.kernels import ScanLimits
-from pyweka_moea.learners.cards.moves import NOTHING, Moves, made, priced_moves, with_line
+from pyweka_moea.learners.cards.moves import NOTHING, Moves, made, priced_moves
 from pyweka_moea.learners.cards.pricing import SizePrice
 from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, joined
 from pyweka_moea.learners.cards.proposals import Proposer, best_children
 from pyweka_moea.learners.cards.rows import Sharer
-from pyweka_moea.learners.cards.vocabulary import NO_FEATURE, NO_TEST, VARIANTS
+from pyweka_moea.learners.cards.vocabulary import NO_TEST, VARIANTS
 from pyweka_moea.learners.threads import time_is_up
 
 PARENTS = 12  # in a step, at an effort of 1
 MOST_PARENTS = 200
 HOPEFULS = 16  # the best candidates of one step, which the next prices again
 CLASSIC_CONDITIONS = 6  # the climb starts with lines of one test, since long ones taken early are hard to undo
-# The prior's precision is this over the mean squared coefficient: weak effects are shrunk hard, and strong ones little.
-RIDGE_BY_STRENGTH = 2.8
-RIDGE_RANGE = (0.7, 12.0)
 STEPS_PER_CONDITION = 4  # the most that the climb takes
 LEAST_PRICE_PART = 0.5  # the climb goes on past the pick, until a condition earns only this part of its price
 TYPICAL_SIZE = 15  # smaller cards are priced as this one, so that the front goes on past a short pick
@@ -36,9 +32,6 @@ FIRST_STEPS = 3  # are taken even if time is up, so that the card is not empty
 VISITS = 10  # at an effort of 1
 STEPS_TO_A_LIMIT = 45  # a climb that `max_conditions` cuts short of so many steps leaves the rest to visits
 MOST_VISITS_TO_A_CARD = 20
-CAREFUL_CONDITIONS = 8  # a larger card may take several lines from one step's prices
-MOST_FURTHER_LINES = 2
-KEPT_PROMISE = 0.75  # such a line must give this part of its promise, and promise this part of the price
 TRIES = 3  # moves that are truly fitted before a step gives up
 WORTH_ANOTHER_TRY = 1.25  # a move is tried after one that worked if it promises this many times as much
 SWAP_PART = 0.25  # of the price: what a move that adds no condition must gain to delay the climb
@@ -122,24 +115,6 @@ class ScorecardSearch:
                     least = merit(result.card)
         return best
 
-    def _with_further_lines(self, current: FittedCard, moves: Moves, rates: Array, least: float) -> FittedCard:
-        """Add the step's next best lines too. One that overlaps a new line gives less than it promised, and is left."""
-        problem = self.problem
-        features = problem.rows.vocabulary.tests.features
-        candidates = [one for one in np.argsort(-rates[:, NOTHING], kind="stable") if rates[one, NOTHING] > least]
-        touched = {*features[current.card.lines.tests[-1]]} - {NO_FEATURE}
-        for _ in range(MOST_FURTHER_LINES):
-            candidates = [one for one in candidates if touched.isdisjoint(features[moves.candidates.tests[one]])]
-            card = current.card
-            if not candidates or card.size + moves.growths[candidates[0], NOTHING] > problem.settings.max_conditions:
-                break
-            result = with_line(problem, current, moves, candidates[0])
-            if result and _rate(card, result.card) > max(least, KEPT_PROMISE * rates[candidates[0], NOTHING]):
-                current = result
-                self._offer(result.card)
-            touched |= {*features[moves.candidates.tests[candidates[0]]]} - {NO_FEATURE}
-        return current
-
     def _climb(self, current: FittedCard, enough: float) -> FittedCard:
         """Tidy the card while that pays at the price, and then lower the price until one more condition does."""
         price = self.guessing
@@ -168,8 +143,6 @@ class ScorecardSearch:
             failures = 0
             if current.card.size > card.size:
                 price = min(price, _rate(card, current.card))
-                if card.size >= CAREFUL_CONDITIONS and self.n_parents:
-                    current = self._with_further_lines(current, moves, rates, max(least_price, KEPT_PROMISE * price))
             elif step % STEPS_PER_CONDITION == 0:  # merge the patterns that only dropped lines told apart
                 current = self.problem.fitted(current.card.lines, current.card.coefficients)
         return current
@@ -196,15 +169,8 @@ class ScorecardSearch:
         if 0 < n_added <= problem.settings.max_conditions - card.size:
             self._climb(problem.fitted(lines, np.append(card.coefficients, np.zeros(n_added))), math.inf)
 
-    def _suit_ridge(self, classic: FittedCard) -> None:
-        """To the size of the classic card's coefficients."""
-        lines = slice(self.problem.rows.n_scores, None)
-        strengths = classic.card.coefficients[lines] ** 2 * classic.design.ridges[lines] / self.problem.ridge
-        ridge = np.clip(RIDGE_BY_STRENGTH * (1 + len(strengths)) / (1 + strengths.sum()), *RIDGE_RANGE)
-        self.problem = replace(self.problem, ridge=float(ridge))
-
     def _rescored(self, current: FittedCard) -> FittedCard:
-        """Losses under another prior or family do not compare, so the archive starts again from its front."""
+        """Losses under another family do not compare, so the archive starts again from its front."""
         cards = self.front()
         self._open_archive()
         for card in cards:
@@ -249,7 +215,6 @@ class ScorecardSearch:
             with progress.bar("searching", 2 * problem.settings.max_conditions + n_visits) as self.report:
                 current = self._climb(current, current.card.size + CLASSIC_CONDITIONS)
                 current = problem.with_own_family(current, FAMILY_TURNS)
-                self._suit_ridge(current)
                 self.n_parents = min(MOST_PARENTS, math.ceil(PARENTS * self.effort ** (1 / 3)))
                 current = self._climb(self._rescored(current), math.inf)
                 if problem.rows.is_family_fitted:
