@@ -86,10 +86,10 @@ def test_patterns_and_the_sums_of_lines(seed, kind, slopes):
     masses = rows.targets.weights
     np.testing.assert_allclose(patterns.targets.weights, np.bincount(patterns.of_row, masses), rtol=1e-5)
 
-    given, groups = rows.derivatives(current.patterns, current.fit.means), current.patterns.of_row
+    given, groups = Proposer(problem, current, generator, Sharer(1)).derivatives, current.patterns.of_row
     sums, totals = np.zeros((40, groups.max() + 1), np.float32), np.empty((40, kernels.N_TOTALS))
     first_tests = lines.tests[:, 0].copy()
-    kernels.sum_lines(given, rows.vocabulary, rows.covers(lines.tests), first_tests, lines.labels, sums, totals)
+    kernels.sum_lines(given, rows.vocabulary, rows.covers(lines.tests), first_tests, lines.labels, sums, sums.copy(), totals)
     np.testing.assert_allclose(sums, [np.bincount(groups, masses * line) for line in terms], rtol=1e-5, atol=1e-6)
     by_score = [one[lines.labels] for one in (given.gradients, given.hessians)]
     columns = zip([*by_score, rows.training.weights, masses, masses], [1, 2, 1, 1, 2], strict=True)
@@ -144,7 +144,7 @@ def test_the_best_child_is_the_best_of_all_tests(seed, kind):
 @pytest.mark.parametrize(("seed", "kind"), [(0, 2), (4, 2), (2, 3), (1, "normal"), (3, "poisson")])
 def test_a_move_gains_what_it_promised_where_the_loss_is_nearly_quadratic(seed, kind):
     problem, current, generator = random_card(seed, kind, 1000)
-    derivatives = problem.rows.derivatives(current.patterns, current.fit.means)
+    derivatives = Proposer(problem, current, generator, Sharer(1)).derivatives
     last_two = np.arange(len(current.card.coefficients))[None] >= len(current.card.coefficients) - 2
     moves = priced_moves(problem, current, derivatives, random_lines(problem, generator, 12, 2), last_two, Sharer(1))
     errors = np.full(moves.gains.shape, np.nan)

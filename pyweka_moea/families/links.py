@@ -1,13 +1,12 @@
-"""How a score becomes a mean, and the loss of scores with its derivatives.
+"""The loss of scores, in nats and up to a constant, with its derivatives. It is all that a search knows of a family.
 
-Every family is a generalised linear model with its canonical link. So for a group of rows with one score s,
+A link gives them for groups of rows that share their scores, from each group's `Targets`. With a canonical link,
 
-    loss = weight * A(s) - hits * s       in nats, up to a constant
+    loss = weight * A(s) - hits * s
     gradient = weight * mean - hits       where mean = A'(s)
     Hessian = weight * variance           where variance = A''(s)
-    third derivative = weight * skew      where skew = A'''(s)
 
-Scores, hits and means are `[score, group]`. Only the softmax has more than one score. Arrays keep their precision.
+Scores and their derivatives are `[score, group]`. Only the softmax has more than one. Arrays keep their precision.
 """
 
 from abc import ABC, abstractmethod
@@ -21,10 +20,19 @@ LARGEST_EXPONENT = 60.0  # single precision holds exp of it, with room to sum
 
 
 class Targets(NamedTuple):
-    """All that a loss needs of each group of rows."""
+    """All that a loss needs of each group of rows. Both parts add up over rows."""
 
-    hits: Array  # [score, group]: the weight of a class, the sum of the numbers, or the events
+    hits: Array  # [any number, group]: the weight of a class, the sum of the numbers, or the events
     weights: Array  # [group]: the rows, or for events what the rows would expect at a score of 0
+
+
+class Derivatives(NamedTuple):
+    """Of the loss, by each group's scores."""
+
+    loss: float
+    gradients: Array
+    hessians: Array  # of each score with itself; never negative
+    couplings: Array | None = None  # the second derivative between two scores is minus the product of theirs
 
 
 def softmax(scores: Array) -> Array:
@@ -34,6 +42,21 @@ def softmax(scores: Array) -> Array:
 
 
 class Link(ABC):
+    def n_scores(self, targets: Targets) -> int:
+        return 1
+
+    @abstractmethod
+    def derivatives(self, targets: Targets, scores: Array) -> Derivatives: ...
+
+    def loss(self, targets: Targets, scores: Array) -> float:
+        return self.derivatives(targets, scores).loss
+
+
+class CanonicalLink(Link):
+    def derivatives(self, targets: Targets, scores: Array) -> Derivatives:
+        loss, means = self.loss_and_means(targets, scores)
+        return Derivatives(loss, targets.weights * means - targets.hits, targets.weights * self.variances(means))
+
     @abstractmethod
     def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]: ...
 
@@ -41,14 +64,11 @@ class Link(ABC):
     def variances(self, means: Array) -> Array: ...
 
     @abstractmethod
-    def skews(self, means: Array) -> Array: ...
-
-    @abstractmethod
     def scores(self, means: Array) -> Array:
         """The scores that give these means."""
 
 
-class Logistic(Link):
+class Logistic(CanonicalLink):
     """Two classes, of which the positive one has the score: A(s) = log(1 + exp(s))."""
 
     def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
@@ -62,15 +82,20 @@ class Logistic(Link):
     def variances(self, means: Array) -> Array:
         return means * (1 - means)
 
-    def skews(self, means: Array) -> Array:
-        return means * (1 - means) * (1 - 2 * means)
-
     def scores(self, means: Array) -> Array:
         return np.log(means / (1 - means))
 
 
 class Softmax(Logistic):
     """A score for each class: A(s) = log(sum(exp(s))). Between two classes the Hessian is -weight * mean * mean."""
+
+    def n_scores(self, targets: Targets) -> int:
+        return len(targets.hits)
+
+    def derivatives(self, targets: Targets, scores: Array) -> Derivatives:
+        loss, means = self.loss_and_means(targets, scores)
+        expected = targets.weights * means
+        return Derivatives(loss, expected - targets.hits, expected * (1 - means), np.sqrt(targets.weights) * means)
 
     def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
         shifted = scores - scores.max(axis=0)
@@ -83,7 +108,7 @@ class Softmax(Logistic):
         return np.log(means)
 
 
-class Identity(Link):
+class Identity(CanonicalLink):
     """A number: A(s) = s * s / 2."""
 
     def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
@@ -92,14 +117,11 @@ class Identity(Link):
     def variances(self, means: Array) -> Array:
         return np.ones_like(means)
 
-    def skews(self, means: Array) -> Array:
-        return np.zeros_like(means)
-
     def scores(self, means: Array) -> Array:
         return means
 
 
-class Exponential(Link):
+class Exponential(CanonicalLink):
     """A rate of events, or a hazard ratio: A(s) = exp(s)."""
 
     def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]:
@@ -108,9 +130,6 @@ class Exponential(Link):
         return float((targets.weights * means - targets.hits * scores).sum(dtype=np.float64)), means
 
     def variances(self, means: Array) -> Array:
-        return means
-
-    def skews(self, means: Array) -> Array:
         return means
 
     def scores(self, means: Array) -> Array:

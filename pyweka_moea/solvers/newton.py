@@ -9,13 +9,13 @@ loss for those scores, the fit makes this small:
 Arrays by group keep the precision of the terms, which is single in the search.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families import links
-from pyweka_moea.families.links import LOGISTIC, Link
+from pyweka_moea.families.links import LOGISTIC, Derivatives, Link, Targets
 
 RIDGE = 0.5  # the precision of a normal prior on a line's coefficient, which keeps it finite on clean data
 INTERCEPT_RIDGE = 1e-3  # only enough to settle what all classes' intercepts have in common
@@ -23,12 +23,6 @@ DAMPING = 1e-5  # of the Hessian's diagonal: more than single precision's error,
 MOST_ITERATIONS = 50
 MOST_HALVINGS = 12
 LONGEST_STEP = 6.0  # the quadratic model says nothing of what lies further off
-
-
-class Targets(links.Targets):
-    @classmethod
-    def of(cls, sums: Array, positive: int | None) -> "Targets":
-        return cls(np.ascontiguousarray(sums.T if positive is None else sums.T[[positive]]), sums.sum(axis=1))
 
 
 class Design(NamedTuple):
@@ -44,9 +38,9 @@ class Fit(NamedTuple):
 
     coefficients: Array
     loss: float  # in nats
-    means: Array  # [score, group]
     gradient: Array
     hessian: Array
+    by_group: Derivatives
 
 
 def scores_of(design: Design, coefficients: Array, n_scores: int) -> Array:
@@ -58,58 +52,53 @@ def scores_of(design: Design, coefficients: Array, n_scores: int) -> Array:
     return by_score @ design.terms
 
 
-def loss_and_means(design: Design, targets: links.Targets, coefficients: Array) -> tuple[float, Array]:
-    link = links.SOFTMAX if len(targets.hits) > 1 else design.link
-    nats, means = link.loss_and_means(targets, scores_of(design, coefficients, len(targets.hits)))
-    return float(nats + design.ridges @ coefficients**2 / 2), means
+def _derivatives(design: Design, targets: Targets, coefficients: Array) -> Derivatives:
+    return design.link.derivatives(targets, scores_of(design, coefficients, design.link.n_scores(targets)))
 
 
-def _gradient(design: Design, targets: links.Targets, means: Array) -> Array:
-    by_score = design.terms @ (targets.weights * means - targets.hits).T
-    by_line = by_score[:, 0] if len(means) == 1 else by_score[np.arange(len(by_score)), design.labels]
-    return by_line.astype(np.float64)
+def loss_of(design: Design, targets: Targets, coefficients: Array) -> float:
+    return float(_derivatives(design, targets, coefficients).loss + design.ridges @ coefficients**2 / 2)
 
 
-def cross_hessian(terms: Array, labels: Array, design: Design, weights: Array, means: Array) -> Array:
-    """`[line, design's line]`: the loss's second derivatives between these lines and the design's.
-
-    For lines a and b of one score it is sum(weight * variance * a * b). Between two classes' lines it is
-    -sum(weight * one mean * the other mean * a * b).
-    """
-    variances = weights * design.link.variances(means)
-    if len(means) == 1:
-        return (terms @ (design.terms * variances).T).astype(np.float64)
-    within = terms @ (design.terms * variances[design.labels]).T
-    across = (terms * means[labels]) @ (design.terms * (weights * means)[design.labels]).T
+def cross_hessian(terms: Array, labels: Array, design: Design, by_group: Derivatives) -> Array:
+    """`[line, design's line]`: the loss's second derivatives between these lines and the design's."""
+    if by_group.couplings is None:
+        return (terms @ (design.terms * by_group.hessians).T).astype(np.float64)
+    within = terms @ (design.terms * by_group.hessians[design.labels]).T
+    across = (terms * by_group.couplings[labels]) @ (design.terms * by_group.couplings[design.labels]).T
     return np.where(labels[:, None] == design.labels, within, -across).astype(np.float64)
 
 
-def covariance(design: Design, hessian: Array) -> Array:
+def covariance(hessian: Array, basis: Array | None) -> Array:
     """The Hessian's inverse, within the directions in which the coefficients may move."""
-    if design.basis is None:
+    if basis is None:
         return np.linalg.inv(hessian)
-    return design.basis @ np.linalg.solve(design.basis.T @ hessian @ design.basis, design.basis.T)
+    return basis @ np.linalg.solve(basis.T @ hessian @ basis, basis.T)
 
 
-def fit(design: Design, targets: links.Targets, coefficients: Array, tolerance: float = 1e-9) -> Fit:
-    """Improve on these coefficients until a step would gain fewer nats than the tolerance."""
-    loss, means = loss_and_means(design, targets, coefficients)
+def minimum(at: Callable[[Array], Fit], start: Array, basis: Array | None = None, tolerance: float = 1e-9) -> Fit:
+    """Of any convex loss: improve on the start until a step would gain fewer nats than the tolerance."""
+    best = at(start)
     for _ in range(MOST_ITERATIONS):
-        gradient = _gradient(design, targets, means) + design.ridges * coefficients
-        hessian = cross_hessian(design.terms, design.labels, design, targets.weights, means)
-        hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + DAMPING) + design.ridges
-        step = -covariance(design, hessian) @ gradient
-        if -step @ gradient / 2 < tolerance:
+        step = -covariance(best.hessian, basis) @ best.gradient
+        if -step @ best.gradient / 2 < tolerance:
             break
         step *= min(1.0, LONGEST_STEP / np.abs(step).max())
-        for _ in range(MOST_HALVINGS):
-            new_loss, new_means = loss_and_means(design, targets, coefficients + step)
-            if new_loss < loss:
-                break
-            step /= 2
-        else:
+        tries = (at(best.coefficients + step / 2**halvings) for halvings in range(MOST_HALVINGS))
+        better = next((tried for tried in tries if tried.loss < best.loss), None)
+        if better is None:
             break
-        coefficients = coefficients + step
-        loss = new_loss
-        means = new_means
-    return Fit(coefficients, loss, means, gradient, hessian)
+        best = better
+    return best
+
+
+def fit(design: Design, targets: Targets, start: Array, tolerance: float = 1e-9) -> Fit:
+    def at(coefficients: Array) -> Fit:
+        by_group = _derivatives(design, targets, coefficients)
+        gradient = (design.terms @ by_group.gradients.T)[np.arange(len(coefficients)), design.labels]
+        hessian = cross_hessian(design.terms, design.labels, design, by_group)
+        hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + DAMPING) + design.ridges
+        loss = float(by_group.loss + design.ridges @ coefficients**2 / 2)
+        return Fit(coefficients, loss, gradient + design.ridges * coefficients, hessian, by_group)
+
+    return minimum(at, start, design.basis, tolerance)

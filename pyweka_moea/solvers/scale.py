@@ -6,8 +6,8 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.family import Family
-from pyweka_moea.families.links import LOGISTIC, Link, Targets
-from pyweka_moea.solvers.newton import INTERCEPT_RIDGE, LONGEST_STEP, MOST_ITERATIONS, RIDGE, Design, fit
+from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Link, Targets
+from pyweka_moea.solvers.newton import INTERCEPT_RIDGE, RIDGE, Design, Fit, fit, minimum
 from pyweka_moea.solvers.whole_points import SMALLEST_SCALE
 
 DIGITS = 4  # the printed formula is the model, so its numbers are short
@@ -40,26 +40,19 @@ def natural_line(scale: float, offset: float, family: Family) -> tuple[float, fl
 
 
 def shared_scale(totals: Array, targets: Targets, ridge: float, scale: float, n_alike: Array) -> float:
-    """Of many classes, from `totals[kind, group]` and a first guess: Newton's method, within a shrinking bracket.
+    """Of many classes, from `totals[kind, group]` and a first guess.
 
     A kind is `n_alike[kind]` classes that have the same points.
     """
     leads = totals - totals.max(axis=0)
-    observed = (targets.hits * leads).sum()
-    low = 0.0
-    high = 4 * LONGEST_STEP
-    for _ in range(MOST_ITERATIONS):
-        odds = n_alike[:, None] * np.exp(scale * leads)
-        weighted_leads = odds * leads / odds.sum(axis=0)
-        mean_leads = weighted_leads.sum(axis=0)
-        variances = (weighted_leads * leads).sum(axis=0) - mean_leads**2
-        gradient = targets.weights @ mean_leads - observed + ridge * scale
-        step = -gradient / (targets.weights @ variances + ridge + INTERCEPT_RIDGE)
-        if abs(step) <= 10.0 ** (-2 * DIGITS) * scale or high < SMALLEST_SCALE:
-            break
-        if gradient < 0:
-            low = scale
-        else:
-            high = scale
-        scale = scale + step if low < scale + step < high else (low + high) / 2
-    return short_scale(scale)
+    starts = np.log(n_alike)[:, None]
+
+    def at(scales: Array) -> Fit:
+        by_group = SOFTMAX.derivatives(targets, scales * leads + starts)
+        expected_leads = (by_group.gradients + targets.hits) * leads
+        spread = (expected_leads * leads).sum() - (expected_leads.sum(axis=0) ** 2 / targets.weights.clip(1e-300)).sum()
+        gradient = (by_group.gradients * leads).sum() + ridge * scales
+        hessian = np.array([[spread + ridge + INTERCEPT_RIDGE]])
+        return Fit(scales, by_group.loss + ridge * scales[0] ** 2 / 2, gradient, hessian, by_group)
+
+    return short_scale(minimum(at, np.array([scale])).coefficients[0])

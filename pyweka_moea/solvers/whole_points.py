@@ -8,7 +8,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.links import Targets
-from pyweka_moea.solvers.newton import Design, Fit, loss_and_means
+from pyweka_moea.solvers.newton import Design, Fit, loss_of
 
 SCALES = 40
 NEARBY_SCALES = np.geomspace(0.8, 1.25, 9)
@@ -87,6 +87,6 @@ def whole_points(
     clutter = NATS_PER_POINT * np.abs(points).max(axis=1)
     finalists = np.unique((errors @ hessian * errors).sum(axis=1) / 2 + clutter, return_index=True)[1][:FINALISTS]
     rounded = fitted.coefficients + np.column_stack([-errors[finalists] @ follows.T, errors[finalists]])
-    losses = [loss_and_means(design, targets, one)[0] for one in rounded]
+    losses = [loss_of(design, targets, one) for one in rounded]
     best = finalists[np.argmin(losses + clutter[finalists])]
     return points[best].astype(np.int64), float(scales[best])

@@ -102,9 +102,10 @@ def sum_lines(
     first_tests: Array,
     labels: Array,
     by_pattern: Array,
+    curvatures: Array,
     totals: Array,
 ) -> None:
-    """Add each line's `mass * term` to `by_pattern[line, pattern]`, and fill `totals[line]`."""
+    """Add each line's `mass * term` to `by_pattern[line, pattern]`, its `hessian * term` to `curvatures`."""
     for line in range(len(covers)):
         ramp = _ramp(vocabulary, first_tests[line])
         label = unsigned(labels[line])
@@ -116,6 +117,7 @@ def sum_lines(
                 bits &= bits - unsigned(1)
                 term = _height(ramp, vocabulary.ramps.medians, rows.codes, row)
                 by_pattern[line, unsigned(rows.patterns[row])] += rows.masses[row] * term
+                curvatures[line, unsigned(rows.patterns[row])] += rows.hessians[label, row] * term
                 gradient += rows.gradients[label, row] * term
                 hessian += rows.hessians[label, row] * term * term
                 weight += rows.weights[row] * term

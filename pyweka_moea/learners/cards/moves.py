@@ -71,6 +71,7 @@ class Moves(NamedTuple):
 
 class CandidateSums(NamedTuple):
     by_pattern: Array  # [candidate, pattern]: mass times term
+    curvatures: Array  # the same of the Hessian
     totals: Array  # [kernels' column, candidate]
 
 
@@ -80,14 +81,15 @@ def _sums(
     covers = problem.rows.covers(lines.tests)
     first_tests = lines.tests[:, 0].copy()
     by_pattern = np.zeros((len(covers), n_patterns), np.float32)
+    curvatures = np.zeros_like(by_pattern)
     totals = np.empty((len(covers), kernels.N_TOTALS))
 
     def sum_part(part: slice) -> None:
-        some = covers[part], first_tests[part], lines.labels[part], by_pattern[part], totals[part]
+        some = covers[part], first_tests[part], lines.labels[part], by_pattern[part], curvatures[part], totals[part]
         kernels.sum_lines(rows, problem.rows.vocabulary, *some)
 
     sharer.share(sum_part, len(covers), len(problem.rows))
-    return CandidateSums(by_pattern, totals.T)
+    return CandidateSums(by_pattern, curvatures, totals.T)
 
 
 def _first_use_costs(problem: CardProblem, card: Card, candidates: Lines, drops: Drops) -> Array:
@@ -154,8 +156,13 @@ def priced_moves(
 
     ridges = problem.ridges(candidates.tests)
     hessians = sums.totals[kernels.HESSIAN] + ridges
-    cross = newton.cross_hessian(sums.by_pattern, candidates.labels, design, np.ones(1, np.float32), fit.means)
-    covariance = newton.covariance(design, fit.hessian)
+    if problem.rows.n_scores == 1:
+        cross = (sums.curvatures @ design.terms.T).astype(np.float64)
+    else:
+        cross = newton.cross_hessian(
+            sums.by_pattern / patterns.targets.weights, candidates.labels, design, fit.by_group
+        )
+    covariance = newton.covariance(fit.hessian, design.basis)
     blends = cross @ covariance
     gradients = sums.totals[kernels.GRADIENT] - blends @ fit.gradient  # the card's own fit stopped a little short
     unexplained = np.maximum(hessians - (blends * cross).sum(axis=1), ridges)

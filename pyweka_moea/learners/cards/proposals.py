@@ -9,6 +9,7 @@ from pyweka_moea.learners.cards.kernels import N_KINDS, Derivatives, Parents, Sc
 from pyweka_moea.learners.cards.problem import CardProblem, FittedCard, Lines, joined
 from pyweka_moea.learners.cards.rows import Sharer
 from pyweka_moea.learners.cards.vocabulary import NO_TEST, VARIANTS, Vocabulary, in_order
+from pyweka_moea.solvers import newton
 
 CHILDREN = 3  # the best of each parent
 ROOT_CHILDREN = 12  # a root is the empty line
@@ -74,7 +75,8 @@ class Proposer:
         self.generator = generator
         self.sharer = sharer
         self.vocabulary = problem.rows.vocabulary
-        self.derivatives: Derivatives = problem.rows.derivatives(current.patterns, current.fit.means)
+        scores = newton.scores_of(current.design, current.card.coefficients, problem.rows.n_scores)
+        self.derivatives: Derivatives = problem.rows.derivatives(current.patterns, scores)
         self.own = current.card.lines.take(slice(problem.n_fixed, None))
         self.n_lines = len(current.card.coefficients)
         self.redrawn = self._redrawn()
@@ -122,7 +124,7 @@ class Proposer:
         """Empty lines, mostly for the classes with the most left to explain."""
         labels = np.arange(bool(self.problem.scores.pooled), self.problem.rows.n_scores)
         if len(labels) > MOST_ROOTS:
-            missed = (self.current.patterns.targets.hits * (1 - self.current.fit.means)).sum(axis=1)
+            missed = np.abs(self.derivatives.gradients).sum(axis=1)
             lots = missed[labels] * self.generator.random(len(labels))
             labels = labels[np.argsort(-lots, kind="stable")[:MOST_ROOTS]]
         replaced = np.zeros((len(labels), self.n_lines), bool)

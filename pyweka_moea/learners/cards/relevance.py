@@ -18,6 +18,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import Link, Targets
+from pyweka_moea.solvers import newton
 
 PRECISION = 4.0
 SHARES = np.linspace(0.01, 0.99, 50)  # of the topics that matter, all equally likely beforehand
@@ -31,13 +32,20 @@ class Relevance(NamedTuple):
     information: float  # the Hessian of all the rows: their number, times the variance of an outcome
 
 
+def _best_scores(whole: Targets, link: Link) -> Array:
+    """`[score, 1]`, of one group."""
+    n_scores = link.n_scores(whole)
+    design = newton.Design(np.ones((n_scores, 1)), np.arange(n_scores), np.full(n_scores, 1e-9), link=link)
+    return newton.fit(design, whole, np.zeros(n_scores)).coefficients[:, None]
+
+
 def _bayes_factor(sides: Targets, whole: Targets, link: Link) -> float:
     """Of the tests that each part one of `sides` from the `whole`. NaN if there is none."""
     if not (len(sides.weights) and whole.weights[0] > 0):
         return np.nan
-    means = whole.hits / whole.weights
-    gradients = sides.weights * means - sides.hits
-    hessians = PRECISION + link.variances(means) * sides.weights * (1 - sides.weights / whole.weights)
+    scores = _best_scores(whole, link)
+    _, gradients, own, _ = link.derivatives(sides, scores.repeat(len(sides.weights), axis=1))
+    hessians = PRECISION + own * (1 - own / link.derivatives(whole, scores).hessians.clip(min=1e-300))
     log_factors = gradients**2 / (2 * hessians) + np.log(PRECISION / hessians) / 2
     return float(np.exp(log_factors.clip(max=LARGEST_LOG_FACTOR)).mean())
 
@@ -75,6 +83,6 @@ def relevance_of(training: Training, is_ordered: Array, exists: list[Array]) -> 
     posterior = np.exp(by_share - by_share.max())
     doubts = np.zeros(len(factors))
     doubts[is_tested] = posterior @ ((1 - SHARES[:, None]) / likelihoods) / posterior.sum()
-    hits, weights = family.targets(family.sums(outcomes, np.zeros(len(scores), np.intp), 1))
-    information = (weights * family.link.variances(hits / weights)).mean()
+    whole = family.targets(family.sums(outcomes, np.zeros(len(scores), np.intp), 1))
+    information = family.link.derivatives(whole, _best_scores(whole, family.link)).hessians.mean()
     return Relevance(doubts, float(evidence), float(information))

@@ -69,7 +69,7 @@ class CardRows:
         self.family = training.family
         self.suit_family(np.zeros(len(self)))
         self.is_family_fitted = self.family is not training.family  # whether it has a part that depends on the card
-        self.n_scores = len(self.targets.hits)
+        self.n_scores = self.family.link.n_scores(self.targets)
         self._steps: dict[Slope, Array] = {}
         self._columns = np.ascontiguousarray(training.codes.T)
         written = [vocabulary.written_test(position) for position in range(len(training.marks))]
@@ -95,13 +95,11 @@ class CardRows:
         self.family = self.family.refitted(self.outcomes, scores)
         self.targets = _single(self.family.targets(self.family.statistics(self.outcomes)))
 
-    def derivatives(self, patterns: Patterns, means: Array) -> Derivatives:
-        hits, masses = self.targets
-        if means.shape[1] < len(self):
-            means = means.take(patterns.of_row, axis=1)
-        link = self.family.link
-        by_score = masses * means - hits, masses * link.variances(means)
-        return Derivatives(self.training.codes, self.training.weights, masses, patterns.of_row, *by_score)
+    def derivatives(self, patterns: Patterns, scores: Array) -> Derivatives:
+        """Of each row, from the patterns' scores."""
+        _, gradients, hessians, _ = self.family.link.derivatives(self.targets, scores.take(patterns.of_row, axis=1))
+        training = self.training
+        return Derivatives(training.codes, training.weights, self.targets.weights, patterns.of_row, gradients, hessians)
 
     def _meet(self, tests: Array) -> Array:
         features = self.vocabulary.tests.features[tests]

@@ -37,7 +37,7 @@ WORTH_ANOTHER_TRY = 1.25  # a move is tried after one that worked if it promises
 SWAP_PART = 0.25  # of the price: what a move that adds no condition must gain to delay the climb
 LEAST_GAIN = 0.1  # nats, for a visit
 FAMILY_TURNS = 6
-SURE_SCORE = 30.0  # stands in for the infinite score of a row that is predicted perfectly
+PERFECTING_STEPS = 6  # Newton's, of each row's own score
 
 
 class ScorecardSearch:
@@ -56,12 +56,13 @@ class ScorecardSearch:
         """Its losses run from 0 for perfect scores to 1 for scores of 0, which keeps them in the hypervolume's box."""
         targets = self.problem.rows.targets
         link = self.problem.rows.family.link
-        with np.errstate(all="ignore"):
-            perfect_scores = np.nan_to_num(
-                link.scores(targets.hits / targets.weights), posinf=SURE_SCORE, neginf=-SURE_SCORE
-            )
-        self.perfect = link.loss_and_means(targets, perfect_scores)[0]
-        self.guessing = max(1e-9, link.loss_and_means(targets, np.zeros_like(targets.hits))[0] - self.perfect)
+        scores = np.zeros((self.problem.rows.n_scores, len(targets.weights)))
+        at_zero = link.loss(targets, scores)
+        for _ in range(PERFECTING_STEPS):
+            _, gradients, hessians, _ = link.derivatives(targets, scores)
+            scores -= (gradients / hessians.clip(min=1e-30)).clip(-2, 2)
+        self.perfect = min(at_zero, link.loss(targets, scores))
+        self.guessing = max(1e-9, at_zero - self.perfect)
         self.archive = Archive(0, self.problem.settings.max_conditions)
 
     def _offer(self, card: Card) -> None:
