@@ -1,11 +1,16 @@
 """The errors and warnings that are about the user's input rather than about a fault of ours."""
 
 import difflib
+import json
+import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+
+_IN_SHELL = "PYWEKA_MOEA_IN_SHELL"  # in the environment, so that worker processes see it too
+_LOAD_ARGUMENTS = ("class_name", "nominal", "numeric", "missing", "encoding", "decimal", "sheet", "header", "order")
 
 
 class InputError(ValueError):
@@ -111,6 +116,29 @@ def no_notes() -> Iterator[None]:
         yield
     finally:
         _gathering.reset(token)
+
+
+@contextmanager
+def in_shell() -> Iterator[None]:
+    """Within this block, messages name flags."""
+    os.environ[_IN_SHELL] = "1"
+    try:
+        yield
+    finally:
+        os.environ.pop(_IN_SHELL, None)
+
+
+def option(name: str, value: str | float | None = None, *, python: str = "") -> str:
+    """An option as the caller would type it: `--family poisson` in the shell, and `family="poisson"` in Python.
+
+    `python` is the whole wording for Python, where that has no argument of this name. Call it as the message is made,
+    and not on import.
+    """
+    if _IN_SHELL in os.environ:
+        return "--" + name.replace("_", "-") + ("" if value is None else f" {value}")
+    name = "class_name" if name == "target" else name
+    argument = f"{name}={'...' if value is None else json.dumps(value, ensure_ascii=False)}"
+    return python or (f"load({argument})" if name in _LOAD_ARGUMENTS else argument)
 
 
 def listed(texts: Sequence[str], most: int = 8) -> str:
