@@ -248,7 +248,4 @@ class FrontRegressor(RegressorMixin, FrontEstimator):
 
     def predict_range(self, X: Any) -> Array:
         """For each row, the two ends of a range that holds the number for 80 % of new rows."""
-        outputs = self.model_.distribution(self._checked(X))
-        if outputs.shape[1] == 1:
-            raise InputError("a count's model gives a rate, and no range")
-        return outputs[:, 1:]
+        return self.model_.predict_range(self._checked(X))

@@ -77,7 +77,8 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         of_decisions = {name: value for name, value in figures.items() if name.startswith(DECISION_NAMES)}
         return structs.replace(self, at_threshold=stored_figures(of_decisions))
 
-    def _shown(self, has_risks: bool) -> list[str]:
+    def shown(self, has_risks: bool = True) -> list[str]:
+        """The names of the figures that print."""
         names = [name for name in LEADING_NAMES if has_risks or name == "roc_area"]
         names += [name for name in self.figures if name.startswith(f"brier{AT}") and name[-1].isdigit()]
         if self.at_threshold:
@@ -92,7 +93,7 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         figures = self.named()
         how = "a split" if self.folds == 1 else f"{self.folds} folds"
         lines = [f"Expected on new rows, from {how} of the training rows, with 95 % intervals:"]
-        names = self._shown(has_risks)
+        names = self.shown(has_risks)
         width = max((len(describe(name).title) for name in names), default=0)
         for name in names:
             base = figures.get(f"base_{name}")

@@ -165,6 +165,12 @@ class Model(ABC):
             raise InputError(f"this model gives a {self.scalar_family.NOUN}, and has no classes to give probabilities")
         return self.distribution(X)[:, self.schema.sorted_order]
 
+    def predict_range(self, X: Any) -> Array:
+        """For each row, the two ends of a range that holds the number for 80 % of new rows."""
+        if not self.family.HAS_RANGES:
+            raise InputError(f"only a model of a number gives a range, and this one's family is {self.schema.family}")
+        return self.distribution(X)[:, 1:]
+
     def predict_risk(self, X: Any, time: Any) -> Array:
         """The probability of the event by that time. For several times, there is a column for each."""
         if not isinstance(self.family, Cox):

@@ -1,0 +1,115 @@
+"""Fits one scenario with the defaults, and compares the model with the truth."""
+
+import importlib
+import pkgutil
+import warnings
+import zlib
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pyweka_moea import InputWarning, check
+from pyweka_moea.families.registry import FAMILIES
+from pyweka_moea.learners.registry import learn, parse_learner
+from truths import scenarios
+from truths.tables import EFFECT, OUTCOMES, SCENARIOS
+
+for module in pkgutil.iter_modules(scenarios.__path__):
+    importlib.import_module(f"{scenarios.__name__}.{module.name}")
+
+FORMS = ("card", "list")
+POPULATION_ROWS = 12_000  # their figures stand for the true ones
+CHECKED_ROWS = 2000
+N_BANDS = 5
+
+
+class Case(NamedTuple):
+    scenario: str
+    family: str
+    form: str
+
+    def __str__(self):
+        return ", ".join(self)
+
+
+def cases():
+    return [
+        Case(name, family, form)
+        for name, scenario in SCENARIOS.items()
+        for family in scenario.families or FAMILIES
+        for form in FORMS
+    ]
+
+
+def quick_cases():
+    return [Case(name, *words.split()) for name, scenario in SCENARIOS.items() for words in scenario.quick]
+
+
+class Trial:
+    """One case, fitted to the training table of one seed."""
+
+    def __init__(self, case, seed=0, **options):
+        self.case = case
+        self.scenario = SCENARIOS[case.scenario]
+        self.rng = np.random.default_rng([seed, zlib.crc32(str(case).encode())])
+        self.training = self.scenario.table(case.family, self.scenario.rows, self.rng, is_training=True)
+        learner = "scorecard" if case.form == "card" else "risklist"
+        settings = parse_learner(learner, n_jobs=1, **self.training.options | options)
+        self.front = learn(self.training.dataset(), settings)
+        self.model = self.front.model_
+
+    def new_table(self, n, effect=EFFECT):
+        return self.scenario.table(self.case.family, n, self.rng, effect=effect)
+
+    def check(self, data):
+        """Of the chosen model alone."""
+        return check(replace(self.front, front_=[self.model], chosen=0, picks={}), data)
+
+    def is_flagged(self, data):
+        return "does not hold" in self.check(data).verdict
+
+    def _errors(self, table, data):
+        """How far the mean prediction is from the truth, in standard deviations of the true predictions."""
+        predicted = OUTCOMES[self.case.family].predicted(self.model, data)
+        errors = pd.Series((predicted - table.mean) / np.std(table.mean))
+        bands = np.ceil(N_BANDS * pd.Series(predicted).rank(pct=True))
+        return {
+            "band error": errors.groupby(bands).mean().abs().max(),
+            "group error": errors.groupby(table.X[self.scenario.groups]).mean().abs().max(),
+            "total": predicted.mean() / np.mean(table.mean),
+        }
+
+    def _intervals(self, data):
+        """Whether each interval that the fit prints holds the population's figure."""
+        stated, true = self.front.held_out_, self.check(data).figures
+        names = [name for name in self.model.held_out.shown() if np.isfinite(stated[f"{name}_low"] + true[name])]
+        return {"covers": {name: bool(stated[f"{name}_low"] <= true[name] <= stated[f"{name}_high"]) for name in names}}
+
+    def _ranges(self, table, data):
+        if "range_coverage" not in self.front.held_out_:
+            return {}
+        low, high = self.model.predict_range(data).T
+        is_within = pd.Series((low <= table.y["y"]) & (table.y["y"] <= high))
+        by_group = is_within.groupby(table.X[self.scenario.groups]).mean()
+        return {"in range": is_within.mean(), "in range, worst group": by_group.min()}
+
+    def _verdicts(self):
+        sound = self.new_table(CHECKED_ROWS)
+        return {
+            "flags new rows": self.is_flagged(sound.dataset()),
+            "flags a subset": self.is_flagged(sound.dataset().take((sound.X["dose"] > 0).to_numpy())),
+            "flags a doubled effect": self.is_flagged(self.new_table(CHECKED_ROWS, 2 * EFFECT).dataset()),
+        }
+
+    def answers(self):
+        table = self.new_table(POPULATION_ROWS)
+        data = table.dataset()
+        size = {"conditions": self.model.n_conditions}
+        return size | self._errors(table, data) | self._intervals(data) | self._ranges(table, data) | self._verdicts()
+
+
+def answers(case, seed=0):
+    with warnings.catch_warnings(action="ignore", category=InputWarning):
+        return Trial(case, seed).answers()

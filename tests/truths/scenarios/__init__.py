@@ -1,0 +1,1 @@
+"""Every file here is imported, and its scenarios register themselves."""
