@@ -165,7 +165,7 @@ def test_a_format_that_we_do_not_read_is_named(tmp_path):
         "SQLite",
         "pickle",
         "web page",
-        "several files, 'a', 'b'; name one with --sheet",
+        "several files, 'a', 'b'; name one with .*sheet=",
         "an object for each row",
     ]
     for name, cause in zip("abcde", causes, strict=True):

@@ -72,7 +72,7 @@ def test_a_workbook_reads_like_the_clean_file(tmp_path):
         (CLEAN.replace("4,clay", "Trees outside the orchard\n4,clay"), "line 6: .* is a remark"),
         (CLEAN.partition("\n")[2], "line 1: the first row looks like data"),
         (CLEAN.replace("soil", "fate"), "two columns are named 'fate'; the second is renamed 'fate_2'"),
-        ("soil,by\nsoil,colour,fate\n" + "clay,red,keep\nsand,grey,cull\n" * 3, "line 2: .* rows above it.*--header"),
+        ("soil,by\nsoil,colour,fate\n" + "clay,red,keep\nsand,grey,cull\n" * 3, "line 2: .* rows above it.*header="),
         ('"a" "y"\n' + "".join(f'"{n}" 2.5 "x"\n' for n in range(1, 7)), "a value more than the header"),
         ("visit_date,y\n" + "45540,a\n45001,b\n" * 3, "date serials"),
     ],
@@ -85,7 +85,7 @@ def test_rows_that_are_not_data_or_not_names_are_noted(tmp_path, text, note):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a;b\n1,234;x\n5,678;y\n", "line 2: '1,234' in column 'a' is 1234 or 1.234; say which with --decimal"),
+        ("a;b\n1,234;x\n5,678;y\n", "line 2: '1,234' in column 'a' is 1234 or 1.234; .*decimal="),
         (CLEAN.replace("2.25", "about 2"), "line 3: 'about 2' in column 'höhe' is not a number"),
         (CLEAN.replace("2.25,sand,", "2.25,"), "line 3: the row has 2 values, and the header has 3"),
         (CLEAN.replace("2.25", "2,25"), "line 3: the row has 4 values"),
@@ -171,21 +171,21 @@ def test_cells_that_leave_no_doubt_need_no_note(tmp_path, cells, options, values
 @pytest.mark.parametrize(
     ("cells", "options", "values", "note"),
     [
-        (["NA", "EU", "null"], {}, [None, "EU", None], "'NA', 'null', read as missing.*--missing"),
-        (["none", "1", "#DIV/0!"], {}, [None, 1, None], "'#DIV/0!', 'none', read as missing; --nominal"),
-        (["1.234", "2.500"], {"beside": '"1,2"'}, [1.234, 2.5], "is read as 1.234, not 1234; .*--decimal"),
-        (["1.234", "2"], {"beside": "1,2", "separator": ";"}, [1234, 2], "is read as 1234, not 1.234; .*--decimal"),
+        (["NA", "EU", "null"], {}, [None, "EU", None], "'NA', 'null', read as missing.*missing="),
+        (["none", "1", "#DIV/0!"], {}, [None, 1, None], "'#DIV/0!', 'none', read as missing; .*nominal="),
+        (["1.234", "2.500"], {"beside": '"1,2"'}, [1.234, 2.5], "is read as 1.234, not 1234; .*decimal="),
+        (["1.234", "2"], {"beside": "1,2", "separator": ";"}, [1234, 2], "is read as 1234, not 1.234; .*decimal="),
         (['"1,2"', "3"], {}, [1.2, 3], "'1,2' in column 'a' is read with a decimal comma"),
         (['"1,234"', "3"], {}, [1234, 3], "is read as 1234, not 1.234"),
         (["12.50-", "3"], {}, [-12.5, 3], "'12.50-' in column 'a' is read as -12.5"),
-        ([f"{n} kg" for n in range(12)], {}, list(range(12)), "'0 kg' in column 'a' is read as 0; .*--nominal"),
+        ([f"{n} kg" for n in range(12)], {}, list(range(12)), "'0 kg' in column 'a' is read as 0; .*nominal="),
         (["250.1", "250.10", "4"], {}, [250.1, 250.1, 4], "'250.1' and '250.10', which are read as one number"),
         (["<0.5", "0.5", "≥60"], {}, [np.nextafter(0.5, 0), 0.5, 60], "a number at that limit"),
         (["($6.00)", "$(7)", "-$8", "$ -"], {}, [-6, -7, -8, 0], "is read as -6"),
         ([".R", "Not recorded", "2"], {}, [None, None, 2], "'.R', 'Not recorded', read as missing"),
         (["1-Jan-65", "1-Jan-70"], {}, [2_997_993_600_000, 0], "is read as 2065-01-01"),
         (days := [f"2019-02-{n}" for n in range(10, 30)], {}, days, "'2019-02-29' in column 'a' is no date"),
-        (["007", "120"], {}, ["007", "120"], "leading zero.*--numeric"),
+        (["007", "120"], {}, ["007", "120"], "leading zero.*numeric="),
         (["TRUE", "true", "False"], {}, ["true", "true", "false"], "read as true and false"),
     ],
 )
@@ -222,7 +222,7 @@ def names_and_rows(tmp_path, content):
     with warnings.catch_warnings(record=True) as notes:
         warnings.simplefilter("always")
         data = loaded(tmp_path, content)
-    about_encoding = [str(note.message) for note in notes if "--encoding" in str(note.message)]
+    about_encoding = [str(note.message) for note in notes if "load(encoding=...)" in str(note.message)]
     return ([attribute.name for attribute in data.attributes], rows_of(data)), about_encoding
 
 

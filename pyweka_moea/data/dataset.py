@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from pyweka_moea.errors import InputError, suggestion, warn
+from pyweka_moea.errors import InputError, option, suggestion, warn
 
 Array = NDArray[Any]
 Kind = Literal["numeric", "nominal", "string", "date"]
@@ -163,7 +163,8 @@ def require_nominal_class(data: Dataset) -> None:
         hint = f", such as {nominal[0].name!r}" if nominal else ""
         raise InputError(
             f"{data.source}: the class {target.name!r} is {target.kind}, and must be nominal; "
-            f"name another attribute with --class{hint}, or read this one as labels with --nominal"
+            f"name another attribute with {option('target')}{hint}, "
+            f"or read this one as labels with {option('nominal')}"
         )
     if not np.any((data.columns[data.class_index] != MISSING) & (data.weights > 0)):
         raise InputError(

@@ -11,7 +11,7 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset, Typed
 from pyweka_moea.data.matching import convert, label_codes, without_missing
 from pyweka_moea.data.units import value_text
 from pyweka_moea.data.values import DAY_MS, date_text
-from pyweka_moea.errors import InputError, listed, warn
+from pyweka_moea.errors import InputError, listed, option, warn
 from pyweka_moea.formats.options import Reading
 
 MOST_NUMERIC_LABELS = 20
@@ -117,13 +117,15 @@ def _likeliest_target(data: Dataset) -> int:
     holds_amounts = not data.attributes[last].is_coded and not _has_two_values(*pairs[last])
     if len(named) == 1 and holds_amounts and _has_two_values(*pairs[named[0]]):
         chosen = data.attributes[named[0]].name
-        warn(f"{data.source}: the column to predict is {chosen!r}, and not the last, {name!r}; --target names another")
+        remedy = f"{option('target')} names another"
+        warn(f"{data.source}: the column to predict is {chosen!r}, and not the last, {name!r}; {remedy}")
         return named[0]
     if holds_amounts and looks_like_labels(data.columns[last], named=True) and _has_two_values(*pairs[0]):
         named.append(0)
     # Beside a column of labels, y is most often a coordinate.
     for other in [pairs[index][0].name for index in named if holds_amounts or pairs[index][0].name.lower() != "y"][:1]:
-        warn(f"{data.source}: the column to predict is the last, {name!r}; if you meant {other!r}, give --target")
+        remedy = f"if you meant {other!r}, give {option('target')}"
+        warn(f"{data.source}: the column to predict is the last, {name!r}; {remedy}")
     return last
 
 
@@ -164,7 +166,7 @@ def note_date_serials(source: str, attribute: Attribute, column: Array) -> None:
         day = date_text((days[0] // 1 - _SERIAL_OF_1970) * DAY_MS)
         warn(
             f"{source}: column {attribute.name!r} looks like a spreadsheet's date serials, where {days[0] // 1:.0f} is "
-            f"{day}, and is read as numbers; format it as dates there, or say so with --numeric",
+            f"{day}, and is read as numbers; format it as dates there, or say so with {option('numeric')}",
             like=f"{source}: date serials",
             column=attribute.name,
         )

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from pyweka_moea.data.dataset import Attribute, Dataset
-from pyweka_moea.errors import InputError, merged_notes
+from pyweka_moea.errors import InputError, merged_notes, option
 from pyweka_moea.files import PathLike, is_standard_stream
 from pyweka_moea.formats import containers
 from pyweka_moea.formats.arff.reader import ArffTable
@@ -29,6 +29,7 @@ from pyweka_moea.formats.sheets.layout import Layout
 from pyweka_moea.formats.sheets.workbook import other_workbook_rows, xlsx_rows
 from pyweka_moea.formats.text_columns import Origin
 from pyweka_moea.formats.text_files import count_lines, encoding_of, is_utf8, open_binary, open_text
+from pyweka_moea.formats.wrapper import is_instances, read_instances
 
 _WORKBOOKS = {"xlsx": xlsx_rows, "workbook": other_workbook_rows}
 _CONTAINERS: dict[str, Callable[[Path, str, Reading, bool], Grid]] = {
@@ -138,12 +139,15 @@ def opened(path: PathLike, reading: Reading) -> Iterator[Opened]:
         with merged_notes(), _seekable(path) as file, ExitStack() as files:
             yield _open(file, source, reading, files)
     except UnicodeError as error:
-        raise InputError(f"{source}: cannot decode the text ({error}); name its encoding with --encoding") from None
+        remedy = f"name its encoding with {option('encoding')}"
+        raise InputError(f"{source}: cannot decode the text ({error}); {remedy}") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"{source}: cannot read: {getattr(error, 'strerror', None) or error}") from None
 
 
 def read_file(path: PathLike, reading: Reading) -> Dataset:
+    if is_instances(path):
+        return as_asked(read_instances(path, reading), reading)
     with opened(path, reading) as file:
         return as_asked(file.table.whole(), reading)
 
@@ -163,8 +167,9 @@ def load(
 ) -> Dataset:
     """Read a table: CSV, TSV, ARFF, KEEL, a workbook, Parquet, Feather, JSON lines, Stata, SPSS or SAS.
 
-    The file may be compressed, and "-" is standard input. The class is the last column unless `class_name` names
-    another. `nominal` and `numeric` name columns to read as labels and as numbers, and `order` gives a column's labels
+    The file may be compressed, and "-" is standard input. `path` may also be python-weka-wrapper3's Instances, which
+    keep their weights and class. Otherwise the class is the last column, unless `class_name` names another.
+    `nominal` and `numeric` name columns to read as labels and as numbers, and `order` gives a column's labels
     from lowest to highest. `missing` lists further texts that stand for a missing value; a model remembers them.
     `encoding`, `decimal` ("." or ","), `sheet` and `header` (its line, or 0 for none) are detected, and are needed only
     when a message asks for them.

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from pyweka_moea.errors import InputError, library_errors, listed
+from pyweka_moea.errors import InputError, library_errors, listed, option
 from pyweka_moea.formats.text_files import lines_of, open_binary, open_text
 
 MOST_WRAPPINGS = 3
@@ -78,7 +78,7 @@ def _member(names: list[str], source: str, wanted: str | None) -> str:
         raise _refusal(source, _ZIPPED_NOT_READ[name])
     tables = [name for name in names if not _NO_TABLE.search(name)]
     if len(tables) != 1 and wanted not in tables:
-        cause = f"several files, {listed(tables)}; name one with --sheet" if tables else "no table"
+        cause = f"several files, {listed(tables)}; name one with {option('sheet')}" if tables else "no table"
         raise InputError(f"{source}: the archive holds {cause}")
     return wanted if wanted in tables else tables[0]
 

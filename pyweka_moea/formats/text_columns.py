@@ -16,7 +16,7 @@ from pyweka_moea.data.bands import NOTHING, band_order
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Typed
 from pyweka_moea.data.dates import moment_of, time_readings
 from pyweka_moea.data.values import date_text, number_text
-from pyweka_moea.errors import InputError, listed, warn
+from pyweka_moea.errors import InputError, listed, option, warn
 from pyweka_moea.formats.options import Reading
 
 Numbers = list[float | None]
@@ -25,7 +25,14 @@ FEW_BANDS = 15
 SAMPLE_VALUES = 1000
 DOUBTFUL_YEAR = "2035"  # 35 to 68 may as well be years of birth
 _BOOLEANS = {"true", "false"}
-_TO_KEEP = "--nominal keeps a column as labels"
+
+
+def _to_keep() -> str:
+    return f"{option('nominal')} keeps a column as labels"
+
+
+def _confirm_or_keep(name: str) -> str:
+    return f"say so with {option(name)}, or {_to_keep()}"
 
 
 def _is_date(text: str) -> bool:
@@ -115,7 +122,7 @@ class TextColumn:
     def _note_missing_words(self, labels: Sequence[str] = ()) -> tuple[str, ...]:
         absent = set(self.texts) - {*self.values, *labels} - self.declared_missing
         if words := sorted(text for text in absent if not spellings.is_plainly_missing(text)):
-            self._note("missing words", f"has {listed(words)}, read as missing; {_TO_KEEP}", routine=True)
+            self._note("missing words", f"has {listed(words)}, read as missing; {_to_keep()}", routine=True)
         return tuple(words)
 
     def typed(self) -> Typed:
@@ -132,7 +139,7 @@ class TextColumn:
         if len(times) > 1:
             raise InputError(
                 f"{self._place(self.present[0])} could have the day or the month first; write dates as "
-                "2024-01-31, or read them as labels with --nominal"
+                f"2024-01-31, or read them as labels with {option('nominal')}"
             )
         if times:
             self._note_century(*times[0])
@@ -157,7 +164,8 @@ class TextColumn:
         if self.known or len(sample) <= FEW_VALUES or sum(map(_is_date, sample)) < 0.8 * len(sample):
             return
         for index in itertools.islice((i for i in self.present if not _is_date(self.texts[i])), 1):
-            self._note("stray date", "is no date, so the column is read as labels; --missing can name it", index)
+            text = f"is no date, so the column is read as labels; {option('missing')} can name it"
+            self._note("stray date", text, index)
 
     def _are_grades(self) -> bool:
         """Such as 2-, which only looks like an accountant's number, or the few steps of 0, 1, 2 and 3+."""
@@ -168,31 +176,54 @@ class TextColumn:
         return not self.known and ((is_stepped and is_whole) or {len(text) for text in signed} == {2})
 
     def _mark(self) -> str:
-        """The column's own evidence comes first, and then the user's or the model's word. Any other is a guess."""
-        origin, evident = self.origin, self.evident_mark()
-        given = self.reading.decimal or (self.known.decimal if self.known else "")
-        if evident == "," and origin.native_mark and not given:
-            # Where commas part the cells, a quoted 1,2 may as well be a list.
+        """The decimal mark, or none if no cell shows one. The column's own evidence comes before all else."""
+        if evident := self.evident_mark():
+            self._note_lone_comma(evident)
+            return evident
+        with_point, with_comma = self.readings["."], self.readings[","]
+        ambiguous = [position for position in range(len(self.values)) if with_point[position] != with_comma[position]]
+        if not ambiguous:
+            return ""
+        position = next((position for position in ambiguous if "," in self.values[position]), ambiguous[0])
+        has_comma = "," in self.values[position]
+        if certain := self._certain_mark(has_comma):
+            return certain
+
+        index, remedy = self.present[position], f"say which with {option('decimal')}"
+        spelt = {mark: number_text(numbers[position] or 0) for mark, numbers in self.readings.items()}
+        guess = self._likeliest_mark(has_comma)
+        if not guess:
+            raise InputError(f"{self._place(index)} is {spelt['.']} or {spelt[',']}; {remedy}")
+        other = "," if guess == "." else "."
+        self._note("decimal mark", f"is read as {spelt[guess]}, not {spelt[other]}; {remedy}", index)
+        return guess
+
+    @property
+    def _trained_mark(self) -> str:
+        return self.known.decimal if self.known else ""
+
+    def _note_lone_comma(self, mark: str) -> None:
+        """Where commas part the cells, a quoted 1,2 may as well be a list."""
+        if mark == "," and self.origin.native_mark and not (self.reading.decimal or self._trained_mark):
             index = next(index for index in self.present if "," in self.texts[index] or "." in self.texts[index])
-            self._note("decimal comma", f"is read with a decimal comma; say so with --decimal, or {_TO_KEEP}", index)
-        doubts = [found for found in zip(self.present, *self.readings.values(), strict=True) if found[1] != found[2]]
-        if evident or not doubts:
-            return evident or ""
-        index, point, comma = next((found for found in doubts if "," in self.texts[found[0]]), doubts[0])
-        has_comma, shown = "," in self.texts[index], origin.shown_mark()
-        if self.reading.decimal or (given and given == (shown or origin.native_mark or given)):
-            return given
-        if not has_comma and "," not in (shown, given):
-            return "."
-        mark = (
-            (shown or given or origin.native_mark) if has_comma or origin.has_marks else (origin.native_mark or shown)
-        )
-        spelt = {".": number_text(point), ",": number_text(comma)}
-        if not mark:
-            raise InputError(f"{self._place(index)} is {spelt['.']} or {spelt[',']}; say which with --decimal")
-        other = spelt["," if mark == "." else "."]
-        self._note("decimal mark", f"is read as {spelt[mark]}, not {other}; say which with --decimal", index)
-        return mark
+            self._note("decimal comma", f"is read with a decimal comma; {_confirm_or_keep('decimal')}", index)
+
+    def _certain_mark(self, has_comma: bool) -> str | None:
+        """The mark for cells such as 1.234 or 1,234, where it needs no note."""
+        if self.reading.decimal:
+            return self.reading.decimal
+        trained, shown = self._trained_mark, self.origin.shown_mark()
+        suggested = shown or self.origin.native_mark
+        if trained and suggested in (trained, None):
+            return trained
+        is_comma_about = has_comma or "," in (shown, trained)
+        return None if is_comma_about else "."
+
+    def _likeliest_mark(self, has_comma: bool) -> str | None:
+        native, shown = self.origin.native_mark, self.origin.shown_mark()
+        if has_comma or self.origin.has_marks:
+            return shown or self._trained_mark or native
+        return native or shown  # a program that parts cells with commas writes 1.234 with a decimal point
 
     def _numbers(self) -> Typed:
         (bare, unit), mark, known = self._without_unit, self._mark(), self.known
@@ -208,7 +239,7 @@ class TextColumn:
         if self.name not in self.reading.numeric and not (known and known.percent):
             is_new_sign = bool(known) and unit == "%"
             for position in changed[:1]:
-                text = f"is read as {numbers[position] or 0:.15g}; say so with --numeric, or {_TO_KEEP}"
+                text = f"is read as {numbers[position] or 0:.15g}; {_confirm_or_keep('numeric')}"
                 if is_new_sign:
                     text = text.partition(";")[0] + "; in training it had no percent sign"
                 self._note(f"unit {is_new_sign}", text, self.present[position], routine=not is_new_sign)
@@ -225,10 +256,14 @@ class TextColumn:
 
     def _note_spellings(self, bare: list[str]) -> None:
         if limits := [position for position, text in enumerate(bare) if spellings.is_limit(text)]:
-            self._note("limit", f"is read as a number at that limit; {_TO_KEEP}", self.present[limits[0]], routine=True)
+            self._note(
+                "limit", f"is read as a number at that limit; {_to_keep()}", self.present[limits[0]], routine=True
+            )
         every = set(bare)
         for text in [t for t in bare if re.fullmatch(r"\d+\.\d*[1-9]0+", t) and t.rstrip("0") in every][:1]:
-            self._note("one number", f"has {text.rstrip('0')!r} and {text!r}, which are read as one number; {_TO_KEEP}")
+            self._note(
+                "one number", f"has {text.rstrip('0')!r} and {text!r}, which are read as one number; {_to_keep()}"
+            )
 
     def _check_near_numbers(self) -> None:
         """A column of numbers with a few slips must not quietly turn into labels."""
@@ -236,7 +271,7 @@ class TextColumn:
         if not self.readings:
             padded = [index for index in self.present if spellings.is_padded(self.texts[index])]
             if padded and not known and all(spellings.number(text, ".") is not None for text in self.values):
-                text = "has a leading zero, so the column is read as labels; --numeric reads it as numbers"
+                text = f"has a leading zero, so the column is read as labels; {option('numeric')} reads it as numbers"
                 self._note("leading zero", text, padded[0])
             return
         if known and known.unit:
@@ -251,7 +286,7 @@ class TextColumn:
         ]
         is_measured = len(exact) > FEW_VALUES or any(number % 1 for number in exact)
         if known or (is_measured and (share <= 0.05 or (n_stray <= 2 and share < 0.5))):
-            remedy = "correct it, name it with --missing, or read labels with --nominal"
+            remedy = f"correct it, name it with {option('missing')}, or read labels with {option('nominal')}"
             raise InputError(f"{self._place(first)} is not a number; {remedy}")
         if (exact and share <= 0.1) or (is_measured and share <= 0.5):
             self._note("stray text", "is not a number, so the whole column is read as labels", first)
@@ -267,7 +302,7 @@ class TextColumn:
             for text, cell in zip(self.texts, self.cells, strict=True)
         ]
         if absent and (taken := sorted(absent.difference(texts) - spellings.BLANKS - self.declared_missing)):
-            text = f"has {listed(taken)}, read as missing and not as a label; say so with --missing, or {_TO_KEEP}"
+            text = f"has {listed(taken)}, read as missing and not as a label; {_confirm_or_keep('missing')}"
             self._note("missing labels", text, routine=True)
         return texts
 

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, TextIO, cast
 import charset_normalizer
 
 from pyweka_moea import limits
-from pyweka_moea.errors import InputError, warn
+from pyweka_moea.errors import InputError, option, warn
 
 UNICODE = ["utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 CODE_PAGES = ["cp1252", "latin_1", "cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
@@ -62,7 +62,8 @@ def encoding_of(path: Path, source: str) -> str:
     best = min(matches, key=_mess)  # Latin-1 decodes anything, so there is one
     encoding = next(name for name in UNICODE + CODE_PAGES if name in best.could_be_from_charset)
     if encoding not in UNICODE:
-        warn(f"{source}: the text is not Unicode, and was read as {encoding}; if letters look wrong, give --encoding")
+        remedy = f"if letters look wrong, give {option('encoding')}"
+        warn(f"{source}: the text is not Unicode, and was read as {encoding}; {remedy}")
     return encoding
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pyweka_moea.data.dataset import Dataset
-from pyweka_moea.errors import warn
+from pyweka_moea.errors import option, warn
 from pyweka_moea.formats.arff.header import Roles
 from pyweka_moea.formats.kinds import as_labels, looks_like_labels
 from pyweka_moea.formats.options import Reading
@@ -17,7 +17,8 @@ def with_roles(data: Dataset, roles: Roles, reading: Reading) -> Dataset:
     outputs = roles.outputs or [name for name in names if name not in roles.inputs] or names[-1:]
     target = reading.class_name if reading.class_name in names else outputs[-1]
     if len(outputs) > 1 and reading.class_name is None:
-        warn(f"{data.source}: there are several outputs, and {target!r} is the class; name another with --class")
+        remedy = f"name another with {option('target')}"
+        warn(f"{data.source}: there are several outputs, and {target!r} is the class; {remedy}")
     inputs = set(roles.inputs or set(names) - set(outputs))
     if unused := [name for name in names if name not in inputs and name != target]:
         warn(f"{data.source}: left out, as they are not among the inputs: {', '.join(map(repr, unused))}")

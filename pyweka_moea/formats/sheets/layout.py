@@ -11,7 +11,7 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data import spellings
 from pyweka_moea.data.dates import moment_of
-from pyweka_moea.errors import InputError, warn
+from pyweka_moea.errors import InputError, option, warn
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.options import Reading
 from pyweka_moea.formats.sheets.delimited import CLOSING_LINES, Block, Row
@@ -165,7 +165,7 @@ class Layout:
         return True
 
     def note(self, line: int, text: str) -> None:
-        remedy = "--header names the header's line, and keeps every row below it"
+        remedy = f"{option('header')} names the header's line, and keeps every row below it"
         warn(f"{self.source}, line {line}: {text}; {remedy}")
 
     def opening(self, sample: list[Row]) -> tuple[list[str] | None, int]:

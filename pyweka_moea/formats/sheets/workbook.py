@@ -16,7 +16,7 @@ from pyweka_moea.data.matching import name_key
 from pyweka_moea.data.spellings import FRACTION, STORED
 from pyweka_moea.data.units import CLOCK, value_text
 from pyweka_moea.data.values import label_text
-from pyweka_moea.errors import InputError, library_errors, suggestion, warn
+from pyweka_moea.errors import InputError, library_errors, option, suggestion, warn
 from pyweka_moea.formats.options import Reading
 from pyweka_moea.formats.sheets.delimited import Row
 from pyweka_moea.formats.sheets.layout import MOST_TITLE_ROWS
@@ -58,7 +58,7 @@ def _data_sheet(sheets: Mapping[str, Iterable[Sequence[Any]]], hidden: set[str],
         named[title] = max((len(wanted.intersection(row)) for row in as_wide), default=0)
     chosen = max(sizes, key=lambda title: (named[title], sum(sizes[title])))
     if sum(len(sizes[title]) > 2 and named[title] == named[chosen] for title in sizes) > 1:
-        warn(f"{source}: several sheets hold tables, and {chosen!r} was read; name another with --sheet")
+        warn(f"{source}: several sheets hold tables, and {chosen!r} was read; name another with {option('sheet')}")
     return chosen
 
 
@@ -102,7 +102,10 @@ def other_workbook_rows(path: Path, source: str, reading: Reading) -> Iterator[R
 
     with library_errors(source, "a workbook"), open(path, "rb") as stream:
         workbook = CalamineWorkbook.from_filelike(stream)
-        sheets = {name: workbook.get_sheet_by_name(name).to_python(False) for name in workbook.sheet_names}
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in workbook.sheet_names
+        }
         hidden = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
     for line, row in enumerate(sheets[_data_sheet(sheets, hidden, source, reading)], 1):
         yield line, list(map(cell_text, row))
