@@ -37,7 +37,7 @@ def test_figures_of_two_classes_equal_scikit_learns(credit, text, positive):
         "precision": (metrics.precision_score, predicted == label),
     }
     for name, (score, guess) in scores.items():
-        assert report.charts[name] == pytest.approx(score(y == label, guess, sample_weight=weights), abs=1e-12)
+        assert report.figures[name] == pytest.approx(score(y == label, guess, sample_weight=weights), abs=1e-12)
     np.testing.assert_allclose(report.confusion, metrics.confusion_matrix(y, predicted, sample_weight=weights))
 
 

@@ -69,8 +69,8 @@ def test_figures_of_a_number_and_a_count_equal_scikit_learns_and_statsmodels(for
     assert figures["calibration_slope"] == pytest.approx(sm.OLS(y, sm.add_constant(means)).fit().params.iloc[1])
     model, (X, y) = model_of("poisson", form), simulated("poisson", 1)
     report, counts = check(model, X, y), model.predict(X)
-    assert report.charts["deviance"] == pytest.approx(metrics.mean_poisson_deviance(y, counts))
-    assert report.charts["observed_to_expected"] == pytest.approx(y.sum() / counts.sum())
+    assert report.figures["deviance"] == pytest.approx(metrics.mean_poisson_deviance(y, counts))
+    assert report.figures["observed_to_expected"] == pytest.approx(y.sum() / counts.sum())
     assert report.confusion is None and report.decision_curve.empty
 
 
@@ -78,8 +78,8 @@ def test_figures_of_a_number_and_a_count_equal_scikit_learns_and_statsmodels(for
 def test_figures_and_bands_of_survival_equal_scikit_survivals(form):
     model, (X, y) = model_of("cox", form), simulated("cox", 1)
     report, scores = check(model, X, y), model.predict(X)
-    assert report.charts["concordance"] == pytest.approx(concordance_index_censored(y["died"], y["time"], scores)[0])
-    assert report.charts["calibration_slope"] == pytest.approx(sm.PHReg(y["time"], scores, y["died"]).fit().params[0])
+    assert report.figures["concordance"] == pytest.approx(concordance_index_censored(y["died"], y["time"], scores)[0])
+    assert report.figures["calibration_slope"] == pytest.approx(sm.PHReg(y["time"], scores, y["died"]).fit().params[0])
     lowest = report.calibration.query("horizon == 2").iloc[0]
     rows = np.argsort(scores, kind="stable")[: int(lowest["rows"])]
     times, survival = kaplan_meier_estimator(y["died"][rows], y["time"][rows])
@@ -128,7 +128,7 @@ def test_weights_and_subjects_count_as_independent_rows(family):
     repeated = check(model, X.assign(patient=X.index).iloc[rows], y.iloc[rows], group="patient")
     sizes = {name: plain.figures[name] for name in ("rows", "events") if name in plain.figures}
     for report in surveyed, repeated:
-        assert report.charts | sizes == pytest.approx(plain.figures, nan_ok=True)
+        assert report.figures | sizes == pytest.approx(plain.figures, nan_ok=True)
         assert report.rules[["low", "high"]].to_numpy() == pytest.approx(plain.rules[["low", "high"]].to_numpy())
         assert report.drift["shift_by_chance"].tolist() == pytest.approx(plain.drift["shift_by_chance"].tolist())
     assert "sampling weights, and are worth 300 independent rows" in str(surveyed) and "subjects" in str(repeated)
@@ -139,9 +139,9 @@ def test_weights_and_subjects_count_as_independent_rows(family):
 def test_class_weights_do_not_count_as_miscalibration():
     model = refit("+1 age >= 50\n+1 smokes = yes\nClass weights: 1 5", *simulated("classes", 0))
     report = check(model, *simulated("classes", 1))
-    assert report.flags == [] and 0.9 < report.charts["observed_to_expected"] < 1.1
+    assert report.flags == [] and 0.9 < report.figures["observed_to_expected"] < 1.1
     at_a_sixth = np.interp(1 / 6, report.decision_curve["threshold"], report.decision_curve["net_benefit"])
-    assert report.charts["net_benefit"] == pytest.approx(at_a_sixth, abs=0.005)
+    assert report.figures["net_benefit"] == pytest.approx(at_a_sixth, abs=0.005)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
