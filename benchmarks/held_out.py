@@ -11,8 +11,8 @@ from common import RISK_NINE, paths, run_parts, show, table
 from pyweka_moea import InputWarning, check, load
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.learners.registry import learn, parse_learner, warm_up
-from pyweka_moea.metrics.figures import figures_of
 from pyweka_moea.metrics.intervals import wilson_interval
+from pyweka_moea.metrics.reporting import figures_of
 
 LEARNERS = ("scorecard", "risklist")
 SAMPLES = {300: 6, 1000: 4, 3000: 3}  # how many are drawn of each size, from each table
@@ -40,7 +40,7 @@ def truth(model, new):
     outcomes, _ = model.schema.outcomes(new)
     schema = model.schema
     return figures_of(
-        schema.family, outcomes, model.distribution(new), positive=schema.positive, horizons=schema.horizons
+        schema.reporting, outcomes, model.distribution(new), positive=schema.positive, horizons=schema.horizons
     )
 
 

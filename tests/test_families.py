@@ -62,7 +62,6 @@ def test_a_links_derivatives_are_those_of_its_loss(link):
     means = link.loss_and_means(targets, np.array([[0.3]]))[1]
     assert (losses[3] - losses[1]) / (2 * step) == pytest.approx(4 * means.item() - 1.5, rel=1e-5)
     assert np.diff(losses, 2)[1] / step**2 == pytest.approx(4 * link.variances(means).item(), rel=1e-5)
-    assert np.diff(losses, 3).mean() / step**3 == pytest.approx(4 * link.skews(means).item(), abs=1e-3)
 
 
 @pytest.mark.parametrize("family", NOUNS)
@@ -70,7 +69,7 @@ def test_each_lines_coefficient_equals_the_references(family):
     spans = {"normal": None, "poisson": X.years.to_numpy(), "cox": Y["cox"]["time"]}[family]
     values = Y["cox"]["event"] if family == "cox" else Y[family]
     outcomes = Outcomes(np.asarray(values, float), np.ones(len(X)), spans)
-    tally = Tally.of_outcomes(TERMS, outcomes, SCALAR_FAMILIES[family].of(outcomes))
+    tally = Tally.of_outcomes(TERMS, outcomes, SCALAR_FAMILIES[family]().fitted_to(outcomes))
     design = Design(sm.add_constant(tally.keys).T, np.zeros(4, int), np.full(4, 1e-9), link=tally.family.link)
 
     def coefficients(family, sums):

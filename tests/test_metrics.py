@@ -11,9 +11,11 @@ from sksurv.util import Surv
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.rates import confint_poisson
 
-from pyweka_moea.metrics.figures import beats_base_rate, count_rate, figures_of
+from pyweka_moea.families.registry import FAMILIES
+from pyweka_moea.metrics.figures import beats_base_rate, count_rate
 from pyweka_moea.metrics.intervals import Z_95, Sample
 from pyweka_moea.metrics.names import describe
+from pyweka_moea.metrics.reporting import figures_of
 from pyweka_moea.metrics.shift import Shift
 from pyweka_moea.metrics.survival import LifeTable
 
@@ -58,7 +60,12 @@ def figures(case, weights=None, rows=None, **options):
     spans = None if case.spans is None else case.spans[rows]
     weights = np.ones(len(rows)) if weights is None else weights
     outcomes = SimpleNamespace(values=case.values[rows], weights=weights, spans=spans)
-    return figures_of(case.family, outcomes, case.predictions[rows], **case.options | options)
+    return figures_of(
+        FAMILIES[case.family](*[2] * (case.family == "classes")).reporting,
+        outcomes,
+        case.predictions[rows],
+        **case.options | options,
+    )
 
 
 def interval(found, name):

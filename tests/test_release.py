@@ -94,4 +94,5 @@ def test_a_weka_model_predicts_as_it_did(name):
 def test_results_and_their_store_open(tmp_path):
     for name in ("results.arff", "results.arff.store"):
         shutil.copy(THIRD / name, tmp_path)
-    assert "4.0 ± 0.0" in load_results(tmp_path / "results.arff").report(metrics=["conditions"])
+    load_results(tmp_path / "results.arff").report(tmp_path / "report.txt", table="conditions")
+    assert "4.0 ± 0.0" in (tmp_path / "report.txt").read_text(encoding="utf-8")

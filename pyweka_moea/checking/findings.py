@@ -14,10 +14,11 @@ from pyweka_moea.checking.rows import CheckedRows, numbered
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.families.registry import SCALAR_FAMILIES
-from pyweka_moea.metrics.curves import OBSERVED_AND_EXPECTED, decision_curve
-from pyweka_moea.metrics.figures import Predicted, figures_in
+from pyweka_moea.metrics.curves import decision_curve
+from pyweka_moea.metrics.figures import Predicted
 from pyweka_moea.metrics.intervals import Sample, flattened
 from pyweka_moea.metrics.names import Figure, at_horizon, describe
+from pyweka_moea.metrics.reporting import figures_in
 from pyweka_moea.metrics.shift import Shift
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.rule_list import FirstMatch
@@ -111,9 +112,9 @@ class Finding:
         sample, predicted, _ = rows
         true = self.unweighted(predicted)
         if self.rows.has_outcomes:
-            figures = figures_in(self.model.schema.family, sample, true)
+            figures = figures_in(self.model.schema.reporting, sample, true)
             if true.predictions is not predicted.predictions:
-                weighted = figures_in(self.model.schema.family, sample, predicted)
+                weighted = figures_in(self.model.schema.reporting, sample, predicted)
                 figures |= {name: value for name, value in weighted.items() if not name.startswith(OF_TRUE_RISKS)}
         else:
             figures = {"rows": float(sample.weights.sum()), "effective_rows": sample.effective_rows()}
@@ -252,7 +253,7 @@ class Finding:
         schema, records = self.model.schema, []
         for output, horizon in self.outputs.items():
             for name, (sample, predicted, _) in self.bands:
-                observed, expected = OBSERVED_AND_EXPECTED[schema.family](sample, predicted, output)
+                observed, expected = schema.reporting.observed_and_expected(sample, predicted, output)
                 figures = flattened({"rows": sample.weights.sum(), "expected": expected, "observed": observed})
                 records.append(horizon | {"band": name} | figures)
         return records

@@ -10,7 +10,7 @@ from pyweka_moea.checking.findings import FEW_ROWS, Finding
 from pyweka_moea.checking.groups import Groups
 from pyweka_moea.checking.lines import Rate
 from pyweka_moea.data.values import number_text, printable
-from pyweka_moea.metrics.names import AT, LEADING, Figure, with_interval
+from pyweka_moea.metrics.names import AT, Figure, with_interval
 from pyweka_moea.models.front import UNSEALED, Front
 from pyweka_moea.printing.numbers import amount_text, counted
 
@@ -19,8 +19,9 @@ AT_THE_THRESHOLD = (
     *("called_positive", "percent_correct", "net_benefit"),
 )
 NOT_LISTED = ("rows", "effective_rows", "events", "log_loss_gain", "shift", "shift_by_chance", "moved", "ratio")
-OF_GROUPS = (*LEADING.values(), "rmse", "calibration_slope", "observed_to_expected", "mean_error", "range_coverage")
-OF_THE_FRONT = (*LEADING.values(), "log_loss", "brier", "percent_correct", "rmse", "deviance", "calibration_slope")
+LEADING = ("roc_area", "r2", "deviance_explained", "concordance")
+OF_GROUPS = (*LEADING, "rmse", "calibration_slope", "observed_to_expected", "mean_error", "range_coverage")
+OF_THE_FRONT = (*LEADING, "log_loss", "brier", "percent_correct", "rmse", "deviance", "calibration_slope")
 GROUP_COLUMNS = 4  # figures in one table, so that each has room for its interval
 MOST_MATRIX_CLASSES = 12  # with more, only the commonest mistakes are listed
 MOST_MISTAKES = 15
@@ -194,7 +195,7 @@ def spread_over(each: dict[int, Finding], front: Front, also: int | None = None)
 def front_table(each: dict[int, Finding]) -> Table:
     first = next(iter(each.values()))
     names = [name for name in first.figures if name in OF_THE_FRONT]
-    leading = LEADING[first.model.schema.family]
+    leading = first.model.schema.reporting.leading
     is_validated = any(leading in finding.held_out for finding in each.values())
     rows = []
     for index, finding in each.items():

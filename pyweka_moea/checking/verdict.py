@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pyweka_moea.checking.findings import FEW_ROWS, Finding
 from pyweka_moea.metrics.intervals import Interval, differ
-from pyweka_moea.metrics.names import AT, BY_CHANCE, LEADING, with_interval
+from pyweka_moea.metrics.names import AT, BY_CHANCE, with_interval
 from pyweka_moea.printing.numbers import percent_text
 
 # With very many rows any difference is beyond chance, so a flag also needs one of this size.
@@ -27,7 +27,7 @@ def _stated(finding: Finding, name: str) -> str:
 
 
 def _falls(finding: Finding) -> Iterator[str]:
-    leading = LEADING[finding.model.schema.family]
+    leading = finding.model.schema.reporting.leading
     if finding.figures[f"{leading}_high"] < BY_CHANCE[leading] - FALLS[leading]:
         yield f"{_stated(finding, leading)}, which is worse than giving every row the same prediction."
         return
@@ -98,7 +98,7 @@ def verdict_of(finding: Finding) -> Verdict:
         return Verdict("The model does not hold on these rows.", faults + drifts)
     if drifts:
         return Verdict("No figure is clearly worse than expected, but these rows differ from training's.", drifts)
-    leading = LEADING[finding.model.schema.family]
+    leading = finding.model.schema.reporting.leading
     if not has_enough:
         return Verdict("These rows are too few to show whether the model holds.", [])
     if not finding.figures[f"{leading}_low"] > BY_CHANCE[leading]:

@@ -42,12 +42,6 @@ _OF_OTHER_FAMILIES = {
     "observed_to_expected": ("Observed / expected", ".3f"),
     "concordance": ("Harrell's C", ".3f"),
 }
-_LEGENDS = {
-    "classes": "TP to PRC are means over all the classes, weighted by their rows.",
-    "normal": "RAE and RRSE are relative to predicting the mean. A model's range should hold 80 % of the rows.",
-    "poisson": "The deviance is Poisson's, for each row.",
-    "cox": "Harrell's C compares rows of the same fold.",
-}
 Columns = dict[str, tuple[str, str]]  # each figure's title and format
 
 
@@ -121,7 +115,7 @@ def evaluation_text(arguments: Namespace, task: Task, protocol: Protocol, rows: 
     method = f"{protocol}, by {task.roles.group}" if task.roles.group and protocol.deals_rows else protocol
     kind = "training figures" if protocol.kind == "training" else f"held-out figures ({method})"
     sizes = f"Size and time are of a fit on all {task.n_training} rows."
-    blocks: list[Block] = [Paragraph(f"{arguments.data}: {kind}. {sizes} {_LEGENDS[task.schema.family]}")]
+    blocks: list[Block] = [Paragraph(f"{arguments.data}: {kind}. {sizes} {task.schema.reporting.legend}")]
     blocks += _class_blocks(arguments, task, rows) if task.classes else _scalar_blocks(rows)
     for row in rows if arguments.details or arguments.summary else ():
         if "error" not in row:

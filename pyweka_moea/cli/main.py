@@ -11,7 +11,7 @@ from typing import Any
 
 from pyweka_moea.cli.stopping import Stopping
 from pyweka_moea.cli.streams import OUTPUT_NAME, prepare_streams
-from pyweka_moea.errors import InputError, InputWarning
+from pyweka_moea.errors import InputError, InputWarning, in_shell
 
 OBJECTS_BETWEEN_COLLECTIONS = 100_000  # at Python's own rate, collecting takes a tenth of a short command's time
 
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        with stopping:
+        with stopping, in_shell():
             return _run(argv)
     except InputError as error:
         say(f"error: {error}")

@@ -7,7 +7,7 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import label_codes
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, option, suggestion
 from pyweka_moea.schema.schema import Schema, positive_class
 
 LEAST_CLASS_WEIGHT = 1e-9  # of the largest; it stands in for zero, since objectives divide by class weights
@@ -21,7 +21,7 @@ def seen_classes(data: Dataset) -> tuple[Array, Array]:
     if len(seen) > limits.MAX_CLASSES:
         raise InputError(
             f"{data.source}: the class {data.class_attribute.name!r} has {len(seen):,} values, past the limit of "
-            f"{limits.MAX_CLASSES:,}; name another attribute with --class"
+            f"{limits.MAX_CLASSES:,}; name another attribute with {option('target')}"
         )
     return seen, (np.cumsum(occurs) - 1).astype(np.uint16)[codes]
 

@@ -16,21 +16,12 @@ from pyweka_moea.errors import InputError, listed, suggestion
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, weighted_quantiles
-from pyweka_moea.families.normal import Normal
 from pyweka_moea.families.outcomes import Outcomes
-from pyweka_moea.families.poisson import Poisson
+from pyweka_moea.families.registry import FAMILIES, FAMILY_SETTINGS
 from pyweka_moea.schema.schema import Schema, affirmative_class
 
 EVENT_WORDS = {"1", "true", "yes", "event", "dead", "died", "death", "deceased", "failed", "failure"}
 HORIZON_WINDOWS = ((0.15, 0.4, 0.65), (0.35, 0.6, 0.85))  # the shares of the events between which each one lies
-TAKEN_BY = {
-    "exposure": (Poisson.NAME,),
-    "time": (Cox.NAME,),
-    "event": (Cox.NAME,),
-    "horizons": (Cox.NAME,),
-    "class_weight": (Classes.NAME,),
-    "positive": (Classes.NAME, Cox.NAME),
-}
 
 
 @dataclass(frozen=True)
@@ -59,14 +50,15 @@ class Roles:
         """The columns that no rule may use."""
         return {name for name in (*(self.exclude or ()), self.group, self.exposure, self.time) if name is not None}
 
+    @property
+    def given(self) -> list[str]:
+        """Those of the settings that are set, and that only some families take."""
+        return [name for name in FAMILY_SETTINGS if getattr(self, name)]
+
     def family_for(self, data: Dataset) -> str:
         if self.family != "auto":
             return self.family
-        if self.time or self.event:
-            return Cox.NAME
-        if self.exposure:
-            return Poisson.NAME
-        return Normal.NAME if data.class_attribute.kind == "numeric" else Classes.NAME
+        return [name for name, family in FAMILIES.items() if family.suits(data, self.given)][-1]
 
 
 class Question(NamedTuple):
@@ -190,9 +182,9 @@ def _class_question(data: Dataset, roles: Roles) -> Question:
 def question_of(data: Dataset, roles: Roles) -> Question:
     """What cannot be asked of this table is an InputError."""
     family = roles.family_for(data)
-    for name, families in TAKEN_BY.items():
-        if getattr(roles, name) and family not in families:
-            raise InputError(f"{data.source}: {name} is for the family {' or '.join(families)}, and this is {family}")
+    for setting in (setting for setting in roles.given if setting not in FAMILIES[family].TAKES):
+        takers = " or ".join(name for name, other in FAMILIES.items() if setting in other.TAKES)
+        raise InputError(f"{data.source}: {setting} is for the family {takers}, and this is {family}")
     if family == Classes.NAME:
         return _class_question(data, roles)
     data, schema = _scalar_schema(checked_weights(data, note=False), roles, family)

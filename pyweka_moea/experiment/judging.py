@@ -9,8 +9,9 @@ import numpy as np
 
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.families.outcomes import Outcomes
-from pyweka_moea.metrics.figures import class_losses, figures_of
+from pyweka_moea.metrics.figures import class_losses
 from pyweka_moea.metrics.names import AT
+from pyweka_moea.metrics.reporting import figures_of
 from pyweka_moea.weka.scoring import ClassEvaluation, NumberEvaluation, Trial
 
 # Those of `metrics` that any learner's predictions have.
@@ -51,7 +52,7 @@ def _scalar_figures(task: Task, trials: Sequence[Trial]) -> Figures:
     if not len(outcomes) or np.isnan(outputs[:, 0]).any():
         return {}
     with np.errstate(all="ignore"):  # a small fold leaves some undefined
-        every = figures_of(task.schema.family, outcomes, outputs, horizons=task.schema.horizons)
+        every = figures_of(task.schema.reporting, outcomes, outputs, horizons=task.schema.horizons)
     estimates = [name for name in every if not name.endswith(("_low", "_high"))]
     names = [name for name in estimates if name in _OWN or (AT in name and name.partition(AT)[0] in _BY_HORIZON)]
     figures: Figures = {name: float(every[name]) if math.isfinite(every[name]) else None for name in names}

@@ -10,8 +10,6 @@ import numpy as np
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.evidence import subject_numbers, without
 from pyweka_moea.encoding.roles import Roles
-from pyweka_moea.families.classes import Classes
-from pyweka_moea.families.normal import Normal
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.schema.schema import Schema
 
@@ -41,7 +39,7 @@ class Task:
 
     @property
     def is_scored_by_weka(self) -> bool:
-        return self.schema.family in (Classes.NAME, Normal.NAME)
+        return self.schema.reporting.has_weka_figures
 
     @cached_property
     def outcomes(self) -> Outcomes:

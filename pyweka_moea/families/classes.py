@@ -1,16 +1,29 @@
 """One of several classes. A row's statistics are its weight in each class."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.discretize import class_counts
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Link, Targets, softmax
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.metrics import curves, figures
 from pyweka_moea.metrics.intervals import wilson_interval
+from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, observed_percent_text, percent_text, ratios, span_text
+
+REPORTING = Reporting(
+    "roc_area",
+    figures.class_figures,
+    figures.class_slope,
+    curves.class_calibration,
+    legend="TP to PRC are means over all the classes, weighted by their rows.",
+    peers=("PART", "JRip", "OneR", "ZeroR"),
+    has_weka_figures=True,
+)
 
 
 @dataclass(frozen=True)
@@ -18,10 +31,28 @@ class Classes(Family):
     """Of two classes, searches score the positive one alone. Rates and risks are that class's."""
 
     NAME = "classes"
+    SUMMARY = "classes"
+    TAKES = ("positive", "class_weight")
     LINK_NAME = "softmax"
 
     n_classes: int
     positive: int | None = None
+
+    @staticmethod
+    def suits(data: Dataset, given: Collection[str]) -> bool:
+        return data.class_attribute.kind != "numeric"
+
+    @property
+    def reporting(self) -> Reporting:
+        return REPORTING
+
+    @property
+    def n_statistics(self) -> int:
+        return self.n_classes
+
+    @property
+    def n_scores(self) -> int:
+        return 1 if self.n_classes == 2 else self.n_classes
 
     @property
     def link(self) -> Link:

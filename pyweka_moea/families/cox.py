@@ -5,25 +5,34 @@ row's statistics are w, w * event and w * H(time). Fitting scores and `refitted`
 Breslow's baseline and his treatment of tied times.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.families.family import STRATA, ScalarFamily, quantile_strata
 from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.metrics import curves, figures
 from pyweka_moea.metrics.intervals import poisson_interval
+from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.metrics.survival import LifeTable
 from pyweka_moea.printing.numbers import amount_text, counted, observed_percent_text, percent_text, ratios, span_text
 
 MOST_STORED_TIMES = 400  # beside the horizons; between them the stored baseline is a step behind
 HAZARD_DIGITS = 5
 UNKNOWN = -1.0  # a Kaplan-Meier estimate past a band's follow-up, which JSON could not hold as NaN
+REPORTING = Reporting(
+    "concordance",
+    figures.survival_figures,
+    figures.survival_slope,
+    curves.survival_calibration,
+    legend="Harrell's C compares rows of the same fold.",
+)
 
 
 def events_and_at_risk(outcomes: Outcomes, hazard_ratios: Array | float = 1.0) -> tuple[Array, Array, Array]:
@@ -44,6 +53,8 @@ class Cox(ScalarFamily):
     """Its outputs are the log hazard ratio, and the risk by each horizon. A band's details are Kaplan-Meier's risks."""
 
     NAME = "cox"
+    SUMMARY = "the time to an event"
+    TAKES = ("time", "event", "horizons", "positive")
     LINK_NAME = "survival"
     NOUN = "hazard ratio"
     LOSS_TITLE = "partial log-loss"
@@ -55,11 +66,10 @@ class Cox(ScalarFamily):
     times: tuple[float, ...] = ()  # with `hazards`, arrays until the family is stored
     hazards: tuple[float, ...] = ()  # cumulative
 
-    @classmethod
-    def of(cls, outcomes: Outcomes, horizons: Sequence[float] = ()) -> Self:
+    def fitted_to(self, outcomes: Outcomes) -> Self:
         if not outcomes.weights @ outcomes.values > 0:
             raise InputError("no row has the event, so there is no risk to learn")
-        family = cls(horizons=tuple(map(float, horizons)), follow_up=float(outcomes.spans_or_ones.max()))
+        family = replace(self, follow_up=float(outcomes.spans_or_ones.max()))
         return family.refitted(outcomes, np.zeros(len(outcomes)))
 
     @staticmethod
@@ -68,6 +78,18 @@ class Cox(ScalarFamily):
         yield (times < 0) | np.isinf(times), "the time {span} is negative or infinite"
         is_third = (events != 0) & (events != 1) & ~np.isnan(events)
         yield is_third, "the event {target} must be 1, or 0 for none; competing risks are not offered"
+
+    @staticmethod
+    def suits(data: Dataset, given: Collection[str]) -> bool:
+        return "time" in given or "event" in given
+
+    @property
+    def reporting(self) -> Reporting:
+        return REPORTING
+
+    @property
+    def n_statistics(self) -> int:
+        return 3
 
     @property
     def link(self) -> Link:

@@ -5,15 +5,16 @@ A model holds *natural* scores, `centre + spread * standard`: the number itself,
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.families.links import Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.metrics.reporting import Reporting
 
 SMOOTHING = 0.5  # pulls a group's estimate to the average: expected events, or rows times the unexplained variance
 STRATA = 4
@@ -33,19 +34,45 @@ def quantile_strata(values: Array, weights: Array, n_strata: int = STRATA) -> Ar
 
 @dataclass(frozen=True, kw_only=True)
 class Family(ABC):
-    """`sums` is always `[group, statistic]`, and `scores` here are natural unless they are called standard."""
+    """`sums` is always `[group, statistic]`, and `scores` here are natural unless they are called standard.
+
+    A family starts with only those of its fields that the schema knows by name, such as `horizons`.
+    """
 
     NAME: ClassVar[str]
+    SUMMARY: ClassVar[str]  # what it predicts, in a few words
     LINK_NAME: ClassVar[str]  # as exports know it
+    TAKES: ClassVar[tuple[str, ...]] = ()  # the settings that some other family refuses
     LEAST_PRICE: ClassVar[float] = 0.5  # nats that a condition on a card must earn, however few the rows
     HAS_RANGES: ClassVar[bool] = False
 
     centre: float = 0.0
     spread: float = 1.0
 
+    @staticmethod
+    def suits(data: Dataset, given: Collection[str]) -> bool:
+        """Whether `auto` may choose it for this table's target, where the user has given these of the settings."""
+        return False
+
+    def fitted_to(self, outcomes: Outcomes) -> Self:
+        """To rows that have no model yet. Rows from which nothing can be learnt are an InputError."""
+        return self
+
     @property
     @abstractmethod
     def link(self) -> Link: ...
+
+    @property
+    @abstractmethod
+    def reporting(self) -> Reporting: ...
+
+    @property
+    @abstractmethod
+    def n_statistics(self) -> int: ...
+
+    @property
+    def n_scores(self) -> int:
+        return 1
 
     @abstractmethod
     def statistics(self, outcomes: Outcomes) -> Array:
@@ -136,17 +163,12 @@ class Family(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class ScalarFamily(Family):
-    """A family with one score for a row, whose first statistic is the row's weight."""
+    """A family with one score for a row. Unless it says otherwise, its first statistic is the row's weight."""
 
     NOUN: ClassVar[str]  # what a list's rule gives, as it prints after THEN
     LOSS_TITLE: ClassVar[str]
     TARGET_ROLE: ClassVar[str]  # the words by which rule text names the columns
     SPAN_ROLE: ClassVar[str] = ""
-
-    @classmethod
-    @abstractmethod
-    def of(cls, outcomes: Outcomes, horizons: Sequence[float] = ()) -> Self:
-        """Fitted to rows that have no model yet. Rows from which nothing can be learnt are an InputError."""
 
     @staticmethod
     @abstractmethod

@@ -5,17 +5,19 @@ w * (z - s) ** 2 / (2 * variance), where the variance is what the model leaves o
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.families.family import ScalarFamily, quantile_strata, weighted_quantiles
 from pyweka_moea.families.links import IDENTITY, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.metrics import curves, figures
 from pyweka_moea.metrics.intervals import Z_95
+from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_text
 
 RANGE_LEVELS = (0.1, 0.9)  # between which lie 80 % of rows
@@ -24,6 +26,15 @@ LEAST_VARIANCE = 1e-4  # so that an exact fit does not make any further conditio
 LARGEST_NUMBER = 1e90
 TAMED_ERROR = 2.5  # the largest error that counts as evidence, in root mean squares
 TAMING_TURNS = 3  # the extreme errors inflate that measure, so it is taken again without them
+REPORTING = Reporting(
+    "r2",
+    figures.number_figures,
+    figures.number_slope,
+    curves.number_calibration,
+    legend="RAE and RRSE are relative to predicting the mean. A model's range should hold 80 % of the rows.",
+    peers=("M5Rules", "M5P", "LinearRegression", "ZeroR"),
+    has_weka_figures=True,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +42,7 @@ class Normal(ScalarFamily):
     """Its outputs are the mean and the ends of a range. A band's details are those ends, less the mean."""
 
     NAME = "normal"
+    SUMMARY = "a number"
     LINK_NAME = "identity"
     LEAST_PRICE = 3.5  # a few numbers outweigh the prior, as a few events do not, so luck gains far more
     HAS_RANGES = True
@@ -42,18 +54,29 @@ class Normal(ScalarFamily):
     least: float = -LARGEST_NUMBER  # a range stays within the training rows' numbers
     greatest: float = LARGEST_NUMBER
 
-    @classmethod
-    def of(cls, outcomes: Outcomes, horizons: Sequence[float] = ()) -> Self:
+    def fitted_to(self, outcomes: Outcomes) -> Self:
         least, greatest = float(outcomes.values.min()), float(outcomes.values.max())
         if least == greatest:
-            return cls(centre=least, least=least, greatest=greatest)
+            return replace(self, centre=least, least=least, greatest=greatest)
         centre = float(np.average(outcomes.values, weights=outcomes.weights))
         spread = math.sqrt(np.average((outcomes.values - centre) ** 2, weights=outcomes.weights))
-        return cls(centre=centre, spread=spread or 1.0, least=least, greatest=greatest)
+        return replace(self, centre=centre, spread=spread or 1.0, least=least, greatest=greatest)
 
     @staticmethod
     def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
         yield np.abs(outcomes.values) > LARGEST_NUMBER, "{target} is infinite, or too large to average"
+
+    @staticmethod
+    def suits(data: Dataset, given: Collection[str]) -> bool:
+        return data.class_attribute.kind == "numeric"
+
+    @property
+    def reporting(self) -> Reporting:
+        return REPORTING
+
+    @property
+    def n_statistics(self) -> int:
+        return 3
 
     @property
     def link(self) -> Link:

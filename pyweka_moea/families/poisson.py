@@ -5,19 +5,30 @@ where mean = exposure * exp(score). Counts that vary more than Poisson's are wea
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.families.family import ScalarFamily, quantile_strata
 from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.metrics import curves, figures
 from pyweka_moea.metrics.intervals import poisson_interval
+from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, counted, digits_text, ratios, span_text
+
+REPORTING = Reporting(
+    "deviance_explained",
+    figures.count_figures,
+    figures.count_slope,
+    curves.count_calibration,
+    legend="The deviance is Poisson's, for each row.",
+    peers=("ZeroR",),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +36,8 @@ class Poisson(ScalarFamily):
     """Its output is the rate for one unit of exposure. `centre` is the log of the average rate."""
 
     NAME = "poisson"
+    SUMMARY = "a count"
+    TAKES = ("exposure",)
     LINK_NAME = "exp"
     LEAST_PRICE = 2.0  # small counts are like events, and large ones like numbers
     NOUN = "rate"
@@ -34,13 +47,12 @@ class Poisson(ScalarFamily):
 
     dispersion: float = 1.0
 
-    @classmethod
-    def of(cls, outcomes: Outcomes, horizons: Sequence[float] = ()) -> Self:
+    def fitted_to(self, outcomes: Outcomes) -> Self:
         events = outcomes.weights @ outcomes.values
         if not events > 0:
             raise InputError("every count is zero, so there is no rate to learn")
         centre = math.log(events / (outcomes.weights @ outcomes.spans_or_ones))
-        return cls(centre=centre).refitted(outcomes, np.full(len(outcomes), centre))
+        return replace(self, centre=centre).refitted(outcomes, np.full(len(outcomes), centre))
 
     @staticmethod
     def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
@@ -48,6 +60,18 @@ class Poisson(ScalarFamily):
         yield (counts < 0) | np.isinf(counts), "the count {target} is negative or infinite"
         yield (exposures < 0) | np.isinf(exposures), "the exposure {span} is negative or infinite"
         yield (exposures == 0) & (counts > 0), "the exposure {span} is zero, and yet {target} counts something"
+
+    @staticmethod
+    def suits(data: Dataset, given: Collection[str]) -> bool:
+        return "exposure" in given
+
+    @property
+    def reporting(self) -> Reporting:
+        return REPORTING
+
+    @property
+    def n_statistics(self) -> int:
+        return 3
 
     @property
     def link(self) -> Link:

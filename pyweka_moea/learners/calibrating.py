@@ -24,9 +24,10 @@ from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.families.objectives.registry import objective_named
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.learners.validation import Fold, Search, run_folds
-from pyweka_moea.metrics.figures import Predicted, calibration_slope, figures_in
+from pyweka_moea.metrics.figures import Predicted
 from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened
 from pyweka_moea.metrics.ranking import ScoreLevels, concordance
+from pyweka_moea.metrics.reporting import figures_in
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.held_out import HeldOut, stored_figures
 from pyweka_moea.models.model import Model
@@ -132,7 +133,7 @@ class _HeldOutRows:
     def shrinkages(self, positions: Positions) -> list[float]:
         """The slope without some rows follows from each row's influence, so it is fitted only once."""
         weights = self.outcomes.weights
-        slope = calibration_slope(self.schema.family, self._predicted(self._models(positions), positions), weights)
+        slope = self.schema.reporting.calibration_slope(self._predicted(self._models(positions), positions), weights)
         variance = self.sample.variance(slope.influence)
         # A fold that found no rule at all tells nothing of the slope, but speaks against any rule.
         most = 1 - np.mean([not fold.front.front_[-1].n_conditions for fold in self.folds]) / 2
@@ -234,7 +235,7 @@ class _HeldOutRows:
         if key not in self._known:
             corrected = self._corrected(*key)
             ranking, gains = self._ranking(corrected.rows)
-            figures = figures_in(self.schema.family, self.sample, corrected.rows) | flattened(ranking)
+            figures = figures_in(self.schema.reporting, self.sample, corrected.rows) | flattened(ranking)
             (measure,) = stored_figures({"measure": self._measure(model, corrected.rows, figures)}).values()
             held_out = HeldOut(len(self.folds), stored_figures(figures), measure, INFLATION, gains)
             self._known[key] = corrected.shrinkage, corrected.widening, held_out

@@ -16,6 +16,7 @@ from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import InputError, suggestion, warn
+from pyweka_moea.families.classes import REPORTING
 from pyweka_moea.learners import notes
 from pyweka_moea.learners.calibrating import validated
 from pyweka_moea.learners.cards.settings import ScorecardSettings
@@ -55,8 +56,8 @@ LEARNERS = (
 )
 BY_NAME = {name: learner for learner in LEARNERS for name in learner.aliases}
 DEFAULT_LEARNER = "rulelist"
-BASELINES = ("PART", "JRip", "OneR", "ZeroR")
-USUAL_LEARNERS = (*(name for name in BY_NAME if name not in ("moead", "mode")), *BASELINES)
+BASELINES = REPORTING.peers
+USUAL_LEARNERS = tuple(name for name in BY_NAME if name not in ("moead", "mode"))
 SEARCH_SHARE = 0.6  # of a time limit, if the rest is needed for validation
 
 

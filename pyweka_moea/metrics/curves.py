@@ -1,7 +1,5 @@
 """What is plotted: the outcome of a band of rows against its prediction, and the decision curve."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
@@ -17,32 +15,23 @@ def life_table(sample: Sample, rows: Predicted) -> LifeTable:
     return LifeTable.of(rows.spans, rows.values, sample.weights)
 
 
-def _class_rate(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+def class_calibration(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
     return sample.rate(rows.values == output), sample.mean(rows.predictions[:, output]).value
 
 
-def _mean(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+def number_calibration(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
     return sample.interval(sample.mean(rows.values)), sample.mean(rows.predictions[:, output]).value
 
 
-def _count_rate(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+def count_calibration(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
     exposures = np.ones(len(rows.values)) if rows.spans is None else rows.spans
     expected = sample.mean(rows.predictions[:, output] * exposures, exposures)
     return count_rate(sample, rows.values, exposures), expected.value
 
 
-def _risk_by_horizon(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
+def survival_calibration(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
     observed = life_table(sample, rows).risk(rows.horizons[output - 1])
     return sample.rate_interval(observed), sample.mean(rows.predictions[:, output]).value
-
-
-# For each family: what came about, and the mean of the predictions' column `output`, which foretold it.
-OBSERVED_AND_EXPECTED: dict[str, Callable[[Sample, Predicted, int], tuple[Interval, float]]] = {
-    "classes": _class_rate,
-    "normal": _mean,
-    "poisson": _count_rate,
-    "cox": _risk_by_horizon,
-}
 
 
 def decision_curve(weights: Array, rows: Predicted, output: int) -> dict[str, Array]:

@@ -1,14 +1,14 @@
 """The figures of predictions, for each family. One that is undefined is NaN."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics import calibration
-from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened, poisson_interval
+from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, poisson_interval
 from pyweka_moea.metrics.names import at_horizon
 from pyweka_moea.metrics.ranking import ScoreLevels, concordance
 from pyweka_moea.metrics.survival import LifeTable
@@ -63,7 +63,7 @@ def _roc_area(sample: Sample, levels: ScoreLevels) -> Influenced:
     return levels.roc_area(sample.effective_rows(levels.row_hits > 0), sample.effective_rows(levels.row_others > 0))
 
 
-def _class_slope(rows: Predicted, weights: Array) -> Influenced:
+def class_slope(rows: Predicted, weights: Array) -> Influenced:
     if rows.positive is None:
         return calibration.softmax_slope(_logarithm(rows.predictions), rows.values.astype(np.intp), weights)
     risks = rows.predictions[:, rows.positive]
@@ -73,19 +73,19 @@ def _class_slope(rows: Predicted, weights: Array) -> Influenced:
     )
 
 
-def calibration_slope(family: str, rows: Predicted, weights: Array) -> Influenced:
-    """The factor on the scores that fits these rows best. Below 1, the predictions are too extreme."""
-    first = rows.predictions[:, 0]
-    spans = np.ones(len(first)) if rows.spans is None else rows.spans
-    by_family = {
-        "classes": lambda: _class_slope(rows, weights),
-        "normal": lambda: calibration.linear_slope(first, rows.values, weights),
-        "poisson": lambda: calibration.glm_slope(
-            calibration.exponential, _logarithm(first), rows.values, spans, weights
-        ),
-        "cox": lambda: calibration.cox_slope(first, spans, rows.values.astype(float), weights),
-    }
-    return by_family[family]()
+def number_slope(rows: Predicted, weights: Array) -> Influenced:
+    return calibration.linear_slope(rows.predictions[:, 0], rows.values, weights)
+
+
+def count_slope(rows: Predicted, weights: Array) -> Influenced:
+    exposures = np.ones(len(weights)) if rows.spans is None else rows.spans
+    scores = _logarithm(rows.predictions[:, 0])
+    return calibration.glm_slope(calibration.exponential, scores, rows.values, exposures, weights)
+
+
+def survival_slope(rows: Predicted, weights: Array) -> Influenced:
+    assert rows.spans is not None
+    return calibration.cox_slope(rows.predictions[:, 0], rows.spans, rows.values.astype(float), weights)
 
 
 def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figures:
@@ -102,7 +102,7 @@ def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figure
         "gini": Interval(*(2 * value - 1 for value in area)),
         "ks": sample.interval(levels.ks(), 0, 1),
         "prc_area": sample.interval(levels.prc_area(), 0, 1),
-        "calibration_slope": sample.interval(_class_slope(rows, sample.weights)),
+        "calibration_slope": sample.interval(class_slope(rows, sample.weights)),
         "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.logistic, *regression)),
         **_observed_and_expected(sample, sample.mean(is_hit), sample.rate(is_hit), sample.mean(risks)),
         "recall": recall,
@@ -133,7 +133,7 @@ def _mean_over_classes(sample: Sample, rows: Predicted, decisions: Array) -> Fig
             values[index] += share.value * figure.value
             influences[index] += share.value * figure.influence + figure.value * share.influence
     means = zip(names, map(Influenced, values, influences), strict=True)
-    slope = _class_slope(rows, sample.weights)
+    slope = class_slope(rows, sample.weights)
     figures: Figures = {name: sample.interval(mean, 0, 1) for name, mean in means}
     return figures | {"calibration_slope": sample.interval(slope)}
 
@@ -145,7 +145,7 @@ def class_losses(probabilities: Array, labels: Array, n_classes: int) -> tuple[A
     return 0.0 - _logarithm(own), squares / (2 if n_classes == 2 else 1)
 
 
-def _classes(sample: Sample, rows: Predicted) -> Figures:
+def class_figures(sample: Sample, rows: Predicted) -> Figures:
     rows = rows._replace(values=rows.values.astype(np.intp))
     labels = rows.values
     n_classes = rows.predictions.shape[1]
@@ -162,7 +162,7 @@ def _classes(sample: Sample, rows: Predicted) -> Figures:
     }
 
 
-def _normal(sample: Sample, rows: Predicted) -> Figures:
+def number_figures(sample: Sample, rows: Predicted) -> Figures:
     means = rows.predictions[:, 0]
     errors = rows.values - means
     observed = sample.mean(rows.values)
@@ -177,7 +177,7 @@ def _normal(sample: Sample, rows: Predicted) -> Figures:
         "base_rmse": math.sqrt(variance.value),
         "mae": sample.positive_interval(sample.mean(np.abs(errors))),
         "range_coverage": coverage,
-        "calibration_slope": sample.interval(calibration_slope("normal", rows, sample.weights)),
+        "calibration_slope": sample.interval(number_slope(rows, sample.weights)),
         "observed": sample.interval(observed),
         "expected": sample.mean(means).value,
         "mean_error": sample.interval(sample.mean(errors)),
@@ -194,7 +194,7 @@ def count_rate(sample: Sample, counts: Array, exposures: Array) -> Interval:
     return Interval(rate.value, *poisson_interval(rate.value, exposure / dispersion))
 
 
-def _poisson(sample: Sample, rows: Predicted) -> Figures:
+def count_figures(sample: Sample, rows: Predicted) -> Figures:
     counts = rows.values.astype(float)
     exposures = np.ones(len(counts)) if rows.spans is None else rows.spans
     rates = rows.predictions[:, 0]
@@ -213,7 +213,7 @@ def _poisson(sample: Sample, rows: Predicted) -> Figures:
         "deviance": sample.interval(deviance, 0),
         "base_deviance": base_deviance.value,
         "gini": sample.interval(lorenz_area.scaled(2, plus=-1), -1, 1),
-        "calibration_slope": sample.interval(calibration_slope("poisson", rows, sample.weights)),
+        "calibration_slope": sample.interval(count_slope(rows, sample.weights)),
         "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.exponential, *regression)),
         **_observed_and_expected(sample, observed, count_rate(sample, counts, exposures), expected),
     }
@@ -233,64 +233,18 @@ def _by_horizon(sample: Sample, table: LifeTable, risks: Array, horizon: float) 
     return {at_horizon(name, horizon): figure for name, figure in figures.items()}
 
 
-def _cox(sample: Sample, rows: Predicted) -> Figures:
+def survival_figures(sample: Sample, rows: Predicted) -> Figures:
     assert rows.spans is not None
     regression = (rows.predictions[:, 0], rows.spans, rows.values.astype(float), sample.weights)
     figures: Figures = {
         "events": sample.total(rows.values).value,
         "concordance": sample.interval(concordance(*regression), 0, 1),
-        "calibration_slope": sample.interval(calibration_slope("cox", rows, sample.weights)),
+        "calibration_slope": sample.interval(survival_slope(rows, sample.weights)),
     }
     table = LifeTable.of(rows.spans, rows.values, sample.weights)
     for column, horizon in enumerate(rows.horizons, 1):
         figures |= _by_horizon(sample, table, rows.predictions[:, column], horizon)
     return figures
-
-
-BY_FAMILY: dict[str, Callable[[Sample, Predicted], Figures]] = {
-    "classes": _classes,
-    "normal": _normal,
-    "poisson": _poisson,
-    "cox": _cox,
-}
-
-
-def figures_in(family: str, sample: Sample, rows: Predicted) -> dict[str, float]:
-    """As `figures_of`, for rows that may have been merged. Every weight is above zero."""
-    size = {"rows": sample.weights.sum(), "effective_rows": sample.effective_rows()}
-    return flattened(size | BY_FAMILY[family](sample, rows))
-
-
-def figures_of(
-    family: str,
-    outcomes: Any,
-    predictions: Array,
-    *,
-    subjects: Array | None = None,
-    sampling: bool = False,
-    positive: int | None = None,
-    decisions: Array | None = None,
-    threshold: float | None = None,
-    horizons: Sequence[float] = (),
-) -> dict[str, float]:
-    """Figures by name, most with a 95 % interval under the name and `_low` or `_high`.
-
-    `predictions[row, output]` are a model's `distribution`; for survival they hold a risk for each of `horizons`.
-    The weights are counts, unless `sampling` is true or `subjects` says whose each row is.
-    For classes, the areas, recall and precision are the `positive` class's, or else the classes' weighted means.
-    `decisions` default to the likeliest class, and net benefit prices a false alarm by `threshold`, or else by 0.5.
-    """
-    kept = outcomes.weights > 0
-
-    def of_kept(array: Array | None) -> Any:
-        return None if array is None else np.asarray(array)[kept]
-
-    sample = Sample.of(outcomes.weights[kept], of_kept(subjects), sampling)
-    predictions = np.asarray(predictions, float).reshape(len(kept), -1)[kept]
-    observed = of_kept(outcomes.values), of_kept(outcomes.spans)
-    return figures_in(
-        family, sample, Predicted(*observed, predictions, positive, of_kept(decisions), threshold, horizons)
-    )
 
 
 def beats_base_rate(figures: dict[str, float]) -> bool:

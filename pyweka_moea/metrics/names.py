@@ -66,7 +66,6 @@ FIGURES = {
     "shift_by_chance": Figure("PSI by chance"),
     "moved": Figure("Rows moved", -1, is_share=True),
 }
-LEADING = {"classes": "roc_area", "normal": "r2", "poisson": "deviance_explained", "cox": "concordance"}
 BY_CHANCE = {"roc_area": 0.5, "r2": 0.0, "deviance_explained": 0.0, "concordance": 0.5}
 
 

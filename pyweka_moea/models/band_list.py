@@ -59,7 +59,10 @@ class BandList(FirstMatch):
 
     def check(self) -> None:
         super().check()
-        require(self.is_stale or all(len(rule.counts) == 3 for rule in self.rules), "a rule lacks its counts")
+        require(
+            self.is_stale or all(len(rule.counts) == self.family.n_statistics for rule in self.rules),
+            "a rule lacks its counts",
+        )
 
     def _record(self, position: int) -> dict[str, Any]:
         family = self.scalar_family
@@ -67,7 +70,9 @@ class BandList(FirstMatch):
         if self.is_stale:
             return dict.fromkeys(names, np.nan)
         sums = np.array(self.rules[position].counts)
-        return dict(zip(names, [*self._outputs[position], sums[0], float(family.observed(sums))], strict=True))
+        return dict(
+            zip(names, [*self._outputs[position], family.rows(sums), float(family.observed(sums))], strict=True)
+        )
 
     def _heading(self) -> list[str]:
         return [f"# The first rule that fits a row gives its {self.scalar_family.NOUN}. Counts are of training rows."]
@@ -81,7 +86,7 @@ class BandList(FirstMatch):
     def _evidence(self, position: int) -> str:
         sums = np.array(self.rules[position].counts)
         comments = self.scalar_family.rule_comments(self._outputs[position], sums, self._details[position])
-        return "; ".join([*comments, counted(sums[0], "row")])
+        return "; ".join([*comments, counted(float(self.family.rows(sums)), "row")])
 
     def _notes(self) -> list[str]:
         formula = [] if self.is_stale else commented(*self.scalar_family.list_formula())

@@ -140,7 +140,7 @@ def schema_of(stored: document.Document) -> Schema:
         schema = _class_schema(attributes, stored.classes)
     else:
         raise ValueError("'class' is missing")
-    widths = {len(schema.seen), 1} if len(schema.seen) > 2 else {len(schema.seen) or 3}
+    widths = {schema.unfitted_family.n_statistics, 1}  # a profile of very many classes counts only rows
     entries = enumerate(stored.attributes)
     profiles = {index: _profile(entry.profile, attributes[index], widths) for index, entry in entries if entry.profile}
     return replace(schema, identifiers=stored.identifiers, weighting=stored.weighting, profiles=profiles)

@@ -12,7 +12,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.files import PathLike, write_text
-from pyweka_moea.metrics.names import LEADING, describe
+from pyweka_moea.metrics.names import describe
 from pyweka_moea.migrations.version_1 import from_version_1
 from pyweka_moea.models import entries
 from pyweka_moea.models.document import FORMAT, VERSION, Document
@@ -231,7 +231,7 @@ class Front:
         if any(test and test.measure is not None for test in tests):
             columns["held-out"] = [text(test.measure if test else None) for test in tests]
         if any(tests):
-            name = LEADING[self.model_.schema.family]
+            name = self.model_.schema.reporting.leading
             leading = [test.named().get(name, np.nan) if test else np.nan for test in tests]
             columns[f"held-out {describe(name).title}"] = list(map(describe(name).text, leading))
         return columns

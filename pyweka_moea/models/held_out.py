@@ -7,10 +7,12 @@ import numpy as np
 from msgspec import Meta, Struct, structs
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.outcomes import Outcomes
-from pyweka_moea.metrics.figures import beats_base_rate, figures_of
+from pyweka_moea.metrics.figures import beats_base_rate
 from pyweka_moea.metrics.intervals import ratio, wilson_interval
 from pyweka_moea.metrics.names import AT, describe, with_interval
+from pyweka_moea.metrics.reporting import figures_of
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Figures = dict[str, float | None]  # named as in `metrics`; None where undefined
@@ -72,7 +74,7 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         decisions = np.array([0, 1, 0, 1])
         cells = Outcomes(np.array([0, 0, 1, 1]), confusion.ravel() * self.named()["effective_rows"])
         figures = figures_of(
-            "classes", cells, np.full((4, 2), 0.5), positive=1, decisions=decisions, threshold=probability
+            Classes(2).reporting, cells, np.full((4, 2), 0.5), positive=1, decisions=decisions, threshold=probability
         )
         of_decisions = {name: value for name, value in figures.items() if name.startswith(DECISION_NAMES)}
         return structs.replace(self, at_threshold=stored_figures(of_decisions))

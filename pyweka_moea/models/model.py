@@ -15,7 +15,6 @@ from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.export.pmml import pmml_document
 from pyweka_moea.export.scoring import USUAL_REASONS, Scoring
-from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.families.objectives.objective import Objective
@@ -121,7 +120,7 @@ class Model(ABC):
 
     @property
     def family(self) -> Family:
-        return self.fitted_family or Classes(len(self.schema.seen), self.schema.positive)
+        return self.fitted_family or self.schema.unfitted_family
 
     @property
     def scalar_family(self) -> ScalarFamily:

@@ -206,7 +206,7 @@ class Scorecard(Card):
         require(is_settled and is_for_positive, "a line's points do not count towards the positive class")
         if not self.is_stale:
             widths = {len(rule.counts) for rule in self.rules} | {len(entry) - 1 for entry in self.by_total}
-            require(self.by_total and widths == {len(self.schema.seen) or 3}, "a line or a total lacks its counts")
+            require(self.by_total and widths == {self.family.n_statistics}, "a line or a total lacks its counts")
 
     def _arithmetic(self) -> dict[str, Any]:
         premises, rules = zip(*self._expanded(), strict=True)

@@ -1,7 +1,7 @@
 """What a model knows of its training table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,8 @@ from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.outcomes import Outcomes
-from pyweka_moea.families.registry import SCALAR_FAMILIES
+from pyweka_moea.families.registry import FAMILIES, SCALAR_FAMILIES
+from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.schema.profile import Profile
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.spelling import spelt
@@ -48,7 +49,7 @@ def positive_class(names: Sequence[str], totals: Array) -> int | None:
 class Schema:
     """Models number their classes by position in `seen`: the declared classes that had training rows.
 
-    Where the family is not classes, `seen` is empty.
+    Where no label is predicted, `seen` is empty.
     """
 
     attributes: tuple[Attribute, ...]
@@ -94,17 +95,32 @@ class Schema:
 
     @property
     def has_classes(self) -> bool:
-        return self.family == Classes.NAME
+        """Whether a model gives a label, and a probability for each."""
+        return bool(self.seen)
+
+    @property
+    def is_scalar(self) -> bool:
+        """Whether a model has a fitted family, which makes its outputs from one score."""
+        return self.family in SCALAR_FAMILIES
+
+    @property
+    def unfitted_family(self) -> Family:
+        """It knows what is asked, and nothing of the rows."""
+        kind = FAMILIES[self.family]
+        known = vars(self) | {"n_classes": len(self.seen), "class_names": self.class_names}
+        return kind(**{one.name: known[one.name] for one in fields(kind) if known.get(one.name) is not None})
+
+    @property
+    def reporting(self) -> Reporting:
+        return self.unfitted_family.reporting
 
     def family_of(self, outcomes: Outcomes) -> Family:
         """The family, fitted to these training rows before they have a model."""
-        if self.has_classes:
-            return Classes(len(self.seen), self.positive)
-        return SCALAR_FAMILIES[self.family].of(outcomes, self.horizons)
+        return self.unfitted_family.fitted_to(outcomes)
 
     def family_for(self, label: int, family: Family) -> Family:
         """The family, with this class as the one whose rate it gives."""
-        return Classes(len(self.seen), label) if self.has_classes else family
+        return family if self.is_scalar else Classes(len(self.seen), label)
 
     @property
     def exposure(self) -> int | None:

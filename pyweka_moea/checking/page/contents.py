@@ -17,7 +17,7 @@ from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.export.scoring import Premise, Scoring
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.normal import Normal
-from pyweka_moea.metrics.names import LEADING, with_interval
+from pyweka_moea.metrics.names import with_interval
 from pyweka_moea.models.card import Card, most_steps
 from pyweka_moea.models.card_tables import bin_records
 from pyweka_moea.models.card_text import reachable_totals
@@ -153,7 +153,7 @@ def table_entry(table: Table | None) -> dict[str, Any] | None:
 def _on_outcomes(finding: Finding) -> dict[str, Any]:
     if not finding.rows.has_outcomes:
         return {}
-    name = LEADING[finding.model.schema.family]
+    name = finding.model.schema.reporting.leading
     leading = f"{finding.describe(name).title} {with_interval(finding.figures, name)}"
     expected = with_interval(finding.held_out, name) if name in finding.held_out else None
     entry: dict[str, Any] = {

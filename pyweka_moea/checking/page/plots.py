@@ -10,7 +10,6 @@ from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.metrics.curves import life_table
-from pyweka_moea.metrics.names import LEADING
 from pyweka_moea.metrics.ranking import ScoreLevels
 
 MOST_STEPS = 100
@@ -125,7 +124,7 @@ def survival_plots(finding: Finding) -> list[Plot]:
 
 def front_plot(each: dict[int, Finding]) -> Plot | None:
     first = next(iter(each.values()))
-    name = LEADING[first.model.schema.family]
+    name = first.model.schema.reporting.leading
     sizes = [finding.model.n_conditions for finding in each.values()]
     figures = [finding.figures.get(name, np.nan) for finding in each.values()]
     if not np.isfinite(np.array([sizes, figures], float)).all():

@@ -3,6 +3,7 @@ from typing import Any
 
 from pyweka_moea.cli.flags.reading import add_reading
 from pyweka_moea.cli.flags.shared import LEARNER_HELP, add_heap
+from pyweka_moea.families.registry import FAMILIES, FAMILY_HELP
 
 EXAMPLE = "pyweka-moea fit loans.csv --target defaulted -l scorecard -o card.json"
 _OUTCOME_SETTINGS = ("family", "exposure", "time", "event", "horizons")
@@ -12,8 +13,8 @@ def add_outcome(command: Any) -> None:
     group = command.add_argument_group("predicting a number, a count or the time to an event")
     group.add_argument(
         "--family",
-        choices=["classes", "normal", "poisson", "cox"],
-        help="classes, a number, a count or a time to an event (default: by the target, --exposure and --time)",
+        choices=list(FAMILIES),
+        help=f"{FAMILY_HELP} (default: by the target, --exposure and --time)",
     )
     group.add_argument("--exposure", metavar="COLUMN", help="the target is a count; this is each row's time at risk")
     group.add_argument("--time", metavar="COLUMN", help="the time to the event, or to the last sight of the row")

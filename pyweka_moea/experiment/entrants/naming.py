@@ -15,12 +15,6 @@ from pyweka_moea.learners.registry import LEARNERS, USUAL_LEARNERS, checked, lea
 from pyweka_moea.weka.classifiers import learner_string
 from pyweka_moea.weka.names import import_path, is_ours
 
-_USUAL = {
-    "classes": USUAL_LEARNERS,
-    "normal": ("scorecard", "rulelist", "M5Rules", "M5P", "LinearRegression", "ZeroR"),
-    "poisson": ("scorecard", "rulelist", "ZeroR"),
-    "cox": ("scorecard", "rulelist"),
-}
 MOST_LEARNERS = 1000
 # Quoted text is matched only to be passed over.
 _SWEEP = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<=[\s=])\{([^{}:,'"]+(?:,[^{}:,'"]+)+)\}""")
@@ -103,4 +97,5 @@ def entrants_of(learners: Any, seed: int) -> list[Entrant]:
 
 def usual_entrants(task: Task, seed: int) -> list[Entrant]:
     """Ours, and Weka's baselines for what is predicted."""
-    return entrants_of(_USUAL[task.schema.family], seed)
+    ours = ("scorecard", "rulelist") if task.schema.is_scalar else USUAL_LEARNERS
+    return entrants_of((*ours, *task.schema.reporting.peers), seed)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pyweka_moea.families.registry import FAMILIES
+from pyweka_moea.families.registry import FAMILIES, FAMILY_HELP
 from pyweka_moea.learners.parameters.declaration import parameter
 
 
@@ -12,8 +12,7 @@ class OutcomeSettings:
     family: str = parameter(
         "auto",
         "choice",
-        "What is predicted: classes, a number (normal), a count (poisson) or the time to an event (cox). "
-        "auto goes by the target's kind, and by exposure and time.",
+        f"What is predicted: {FAMILY_HELP}. auto goes by the target, and by exposure and time.",
         choices=("auto", *FAMILIES),
     )
     exposure: str | None = parameter(None, "name", "For a count, the column that says how long each row was at risk.")
