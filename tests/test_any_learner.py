@@ -6,6 +6,7 @@ import pytest
 from helpers import arff, mixed_table
 from in_process import in_process  # noqa: F401
 from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
@@ -93,6 +94,46 @@ def test_nominal_and_missing_values_reach_every_kind_of_learner():
     assert sizes.loc["gaps kept"].tolist() == [4, 8]
     assert sizes.loc["ours in a search"].notna().all()
     assert "planted" in results.models["garden", "gaps kept"]
+
+
+class PlainTree(BaseEstimator):
+    """Like ExSTraCS: no tags or `classes_`, only arrays and numbered classes, and no probabilities where unsure."""
+
+    def fit(self, X, y):
+        if not (isinstance(X, np.ndarray) and set(y) == set(range(len(set(y))))):
+            raise Exception("X and y must be fully numeric")
+        self.tree = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y)
+        self.n_rules_ = self.tree.get_n_leaves()
+
+    def predict(self, X):
+        return self.tree.predict(X)
+
+    def predict_proba(self, X):
+        return self.tree.predict_proba(X) * (np.arange(len(X)) % 2)[:, None]
+
+
+class DeclaredTree(ClassifierMixin, PlainTree):
+    """Like XGBoost, which is a classifier and yet refuses labels."""
+
+
+class AbstainingTree(PlainTree):
+    """Like Ex-Fuzzy, which answers -1 where no rule fires."""
+
+    def predict(self, X):
+        return np.r_[-1, super().predict(X)[1:]]
+
+
+def test_a_learner_that_needs_arrays_and_numbered_classes_enters():
+    tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    learners = {"tree": tree, "plain": PlainTree(), "declared": DeclaredTree(), "abstains": AbstainingTree()}
+    X, y = mixed_table(1)
+    with pytest.warns(UserWarning, match="but -1, count as unclassified: 1"):
+        results = Experiment({"garden": (X[["soil", "wet"]], y)}, learners, on="split:66", runs=1).run()
+    figures = results.to_pandas().set_index("Learner")
+    assert figures["Number_unclassified"].tolist() == [0, 0, 0, 1]
+    assert figures.loc[["tree", "plain", "declared"], ["Number_correct", "Rules"]].nunique().tolist() == [1, 1]
+    predicted = results.predictions().pivot(index="Row", columns="Learner", values="Predicted")
+    assert (predicted.nunique(axis=1) == 1).all()
 
 
 def test_learners_by_import_path_name_and_sweep():

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import BaseDecisionTree, export_text
 from sklearn.utils.validation import has_fit_parameter
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import MISSING, Array
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.entrants.base import (
     Description,
@@ -75,8 +75,9 @@ def _describe(fitted: Any, names: list[str] | None) -> Description:
     if hasattr(ours := getattr(model, "model_", None), "n_conditions"):
         return Description(str(ours), model.model_.n_rules, model.model_.n_conditions, size)
     # `complexity_` is how the imodels package gives a model's size.
-    complexity = getattr(model, "complexity_", None)
-    return Description(str(fitted), None, None if complexity is None else int(complexity), size)
+    counts = getattr(model, "n_rules_", None), getattr(model, "n_conditions_", getattr(model, "complexity_", None))
+    rules, conditions = (None if count is None else int(count) for count in counts)
+    return Description(str(fitted), rules, conditions, size)
 
 
 def _risks(fitted: Any, X: Any, horizons: Any) -> Array:
@@ -86,25 +87,51 @@ def _risks(fitted: Any, X: Any, horizons: Any) -> Array:
     return 1 - np.column_stack([np.ones(len(curves)), curves])[:, np.searchsorted(times, horizons, side="right")]
 
 
-def _predictions(fitted: Any, X: Any, task: Task) -> Predictions:
+def _of_numbers(fitted: Any, X: Any, task: Task) -> Predictions:
     if task.roles.time and hasattr(fitted, "predict_survival_function") and not getattr(fitted, "low_memory", False):
         return of_numbers(task, np.column_stack([fitted.predict(X), _risks(fitted, X, task.schema.horizons)]))
-    if not task.classes:
-        return of_numbers(task, fitted.predict(X))
-    labels, positions = np.unique(np.ravel(fitted.predict(X)), return_inverse=True)
-    predicted = class_codes(task, labels.tolist())[positions]
-    classes = np.asarray(fitted.classes_).tolist()
+    return of_numbers(task, fitted.predict(X))
+
+
+def _of_classes(fitted: Any, X: Any, task: Task, labels: dict[Any, Any]) -> Predictions:
+    """`labels` has the class for each value that the learner was taught. Any other answer leaves a row unclassified."""
+    codes = dict(zip(labels, class_codes(task, labels.values()), strict=True))
+    answers = np.ravel(fitted.predict(X)).tolist()
+    predicted = np.array([codes.get(answer, MISSING) for answer in answers], np.int32)
+    if strange := [answer for answer in answers if answer not in codes]:
+        warn(f"rows for which it predicts no class, but {strange[0]!r}, count as unclassified: {len(strange)}")
+    certain = np.equal.outer(predicted, np.arange(len(task.classes))).astype(float)
+    columns = [labels[taught] for taught in np.asarray(getattr(fitted, "classes_", list(labels))).tolist()]
     if hasattr(fitted, "predict_proba"):
-        probabilities = declared_order(task, classes, fitted.predict_proba(X))
+        probabilities = declared_order(task, columns, fitted.predict_proba(X))
         if not np.isfinite(probabilities).all():
             raise InputError("its probabilities are not all numbers")
-        return Predictions(predicted, probabilities.clip(0, 1))
-    certain = np.eye(len(task.classes))[predicted]
+        # A rule learner may give a row that meets no rule a class and no probabilities, or the reverse.
+        has_both = (predicted != MISSING) & probabilities.any(axis=1)
+        return Predictions(predicted, np.where(has_both[:, None], probabilities.clip(0, 1), certain))
     if not hasattr(fitted, "decision_function"):
         return Predictions(predicted, certain)
     scores = fitted.decision_function(X)
     scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-    return Predictions(predicted, certain, declared_order(task, classes, rankdata(scores, axis=0) / len(scores)))
+    return Predictions(predicted, certain, declared_order(task, columns, rankdata(scores, axis=0) / len(scores)))
+
+
+def _fit_classes(estimator: Any, X: Any, y: Array, options: dict[str, Array]) -> tuple[Any, dict[Any, Any]]:
+    """The fitted learner, and the class for each value that it was taught.
+
+    A declared classifier gets the labels, which its options may name. Some refuse them even so, as XGBoost does. They
+    get the classes numbered from 0, and so does a learner that declares nothing.
+    """
+    labels, numbers = np.unique(y, return_inverse=True)
+    refusals = []
+    for taught in [y, numbers] if family_of(estimator) == "classes" else [numbers]:
+        fitted = clone(estimator)
+        try:
+            fitted.fit(X, taught, **options)
+            return fitted, dict(zip(np.unique(taught).tolist(), labels.tolist(), strict=True))
+        except Exception as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
 
 
 @contextmanager
@@ -160,8 +187,7 @@ class ScikitEntrant(Entrant):
             task, train, test, _ = filtered_fold(task, train, test, task.roles.left_out, seed=1)
         train = train[(task.outcomes.weights[train] > 0) & (task.for_peers().weights[train] > 0)]
         with _its_errors():
-            fitted = clone(self.estimator)
-            X, y, needs_encoding = table_for(fitted, task)
+            X, y, needs_encoding = table_for(self.estimator, task)
             targets = np.array(y.iloc[train].tolist())
             if task.roles.time:
                 outcomes = task.outcomes.take(train)
@@ -170,13 +196,18 @@ class ScikitEntrant(Entrant):
             watch = stopwatch()
             encode, names = (lambda part: part), None
             if needs_encoding:
-                encode, names = encoder(fitted, X.iloc[train], drops_a_label=bool(task.roles.time))
-            fitted.fit(encode(X.iloc[train]), targets, **options)
+                encode, names = encoder(self.estimator, X.iloc[train], drops_a_label=bool(task.roles.time))
+            if task.classes:
+                fitted, labels = _fit_classes(self.estimator, encode(X.iloc[train]), targets, options)
+            else:
+                fitted = clone(self.estimator)
+                fitted.fit(encode(X.iloc[train]), targets, **options)
             times = watch()
 
         def predict() -> Predictions:
             with _its_errors():
-                return _predictions(fitted, encode(X.iloc[test]), task)
+                rows = encode(X.iloc[test])
+                return _of_classes(fitted, rows, task, labels) if task.classes else _of_numbers(fitted, rows, task)
 
         if not isinstance(fitted, FrontEstimator):
             return Fitted(predict, lambda: _describe(fitted, names), times)
