@@ -8,7 +8,7 @@ from helpers import dataset, mixed_table
 
 from pyweka_moea import InputError, RuleListRegressor, RuleListSurvival
 from pyweka_moea.encoding.training import prepare
-from pyweka_moea.formats.outcomes import with_numbers
+from pyweka_moea.formats.given import labelled
 from pyweka_moea.learners.lists.boosting import Node, best_split
 from pyweka_moea.learners.lists.rows import new_rows
 from pyweka_moea.learners.registry import learn, parse_learner
@@ -172,7 +172,7 @@ def test_a_number_with_little_to_learn(y):
 
 def test_an_objective_of_classes_is_refused_for_a_number():
     with pytest.raises(InputError, match="objective is for classes"):
-        learn(with_numbers(*planted("normal")[:2], None), parse_learner("rulelist --objective mcc"))
+        learn(labelled(*planted("normal")[:2], None, "numbers").data, parse_learner("rulelist --objective mcc"))
 
 
 def test_boostings_best_split_is_the_best_of_all():

@@ -12,13 +12,13 @@ import numpy as np
 from pyweka_moea.checking import printing, tables
 from pyweka_moea.checking.findings import Finding
 from pyweka_moea.checking.groups import Groups, groups_of
-from pyweka_moea.checking.rows import CheckedRows, checked_rows, table_of
+from pyweka_moea.checking.rows import CheckedRows, checked_rows
 from pyweka_moea.checking.stability import Stability, stability_of
 from pyweka_moea.checking.verdict import verdict_of
 from pyweka_moea.errors import InputError
 from pyweka_moea.files import PathLike, is_standard_stream, write_text
 from pyweka_moea.models.front import Front
-from pyweka_moea.models.given import front_of
+from pyweka_moea.models.given import front_of, table_of
 from pyweka_moea.models.model import Model
 
 

@@ -1,6 +1,5 @@
 """The rows on which a front is checked, in its schema's terms."""
 
-import os
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -86,56 +85,6 @@ class CheckedRows:
             return terms
 
         return self.remembered((rule.conditions, rule.slope), work_out)
-
-
-def known_attributes(schema: Schema) -> list[Attribute]:
-    """The columns of a file that must be read as they were in training."""
-    return [*schema.attributes, schema.target, *([schema.span] if schema.span else [])]
-
-
-def require_one_table(X: Any, y: Any, sample_weight: Any) -> None:
-    if isinstance(X, Dataset) != (y is None) or (y is None and sample_weight is not None):
-        raise InputError("expected X and y, or a Dataset alone, as `load` gives")
-
-
-def _outcome_columns(schema: Schema, y: Any, n_rows: int) -> dict[str, tuple[Attribute, Array]]:
-    """A caller's `y`, under the model's names for its columns."""
-    from pyweka_moea.formats import frames, outcomes
-
-    no_inputs = np.zeros((n_rows, 1))
-    if schema.span is None or schema.exposure is not None:
-        data, _ = frames.from_xy(no_inputs, y, numeric_target=not schema.has_classes)
-        return {schema.target.name: (data.attributes[-1], data.columns[-1])}
-    data = outcomes.with_times(no_inputs, y)
-    *_, times, events = zip(data.attributes, data.columns, strict=True)
-    if schema.event is not None:  # training had labels for 0 and 1
-        labels = (next(label for label in schema.target.values if label != schema.event), schema.event)
-        events = Attribute("", "nominal", labels), np.nan_to_num(events[1], nan=MISSING).astype(np.int32)
-    return {schema.span.name: times, schema.target.name: events}
-
-
-def table_of(front: Front, X: Any, y: Any, sample_weight: Any, by_position: bool = False) -> Dataset:
-    """A caller's rows, with any outcome under the model's name for it."""
-    schema = front.model_.schema
-    if isinstance(X, str | os.PathLike):
-        from pyweka_moea.formats.loading import load_like
-
-        X = load_like(X, known_attributes(schema))
-    if isinstance(X, Dataset):
-        require_one_table(X, y, sample_weight)
-        return X
-    from pyweka_moea.formats.frames import as_table, from_xy, has_names
-
-    data, _ = from_xy(X, np.zeros(as_table(X).shape[0], int), sample_weight, keep_text=True)
-    names = [attribute.name for attribute in data.attributes[:-1]]
-    if by_position or not has_names(as_table(X)):
-        if len(names) != len(schema.attributes):
-            raise InputError(f"X has {len(names)} columns, and the model was fitted on {len(schema.attributes)}")
-        names = [attribute.name for attribute in schema.attributes]
-    columns = dict(zip(names, zip(data.attributes, data.columns, strict=True), strict=False))
-    columns |= {} if y is None else _outcome_columns(schema, y, len(data))
-    attributes = tuple(replace(attribute, name=name) for name, (attribute, _) in columns.items())
-    return Dataset(data.name, attributes, tuple(column for _, column in columns.values()), data.weights)
 
 
 def column_as_in_training(front: Front, data: Dataset, option: str) -> str | None:

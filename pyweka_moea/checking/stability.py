@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea import progress
-from pyweka_moea.checking.rows import CheckedRows, known_attributes
+from pyweka_moea.checking.rows import CheckedRows
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import convert, find_columns
 from pyweka_moea.errors import InputError, no_notes, warn
@@ -17,6 +17,7 @@ from pyweka_moea.families.objectives.registry import CUSTOM
 from pyweka_moea.learners.registry import BY_NAME, learn
 from pyweka_moea.metrics.folds import fold_numbers
 from pyweka_moea.models.front import Front
+from pyweka_moea.models.given import known_attributes
 from pyweka_moea.models.model import Model
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition

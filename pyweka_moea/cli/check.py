@@ -1,11 +1,11 @@
 from argparse import Namespace
 
 from pyweka_moea.checking.report import check, output_format
-from pyweka_moea.checking.rows import known_attributes
 from pyweka_moea.cli.inputs import choose_as_asked, open_front
 from pyweka_moea.cli.main import say
 from pyweka_moea.cli.tables import read_table
 from pyweka_moea.files import check_writable, is_standard_stream
+from pyweka_moea.models.given import known_attributes
 
 FLAGGED = 3  # 1 is bad input, and 2 a wrong command line
 

@@ -85,7 +85,7 @@ def _from_memory(item: Any, label: str, class_name: str | None, family: str) -> 
     import pandas as pd
 
     from pyweka_moea.formats.frames import from_table, from_xy
-    from pyweka_moea.formats.outcomes import with_numbers, with_times
+    from pyweka_moea.formats.given import labelled
 
     if is_frame(item):
         whole = replace(from_table(item), source=label)
@@ -95,9 +95,9 @@ def _from_memory(item: Any, label: str, class_name: str | None, family: str) -> 
     X, y = item
     try:
         if _has_times(item):
-            data = with_times(X, y)
+            data = labelled(X, y, None, "times").data
         elif _is_a_number(y) if family == "auto" else family != Classes.NAME and np.asarray(y).dtype.kind in "iuf":
-            data = with_numbers(X, y)
+            data = labelled(X, y, None, "numbers").data
         else:
             data, labels = from_xy(X, y)
             y = np.array([*labels, None], dtype=object)[data.columns[-1]]

@@ -33,6 +33,7 @@ class Classes(Family):
     NAME = "classes"
     SUMMARY = "classes"
     TAKES = ("positive", "class_weight")
+    GIVES_LABELS = True
     LINK_NAME = "softmax"
 
     n_classes: int

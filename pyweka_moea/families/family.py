@@ -44,6 +44,7 @@ class Family(ABC):
     LINK_NAME: ClassVar[str]  # as exports know it
     TAKES: ClassVar[tuple[str, ...]] = ()  # the settings that some other family refuses
     LEAST_PRICE: ClassVar[float] = 0.5  # nats that a condition on a card must earn, however few the rows
+    GIVES_LABELS: ClassVar[bool] = False
     HAS_RANGES: ClassVar[bool] = False
 
     centre: float = 0.0

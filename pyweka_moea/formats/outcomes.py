@@ -1,4 +1,4 @@
-"""A Python caller's X with a `y` that is a number, or a time to an event, as a Dataset."""
+"""A Python caller's X with a `y` that is a time to an event, as a Dataset."""
 
 from dataclasses import replace
 from typing import Any
@@ -29,11 +29,6 @@ def _inputs(X: Any, n_rows: int, sample_weight: Any, widen: bool) -> Dataset:
 def _with_last(data: Dataset, name: str, column: Array) -> Dataset:
     attribute = Attribute(unused_name(name, [a.name for a in data.attributes]), "numeric")
     return replace(data, attributes=(*data.attributes, attribute), columns=(*data.columns, column), class_index=-1)
-
-
-def with_numbers(X: Any, y: Any, sample_weight: Any = None, widen: bool = True) -> Dataset:
-    """The target is last."""
-    return from_xy(X, y, sample_weight, widen, numeric_target=True)[0]
 
 
 def _events_and_times(y: Any) -> dict[str, Array]:

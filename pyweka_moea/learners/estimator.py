@@ -16,8 +16,8 @@ from pyweka_moea.data.dataset import MISSING, Array, Dataset, checked_weights
 from pyweka_moea.data.matching import label_codes
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import PathLike
-from pyweka_moea.formats.frames import as_table, from_labels, from_xy, has_names
-from pyweka_moea.formats.outcomes import with_numbers
+from pyweka_moea.formats.frames import as_table, from_labels, has_names
+from pyweka_moea.formats.given import labelled, unpacked, whole_table
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.parameters.describing import docstring_section
 from pyweka_moea.learners.registry import checked, learn_and_note
@@ -49,8 +49,6 @@ class FrontEstimator(BaseEstimator):
                 cls.__doc__ = f"{inspect.cleandoc(cls.__doc__ or '')}\n\n{docstring_section(described)}"
 
     def _table(self, X: Any, y: Any) -> Any:
-        if isinstance(X, Dataset):
-            raise InputError("fit takes X and y: get them from a Dataset with `X, y = data.to_pandas()`")
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         table = as_table(X)
@@ -117,8 +115,8 @@ class FrontEstimator(BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         """Named columns are matched by name, in any order. Unnamed ones must be those of training."""
-        if isinstance(X, Dataset):
-            return X
+        if (whole := whole_table(X)) is not None:
+            return whole
         table = as_table(X)
         if has_names(table) and hasattr(self, "feature_names_in_"):
             return table
@@ -183,15 +181,16 @@ class FrontEstimator(BaseEstimator):
 class FrontClassifier(ClassifierMixin, FrontEstimator):
     _NOT_PARAMETERS = ("family", "exposure", "time", "event", "horizons")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Search for the front. Rows with no class are left out, and `weighting` says what the weights mean."""
+        X, y, sample_weight = unpacked(X, y, sample_weight)
         table = self._table(X, y)
-        data, labels = from_xy(table, y, sample_weight, widen=False)
+        data, labels = labelled(table, y, sample_weight, "labels", widen=False)
         return self._install_classes(self._learnt(data), table, labels)
 
-    def _install_classes(self, front: Front, table: Any, labels: list[Any]) -> Self:
+    def _install_classes(self, front: Front, table: Any, labels: list[Any] | None) -> Self:
         schema = front.model_.schema
-        if not isinstance(labels[0], str):
+        if labels and not isinstance(labels[0], str):
             front = front.with_schema(replace(schema, labels=tuple(labels[code] for code in schema.seen)))
         self.classes_ = front.classes_
         return self._install(front, table)
@@ -217,8 +216,9 @@ class FrontClassifier(ClassifierMixin, FrontEstimator):
     def predict_proba(self, X: Any) -> Array:
         return self._fitted.predict_proba(self._checked(X))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy on the rows that have a class."""
+        X, y, sample_weight = unpacked(X, y, sample_weight)
         model = self.model_
         predicted = np.array(model.schema.seen)[model.decide(model.distribution(self._checked(X)))]
         target, codes, _ = from_labels(y)
@@ -241,10 +241,11 @@ class FrontClassifier(ClassifierMixin, FrontEstimator):
 class FrontRegressor(RegressorMixin, FrontEstimator):
     _NOT_PARAMETERS = ("objective", "positive", "class_weight", "time", "event", "horizons")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Search for the front. `y` is a number or a count, and rows that have none are left out."""
+        X, y, sample_weight = unpacked(X, y, sample_weight)
         table = self._table(X, y)
-        return self._install(self._learnt(with_numbers(table, y, sample_weight, widen=False)), table)
+        return self._install(self._learnt(labelled(table, y, sample_weight, "numbers", widen=False).data), table)
 
     def predict_range(self, X: Any) -> Array:
         """For each row, the two ends of a range that holds the number for 80 % of new rows."""

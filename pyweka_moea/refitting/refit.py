@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.checking.rows import require_one_table, table_of
 from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.encoding.attributes import with_typical
@@ -20,11 +19,13 @@ from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.families.objectives.registry import CUSTOM, OBJECTIVES
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.files import PathLike
+from pyweka_moea.formats.given import has_times, labelled, whole_table
 from pyweka_moea.formats.text_files import encoding_of, open_text
 from pyweka_moea.models.estimate import estimate, with_profiles
 from pyweka_moea.models.front import Front
-from pyweka_moea.models.given import front_of
+from pyweka_moea.models.given import front_of, table_of
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import operating_point
 from pyweka_moea.models.storage import loads
@@ -160,17 +161,16 @@ def roles_of(text: str, source: str, **given: Any) -> tuple[str | None, Roles]:
 
 def _table(text: str, X: Any, y: Any, sample_weight: Any, roles: Roles) -> tuple[Dataset, Roles, list[Any] | None]:
     """A `y` of two fields is survival. One of several numbers is a number, unless the text names classes."""
-    from pyweka_moea.formats.frames import from_xy
-    from pyweka_moea.formats.outcomes import with_numbers, with_times
-
-    values = np.asarray(y)
-    if values.dtype.names or values.shape[1:] == (2,) or roles.time:
-        data = with_times(X, y, sample_weight)
+    if has_times(y) or roles.time:
+        data, _ = labelled(X, y, sample_weight, "times")
         return data, replace(roles, time=data.attributes[-2].name, positive=None), None
-    is_number = values.dtype.kind in "iuf" and len(np.unique(values[values == values])) > 2 and not names_classes(text)
-    if roles.family not in ("auto", "classes") or roles.exposure or (roles.family == "auto" and is_number):
-        return with_numbers(X, y, sample_weight), roles, None
-    data, labels = from_xy(X, y, sample_weight)
+    values = np.asarray(y)
+    if roles.family in FAMILIES:
+        is_number = not FAMILIES[roles.family].GIVES_LABELS
+    else:
+        are_several = values.dtype.kind in "iuf" and len(np.unique(values[values == values])) > 2
+        is_number = bool(roles.exposure) or (are_several and not names_classes(text) and not hasattr(y, "cat"))
+    data, labels = labelled(X, y, sample_weight, "numbers" if is_number else "labels")
     return data, roles, labels
 
 
@@ -201,8 +201,9 @@ def refit(
             raise InputError(f"a model keeps what it predicts; to change its {name}, refit the model's text")
         front = front_of(edited_model(rules, source) if isinstance(rules, str) else rules)
         return recounted(front.model_, table_of(front, X, y, sample_weight), Roles(weighting=weighting, group=group))
-    require_one_table(X, y, sample_weight)
     target, roles = roles_of(rules, source, weighting=weighting, group=group, **outcome)
+    if (data := whole_table(X, y, sample_weight)) is not None:
+        return from_text(rules, source, data.with_class(target) if target else data, roles)
     if y is None:
-        return from_text(rules, source, X.with_class(target) if target else X, roles)
+        raise InputError("expected X and y, or a Dataset alone, as `load` gives")
     return from_text(rules, source, *_table(rules, X, y, sample_weight, roles))

@@ -15,6 +15,7 @@ from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.registry import FAMILIES, SCALAR_FAMILIES
+from pyweka_moea.formats.given import whole_table
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.schema.profile import Profile
 from pyweka_moea.structure.condition import Condition
@@ -161,8 +162,8 @@ class Schema:
 
     def columns(self, table: Any, needed: Sequence[int]) -> tuple[dict[int, Array], int]:
         """The needed columns of a Dataset, DataFrame or array in this schema's terms, and the number of rows."""
-        if isinstance(table, Dataset):
-            return matched_columns(table, self.attributes, needed), len(table)
+        if (data := whole_table(table)) is not None:
+            return matched_columns(data, self.attributes, needed), len(data)
         from pyweka_moea.formats.frames import needed_columns
 
         return needed_columns(table, self.attributes, self.positions, needed)
