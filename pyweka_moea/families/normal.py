@@ -12,16 +12,15 @@ from typing import Self
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
-from pyweka_moea.families.family import ScalarFamily, quantile_strata, weighted_quantiles
+from pyweka_moea.families.family import quantile_strata
 from pyweka_moea.families.links import IDENTITY, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.families.ranges import RangedFamily
 from pyweka_moea.metrics import curves, figures
 from pyweka_moea.metrics.intervals import Z_95
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_text
 
-RANGE_LEVELS = (0.1, 0.9)  # between which lie 80 % of rows
-POOLED_ROWS = 10.0  # a band's range is blended with that of all the rows, as if with so many more of its own
 LEAST_VARIANCE = 1e-4  # so that an exact fit does not make any further condition look priceless
 LARGEST_NUMBER = 1e90
 TAMED_ERROR = 2.5  # the largest error that counts as evidence, in root mean squares
@@ -38,14 +37,11 @@ REPORTING = Reporting(
 
 
 @dataclass(frozen=True, kw_only=True)
-class Normal(ScalarFamily):
-    """Its outputs are the mean and the ends of a range. A band's details are those ends, less the mean."""
-
+class Normal(RangedFamily):
     NAME = "normal"
     SUMMARY = "a number"
     LINK_NAME = "identity"
     LEAST_PRICE = 3.5  # a few numbers outweigh the prior, as a few events do not, so luck gains far more
-    HAS_RANGES = True
     NOUN = "mean"
     LOSS_TITLE = "RMSE"
     TARGET_ROLE = "Number"
@@ -81,10 +77,6 @@ class Normal(ScalarFamily):
     @property
     def link(self) -> Link:
         return IDENTITY
-
-    @property
-    def output_names(self) -> tuple[str, ...]:
-        return "predicted", "low", "high"
 
     def statistics(self, outcomes: Outcomes) -> Array:
         standard = self.standard(outcomes.values)
@@ -130,23 +122,14 @@ class Normal(ScalarFamily):
             outcomes = replace(outcomes, values=scores + errors.clip(-reach, reach))
         return outcomes
 
-    def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
-        errors = outcomes.values - scores
-        details = np.tile(weighted_quantiles(errors, outcomes.weights, RANGE_LEVELS), (n_bands, 1))
-        for band, (rows, own) in enumerate(outcomes.by_group(bands, n_bands)):
-            if weight := own.weights.sum():
-                ends = weighted_quantiles(errors[rows], own.weights, RANGE_LEVELS)
-                details[band] += (ends - details[band]) * weight / (weight + POOLED_ROWS)
-        return details
+    def means(self, scores: Array) -> Array:
+        return scores
 
-    def widened(self, details: Array, factor: float) -> Array:
-        middles = details.mean(axis=1, keepdims=True)
-        return middles + factor * (details - middles)
+    def errors(self, values: Array, means: Array) -> Array:
+        return values - means
 
-    def outputs(self, scores: Array, details: Array | None = None) -> Array:
-        means = scores[0][:, None]
-        ends = means + (np.full(2, np.nan) if details is None else details)
-        return np.hstack([means, ends.clip(self.least, self.greatest)])
+    def ends(self, means: Array, margins: Array) -> Array:
+        return (means + margins).clip(self.least, self.greatest)
 
     def predictions(self, outputs: Array, spans: Array | None) -> Array:
         return outputs[:, 0]

@@ -19,10 +19,10 @@ from pyweka_moea.data.evidence import weighting_of
 from pyweka_moea.encoding.classes import class_weights
 from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.families.family import weighted_quantiles
-from pyweka_moea.families.normal import RANGE_LEVELS
 from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.families.objectives.registry import objective_named
 from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.families.ranges import COVERAGE
 from pyweka_moea.learners.validation import Fold, Search, run_folds
 from pyweka_moea.metrics.figures import Predicted
 from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened
@@ -145,10 +145,8 @@ class _HeldOutRows:
 
     def widenings(self, outputs: Array) -> list[float]:
         """What it takes for the ranges to hold their share of the rows."""
-        _, low, high = outputs.T
-        distances = np.abs(2 * self.outcomes.values - low - high)
-        needed = np.divide(distances, high - low, out=np.where(distances > 0, np.inf, 1.0), where=high > low)
-        level = [np.ptp(RANGE_LEVELS)]
+        needed = self.question.family.widening_needed(self.outcomes.values, outputs)  # type: ignore[attr-defined]
+        level = [COVERAGE]
         factors = (weighted_quantiles(needed[rows], self.outcomes.weights[rows], level)[0] for rows in self._others())
         return [math.ceil(100 * np.clip(factor, *WIDENINGS) - 1e-6) / 100 for factor in factors]
 
