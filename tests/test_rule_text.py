@@ -116,7 +116,7 @@ def test_each_shape_of_line():
         ("IF checking = <0 or age < 3 THEN bad", "second rule"),
         ("IF age < 26 THEN baad", "did you mean 'bad'"),
         ("IF age < 26 THEN never", "no row of the table has the class 'never'"),
-        ("IF age < 26 THEN smoker = True", "--class"),
+        ("IF age < 26 THEN smoker = True", "not 'smoker'; name it with"),
         ("IF outcome = bad THEN bad", "is the class"),
         ("IF age < 26", "THEN is missing"),
         ("IF age < 2,5 THEN bad", "decimal point"),

@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from pyweka_moea import InputError, InputWarning, load, load_model, refit
 from pyweka_moea.encoding.training import prepare
+from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.forms import new_card
@@ -151,12 +152,14 @@ def test_newton_agrees_with_scikit_learn(n_classes):
     generator = np.random.default_rng(n_classes)
     X = generator.random((300, 5)) < 0.4
     y = (X[:, :n_classes] + generator.random((300, n_classes)) * 2).argmax(axis=1)
-    targets = newton.Targets.of(np.eye(n_classes)[y], 1 if n_classes == 2 else None)
+    family = Classes(n_classes, 1 if n_classes == 2 else None)
+    targets = family.targets(np.eye(n_classes)[y])
     n_scored = len(targets.hits)
     met, ridges = np.tile(np.vstack([np.ones(300), X.T]), (n_scored, 1)), np.tile([1e-6, 2, 2, 2, 2, 2], n_scored)
-    fitted = newton.fit(newton.Design(met, np.arange(n_scored).repeat(6), ridges), targets, np.zeros(len(met)))
+    design = newton.Design(met, np.arange(n_scored).repeat(6), ridges, link=family.link)
+    means = newton.fit(design, targets, np.zeros(len(met))).by_group.gradients + targets.hits
     expected = LogisticRegression(C=0.5, tol=1e-10).fit(X, y).predict_proba(X)
-    np.testing.assert_allclose(fitted.means.T, expected[:, -n_scored:], atol=1e-4)
+    np.testing.assert_allclose(means.T, expected[:, -n_scored:], atol=1e-4)
 
 
 def test_missing_points_are_fitted_and_typed_ones_stay():

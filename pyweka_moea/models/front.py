@@ -1,6 +1,7 @@
 """The result of a fit: every model on the Pareto front, and which one is in use."""
 
 import html
+import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -83,8 +84,26 @@ class Front:
         generations, volumes = zip(*self.hypervolume_steps, strict=True)
         return np.repeat(volumes, np.diff(generations, append=generations[-1] + 1))
 
+    def within(self, max_cost: float) -> list[int]:
+        """The positions of the front that a budget leaves, smallest first: each has less loss than those before."""
+        affordable = [position for position, model in enumerate(self.front_) if model.cost <= max_cost]
+        if not any(model.cost for model in self.front_):
+            return affordable
+        best: dict[int, int] = {}  # by size
+        least_loss = math.inf
+        for position in affordable:
+            model = self.front_[position]
+            if model.training_loss < least_loss:
+                best[model.n_conditions], least_loss = position, model.training_loss
+        return list(best.values())
+
     def choose(
-        self, pick: int | str = "best", *, max_rules: int | None = None, max_conditions: int | None = None
+        self,
+        pick: int | str = "best",
+        *,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        max_cost: float | None = None,
     ) -> Self:
         """Use another model, with no new search: a position in `front_`, or a named pick.
 
@@ -157,6 +176,9 @@ class Front:
 
     def reasons(self, X: Any, n: int = 4, wording: Mapping[str, str] | None = None) -> Any:
         return self.model_.reasons(X, n, wording)
+
+    def predict_range(self, X: Any) -> Array:
+        return self.model_.predict_range(X)
 
     def predict_risk(self, X: Any, time: Any) -> Array:
         return self.model_.predict_risk(X, time)

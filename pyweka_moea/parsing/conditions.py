@@ -9,7 +9,7 @@ from typing import Any
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import value_of
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, option, suggestion
 from pyweka_moea.parsing.grammar import Phrase
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
@@ -170,7 +170,9 @@ def class_of(phrase: Phrase, schema: Schema) -> int:
     if is_assignment and label_position(phrase.text, schema.class_names) is None:
         name, label = phrase.part(0, equals[0]).text, phrase.part(equals[0] + 1)
         if name != schema.target.name and name in schema.positions:
-            raise InputError(f"the table's class is {schema.target.name!r}, not {name!r}; name another with --class")
+            raise InputError(
+                f"the table's class is {schema.target.name!r}, not {name!r}; name it with {option('target')}"
+            )
         # An unnamed y is called `class`, whatever the rules call it.
         if name != schema.target.name and "class" not in (name.lower(), schema.target.name):
             raise InputError(f"the table's class is {schema.target.name!r}, not {name!r}")

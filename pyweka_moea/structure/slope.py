@@ -36,6 +36,9 @@ def step_of(attribute: Attribute, text: str) -> float:
 class Slope:
     """Counts the thresholds `low + step`, `low + 2 * step` ... `high` that a value reaches, so it is flat outside them.
 
+    One that `falls` counts the thresholds that a value is below. So it gives what the rising one leaves, and a card
+    need not subtract.
+
     The thresholds are the decimals as written, so that every language compares a value with the very same numbers.
     An ordered nominal attribute's ends are codes.
     """
@@ -44,6 +47,7 @@ class Slope:
     low: float
     high: float
     step: float
+    falls: bool = False
 
     @cached_property
     def n_steps(self) -> int:
@@ -63,13 +67,19 @@ class Slope:
         return *inner, float(self.high)
 
     def conditions(self) -> list[Condition]:
-        """One for each step. A row's term is how many of them it meets."""
+        """One for each step, the first step first. A row's term is how many of them it meets."""
+        if self.falls:
+            return [Condition(self.attribute, high=threshold) for threshold in reversed(self.thresholds)]
         return [Condition(self.attribute, low=threshold) for threshold in self.thresholds]
+
+    def _steps_at(self, values: Array) -> Array:
+        reached = np.searchsorted(self.thresholds, values, side="right").astype(np.uint8)
+        return self.n_steps - reached if self.falls else reached
 
     def terms(self, column: Array, attribute: Attribute) -> Array:
         """Each row's steps. A special code has none, nor has a missing value unless it counts as a typical one."""
-        terms = np.searchsorted(self.thresholds, column, side="right").astype(np.uint8)
-        typical = 0 if attribute.typical is None else np.searchsorted(self.thresholds, attribute.typical, side="right")
+        terms = self._steps_at(column)
+        typical = 0 if attribute.typical is None else self._steps_at(np.array(attribute.typical))
         terms[column < 0 if attribute.is_coded else np.isnan(column)] = typical
         for code in attribute.special:
             terms[column == code] = 0
