@@ -12,7 +12,8 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.errors import InputError, suggestion
 
 WEIGHTINGS = ("auto", "counts", "sampling")
-SMALL_COUNT = 10  # a table of counts has a rare row; a survey's lightest row stands for many people
+FEWEST_SAMPLED = 30  # a table with fewer rows is a tabulation: nobody weights so small a survey
+REPEATS_BY_CHANCE = 5  # if so many are expected and there is none, equal rows were merged; chance does it 1 time in 150
 MOST_ATTRIBUTES_COMPARED = 100
 
 
@@ -67,15 +68,35 @@ def weighted_by(data: Dataset, name: str) -> Dataset:
     return replace(without(data, name), weights=data.weights * column)
 
 
+def _n_pairs(groups: Array) -> float:
+    sizes = np.bincount(groups).astype(float)
+    return float(sizes @ (sizes - 1) / 2)
+
+
+def _is_frequency_table(data: Dataset) -> bool:
+    """Whether equal rows were plainly merged: many rows share their inputs, and yet none shares its outcome too."""
+    outcomes = ranks_of(data.class_attribute, data.columns[data.class_index])
+    inputs = np.zeros(len(data), np.int64)
+    for index, (attribute, column) in enumerate(zip(data.attributes, data.columns, strict=True)):
+        if index != data.class_index and _n_pairs(inputs):
+            inputs = np.unique(ranks_of(attribute, column) * len(data) + inputs, return_inverse=True)[1]
+    chance_of_one_outcome = _n_pairs(outcomes) / _n_pairs(np.zeros(len(data), int))
+    is_any_repeated = len(np.unique(outcomes * len(data) + inputs)) < len(data)
+    return not is_any_repeated and _n_pairs(inputs) * chance_of_one_outcome >= REPEATS_BY_CHANCE
+
+
 def weighting_of(data: Dataset, weighting: str = "auto") -> str:
-    """Weights are counts only where they plainly are: whole numbers, of which the smallest is small."""
+    """Weights are counts only where the table bears that out, since false counts would make noise look certain."""
     if weighting not in WEIGHTINGS:
         raise InputError(f"weighting cannot be {weighting!r}; {suggestion(str(weighting), WEIGHTINGS)}")
     if weighting != "auto":
         return weighting
     weights = data.weights[data.weights > 0]
-    are_counts = not len(weights) or (weights.min() <= SMALL_COUNT and np.all(weights == np.rint(weights)))
-    return "counts" if are_counts else "sampling"
+    if np.any(weights != np.rint(weights)):
+        return "sampling"
+    if np.all(weights == 1) or len(weights) < FEWEST_SAMPLED or _is_frequency_table(data.take(data.weights > 0)):
+        return "counts"
+    return "sampling"
 
 
 def subject_numbers(data: Dataset, group: str) -> Array:

@@ -69,10 +69,10 @@ def _is_whole(attribute: Attribute, column: Array) -> bool:
 class _Inspection:
     """A table whose columns are under suspicion."""
 
-    def __init__(self, data: Dataset, left_out: Collection[str]) -> None:
+    def __init__(self, data: Dataset, left_out: Collection[str], weighting: str) -> None:
         self.data = data
         self.inputs = [i for i, a in enumerate(data.attributes) if i != data.class_index and a.name not in left_out]
-        self.is_aggregated = bool(np.ptp(data.weights)) and weighting_of(data) == "counts"
+        self.is_aggregated = bool(np.ptp(data.weights)) and weighting_of(data, weighting) == "counts"
 
     @cached_property
     def hashes(self) -> Array:
@@ -181,10 +181,10 @@ class _Suspect:
         return (2 * n_neighbours >= n_values or self._is_drawn_at_random()) and self._is_subjects()
 
 
-def find_identifiers(data: Dataset, left_out: Collection[str | None] = ()) -> Identifiers:
+def find_identifiers(data: Dataset, left_out: Collection[str | None] = (), weighting: str = "auto") -> Identifiers:
     """`left_out` are the columns on which the user has spoken: excluded, required, or named for a role."""
     found, many_valued = [], []
-    for suspect in _Inspection(data, {name for name in left_out if name}).suspects() if len(data) else ():
+    for suspect in _Inspection(data, {name for name in left_out if name}, weighting).suspects() if len(data) else ():
         if suspect.is_identifier():
             found.append(suspect)
         elif suspect.is_many_valued():

@@ -8,6 +8,7 @@ import numpy as np
 from pyweka_moea.data.dataset import MISSING, Array, Attribute
 from pyweka_moea.data.evidence import is_present
 from pyweka_moea.data.values import number_text
+from pyweka_moea.families.objectives.objective import surprise
 
 # The numbers that surveys, bureaus and statistical packages set aside, such as -9, 98, 999.9, 7777 and -999.
 _LONG_CODE = re.compile(r"-?(9+[5-9]|9+\.9+|77+|88+)")
@@ -17,6 +18,9 @@ FAR = 2.0  # a code so many times the values' range beyond them is plain, howeve
 NEAR = 0.25  # one so near is plain if it is common
 COMMON_SHARE = 0.02
 COMMON_ROWS = 5
+# Gaps get points or rules of their own only from so much evidence. With less, a search leaves them wherever they fall.
+ENOUGH_CONTRAST = 10  # rows with a gap that would be expected outside the commonest class or stratum
+COMMON_GAPS = 0.25  # of a small table's rows
 
 
 def as_nominal(attribute: Attribute, column: Array) -> tuple[Attribute, Array]:
@@ -39,19 +43,46 @@ def _median(values: Array, weights: Array) -> float:
     return float(values[order[running.searchsorted(running[-1] * (0.5 - 1e-12))]])
 
 
-def with_typical(attribute: Attribute, column: Array, weights: Array) -> Attribute:
-    """If the column has no missing value, a later one will count as its median, or its commonest label."""
-    ordinary = ~np.isin(column, attribute.special) & np.isfinite(column)
-    if not (is_present(attribute, column).all() and ordinary.any()):
+def _are_gaps_evidence(is_gap: Array, weights: Array, strata: Array) -> bool:
+    """Whether the rows that lack a value are enough to learn from, or plainly differ in their outcomes."""
+    shares = np.bincount(strata, weights) / weights.sum()
+    of_gaps = np.bincount(strata[is_gap], weights[is_gap], len(shares))
+    n_gaps = of_gaps.sum()
+    if n_gaps * (1 - shares.max()) >= ENOUGH_CONTRAST or n_gaps >= COMMON_GAPS * weights.sum():
+        return True
+    saved = surprise(of_gaps, shares) - surprise(of_gaps, of_gaps / n_gaps)
+    return bool(n_gaps >= COMMON_ROWS and saved > (len(shares) - 1) * np.log(weights.sum()) / 2)  # as in the BIC
+
+
+def with_typical(attribute: Attribute, column: Array, weights: Array, strata: Array | None = None) -> Attribute:
+    """If the column has no missing value, a later one will count as its median, or its commonest label.
+
+    Given the outcomes' `strata`, so it will if the missing values are too few to tell anything.
+    """
+    is_gap = ~is_present(attribute, column)
+    ordinary = ~is_gap & ~np.isin(column, attribute.special) & np.isfinite(column)
+    if not ordinary.any():
         return replace(attribute, typical=None)
+    if is_gap.any():
+        is_ticked_or_blank = np.ptp(column[ordinary]) == 0
+        if strata is None or is_ticked_or_blank or _are_gaps_evidence(is_gap, weights, strata):
+            return replace(attribute, typical=None)
+    if not ordinary.all():
+        column = column[ordinary]
+        weights = weights[ordinary]
     if attribute.is_coded and not attribute.ordered:
         totals = np.bincount(column, weights)
         commonest = np.flatnonzero(totals >= totals.max() * (1 - 1e-12)).tolist()
         return replace(attribute, typical=float(min(commonest, key=attribute.values.__getitem__)))
-    if not ordinary.all():
-        column = column[ordinary]
-        weights = weights[ordinary]
     return replace(attribute, typical=_median(column, weights) + 0.0)
+
+
+def filled(attribute: Attribute, column: Array) -> Array:
+    """With the typical value, if there is one, in each gap."""
+    is_given = is_present(attribute, column)
+    if attribute.typical is None or is_given.all():
+        return column
+    return np.where(is_given, column, column.dtype.type(attribute.typical))
 
 
 def _is_long_code(value: float) -> bool:

@@ -48,7 +48,7 @@ def settle(data: Dataset, settings: Any) -> Settlement:
     question = question_of(data, roles)
     data, schema, _, _ = question
     known = {field.name for field in fields(settings)}
-    identifiers = find_identifiers(data, [*roles.left_out, *(getattr(settings, "require", None) or ())])
+    identifiers = find_identifiers(data, [*roles.left_out, *(getattr(settings, "require", None) or ())], roles.weighting)
     group = roles.group or identifiers.subject
     weights, _, weighting, _ = independent_rows(data, roles.weighting, group)
     directions = getattr(settings, "monotone", None) or {}

@@ -198,13 +198,13 @@ class Model(ABC):
         for index, typical in self._typical_texts.items():
             attribute = self.schema.attributes[index]
             if n_absent := np.count_nonzero(Condition.missing(index).holds(columns[index])):
-                message = f"{attribute.name!r} was never missing in training; where it is, it counts as {typical}"
+                message = f"{attribute.name!r} was never missing in training, or too seldom; it counts as {typical}"
                 warn(message, like="typical", column=attribute.name, rows=(int(n_absent), n_rows))
         return columns, n_rows
 
     @cached_property
     def _typical_texts(self) -> dict[int, str]:
-        """What a missing value counts as, in the attributes that training always had."""
+        """What a missing value counts as, in the attributes whose training gaps were too few to tell."""
         used = {index: self.schema.attributes[index] for index in self.used_attributes}
         return {index: bound_text(one.typical, one) for index, one in used.items() if one.typical is not None}
 

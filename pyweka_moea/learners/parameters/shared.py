@@ -47,7 +47,7 @@ def group() -> Any:
 
 
 def weighting() -> Any:
-    text = "Whether row weights count rows, or only their ratios matter; auto takes small whole numbers for counts."
+    text = "Whether row weights count rows, or only their ratios matter; auto sees counts only in a frequency table."
     return parameter("auto", "choice", text, choices=WEIGHTINGS)
 
 
