@@ -99,6 +99,9 @@ def test_nominal_and_missing_values_reach_every_kind_of_learner():
 class PlainTree(BaseEstimator):
     """Like ExSTraCS: no tags or `classes_`, only arrays and numbered classes, and no probabilities where unsure."""
 
+    def __init__(self, attributes=np.array([])):  # noqa: B008
+        self.attributes = attributes
+
     def fit(self, X, y):
         if not (isinstance(X, np.ndarray) and set(y) == set(range(len(set(y))))):
             raise Exception("X and y must be fully numeric")

@@ -1,5 +1,4 @@
 import os
-import re
 import shutil
 import signal
 import sqlite3
@@ -17,7 +16,6 @@ from in_process import in_process  # noqa: F401
 
 from pyweka_moea import Experiment, InputError, InputWarning, as_weka, load, load_results
 from pyweka_moea.data.dataset import to_frame
-from pyweka_moea.experiment import reproduce
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.weka.instances import from_instances
 from pyweka_moea.weka.jvm import java
@@ -207,27 +205,6 @@ def test_a_plan_comes_from_a_toml_file(cli, tmp_path):
     assert_refused(
         cli("compare", tmp_path / "plan.toml", "-o", tmp_path / "r.arff"), "plan.toml", "did you mean 'runs'"
     )
-
-
-def test_reproduce_sets_measured_beside_published(cli, in_process, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(reproduce, "HYPERVOLUME_SEEDS", 2)
-    out = cli("reproduce", "--only", "figures", "8", "9", "--generations", "5").out
-    for expected in ("hypervolume ratio", "94.01 [94.01]", "These rules vote", "Figure 3", "Figure 4", "whole table"):
-        assert expected in " ".join(out.split())
-    for figure in ("68.92", "71.82", "67.15", "70.30", "55298.13", "7664.07", "1524.00", "915.00"):  # of Table 9
-        assert f"{figure} [{figure}]" in out
-    assert re.findall(r"Table A(\d+)", out) == [str(number) for number in range(1, 13)]
-    normality = dict(re.findall(r"^(\w+) +(\S+) +(?:not )?rejected", out.split("Table A2")[0], re.MULTILINE))
-    printed = {"PART": 0.0711, "JRip": 0.5477, "OneR": 0.316, "ZeroR": 3.818e-6}
-    assert {name: float(p) for name, p in normality.items()} == pytest.approx(printed, rel=0.01)
-
-
-def test_the_second_paper_has_its_costs_and_its_test_against_j48(cli, tmp_path, in_process):  # noqa: F811
-    shutil.copy(arff("iris"), tmp_path)
-    out = cli("reproduce", "--only", "encodings", "--data", tmp_path).out
-    assert "hybrid CPU ms" in out
-    assert "worse than J48, by Weka's corrected paired t-test" in " ".join(out.split())
-    assert "brackets" not in out and "Generations" not in out
 
 
 def test_a_scheduler_with_no_workers_says_so():

@@ -121,14 +121,17 @@ def declare(add: Any) -> None:
 
 def _reproduce(reproduce: Any) -> None:
     formats = ".html, .md, .tex or .txt (default: text on standard output); only .html shows the figures"
-    parts = ["figures", "4", "5", "6", "7", "8", "9", "10", "15", "appendix", "lengths", "encodings"]
+    formats += ". Finished runs are kept beside it, and a rerun resumes"
+    parts = ["figures", "4", "5", "6", "7", "8", "9", "10", "15", "appendix", "black-boxes", "lengths", "encodings"]
     help_text = (
-        "the first paper's figures, its tables 4 to 10 and 15, or its appendix; the second's lengths or encodings"
+        "the first paper's figures, its tables 4 to 10 and 15, its appendix or its black-boxes; the second's lengths "
+        "or encodings"
     )
     reproduce.add_argument("--only", nargs="+", default=[], choices=parts, metavar="PART", help=help_text)
     reproduce.add_argument(
         "--data", metavar="FOLDER", help="ARFF files on which to compare the encodings and their lengths"
     )
-    reproduce.add_argument("--generations", type=int, default=20_000, metavar="N", help="default: the paper's 20,000")
+    generations_help = "for the searches of both papers (default: their own, 20,000 and 100)"
+    reproduce.add_argument("--generations", type=int, metavar="N", help=generations_help)
     _add_jobs(reproduce)
     reproduce.add_argument("-o", "--output", metavar="REPORT.html", help=formats)

@@ -49,11 +49,18 @@ def _seeds(estimator: Any) -> dict[str, Any]:
     return {key: value for key, value in estimator.get_params().items() if key.rpartition("__")[2] == "random_state"}
 
 
+def _printed(estimator: Any) -> str:
+    try:
+        return str(estimator)
+    except ValueError:  # scikit-learn cannot print one whose default for a parameter is an array
+        return type(estimator).__name__
+
+
 def scikit_entrant(name: str | None, estimator: Any, seed: int) -> "ScikitEntrant":
     """An unfitted copy, with `seed` for each `random_state` that is None."""
     if not hasattr(estimator, "predict"):
         raise InputError(f"{name or type(estimator).__name__} does not predict")
-    name = name or default_name(" ".join(repr(estimator).split()), type(estimator).__name__)
+    name = name or default_name(" ".join(_printed(estimator).split()), type(estimator).__name__)
     seeds = {key: seed % 2**32 for key, value in _seeds(estimator).items() if value is None}
     return ScikitEntrant(name, clone(estimator).set_params(**seeds), family=family_of(estimator))
 
@@ -77,7 +84,7 @@ def _describe(fitted: Any, names: list[str] | None) -> Description:
     # `complexity_` is how the imodels package gives a model's size.
     counts = getattr(model, "n_rules_", None), getattr(model, "n_conditions_", getattr(model, "complexity_", None))
     rules, conditions = (None if count is None else int(count) for count in counts)
-    return Description(str(fitted), rules, conditions, size)
+    return Description(_printed(fitted), rules, conditions, size)
 
 
 def _risks(fitted: Any, X: Any, horizons: Any) -> Array:
