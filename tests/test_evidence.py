@@ -27,7 +27,8 @@ def noise(n_rows, seed=0):
 @pytest.mark.parametrize(
     ("weights", "weighting", "size"),
     [
-        ([1, 2, 9], "counts", 400),
+        ([1], "counts", 100),
+        ([1, 2, 9], "sampling", 56),
         ([1 / 7], "sampling", 100),
         ([1000, 3000], "sampling", 80),
         ([0, 0.5], "sampling", 50),
@@ -39,6 +40,26 @@ def test_weights_are_counts_only_where_they_plainly_are(weights, weighting, size
     assert evidence.weighting == weighting
     assert evidence.weights.sum() == pytest.approx(size, rel=0.01)
     np.testing.assert_allclose(evidence.weights, weights * evidence.scale)
+
+
+@pytest.mark.parametrize("factor", [1, 50])
+def test_only_a_frequency_table_has_counts(factor):
+    inputs, y, generator = noise(3000)
+    rows = (inputs > 0).astype(str).assign(y=y)
+    merged = rows.value_counts().reset_index()
+    assert independent_rows(dataset(merged[[*"abcd"]], merged["y"], factor * merged["count"])).weighting == "counts"
+    assert (
+        independent_rows(dataset(rows[[*"abcd"]], y, factor * generator.integers(1, 9, 3000))).weighting == "sampling"
+    )
+
+
+@pytest.mark.parametrize("least", [1, 10, 11])
+def test_whole_weights_do_not_make_noise_look_certain(least):
+    inputs, y, generator = noise(300)
+    weights = np.rint(generator.lognormal(4, 0.7, 300))
+    fitted = QUICK["scorecard"](validation=5).fit(inputs, y, weights - weights.min() + least)
+    assert fitted.model_.n_conditions == 0
+    assert fitted.held_out_["roc_area_low"] < 0.52
 
 
 def test_subjects_count_by_how_alike_their_rows_are():
@@ -117,7 +138,8 @@ def test_an_aggregated_table_keeps_its_columns():
     inputs = pd.DataFrame({"job": [f"job {i}" for i in range(200)], "q": np.arange(300, 500)})
     counts = generator.integers(1, 90, 200)
     for name in inputs:
-        assert find_identifiers(dataset(inputs[[name]].assign(sex=np.arange(200) % 2), y, counts)).names == []
+        table = dataset(inputs[[name]].assign(sex=np.arange(200) % 2), y, counts)
+        assert find_identifiers(table, weighting="counts").names == []
 
 
 @pytest.mark.parametrize("weight", [0.01, 1.12, 2, 500])

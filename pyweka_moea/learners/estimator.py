@@ -107,10 +107,15 @@ class FrontEstimator(BaseEstimator):
         return self._fitted.held_out_
 
     def choose(
-        self, pick: int | str = "best", *, max_rules: int | None = None, max_conditions: int | None = None
+        self,
+        pick: int | str = "best",
+        *,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        max_cost: float | None = None,
     ) -> Self:
         """Use another model of the front, by position or by a named pick, with no new search."""
-        self._fitted.choose(pick, max_rules=max_rules, max_conditions=max_conditions)
+        self._fitted.choose(pick, max_rules=max_rules, max_conditions=max_conditions, max_cost=max_cost)
         return self
 
     def _checked(self, X: Any) -> Any:

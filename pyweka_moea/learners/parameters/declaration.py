@@ -18,18 +18,18 @@ from pyweka_moea.errors import InputError, suggestion
 
 Kind = Literal[
     "whole", "real", "reals", "boolean", "choice", "name", "names", "text", "weights", "directions", "codes", "seed",
-    "switch",
+    "switch", "costs", "folds",
 ]  # fmt: skip
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
-def _split(text: str) -> list[str]:
-    return next(csv.reader([text], skipinitialspace=True), []) if text else []
+def _split(text: str, delimiter: str = ",") -> list[str]:
+    return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), []) if text else []
 
 
-def _join(items: Iterable[str]) -> str:
+def _join(items: Iterable[str], delimiter: str = ",") -> str:
     line = io.StringIO()
-    csv.writer(line).writerow(items)
+    csv.writer(line, delimiter=delimiter).writerow(items)
     return line.getvalue().removesuffix("\r\n")
 
 
@@ -74,6 +74,15 @@ class Parameter:
         several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         return sorted({self._number(number) for number in several})
 
+    def _costs(self, value: Any) -> list[list[Any]]:
+        """Pairs of the names that come together and their cost, since JSON has no tuple for a key."""
+        try:
+            given = value.items() if hasattr(value, "items") else value
+            pairs = [([names] if isinstance(names, str) else list(map(str, names)), cost) for names, cost in given]
+        except (TypeError, ValueError):
+            raise self._refuse(value, "a cost for some attributes (troponin=25,sodium+urea=8)") from None
+        return [[names, self._number(cost)] for names, cost in pairs]
+
     def checked(self, value: Any) -> Any:
         """The value as plain data, or a message that says what is allowed."""
         if value is None and (self.default is None or self.kind == "seed" or self.name == "n_jobs"):
@@ -90,6 +99,8 @@ class Parameter:
             return bool(value)
         if self.kind == "reals":
             return self._numbers(value)
+        if self.kind == "costs":
+            return self._costs(value)
         if self.kind == "codes":
             if not isinstance(value, dict):
                 raise self._refuse(value, "some codes for some attributes (months=-7,months=-8,income=999), or none")
@@ -139,6 +150,9 @@ class Parameter:
                 for name, code in (item.rsplit("=", 1) for item in _split(text)):
                     codes.setdefault(name, []).extend([float(code)] if code else [])
                 value = codes
+            elif self.kind == "costs":
+                pairs = (item.rsplit("=", 1) for item in _split(text))
+                value = [(_split(names, "+"), float(cost)) for names, cost in pairs]
             elif self.kind in ("weights", "directions"):
                 value = {name: float(factor) for name, factor in (item.rsplit("=", 1) for item in _split(text))}
             elif self.kind not in ("choice", "name", "text"):
@@ -153,6 +167,8 @@ class Parameter:
             return function_name(value)
         if isinstance(value, bool):
             return str(value).lower()
+        if self.kind == "costs" and value is not None:
+            return _join(f"{_join(names, '+')}={number_text(cost)}" for names, cost in value)
         if self.kind == "codes" and value is not None:
             texts = {name: list(map(number_text, codes)) or [""] for name, codes in value.items()}
             return _join(f"{name}={text}" for name in texts for text in texts[name]) or "none"

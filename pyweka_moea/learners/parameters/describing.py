@@ -17,6 +17,8 @@ PYTHON_TYPES: dict[Kind, str] = {
     "weights": "dict or 'balanced'",
     "directions": "dict of str to 1 or -1",
     "codes": "dict of str to list of float",
+    "costs": "dict of str or tuple of str to float",
+    "folds": "int or str",
     "seed": "int or None",
     "switch": "bool",
 }

@@ -83,6 +83,11 @@ def start() -> Any:
     return parameter(None, "text", "Rules of your own, written as a model prints. They stay first, as written.")
 
 
+def costs() -> Any:
+    text = "What it costs to learn attributes, such as troponin=25,sodium+urea=8. The front then trades cost too."
+    return parameter(None, "costs", text, low=0, high=10**15)
+
+
 def effort() -> Any:
     return parameter(1.0, "real", "How hard to search: 2 takes about twice as long as 1.", low=0.001, high=10_000)
 
