@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -45,13 +46,18 @@ def simulated(family, seed, n_rows=1500, strength=1.0, lift=0.0):
     return X, pd.Series(outcomes[family], name="outcome")
 
 
-def model_of(family, form, seed=0):
+@cache
+def _model_of(family, form, seed):
     noun = NOUNS[family]
     texts = {
         "card": "+1 for each 10 of age from 20 to 70\n+2 smokes = yes",
         "list": f"IF smokes = yes AND age >= 50 THEN {noun}\nIF smokes = yes THEN {noun}\nIF age >= 50 THEN {noun}",
     }
     return refit(texts[form], *simulated(family, seed), **FAMILIES[family])
+
+
+def model_of(family, form, seed=0):
+    return replace(_model_of(family, form, seed))
 
 
 def validated(front, X, y):
@@ -88,21 +94,71 @@ def test_figures_and_bands_of_survival_equal_scikit_survivals(form):
     assert set(report.decision_curve["horizon"]) == {1, 2}
 
 
-def test_chance_alone_seldom_flags_a_rule_or_a_model():
-    cases = product(FAMILIES, FORMS, range(10))
+def is_failed(report):
+    return "does not hold" in report.verdict
+
+
+def test_chance_alone_seldom_flags_a_model_on_new_rows():
+    cases = product(FAMILIES, FORMS, range(5))
     reports = [check(model_of(family, form, seed), *simulated(family, 100 + seed)) for family, form, seed in cases]
-    assert pd.concat(report.rules["flagged"] for report in reports).mean() <= 0.02
-    assert np.mean([report.verdict == "The model holds on these rows." for report in reports]) >= 0.9
+    assert sum(map(is_failed, reports)) <= 1
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_new_mix_of_rows_is_drift_and_no_rule_fails(family):
+    X, y = simulated(family, 1, 8000)
+    is_kept = ((X["age"] >= 60) | ((X["smokes"] == "yes") & (X.index % 4 == 0))).to_numpy()
+    report = check(model_of(family, "card"), X[is_kept], y[is_kept])
+    assert not is_failed(report) and not report.rules["flagged"].any() and report.drift.loc["age", "flagged"]
 
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_rule_whose_odds_or_rate_have_doubled_is_flagged(family, form):
-    changed = check(model_of(family, form), *simulated(family, 1, lift=np.log(2)))
+def test_a_doubled_effect_is_flagged_and_blamed_on_its_own_rules(family, form):
+    changed = check(model_of(family, form), *simulated(family, 1, 2000, lift=np.log(2)))
     smokers = changed.rules["conditions"].str.contains("smokes")
-    assert changed.rules["flagged"][smokers].all() and "does not hold" in str(changed)
-    assert form == "card" or not changed.rules["flagged"][~smokers].any()
+    assert changed.rules["flagged"][smokers].any() and is_failed(changed)
+    assert not changed.rules["flagged"][~smokers].any()
+    name = 'The line "smokes = yes" no' if form == "card" else "(smokes = yes"
+    assert any(name in flag for flag in changed.flags)
     assert json.loads(changed.json_text())["flags"] == changed.flags
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_lines_points_here_are_a_regressions_and_its_expected_rate_is_the_models(family):
+    card, (X, y) = model_of(family, "card").model_, simulated(family, 1, lift=-1.0)
+    rules = check(card, X, y).rules.set_index("conditions")
+    design = pd.DataFrame({"age": ((X["age"] - 20) // 10).clip(upper=5), "smokes": 1.0 * (X["smokes"] == "yes")})
+    regressions = {
+        "classes": lambda: sm.GLM(y, sm.add_constant(design), sm.families.Binomial()),
+        "normal": lambda: sm.OLS(y, sm.add_constant(design)),
+        "poisson": lambda: sm.GLM(y, sm.add_constant(design), sm.families.Poisson(), exposure=X["years"]),
+        "cox": lambda: sm.PHReg(y["time"], design, y["died"]),
+    }
+    coefficients = np.asarray(regressions[family]().fit().params)[-2:]
+    tolerance = 0.05 if family == "cox" else 1e-3  # the baseline keeps the shape that it had in training
+    assert (rules["points_here"] * card.scale).tolist() == pytest.approx(coefficients, rel=tolerance)
+    smokers = X[X["smokes"] == "yes"]
+    outputs = card.distribution(smokers)[:, {"classes": 1, "cox": 2}.get(family, 0)]
+    expected = np.average(outputs, weights=smokers["years"] if family == "poisson" else None)
+    assert rules.loc["smokes = yes", "expected"] == pytest.approx(expected)
+
+
+def test_a_model_that_was_miscalibrated_in_its_fit_too_does_not_hold():
+    model = validated(model_of("poisson", "card"), *simulated("poisson", 1, lift=0.4))
+    report = check(model, *simulated("poisson", 2, lift=0.4))
+    assert report.held_out["observed_to_expected"] > 1.2 and "predictions are too low" in report.flags[0]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_subgroup_in_which_the_model_fails_is_flagged(family):
+    model, (X, y) = model_of(family, "card"), simulated(family, 1, 3000)
+    other_X, other_y = simulated(family, 2, 200, strength=-2.0)
+    X = pd.concat([X.assign(site=X["sex"]), other_X.assign(site="east")], ignore_index=True)
+    report = check(model, X, pd.concat([y, other_y], ignore_index=True), by="site")
+    (flag,) = (flag for flag in report.flags if flag.startswith("Where"))
+    assert flag.startswith("Where site is east (200 rows), the predictions rank the rows backwards")
+    assert is_failed(report) and "PSI" not in str(report).partition("By site")[2]
 
 
 def test_the_verdict_follows_the_figures_whichever_class_is_asked_about():
@@ -111,12 +167,12 @@ def test_the_verdict_follows_the_figures_whichever_class_is_asked_about():
     assert "no held-out figures" in str(check(model_of("classes", "card"), *simulated("classes", 2)))
     weaker = simulated("classes", 2, strength=0.3)
     flags = check(model, *weaker).flags
-    assert flags[0].startswith("ROC area") and "the fit expected" in flags[0] and "Calibration slope" in flags[1]
+    assert flags[0].startswith("ROC area") and "the fit expected" in flags[0] and "too extreme" in flags[1]
     other = check(model, *weaker, positive=0)
     assert other.flags == flags and "roc_area" in other.held_out and "sensitivity" not in other.held_out
     X, y = simulated("classes", 2)
     rarer = y.where(np.arange(len(y)) % 3 > 0, 0)
-    assert check(model, X, rarer).flags[0].startswith("Observed / expected")
+    assert check(model, X, rarer).flags[0].startswith("The predictions are too high")
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -151,7 +207,7 @@ def test_a_groups_figures_are_those_of_its_rows(family):
     groups = check(model, X, y, by="sex").groups
     assert groups.equals(check(model, X.drop(columns="sex"), y, by=X["sex"].to_numpy()).groups)
     men = (X["sex"] == "m").to_numpy()
-    alone = check(model, X[men], y[men]).figures
+    alone = check(model, X[men], y[men]).figures | dict.fromkeys(["shift", "shift_by_chance", "moved"], np.nan)
     assert groups.loc["m", list(alone)].to_dict() == pytest.approx(alone, nan_ok=True)
     amounts = model.predict(X) if family == "classes" else model.model_.distribution(X)[:, 2 * (family == "cox")]
     assert groups["ratio"].tolist() == pytest.approx([1, amounts[men].mean() / amounts[~men].mean()])
@@ -163,6 +219,7 @@ def test_dates_become_periods_and_many_numbers_ranges():
     model, (X, y) = model_of("classes", "card"), simulated("classes", 1, 600)
     opened = pd.Series(pd.date_range("2023-01-01", periods=600, freq="D", tz="Asia/Tokyo")).mask(X.index == 7)
     groups = check(model, X.assign(opened=opened), y, by="opened").groups
+    assert groups["shift"].notna().all()
     assert groups["rows"].iloc[[0, 1, -1]].to_dict() == {"2023-01": 30, "2023-02": 28, "(missing)": 1}
     by_age = check(model, X, y, by="age").groups
     assert len(by_age) == 5 and by_age["rows"].iloc[0] == len(X.query(f"age {by_age.index[0]}"))

@@ -78,7 +78,7 @@ def _new_labels(schema: Schema, rows: CheckedRows, index: int, is_missing: Array
 def _drift(schema: Schema, family: Family, rows: CheckedRows, index: int) -> Drift:
     """A label, a special code and a missing value have a bin each. Other numbers fall in about ten."""
     attribute, column = schema.attributes[index], rows.columns[index]
-    weights = rows.table.weights * rows.worth
+    weights = rows.table.weights * rows.rows_per_weight
     is_missing = ~is_present(attribute, column)
     missing = _share(float(weights[is_missing].sum()), float(weights.sum()))
     new_labels = _new_labels(schema, rows, index, is_missing)

@@ -13,10 +13,9 @@ from pyweka_moea.checking.lines import Line, keys_of, lines_of, training_sums, t
 from pyweka_moea.checking.rows import CheckedRows, numbered
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text, printable
-from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.metrics.curves import decision_curve
 from pyweka_moea.metrics.figures import Predicted
-from pyweka_moea.metrics.intervals import Sample, flattened
+from pyweka_moea.metrics.intervals import Interval, Sample, flattened
 from pyweka_moea.metrics.names import Figure, at_horizon, describe
 from pyweka_moea.metrics.reporting import figures_in
 from pyweka_moea.metrics.shift import Shift
@@ -145,11 +144,6 @@ class Finding:
         """Whether the plotted output is the probability of something."""
         return self.model.schema.has_classes or bool(self.model.schema.horizons)
 
-    @property
-    def promises_calibration(self) -> bool:
-        """A model that was fitted for its classes promises only what its held-out figures do."""
-        return not self.model.schema.has_classes or self.model.objective == "log_loss" or bool(self.held_out)
-
     def describe(self, name: str) -> Figure:
         figure = describe(name)
         is_like_output = name in ("observed", "expected", "mean_prediction")
@@ -168,21 +162,14 @@ class Finding:
         is_bare = name.isdigit() or (len(schema.seen) == 2 and affirmative_class(schema.class_names) is not None)
         return printable(f"{schema.target.name} = {name}" if is_bare else name)
 
-    @property
-    def output_noun(self) -> str:
+    def noun(self, output: int) -> str:
+        """What a column of the predictions gives."""
         schema = self.model.schema
         if schema.has_classes:
-            return f"{'risk' if self.output == schema.positive else 'chance'} of {self.class_name(self.output)}"
-        return f"risk by {number_text(schema.horizons[-1])}" if schema.horizons else self.rate_noun(None)
-
-    def rate_noun(self, label: int | None) -> str:
-        if not self.model.schema.has_classes:
-            return SCALAR_FAMILIES[self.model.schema.family].NOUN
-        return "rate of its class" if label is None else f"rate of {self.class_name(label)}"
-
-    @property
-    def rate_figure(self) -> Figure:
-        return describe("observed")._replace(is_share=self.model.schema.has_classes)
+            return f"{'risk' if output == schema.positive else 'chance'} of {self.class_name(output)}"
+        if schema.horizons:
+            return f"risk by {schema.span.name if schema.span else 'time'} = {number_text(schema.horizons[output - 1])}"
+        return self.model.scalar_family.NOUN
 
     def _shift_of(self, rows: Merged) -> Shift:
         """Between a list's rules, or between bands of the prediction that were about equal in training."""
@@ -200,7 +187,7 @@ class Finding:
             then = np.bincount(tenths, then)
             cuts = ((levels[1:] + levels[:-1]) / 2)[np.diff(tenths) > 0]
             band_of_row = np.searchsorted(cuts, rows.predicted.predictions[:, column])
-        return Shift.between(then, np.bincount(band_of_row, rows.sample.weights * self.rows.worth, len(then)))
+        return Shift.between(then, np.bincount(band_of_row, rows.sample.weights * self.rows.rows_per_weight, len(then)))
 
     @cached_property
     def shift(self) -> Shift:
@@ -213,7 +200,37 @@ class Finding:
 
     @cached_property
     def lines(self) -> list[Line]:
-        return lines_of(self.model, self.rows, self.keys, self.positive) if self.model.rules else []
+        return lines_of(self.model)
+
+    def terms(self, line: Line, rows: Merged) -> Array:
+        """Whether a list's rule decides each row, or how many times each gets a line's points."""
+        if isinstance(self.model, FirstMatch):
+            return self.keys[rows.examples] == line.number - 1
+        return self.rows.terms(line.rule, self.model.schema)[rows.examples]
+
+    @cached_property
+    def patterns(self) -> Array:
+        """Equal for rows that meet the same lines. Two such rows may be merged, if they share their outcome."""
+        hashes = np.zeros(len(self.rows), np.int64)
+        if not isinstance(self.model, FirstMatch):
+            for line, factor in zip(
+                self.lines, np.random.default_rng(0).integers(2**48, size=len(self.lines)), strict=True
+            ):
+                hashes += factor * self.rows.terms(line.rule, self.model.schema)
+        return numbered(hashes)[1]
+
+    @cached_property
+    def by_pattern(self) -> Merged:
+        return self.merged(self.patterns)
+
+    def compared(self, rows: Merged, output: int) -> dict[str, float]:
+        """What the rows had, and what the model expected of them."""
+        sample = rows.sample
+        observed, expected = Interval(), math.nan
+        if len(rows.examples) and self.rows.has_outcomes:
+            true = self.unweighted(rows.predicted)
+            observed, expected = self.model.schema.reporting.observed_and_expected(sample, true, output)
+        return flattened({"rows": sample.weights.sum(), "expected": expected, "observed": observed})
 
     @cached_property
     def confusion(self) -> Array | None:
@@ -239,8 +256,8 @@ class Finding:
         """The rows in a few bands of about equal size, from the least prediction to the greatest."""
         if not self.rows.has_outcomes:
             return []
-        rows = self.whole._replace(predicted=self.unweighted(self.whole.predicted))
-        level_of_row = numbered(rows.predicted.predictions[:, self.output])[1]
+        rows = self.whole
+        level_of_row = numbered(self.unweighted(rows.predicted).predictions[:, self.output])[1]
         most = SURVIVAL_BANDS if self.model.schema.horizons else BINS
         n_bands = int(np.clip(rows.sample.effective_rows() // FEW_ROWS, SURVIVAL_BANDS, most))
         band_of_row = even_bands(np.bincount(level_of_row, rows.sample.weights), n_bands)[level_of_row]
@@ -250,13 +267,11 @@ class Finding:
     @cached_property
     def calibration(self) -> list[dict[str, Any]]:
         """Each band's prediction and outcome, by each horizon if there are any."""
-        schema, records = self.model.schema, []
-        for output, horizon in self.outputs.items():
-            for name, (sample, predicted, _) in self.bands:
-                observed, expected = schema.reporting.observed_and_expected(sample, predicted, output)
-                figures = flattened({"rows": sample.weights.sum(), "expected": expected, "observed": observed})
-                records.append(horizon | {"band": name} | figures)
-        return records
+        return [
+            horizon | {"band": name} | self.compared(rows, output)
+            for output, horizon in self.outputs.items()
+            for name, rows in self.bands
+        ]
 
     def decision_curve(self, output: int) -> dict[str, Array]:
         return decision_curve(self.whole.sample.weights, self.unweighted(self.whole.predicted), output)
@@ -279,6 +294,8 @@ class Finding:
         trained = training_sums(self.model)
         if trained is None:
             return False
-        pairs = [(line.training.rows, line.now.rows) for line in self.lines if not math.isnan(line.training.rows)]
+        rows = self.by_pattern
+        counted = (line for line in self.lines if not math.isnan(line.training_rows))
+        pairs = [(line.training_rows, rows.sample.weights @ (self.terms(line, rows) > 0)) for line in counted]
         then, now = np.array([(self.model.family.rows(trained), self.figures["rows"]), *pairs]).T
         return np.allclose(then, now * self.rows.evidence.scale)

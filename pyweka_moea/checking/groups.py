@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyweka_moea.checking.drift import even_bands
-from pyweka_moea.checking.findings import Finding
-from pyweka_moea.checking.rows import CheckedRows
+from pyweka_moea.checking.findings import Finding, Merged
+from pyweka_moea.checking.rows import CheckedRows, numbered
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.evidence import column_position, is_present
 from pyweka_moea.data.thresholds import round_threshold, round_time_threshold
 from pyweka_moea.data.units import PERIOD_MONTHS, has_zone, value_text, zone_offset
 from pyweka_moea.errors import InputError
 from pyweka_moea.metrics.intervals import Influenced, Sample, flattened
+from pyweka_moea.metrics.shift import Shift
 
 MOST_GROUPS = 500
 MOST_NUMBERS = 40  # a number with more values is cut into fifths, and a date with more into periods
@@ -27,6 +28,7 @@ class Groups(NamedTuple):
     name: str
     labels: list[Any]
     figures: list[dict[str, float]]
+    rows: list[Merged]
 
 
 def _periods(attribute: Attribute, stamps: Array) -> tuple[list[Any], Array]:
@@ -74,8 +76,8 @@ def _column(rows: CheckedRows, by: Any) -> tuple[Attribute, Array]:
     return attribute, column[rows.kept]
 
 
-def _grouping(rows: CheckedRows, by: Any) -> tuple[str, list[Any], Array]:
-    """The column's name, its groups in order, and each row's position among them."""
+def _grouping(rows: CheckedRows, by: Any) -> tuple[Attribute, list[Any], Array]:
+    """The column, its groups in order, and each row's position among them."""
     attribute, column = _column(rows, by)
     present = is_present(attribute, column)
     if attribute.is_coded:
@@ -90,7 +92,7 @@ def _grouping(rows: CheckedRows, by: Any) -> tuple[str, list[Any], Array]:
         )
     codes = np.full(len(column), len(labels))
     codes[present] = known
-    return attribute.name, labels + [MISSING_GROUP] * (not present.all()), codes
+    return attribute, labels if present.all() else [*labels, MISSING_GROUP], codes
 
 
 def _ratio(sample: Sample, own: Influenced, reference: Influenced) -> Any:
@@ -99,8 +101,8 @@ def _ratio(sample: Sample, own: Influenced, reference: Influenced) -> Any:
 
 
 def groups_of(finding: Finding, by: Any) -> Groups:
-    name, labels, codes = _grouping(finding.rows, by)
-    merged = finding.merged(codes)
+    attribute, labels, codes = _grouping(finding.rows, by)
+    merged = finding.merged(numbered(finding.patterns * len(labels) + codes)[1])
     sample, predicted, examples = merged
     amounts = finding.unweighted(predicted).predictions[:, finding.output]
     if finding.positive is not None:
@@ -110,5 +112,8 @@ def groups_of(finding: Finding, by: Any) -> Groups:
     reference = means[int(np.bincount(codes, finding.rows.table.weights).argmax())]
     compared = "mean_prediction" if finding.positive is None else "called_positive"
     ratios = (flattened({compared: mean.value, "ratio": _ratio(sample, mean, reference)}) for mean in means)
-    figures = [finding.figures_of(merged.take(own)) | ratio for own, ratio in zip(members, ratios, strict=True)]
-    return Groups(name, labels, figures)
+    rows = list(map(merged.take, members))
+    # A period may drift from training. A subgroup always differs from the whole, and training has no record of it.
+    no_shift = {} if attribute.kind == "date" else Shift().figures()
+    figures = [finding.figures_of(own) | no_shift | ratio for own, ratio in zip(rows, ratios, strict=True)]
+    return Groups(attribute.name, labels, figures, rows)

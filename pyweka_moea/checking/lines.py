@@ -1,31 +1,17 @@
-"""A model's rules on the checked rows: which rows meet each, and whether its rate is still that of training."""
+"""A model's lines as they print, and which of the checked rows meet each."""
 
 import math
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pyweka_moea.checking.rows import CheckedRows
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.family import Family
 from pyweka_moea.families.objectives.objective import tilted
-from pyweka_moea.metrics.intervals import Interval, differ, ratio
 from pyweka_moea.models.card import Card
-from pyweka_moea.models.held_out import band_centre
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.rule_list import FirstMatch
-
-
-class Rate(NamedTuple):
-    """Of some rows: the rate of a class or of a count, the mean of a number, or the hazard ratio."""
-
-    rows: float = math.nan
-    share: float = math.nan  # of all the rows
-    rate: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +21,8 @@ class Line:
     number: int
     rule: Rule
     text: str
-    label: int  # the class whose rate is given
-    training: Rate  # its interval is the one that prints, and allows for the search
-    expected: float  # what a list gives the rule's rows, or else their rate in training
-    now: Rate
-
-    @property
-    def is_flagged(self) -> bool:
-        return differ(
-            Interval(band_centre(self.expected, self.training.rate), *self.training[3:]), Interval(*self.now[2:])
-        )
-
-    def record(self, labels: list[Any]) -> dict[str, Any]:
-        own = {"rule": self.number, "conditions": self.text} | ({"class": labels[self.label]} if labels else {})
-        training = {f"training_{key}": value for key, value in self.training._asdict().items()}
-        return own | training | {"expected": self.expected} | self.now._asdict() | {"flagged": self.is_flagged}
+    name: str  # by which a reader finds it in the print
+    training_rows: float  # NaN if the model does not record them
 
 
 def votes_of(model: Model) -> list[tuple[Rule, Array]]:
@@ -92,59 +65,28 @@ def training_sums(model: Model) -> Array | None:
     return next((np.array(rule.counts) for rule in model.rules if rule.counts and not rule.attributes), None)
 
 
-def _rate(family: Family, sums: Array, n_rows: float, worth: float, predicted: float | None = None) -> Rate:
-    rows = float(family.rows(sums))
-    rate = float(family.observed(sums))
-    centre = rate if predicted is None else band_centre(predicted, rate)
-    ends = () if math.isnan(rate) else family.interval(centre, sums, worth)
-    return Rate(rows, ratio(rows, n_rows), rate, *ends)
+def _counts(card: Card, rule: Rule) -> Array | tuple[float, ...]:
+    """A bin may stand for several of the rules that were counted."""
+    if rule.counts:
+        return rule.counts
+    (condition,) = rule.conditions
+    index = condition.attribute
+    return card.schema.profiles[index].sums_where(condition, card.schema.attributes[index])
 
 
-def _promise(model: Model, position: int, label: int) -> float | None:
-    """The rate that a list gives a rule's rows. A list that is read for its classes gives none."""
-    if not isinstance(model, FirstMatch) or model.FORM == "rule list":
-        return None
-    if model.fitted_family:
-        return model.fitted_family.value(model.rules[position].score)
-    return float(true_outputs(model, model.predictions(np.array([position])))[0, label])
-
-
-def _sums_meeting(model: Model, rows: CheckedRows, rules: list[Rule]) -> list[Array]:
-    family = model.family
-    if not model.schema.has_classes:
-        statistics = family.statistics(rows.outcomes)
-        return [(rows.terms(rule, model.schema) > 0) @ statistics for rule in rules]
-
-    def by_class(rule: Rule) -> Array:
-        """With many classes, a row of statistics for each row would be too large."""
-        return family.sums(rows.outcomes, (rows.terms(rule, model.schema) > 0).astype(int), 2)[1]
-
-    return [rows.remembered(("sums", rule.conditions, rule.slope), partial(by_class, rule)) for rule in rules]
-
-
-def lines_of(model: Model, rows: CheckedRows, keys: Array, positive: int | None) -> list[Line]:
-    if not model.rules:
-        return []
+def lines_of(model: Model) -> list[Line]:
     if isinstance(model, FirstMatch):
-        rules = list(model.rules)
-        sums = list(model.family.sums(rows.outcomes, keys, len(rules)))
+        rules = [(rule, rule.counts) for rule in model.rules]
+    elif isinstance(model, Card):
+        has_bins = all(index in model.schema.profiles for index in model.used_attributes)
+        printed = model.as_printed.rules if has_bins else model.shown_rules
+        rules = [(rule, _counts(model, rule)) for rule in printed if rule.attributes]
     else:
-        rules = model.shown_rules if isinstance(model, Card) else [rule for rule, _ in votes_of(model)]
-        sums = _sums_meeting(model, rows, rules)
-    trained = training_sums(model)
-    inflation = model.held_out.inflation if model.held_out else 1.0
+        rules = [(rule, ()) for rule, _ in votes_of(model)] if model.rules else []
     lines = []
-    for position, (rule, own_sums) in enumerate(zip(rules, sums, strict=True)):
-        label = rule.label if positive is None else positive
-        family = model.schema.family_for(label, model.family)
-        promise = _promise(model, position, label)
-        then = Rate()
-        if rule.counts and trained is not None:
-            then = _rate(family, np.array(rule.counts), float(family.rows(trained)), 1 / inflation, promise)
-        now = _rate(family, own_sums, rows.table.weights.sum(), rows.evidence.scale)
+    for number, (rule, counts) in enumerate(rules, 1):
         text = model.premise(rule) or ("ELSE" if isinstance(model, FirstMatch) else "always")
-        expected = then.rate if promise is None else promise
-        lines.append(
-            Line(position + 1, rule, text, label, then, expected, now if rows.has_outcomes else Rate(*now[:2]))
-        )
+        name = f"R{number} ({text})" if isinstance(model, FirstMatch) else f'The line "{text}"'
+        rows = float(model.family.rows(np.array(counts))) if len(counts) else math.nan
+        lines.append(Line(number, rule, text, name, rows))
     return lines

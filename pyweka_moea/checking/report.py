@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.checking import printing, tables
+from pyweka_moea.checking.departures import judgement_of
 from pyweka_moea.checking.findings import Finding
 from pyweka_moea.checking.groups import Groups, groups_of
 from pyweka_moea.checking.rows import CheckedRows, checked_rows
@@ -60,12 +61,12 @@ class Report:
         self.figures: dict[str, float] = dict(self._chosen.figures)
         self.held_out: dict[str, float] = dict(self._chosen.held_out)
         self.positive: Any = None if self._chosen.positive is None else self._labels[self._chosen.positive]
-        self.verdict, self.flags = self._verdict = verdict_of(self._chosen)
+        self.verdict, self.flags = self._verdict = verdict_of(self._chosen, groups)
         self.cautions: list[str] = tables.cautions_of(self._chosen, front)
         self.stability: Stability | None = stability
 
     def _rule_records(self) -> list[dict[str, Any]]:
-        return [line.record(self._labels) for line in self._chosen.lines]
+        return [line.record(self._chosen) for line in judgement_of(self._chosen).lines]
 
     def _drift_records(self) -> list[dict[str, Any]]:
         return [{"attribute": name} | drift.record() for name, drift in self._chosen.drift.items()]

@@ -55,7 +55,7 @@ class CheckedRows:
         return Sample.of(self.table.weights, self.evidence.subjects, self.evidence.weighting == "sampling")
 
     @cached_property
-    def worth(self) -> float:
+    def rows_per_weight(self) -> float:
         """The independent rows in a unit of weight, where a subject's rows may all be alike, as attributes are."""
         return self.sample.effective_rows() / self.table.weights.sum()
 

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.checking.departures import judgement_of
 from pyweka_moea.checking.findings import FEW_ROWS, Finding
 from pyweka_moea.checking.groups import Groups
-from pyweka_moea.checking.lines import Rate
 from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.metrics.intervals import flattened
 from pyweka_moea.metrics.names import AT, Figure, with_interval
+from pyweka_moea.models.card import Card
 from pyweka_moea.models.front import UNSEALED, Front
+from pyweka_moea.models.rule_list import FirstMatch
 from pyweka_moea.printing.numbers import amount_text, counted
 
 AT_THE_THRESHOLD = (
@@ -31,6 +34,7 @@ MERGED_ROW = 5  # a distinct prediction and outcome costs as much as so many row
 MOST_RULES = 2000  # of all the models shown, with one more for each class of each
 LONGEST_HEADINGS = 32  # in letters; past it, a matrix numbers its classes
 ROUND_THRESHOLDS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7)
+COMPARED = ("expected", "observed")
 SHARE = Figure("", is_share=True)
 DECIMAL = Figure("")
 
@@ -102,9 +106,9 @@ def calibration_table(finding: Finding) -> Table:
     rows = []
     for band in finding.calibration:
         name = band["band"] + (f", by {number_text(band['horizon'])}" if "horizon" in band else "")
-        rows.append([name, amount_text(band["rows"]), *(_cell(finding, band, key) for key in ("expected", "observed"))])
+        rows.append([name, amount_text(band["rows"]), *(_cell(finding, band, key) for key in COMPARED)])
     note = "What is observed is Kaplan and Meier's estimate." * bool(finding.model.schema.horizons)
-    noun = "risks" if finding.model.schema.horizons else finding.output_noun
+    noun = "risks" if finding.model.schema.horizons else finding.noun(finding.output)
     return Table(f"Calibration of the {noun}", ["Band", "Rows", "Expected", "Observed"], rows, note)
 
 
@@ -116,27 +120,33 @@ def net_benefit_table(finding: Finding) -> Table:
             if threshold in ROUND_THRESHOLDS and benefit not in (0, treating_all) and not math.isnan(benefit):
                 rows.append([f"{100 * threshold:g} %", DECIMAL.text(benefit), DECIMAL.text(treating_all)])
     headings = ["Threshold", "By the model", "Treating all"]
-    return Table(f"Net benefit of acting on the {finding.output_noun}", headings, rows, "Treating none gives 0.")
+    return Table(
+        f"Net benefit of acting on the {finding.noun(finding.output)}", headings, rows, "Treating none gives 0."
+    )
 
 
 def line_table(finding: Finding) -> Table:
-    def cells(rate: Rate, expected: float) -> list[str]:
-        figures = {"observed": expected, "observed_low": rate.low, "observed_high": rate.high}
-        rows = "-" if math.isnan(rate.rows) else amount_text(rate.rows)
-        return [rows, with_interval(figures, "observed", finding.rate_figure)]
-
-    names_classes = finding.model.schema.has_classes and finding.positive is None
+    if not finding.rows.has_outcomes:
+        return Table("", [], [])
+    model, lines = finding.model, judgement_of(finding).lines
+    is_list, is_card = isinstance(model, FirstMatch), isinstance(model, Card)
+    names_classes = model.family.n_scores > 1 and (finding.positive is None or is_card)
     rows = []
-    for line in finding.lines:
-        text = f"{line.number}. {line.text}" + (f": {finding.class_name(line.label)}" if names_classes else "")
-        rows.append([text, *cells(line.training, line.expected), *cells(line.now, line.now.rate)])
-    note = "The expected interval allows for the search. A rule is flagged if the two differ beyond chance."
-    if all(math.isnan(line.training.rows) for line in finding.lines):
-        note = "The model has no training counts for its rules, so none can be flagged."
-    flagged = [position for position, line in enumerate(finding.lines) if line.is_flagged]
-    headings = ["Rule", "Training rows", "Expected", "These rows", "Observed"]
-    title = f"The {finding.rate_noun(finding.positive)} under each rule"
-    return Table(title, headings, rows if finding.rows.has_outcomes else [], note, flagged)
+    for one in lines:
+        text = f"R{one.line.number}: {one.line.text}" if is_list else one.line.text
+        if names_classes:
+            text += f", for {finding.class_name(one.line.rule.label)}"
+        cells = [text, amount_text(one.figures["rows"]), *(_cell(finding, one.figures, key) for key in COMPARED)]
+        here = with_interval(flattened({"points": one.points}), "points", Figure("", decimals=1))
+        rows.append([*cells, f"{one.line.rule.points:+d}", here] if is_card else cells)
+    noun = "chance of its class" if finding.positive is None and names_classes else finding.noun(finding.output)
+    headings = ["Rule" if is_list else "Line", "Rows", "Expected", "Observed"]
+    note = "Expected is what the model predicts for those same rows."
+    if is_card:
+        headings += ["Points", "Points here"]
+        note += " Points here are what these rows would give each line, with all the lines fitted together."
+    flagged = [position for position, one in enumerate(judgement_of(finding.as_validated).lines) if one.is_flagged]
+    return Table(f"The {noun} under each {headings[0].lower()}", headings, rows, note, flagged)
 
 
 def drift_table(finding: Finding) -> Table:
@@ -168,7 +178,7 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
         [compared, "ratio", "shift"],
         *(names[i : i + GROUP_COLUMNS] for i in range(0, len(names), GROUP_COLUMNS)),
     ]:
-        part = [name for name in part if name in groups.figures[0]]
+        part = [name for name in part if any(not math.isnan(one.get(name, math.nan)) for one in groups.figures)]
         rows = [
             [printable(str(label)), amount_text(figures["rows"]), *(_cell(finding, figures, name) for name in part)]
             for label, figures in zip(groups.labels, groups.figures, strict=True)
@@ -176,7 +186,7 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
         tables.append(
             Table("", [printable(groups.name), "Rows", *(finding.describe(name).title for name in part)], rows)
         )
-    what = "share called positive" if compared == "called_positive" else f"predicted {finding.output_noun}"
+    what = "share called positive" if compared == "called_positive" else f"predicted {finding.noun(finding.output)}"
     note = f"The ratio is a group's {what}, over that of the largest group."
     return [tables[0]._replace(title=f"By {printable(groups.name)}", note=note), *tables[1:]]
 

@@ -12,6 +12,11 @@ EMPTY_BIN_ROWS = 0.5  # stands for a bin that is empty on one side, so that it h
 SHIFT_LIMITS = {"little": 0.1, "moderate": 0.25, "large": math.inf}  # the usual ones of credit scoring
 
 
+def chi_squared_quantile(freedom: int, z: float) -> float:
+    """At the level of the normal quantile z, by Wilson and Hilferty's approximation."""
+    return freedom * (1 - 2 / (9 * freedom) + z * math.sqrt(2 / (9 * freedom))) ** 3
+
+
 class Shift(NamedTuple):
     shift: float = math.nan
     shift_by_chance: float = math.nan  # its mean for two samples of one population
@@ -31,9 +36,7 @@ class Shift(NamedTuple):
             np.where(own > 0, own / own.sum(), np.minimum(EMPTY_BIN_ROWS / own.sum(), other / other.sum()))[used]
             for own, other in ((then, now), (now, then))
         )
-        freedom = max(int(used.sum()) - 1, 1)
-        # The index over `scale` is chi-squared, and this is Wilson and Hilferty's approximation of its quantile.
-        quantile = freedom * (1 - 2 / (9 * freedom) + Z_999 * math.sqrt(2 / (9 * freedom))) ** 3
+        quantile = chi_squared_quantile(max(int(used.sum()) - 1, 1), Z_999)  # of the index over `scale`
         index = (after - before) @ np.log(after / before)
         return cls(float(index), float((used.sum() - 1) * scale), float(moved), float(quantile * scale))
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from pyweka_moea.checking import tables
 from pyweka_moea.checking.findings import Finding
+from pyweka_moea.checking.groups import Groups
 from pyweka_moea.checking.lines import true_outputs, votes_of
 from pyweka_moea.checking.page import plots
 from pyweka_moea.checking.page.words import reading_notes, rule_words
@@ -171,7 +172,7 @@ def _on_outcomes(finding: Finding) -> dict[str, Any]:
     return entry
 
 
-def model_entry(number: int, finding: Finding, front: Front, tests: Tests) -> dict[str, Any]:
+def model_entry(number: int, finding: Finding, front: Front, groups: Groups | None, tests: Tests) -> dict[str, Any]:
     model, point = finding.model, finding.model.threshold
     return {
         "number": number,
@@ -181,7 +182,7 @@ def model_entry(number: int, finding: Finding, front: Front, tests: Tests) -> di
         "classWeights": model.class_weights if model.has_probabilities else (),
         "threshold": point and {key: getattr(point, key) for key in ("positive", "probability", "aim", "asked")},
         "takesThreshold": bool(model.rules) and model.has_probabilities and len(model.schema.seen) == 2,
-        "verdict": verdict_of(finding)._asdict(),
+        "verdict": verdict_of(finding, groups if number == front.chosen else None)._asdict(),
         "cautions": list(map(printable, tables.cautions_of(finding, front))),
         "figures": table_entry(tables.figure_table(finding)),
         "calibration": table_entry(tables.calibration_table(finding)),

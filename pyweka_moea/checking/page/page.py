@@ -79,7 +79,7 @@ def contents_of(checked: Checked) -> dict[str, Any]:
     finding, schema = checked.each[front.chosen], front.model_.schema
     shown = tables.spread_over(checked.each, front, checked.saved)
     tests: Tests = {}
-    models = [model_entry(number, one, front, tests) for number, one in shown.items()]
+    models = [model_entry(number, one, front, checked.groups, tests) for number, one in shown.items()]
     used = sorted({index for one in shown.values() if one.model.rules for index in one.model.used_attributes})
     fields = {i: field_entry(schema.attributes[i], [test for test in tests if test.attribute == i]) for i in used}
     return {

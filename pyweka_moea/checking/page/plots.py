@@ -101,7 +101,7 @@ def calibration_plots(finding: Finding) -> list[Plot]:
         title = f"Calibration{_by(horizon)}"
         caption = "Honest predictions lie on the dashed line. Each dot is a band of rows, with its 95\xa0% interval."
         unit = ", %" * finding.gives_risks
-        noun = "risk" if horizon else finding.output_noun
+        noun = "risk" if horizon else finding.noun(finding.output)
         plots.append(_plot(title, caption, f"Expected {noun}{unit}", f"Observed{unit}", *series))
     return plots
 
