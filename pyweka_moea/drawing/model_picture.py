@@ -73,7 +73,7 @@ def _nomogram(card: Card) -> list[Part]:
 
 
 def _points_title(card: Card, n_rulers: int) -> str:
-    title = "points; the class with the highest total wins" if len(card.schema.seen) > 2 else "points"
+    title = "points; the class with the highest total wins" if card.schema.n_scores > 1 else "points"
     if card.schema.positive is not None:
         title += f" for {shortened(card.class_text(card.schema.positive), TITLE_LETTERS)}"
     return title + f" (the first {MOST_RULERS} rows of {n_rulers})" * (n_rulers > MOST_RULERS)

@@ -96,7 +96,7 @@ def _line_ruler(card: Card, rule: Rule) -> Ruler:
 
 def rulers_of(card: Card) -> list[Ruler]:
     """In the order of the print. With several totals, each class's stand under a heading."""
-    has_many_totals = len(card.schema.seen) > 2
+    has_many_totals = card.schema.n_scores > 1
     rulers = []
     for label in range(len(card.schema.seen)) if has_many_totals else [card.rules[0].label]:
         own = replace(card, rules=tuple(rule for rule in card.rules if rule.label == label))

@@ -18,7 +18,6 @@ from pyweka_moea.metrics.reporting import Reporting
 
 SMOOTHING = 0.5  # pulls a group's estimate to the average: expected events, or rows times the unexplained variance
 STRATA = 4
-MOST_NEWTON_STEPS = 50
 
 
 def weighted_quantiles(values: Array, weights: Array, levels: Sequence[float] | Array) -> Array:
@@ -115,15 +114,9 @@ class Family(ABC):
     def recentred(self, scores: Array, sums: Array) -> Array:
         """The groups' scores, all moved alike until they expect what the groups had."""
         targets = self.targets(sums)
-        standard = self.standard(scores)[None]
-        standard = standard - np.average(standard[0], weights=targets.weights)
-        for _ in range(MOST_NEWTON_STEPS):
-            _, means = self.link.loss_and_means(targets, standard)
-            step = (targets.hits.sum() - targets.weights @ means[0]) / (targets.weights @ self.link.variances(means[0]))
-            standard = standard + np.clip(step, -1, 1)
-            if abs(step) < 1e-7:
-                break
-        return self.natural(standard[0])
+        standard = self.standard(scores)
+        standard = standard - np.average(standard, weights=targets.weights)
+        return self.natural(standard + self.link.best_shift(targets, standard))
 
     def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
         """With the variance, dispersion or baseline hazard that these rows have under their scores."""
@@ -208,10 +201,14 @@ class ScalarFamily(Family):
         return sums[..., 0]
 
     def estimate(self, sums: Array) -> Array:
-        """Each group's smoothed score."""
+        """Each group's score, as if it also had a little of the average row."""
         hits, weights = self.targets(sums)
-        average = hits.sum() / weights.sum()
-        return self.natural(self.link.scores((hits[0] + SMOOTHING * average) / (weights + SMOOTHING)))
+        average = hits.sum(axis=1, keepdims=True) / weights.sum()
+        return self.natural(self.link.best_scores(Targets(hits + SMOOTHING * average, weights + SMOOTHING)))
+
+    def for_shrunk(self, scores: Array, sums: Array) -> Self:
+        """The family that goes with groups' scores which have been drawn together."""
+        return self
 
     def weight_of_a_row(self) -> float:
         """In `targets`: that of one row, or of one expected event."""

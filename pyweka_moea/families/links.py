@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.minimising import Point, minimum
 
 LARGEST_EXPONENT = 60.0  # single precision holds exp of it, with room to sum
 
@@ -51,11 +52,32 @@ class Link(ABC):
     def loss(self, targets: Targets, scores: Array) -> float:
         return self.derivatives(targets, scores).loss
 
+    def best_scores(self, targets: Targets) -> Array:
+        """Of a link with one score: each group's own, which must be finite."""
+
+        def at(scores: Array) -> Point:
+            loss, (gradients,), (hessians,), _ = self.derivatives(targets, scores[None])
+            return Point(scores, loss, gradients, np.diag(hessians))
+
+        return minimum(at, np.zeros(len(targets.weights))).coefficients
+
+    def best_shift(self, targets: Targets, scores: Array) -> float:
+        """Of a link with one score: what to add to every group's."""
+
+        def at(shift: Array) -> Point:
+            loss, gradients, hessians, _ = self.derivatives(targets, scores[None] + shift)
+            return Point(shift, loss, gradients.sum(axis=1), hessians.sum(keepdims=True))
+
+        return float(minimum(at, np.zeros(1)).coefficients[0])
+
 
 class CanonicalLink(Link):
     def derivatives(self, targets: Targets, scores: Array) -> Derivatives:
         loss, means = self.loss_and_means(targets, scores)
         return Derivatives(loss, targets.weights * means - targets.hits, targets.weights * self.variances(means))
+
+    def best_scores(self, targets: Targets) -> Array:
+        return self.scores(targets.hits[0] / targets.weights)
 
     @abstractmethod
     def loss_and_means(self, targets: Targets, scores: Array) -> tuple[float, Array]: ...

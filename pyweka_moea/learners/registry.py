@@ -161,7 +161,7 @@ def _folds_wanted(question: Question, settings: Any, figures: bool) -> int:
     is_picked = getattr(settings, "pick", None) == "validated"
     if is_picked and asked == 0:
         raise InputError("the validated pick needs validation, which is 0")
-    if is_shrunk or is_picked or not question.schema.has_classes:
+    if is_shrunk or is_picked or question.schema.is_scalar:
         return FOLDS if asked is None else asked
     return (asked or 0) if figures else 0
 

@@ -8,7 +8,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.encoding.roles import Roles, question_of
 from pyweka_moea.encoding.training import Training, training_for
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, option, suggestion
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
@@ -39,8 +39,11 @@ def _attribute(schema: Schema, name: str, option: str, source: str) -> int:
 def _directions(schema: Schema, monotone: dict[str, int], source: str) -> dict[int, int]:
     directions = {_attribute(schema, name, "monotone", source): way for name, way in monotone.items()}
     directions = {index: way for index, way in directions.items() if way}
-    if directions and len(schema.seen) > 2:
-        raise InputError(f"{source}: monotone is about the risk of one class of two, and there are {len(schema.seen)}")
+    if directions and schema.n_scores > 1:
+        raise InputError(
+            f"{source}: monotone is about the risk of one class of two, and there are {len(schema.seen)}; "
+            f"if they have an order, give {option('family', 'ordinal')}"
+        )
     for attribute in (schema.attributes[index] for index in directions):
         if attribute.is_coded and not attribute.ordered:
             raise InputError(

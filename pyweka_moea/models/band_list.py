@@ -49,9 +49,10 @@ class BandList(FirstMatch):
         return replace(self, rules=rules, fitted_family=family)
 
     def _shrinking(self, factor: float) -> dict[str, Any]:
-        family = self.scalar_family
-        scores = family.recentred(factor * self._scores, self.bands().sums)
-        return {"rules": tuple(replace(r, score=family.short(s)) for r, s in zip(self.rules, scores, strict=True))}
+        family, sums = self.scalar_family, self.bands().sums
+        scores = [family.short(score) for score in family.recentred(factor * self._scores, sums)]
+        rules = tuple(replace(rule, score=score) for rule, score in zip(self.rules, scores, strict=True))
+        return {"rules": rules, "fitted_family": family.for_shrunk(np.array(scores), sums)}
 
     def _widening(self, factor: float) -> dict[str, Any]:
         details = self.family.widened(self._details, factor).tolist()

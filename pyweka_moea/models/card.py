@@ -205,7 +205,7 @@ class Card(Model):
 
         records = []
         for rule in self.shown_rules:
-            label = self.schema.class_labels[rule.label] if self.schema.has_classes else None
+            label = None if self.schema.is_scalar else self.schema.class_labels[rule.label]
             covered = rate = np.nan
             if not self.is_stale:
                 family = self.schema.family_for(rule.label, self.family)
@@ -213,7 +213,7 @@ class Card(Model):
                 rate = float(family.observed(np.array(rule.counts)))
             records.append((self.line_text(rule), label, rule.points, covered, rate))
         frame = pd.DataFrame(records, columns=["conditions", "class", "points", "covered", "rate"])
-        return frame if self.schema.has_classes else frame.drop(columns="class")
+        return frame.drop(columns="class") if self.schema.is_scalar else frame
 
     def _evidence(self, sums: Array, label: int) -> str:
         rows = float(self.family.rows(sums))
@@ -241,7 +241,7 @@ class Card(Model):
         return entries + list(map(self._entry, self._other_rules(label))) or [Entry("", ALWAYS, "0", "")]
 
     def _card_lines(self, label: int, with_zeros: bool = True) -> list[str]:
-        heading = [f"Points for {self.class_text(label)}:"] if self.schema.has_classes else []
+        heading = [] if self.schema.is_scalar else [f"Points for {self.class_text(label)}:"]
         return heading + entry_lines(self._entries(label, with_zeros))
 
     def _instructions(self, aim: str) -> list[str]:

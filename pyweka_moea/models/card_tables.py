@@ -78,7 +78,7 @@ def bin_text(card: Card, one: Bin) -> str:
 def _evidence_columns(card: Card, sums: Array) -> dict[str, Array]:
     rows = card.family.rows(sums)
     columns = {"rows": rows, "share": rows / rows.sum()}
-    if not card.schema.has_classes:
+    if card.schema.is_scalar:
         return columns | {"observed": card.family.observed(sums)}
     events = sums[:, card.schema.positive]
     event_shares, other_shares = events / events.sum(), (rows - events) / (rows - events).sum()

@@ -28,7 +28,7 @@ def estimate(draft: M, tally: Tally, objective: Objective | None = None) -> M:
     objective = objective or LogLoss(np.ones(len(draft.schema.seen)))
     model = draft.with_outcomes(tally, objective)
     model = replace(model, threshold=None, held_out=None, shrinkage=1.0, widening=1.0, is_stale=False)
-    if not model.schema.has_classes:
+    if model.schema.is_scalar:
         of_row, outcomes, _ = tally.rows()
         loss = model.scalar_family.loss(outcomes, model.scores(tally.keys)[of_row])
         return replace(model, training_loss=loss, training_accuracy=0.0, objective=model.schema.family)
@@ -52,7 +52,7 @@ def with_profiles(models: Sequence[M], data: Dataset, outcomes: Outcomes) -> lis
         for condition in rule.conditions + tuple(rule.slope.conditions() if rule.slope else ()):
             bounds[condition.attribute].update(condition.bounds)
     family = schema.family_of(outcomes)
-    if len(schema.seen) > MOST_PROFILED_CLASSES:
+    if schema.n_scores > MOST_PROFILED_CLASSES:
         family = Classes(1)
         outcomes = Outcomes(np.zeros(len(outcomes), int), outcomes.weights)
     columns, _ = schema.columns(data, sorted(bounds))

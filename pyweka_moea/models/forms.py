@@ -17,7 +17,7 @@ _SCALAR_FORMS: tuple[type[Model], ...] = (BandList, Scorecard)
 
 
 def card_form(schema: Schema) -> type[Scorecard] | type[ClassScorecard]:
-    return ClassScorecard if schema.has_classes and len(schema.seen) != 2 else Scorecard
+    return Scorecard if schema.is_scalar or len(schema.seen) == 2 else ClassScorecard
 
 
 def new_card(schema: Schema, rules: Iterable[Rule], **fields: Any) -> Scorecard | ClassScorecard:
@@ -26,5 +26,5 @@ def new_card(schema: Schema, rules: Iterable[Rule], **fields: Any) -> Scorecard 
 
 
 def forms_for(schema: Schema) -> dict[str, type[Model]]:
-    forms = _CLASS_FORMS if schema.has_classes else _SCALAR_FORMS
+    forms = _SCALAR_FORMS if schema.is_scalar else _CLASS_FORMS
     return {form.FORM: form for form in forms} | {Scorecard.FORM: card_form(schema)}

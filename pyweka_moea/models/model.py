@@ -140,7 +140,7 @@ class Model(ABC):
     @property
     def is_read_for_risks(self) -> bool:
         """Or for its numbers, and not for its classes alone."""
-        return self.objective == "log_loss" or not self.schema.has_classes
+        return self.objective == "log_loss" or self.schema.is_scalar
 
     @property
     def measure(self) -> Measure:
@@ -153,11 +153,11 @@ class Model(ABC):
     def predict(self, X: Any) -> Array:
         """The class, the number, the expected count, or the log of the hazard ratio."""
         outputs = self.distribution(X)
-        if self.fitted_family is None:
+        if self.schema.has_classes:
             return self.schema.class_labels[self.decide(outputs)]
         exposure = self.schema.exposure
         spans = None if exposure is None else self.schema.columns(X, [exposure])[0][exposure]
-        return self.fitted_family.predictions(outputs, spans)
+        return self.scalar_family.predictions(outputs, spans)
 
     def predict_proba(self, X: Any) -> Array:
         if not self.schema.has_classes:
@@ -379,7 +379,7 @@ class Model(ABC):
         return self.text()
 
     def __repr__(self) -> str:
-        is_known = self.schema.has_classes and not self.is_stale
+        is_known = not (self.schema.is_scalar or self.is_stale)
         accuracy = f", training_accuracy={self.training_accuracy:.4f}" if is_known else ""
         return f"{type(self).__name__}(n_rules={self.n_rules}, n_conditions={self.n_conditions}{accuracy})"
 

@@ -73,7 +73,7 @@ class Scorecard(Card):
     @property
     def _subject(self) -> Array:
         """Which of the family's scores the points go to. Two classes have one each, so that ties have an order."""
-        return np.arange(2) == self.schema.positive if self.schema.has_classes else np.ones(1, bool)
+        return np.ones(1, bool) if self.schema.is_scalar else np.arange(2) == self.schema.positive
 
     @property
     def _start(self) -> Array:
@@ -84,7 +84,7 @@ class Scorecard(Card):
 
     def outputs_at(self, totals: Array) -> Array:
         """`[total, output]`, as in `distribution`."""
-        if self.schema.has_classes:
+        if not self.schema.is_scalar:
             return self.family.outputs(self.scale * (np.outer(self._subject, totals) + self._start[:, None]))
         return self.family.outputs((self.scale * totals + self.offset)[None], self._details_at(totals))
 
@@ -122,7 +122,7 @@ class Scorecard(Card):
 
     def rescaled(self, points: float = 600, odds: float = 50, pdo: float = 20) -> Self:
         """With a score of `points` at these odds against the positive class, and `pdo` more for each doubling."""
-        if not self.schema.has_classes:
+        if self.schema.is_scalar:
             return super().rescaled()
         Rescaling(points, odds, pdo)
         return replace(self, rescaling=Rescaling(float(points), float(odds), float(pdo)))
@@ -145,7 +145,7 @@ class Scorecard(Card):
         turned = tuple(r if r.label == label else replace(r, label=label, points=-r.points) for r in self.rules)
         card = replace(self, rules=turned)
         totals, of_key = _distinct(card.totals_of(tally.keys))
-        if not self.schema.has_classes:
+        if self.schema.is_scalar:
             return card._with_scalar_outcomes(tally, totals, of_key)
         card = card._counted(tally, label)
         sums = np.column_stack([np.bincount(of_key, column) for column in tally.sums.T])
@@ -188,7 +188,8 @@ class Scorecard(Card):
         scale, _ = natural_line(factor * self.scale / family.spread, 0.0, family)
         scores = family.recentred(scale * totals, sums * np.array(self.class_weights or 1.0))
         _, offset = natural_line(1.0, float(family.standard(scores[0] - scale * totals[0])), family)
-        return {"scale": scale, "offset": offset}
+        fitted_family = self.fitted_family and self.fitted_family.for_shrunk(scale * totals + offset, sums)
+        return {"scale": scale, "offset": offset, "fitted_family": fitted_family}
 
     def _widening(self, factor: float) -> dict[str, Any]:
         return {"band_details": tuple(map(tuple, self.family.widened(np.array(self.band_details), factor).tolist()))}
@@ -202,7 +203,7 @@ class Scorecard(Card):
     def check(self) -> None:
         super().check()
         is_for_positive = all(rule.label == (self.schema.positive or 0) for rule in self.rules)
-        is_settled = self.schema.positive is not None or not self.schema.has_classes
+        is_settled = self.schema.positive is not None or self.schema.is_scalar
         require(is_settled and is_for_positive, "a line's points do not count towards the positive class")
         if not self.is_stale:
             widths = {len(rule.counts) for rule in self.rules} | {len(entry) - 1 for entry in self.by_total}
@@ -271,7 +272,7 @@ class Scorecard(Card):
         sums = self.sums_at(totals)
         if every_total:
             firsts = np.arange(len(totals))
-        elif self.schema.has_classes:
+        elif not self.schema.is_scalar:
             firsts = band_firsts(totals, self.family.rows(sums), self.cut_off())
         else:
             firsts = np.append(0, np.searchsorted(totals, self.band_starts)).astype(int)
@@ -301,7 +302,7 @@ class Scorecard(Card):
         return [f"{odds} The card predicts {spelt(self.schema.class_names[self.schema.positive])} {when}."]
 
     def _lines(self, every_total: bool) -> list[str]:
-        noun = "risk" if self.schema.has_classes else self.scalar_family.NOUN
+        noun = self.scalar_family.NOUN if self.schema.is_scalar else "risk"
         lines = [*self._instructions(f"The total gives its {noun}."), "", *self._card_lines(self.schema.positive or 0)]
         if self.is_stale:
             return lines

@@ -110,7 +110,7 @@ class Notes:
         if match := _POSITIVE.fullmatch(line):
             self._take_positive(match[1] or match[2], schema)
         elif match := _POINTS_FOR.fullmatch(line):
-            self.points_for = _one_class(match[1], schema) if schema.has_classes else None
+            self.points_for = None if schema.is_scalar else _one_class(match[1], schema)
             if len(schema.seen) == 2 and self.positive is None:
                 self.positive = self.points_for
         elif match := _WEIGHTS.fullmatch(line):

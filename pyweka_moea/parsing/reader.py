@@ -70,7 +70,7 @@ class _Reader:
     binned: list[WrittenRule] = field(default_factory=list)  # a line for each of the block's bins
 
     def _card_line(self, conditions: tuple[Condition, ...], points: str | None) -> WrittenRule:
-        if self.notes.points_for is None and len(self.schema.seen) > 2:
+        if self.notes.points_for is None and self.schema.n_scores > 1:
             raise InputError("with more than two classes, points need a heading such as `Points for CLASS:`")
         return WrittenRule(
             self.number, Card.FORM, conditions, self.notes.points_for, _points(points) if points else None
@@ -114,7 +114,7 @@ class _Reader:
             if conditions and points:
                 return self._card_line(conditions, points[1] or points[3])
             phrase = None if phrase.source.lower() == "risk" else phrase
-        if not self.schema.has_classes:
+        if self.schema.is_scalar:
             noun = SCALAR_FAMILIES[self.schema.family].NOUN
             if phrase and not phrase.source.lower().startswith(noun):
                 raise InputError(

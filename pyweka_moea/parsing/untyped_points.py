@@ -20,7 +20,7 @@ USUAL_MOST_POINTS = 10
 
 def _targets(draft: Card, design: Design, tally: Tally, objective: Objective) -> Targets:
     """A number's variance, a count's dispersion and a baseline hazard are those under the real-valued fit."""
-    if draft.schema.has_classes:
+    if not draft.schema.is_scalar:
         return draft.family.targets(tally.sums * objective.class_weights)
 
     def fitted_scores(family: Family, sums: Array) -> Array:
@@ -42,7 +42,7 @@ def with_points(draft: Card, lacking: Collection[int], tally: Tally, objective: 
         return draft
     rules = list(draft.rules)
     typed = [np.nan if line in lacking else float(rule.points) for line, rule in enumerate(rules)]
-    n_real = int(n_classes <= 2)  # a card with one total has a real intercept
+    n_real = int(draft.schema.n_scores == 1)  # a card with one total has a real intercept
     if n_real:
         subject = draft.schema.positive or 0
         typed = [np.nan, *(n if rule.label == subject else -n for n, rule in zip(typed, rules, strict=True))]

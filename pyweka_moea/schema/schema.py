@@ -112,6 +112,10 @@ class Schema:
         return kind(**{one.name: known[one.name] for one in fields(kind) if known.get(one.name) is not None})
 
     @property
+    def n_scores(self) -> int:
+        return self.unfitted_family.n_scores
+
+    @property
     def reporting(self) -> Reporting:
         return self.unfitted_family.reporting
 

@@ -9,20 +9,17 @@ loss for those scores, the fit makes this small:
 Arrays by group keep the precision of the terms, which is single in the search.
 """
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.links import LOGISTIC, Derivatives, Link, Targets
+from pyweka_moea.minimising import minimum
 
 RIDGE = 0.5  # the precision of a normal prior on a line's coefficient, which keeps it finite on clean data
 INTERCEPT_RIDGE = 1e-3  # only enough to settle what all classes' intercepts have in common
 DAMPING = 1e-5  # of the Hessian's diagonal: more than single precision's error, so that it stays positive definite
-MOST_ITERATIONS = 50
-MOST_HALVINGS = 12
-LONGEST_STEP = 6.0  # the quadratic model says nothing of what lies further off
 
 
 class Design(NamedTuple):
@@ -67,29 +64,6 @@ def cross_hessian(terms: Array, labels: Array, design: Design, by_group: Derivat
     within = terms @ (design.terms * by_group.hessians[design.labels]).T
     across = (terms * by_group.couplings[labels]) @ (design.terms * by_group.couplings[design.labels]).T
     return np.where(labels[:, None] == design.labels, within, -across).astype(np.float64)
-
-
-def covariance(hessian: Array, basis: Array | None) -> Array:
-    """The Hessian's inverse, within the directions in which the coefficients may move."""
-    if basis is None:
-        return np.linalg.inv(hessian)
-    return basis @ np.linalg.solve(basis.T @ hessian @ basis, basis.T)
-
-
-def minimum(at: Callable[[Array], Fit], start: Array, basis: Array | None = None, tolerance: float = 1e-9) -> Fit:
-    """Of any convex loss: improve on the start until a step would gain fewer nats than the tolerance."""
-    best = at(start)
-    for _ in range(MOST_ITERATIONS):
-        step = -covariance(best.hessian, basis) @ best.gradient
-        if -step @ best.gradient / 2 < tolerance:
-            break
-        step *= min(1.0, LONGEST_STEP / np.abs(step).max())
-        tries = (at(best.coefficients + step / 2**halvings) for halvings in range(MOST_HALVINGS))
-        better = next((tried for tried in tries if tried.loss < best.loss), None)
-        if better is None:
-            break
-        best = better
-    return best
 
 
 def fit(design: Design, targets: Targets, start: Array, tolerance: float = 1e-9) -> Fit:

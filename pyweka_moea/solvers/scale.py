@@ -7,7 +7,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Link, Targets
-from pyweka_moea.solvers.newton import INTERCEPT_RIDGE, RIDGE, Design, Fit, fit, minimum
+from pyweka_moea.minimising import minimum
+from pyweka_moea.solvers.newton import INTERCEPT_RIDGE, RIDGE, Design, Fit, fit
 from pyweka_moea.solvers.whole_points import SMALLEST_SCALE
 
 DIGITS = 4  # the printed formula is the model, so its numbers are short

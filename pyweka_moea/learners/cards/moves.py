@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea import minimising
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.cards import kernels
 from pyweka_moea.learners.cards.problem import Card, CardProblem, FittedCard, Lines, joined
@@ -162,7 +163,7 @@ def priced_moves(
         cross = newton.cross_hessian(
             sums.by_pattern / patterns.targets.weights, candidates.labels, design, fit.by_group
         )
-    covariance = newton.covariance(fit.hessian, design.basis)
+    covariance = minimising.covariance(fit.hessian, design.basis)
     blends = cross @ covariance
     gradients = sums.totals[kernels.GRADIENT] - blends @ fit.gradient  # the card's own fit stopped a little short
     unexplained = np.maximum(hessians - (blends * cross).sum(axis=1), ridges)

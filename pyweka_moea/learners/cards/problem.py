@@ -149,7 +149,7 @@ def _written_rule(rule: Any, training: Training, steering: Steering) -> tuple[Ru
     is_tested = bool(rule.conditions or rule.slope)
     if rule.form != "scorecard" and not is_tested:
         raise InputError(f"{where}: a scorecard has no ELSE; its lines read `+2 condition`, or the condition alone")
-    if rule.label is None and len(training.schema.seen) > 2:
+    if rule.label is None and training.family.n_scores > 1:
         raise InputError(f"{where}: with more than two classes, a line needs a heading such as `Points for CLASS:`")
     turned = -1 if positive is not None and rule.label not in (None, positive) else 1
     points = turned * rule.points if rule.points is not None else np.nan if is_tested else 0

@@ -3,6 +3,9 @@
 A search that fits such outcomes closely follows their noise. So the kernels see each row's outcome drawn part of the
 way to what a boosted model expects of it. The pick counts the outcomes as the family tames them, and tidying
 and the rules' values take them as they are.
+
+The kernels know two losses: a mean's and a rate's. Any other is replaced by its quadratic expansion about the boosted
+scores, which is a mean's loss with the Hessians for weights, as in iteratively reweighted least squares.
 """
 
 import numpy as np
@@ -10,7 +13,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.family import SMOOTHING, ScalarFamily
-from pyweka_moea.families.links import EXPONENTIAL, IDENTITY, Targets
+from pyweka_moea.families.links import EXPONENTIAL, IDENTITY, Link, Targets
 from pyweka_moea.learners.archive import Candidate
 from pyweka_moea.learners.lists.boosting import boosted
 from pyweka_moea.learners.lists.problem import ListProblem, Premises, Solution
@@ -25,7 +28,7 @@ from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.tally import Tally
 
-KINDS = {IDENTITY: MEANS, EXPONENTIAL: RATES}
+KINDS: dict[Link, int] = {IDENTITY: MEANS, EXPONENTIAL: RATES}
 DENOISING = 0.5  # how far an outcome is drawn; the rest keeps in sight whatever boosting has missed
 PICK_FRACTION = 0.7  # of a condition's description, as its price in the default pick
 SEARCH_FRACTION = 0.7  # of that price, in the search, where less noise competes
@@ -38,6 +41,13 @@ def _rounded(amounts: Array | float) -> Array:
     return np.asarray(amounts, np.float32).astype(np.float64)
 
 
+def _expansion(link: Link, targets: Targets, scores: Array, weights: Array | None = None) -> Targets:
+    """The targets of a mean that has the link's gradients at these standard scores."""
+    _, gradients, (hessians,), _ = link.derivatives(targets, scores[None])
+    weights = hessians if weights is None else weights
+    return Targets(weights * scores - gradients, weights)
+
+
 class BandProblem(ListProblem):
     def __init__(self, training: Training, steering: Steering, settings: RuleListSettings) -> None:
         super().__init__(training, steering, settings)
@@ -47,20 +57,28 @@ class BandProblem(ListProblem):
         self.nats *= PICK_FRACTION
         self.tamed = training.family.tamed(training.outcomes, scores)
         self.family = family = training.family.refitted(self.tamed, scores)
-        tamed = family.targets(family.statistics(self.tamed))
-        self.tamed_hits = tamed.hits[0]
-        expected = tamed.weights * family.link.loss_and_means(tamed, family.standard(scores)[None])[1][0]
-        self.denoised = _rounded(DENOISING * expected + (1 - DENOISING) * self.tamed_hits)
-        (hits,), exposures = family.targets(family.statistics(training.outcomes))
+        self.targets = tamed = family.targets(family.statistics(self.tamed))
+        true = family.targets(family.statistics(training.outcomes))
+        shares = true.hits.sum(axis=1, keepdims=True) / true.weights.sum()
+        smoothing = _rounded(SEARCH_SMOOTHING * family.weight_of_a_row())
+        self.prior = Targets(smoothing * _rounded(shares), smoothing)
+        scores = family.standard(scores)
+        self.link = family.link if family.link in KINDS else IDENTITY
+        if self.link is not family.link:
+            tamed = _expansion(family.link, tamed, scores)
+            true = _expansion(family.link, true, scores, tamed.weights)
+        (gradients,) = self.link.derivatives(tamed, scores[None]).gradients  # what is expected, less the hits
+        self.denoised = _rounded(tamed.hits[0] + DENOISING * gradients)
+        (hits,), exposures = true
         self.exposures = _rounded(exposures)
         self.true_rows = self.rows._replace(statistics=self._left_statistics(_rounded(hits)))
         self.rows = self.rows._replace(statistics=self._left_statistics(self.denoised))
 
         average = float(_rounded(hits.sum() / exposures.sum()))
-        prior = _rounded(SEARCH_SMOOTHING * family.weight_of_a_row()) * np.array([average, 1.0])
+        prior = smoothing * np.array([average, 1.0])
         residuals = (self.denoised - self.exposures * average) / training.weights
         large_residual = float(_rounded(LARGE_RESIDUAL * np.sqrt(np.average(residuals**2, weights=training.weights))))
-        self._scoring = ListScoring(KINDS[family.link], np.zeros((0, 0)), np.zeros(0), prior, large_residual)
+        self._scoring = ListScoring(KINDS[self.link], np.zeros((0, 0)), np.zeros(0), prior, large_residual)
         self.null_cost = self._cost_of(np.zeros(len(hits), int))
         self.n_rows = float(training.weights.sum())
 
@@ -84,21 +102,18 @@ class BandProblem(ListProblem):
             rules[self.is_left] += deciding_rules(state, genome)
         return rules
 
-    def _summed(self, rules: Array, hits: Array) -> tuple[Targets, Array]:
-        """Each rule's targets, and its standard score as the kernels smooth it."""
-        hits = np.bincount(rules, hits)
-        exposures = np.bincount(rules, self.exposures)
-        prior = self._scoring.prior
-        means = (hits + prior[HITS]) / (exposures + prior[EXPOSURE])
-        return Targets(hits[None], exposures), self.family.link.scores(means[None])
-
     def _cost_of(self, rules: Array) -> float:
-        """The loss of the denoised outcomes, in nats."""
-        return self.family.link.loss_and_means(*self._summed(rules, self.denoised))[0]
+        """The loss of the denoised outcomes, in nats, under each rule's score as the kernels smooth it."""
+        summed = Targets(np.bincount(rules, self.denoised)[None], np.bincount(rules, self.exposures))
+        prior = self._scoring.prior
+        smoothed = Targets(summed.hits + prior[HITS], summed.weights + prior[EXPOSURE])
+        return self.link.loss(summed, self.link.best_scores(smoothed)[None])
 
     def _row_scores(self, rules: Array) -> Array:
-        _, (scores,) = self._summed(rules, self.tamed_hits)
-        return self.family.natural(scores)[rules]
+        """Under the family's own loss."""
+        hits = np.array([np.bincount(rules, part) for part in self.targets.hits])
+        smoothed = Targets(hits + self.prior.hits, np.bincount(rules, self.targets.weights) + self.prior.weights)
+        return self.family.natural(self.family.link.best_scores(smoothed))[rules]
 
     def scoring(self, solution: Solution) -> ListScoring:
         return self._scoring

@@ -79,9 +79,7 @@ def boosted(rows: ListRows, outcomes: Outcomes, family: ScalarFamily, price: flo
         tamed = family.tamed(outcomes, family.natural(scores))
         family = family.refitted(tamed, family.natural(scores))
         targets = family.targets(family.statistics(tamed))
-        means = family.link.loss_and_means(targets, scores[None])[1][0]
-        gradients = targets.weights * means - targets.hits[0]
-        hessians = targets.weights * family.link.variances(means)
+        _, (gradients,), (hessians,), _ = family.link.derivatives(targets, scores[None])
         root = Node(np.arange(len(scores)), gradients, hessians, RIDGE * family.weight_of_a_row())
         leaves = _leaves(rows, root, [price * least for least in LEAST_GAINS])
         if len(leaves) == 1 or time_is_up():

@@ -27,7 +27,8 @@ def _keeps_to(steering: Steering, training: Training, model: Model) -> bool:
         return False
     if not steering.by_attribute:
         return True
-    risks = model.predictions(np.arange(model.n_rules))[:, model.schema.positive or 0]
+    rules = np.arange(model.n_rules)
+    risks = model.scores(rules) if model.schema.is_scalar else model.predictions(rules)[:, model.schema.positive or 0]
     return all(
         (push * (risks[position] - risks[position + 1 :]) >= 0).all()
         for position, rule in enumerate(model.rules)
@@ -38,7 +39,7 @@ def _keeps_to(steering: Steering, training: Training, model: Model) -> bool:
 def _front(
     source: str, training: Training, steering: Steering, settings: RuleListSettings, generator: np.random.Generator
 ) -> Front:
-    problem = (class_problem if training.schema.has_classes else BandProblem)(training, steering, settings)
+    problem = (BandProblem if training.schema.is_scalar else class_problem)(training, steering, settings)
     search = RuleListSearch(problem, settings, generator)
     volumes = search.run()
     n_threads = thread_count(settings.n_jobs)
@@ -71,7 +72,7 @@ def _front(
 
 def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Generator) -> Front:
     training, steering = steered_training(data, settings)
-    if not training.schema.has_classes and settings.objective not in ("accuracy", "log_loss"):
+    if training.schema.is_scalar and settings.objective not in ("accuracy", "log_loss"):
         raise InputError(f"{data.source}: objective is for classes, and the family is {training.schema.family}")
     for rule in steering.start:
         if rule.points is not None:
