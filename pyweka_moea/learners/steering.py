@@ -26,7 +26,7 @@ class Steering:
         """Which way meeting these conditions may move the risk: 1 is up, -1 is down, and both is a conflict."""
         bounds = [(c.attribute, 1) for c in conditions if c.low is not None]
         bounds += [(c.attribute, -1) for c in conditions if c.high is not None]
-        bounds += [(slope.attribute, 1)] if slope else []
+        bounds += [(slope.attribute, -1 if slope.falls else 1)] if slope else []
         return {side * self.by_attribute[attribute] for attribute, side in bounds if attribute in self.by_attribute}
 
 
