@@ -112,7 +112,9 @@ def test_evidence_is_counted_in_independent_rows(family):
     X, y, _ = planted(family, 300)
     weights = 1 + np.arange(len(X)) % 3
     repeats = np.random.default_rng(0).permutation(np.arange(len(X)).repeat(weights))
-    assert structures(fitted(family, X, y, weights)) == structures(fitted(family, X.iloc[repeats], y[repeats]))
+    assert structures(fitted(family, X, y, weights, weighting="counts")) == structures(
+        fitted(family, X.iloc[repeats], y[repeats])
+    )
     plain = fitted(family, X, y).model_
     assert fitted(family, X, y, np.full(len(X), 3500.0)).model_.n_conditions == plain.n_conditions
     visits = np.arange(len(X)).repeat(8)

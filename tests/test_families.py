@@ -126,7 +126,9 @@ def test_a_model_of_any_family_prints_saves_and_counts_weights_as_rows(tmp_path,
     repeated = np.arange(400).repeat(counts)
     options = {"family": family, "exposure": "years" if family == "poisson" else None}
     as_rows = refit(text, X.iloc[repeated], np.asarray(Y[family])[repeated], **options)
-    np.testing.assert_allclose(refitted(text, family, few, sample_weight=counts).predict(X), as_rows.predict(X))
+    np.testing.assert_allclose(
+        refitted(text, family, few, sample_weight=counts, weighting="counts").predict(X), as_rows.predict(X)
+    )
 
 
 def test_a_numbers_unit_changes_no_points():

@@ -17,6 +17,7 @@ def add_choosing(command: Any) -> None:
     group.add_argument("--pick", help="a model's number in the front, or best, knee, penalised or validated")
     group.add_argument("--max-rules", type=int, metavar="N", help="the best on training with at most N rules")
     group.add_argument("--max-conditions", type=int, metavar="N", help="the best on training with at most N conditions")
+    group.add_argument("--max-cost", type=float, metavar="C", help="the best on training that costs at most C to use")
 
 
 def add_heap(command: Any) -> None:

@@ -26,6 +26,7 @@ class RuleListSettings(OutcomeSettings):
     monotone: Any = shared.monotone()
     require: Any = shared.require()
     start: str | None = shared.start()
+    costs: Any = shared.costs()
     pick: str = shared.pick("penalised")
     effort: float = shared.effort()
     time_limit: float | None = shared.time_limit()
