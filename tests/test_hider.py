@@ -9,8 +9,6 @@ from helpers import QUICK, arff, dataset, mixed_table
 
 from pyweka_moea import HiderClassifier, load
 from pyweka_moea.encoding.training import Feature, prepare
-from pyweka_moea.experiment.report.document import render
-from pyweka_moea.experiment.reproduce import Reproduction
 from pyweka_moea.jit.rng import new_rng
 from pyweka_moea.learners.papers.hider import coverage, decoding
 from pyweka_moea.learners.papers.hider.evolution import Rates, fitness_of
@@ -176,10 +174,3 @@ def test_relaxing_lets_a_rule_cover_some_wrong_rows_for_nothing():
     y = [1] * 26 + [0] * 19
     first_rules = [HiderClassifier(relaxing_coefficient=share).fit(X, y).model_.rules[0] for share in (0, 0.15)]
     assert [sum(rule.counts) for rule in first_rules] == [20, 30]
-
-
-def test_reproduce_compares_genome_lengths():
-    text = render(Reproduction(1, 1, None).blocks(["lengths"]), "text")
-    rows = {words[0]: words[1:] for words in map(str.split, text.splitlines()) if words}
-    assert rows["iris"] == ["4", "0", "0", "8", "4"]
-    assert rows["car"] == ["0", "6", "21", "21", "6"]

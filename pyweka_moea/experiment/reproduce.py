@@ -1,61 +1,54 @@
 """Reruns the experiments of both papers. A cell gives our figure, then the published one in brackets."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pyweka_moea import progress
-from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment import published
-from pyweka_moea.experiment.entrants.naming import entrants_of
-from pyweka_moea.experiment.experiment import Experiment
-from pyweka_moea.experiment.explorer import evaluate
-from pyweka_moea.experiment.partitions import explorer_partitions
-from pyweka_moea.experiment.preparation import Preparation
+from pyweka_moea.experiment.published import MAX_RULES, TABLES
 from pyweka_moea.experiment.report.blocks import Block, Heading, Illustration, Listing, Paragraph, Table
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import LEVEL, friedman_p, nemenyi, shapiro_p
-from pyweka_moea.experiment.report.tables import nemenyi_table, p_cell
+from pyweka_moea.experiment.report.tables import p_cell
 from pyweka_moea.experiment.reproduce_encodings import errors_and_rules, lengths
+from pyweka_moea.experiment.reproduce_runs import ExplorerRun, Runner, papers_table
 from pyweka_moea.experiment.results import Results
-from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.formats.loading import example_folder, load
 from pyweka_moea.learners.registry import BASELINES
-from pyweka_moea.weka.protocol import Protocol
 
-MAX_RULES = {"breast-cancer": 2, "monk2": 9}
-HYPERVOLUME_SEEDS = 10
+HYPERVOLUME_SEEDS = 10  # the paper has one, which cannot tell two searches apart; more cost time in proportion
 ALSO_AS_PRINTED = ("ENORA-ACC", "NSGA-II-ACC")
 PROTOCOL = (
     "As in the first paper, breast-cancer's missing values are replaced over the whole table before it is divided, so "
-    "its test rows help to choose the replacements. `evaluate` and `compare` fit a filter inside each fold instead."
+    "its test rows help to choose the replacements. `evaluate` and `compare` fit a filter inside each fold instead. "
+    "monk2's class is moved to the first column: JRip depends on the order of the columns, and this is the order in "
+    "which it finds the paper's rules."
 )
+EXPLORER_NOTE = (
+    "The paper counts OneR's model as one rule and ZeroR's as none. We count each of OneR's branches, and ZeroR's "
+    "default. Where a class is never predicted, its precision, F and MCC count as 0, as in the paper."
+)
+EXPLORER_HEADERS = ["rules", "correct %", "TP", "FP", "precision", "recall", "F", "MCC", "ROC", "PRC", "RMSE"]
+_DIGITS = {"rules": 0, "percent_correct": 2}
 _ALIASES = {"figures": ["4"], "7": ["5"], "8": ["6"], "appendix": ["9", "10"]}
 
 
-@cache
-def _table(name: str) -> Dataset:
-    from pyweka_moea.weka.instances import filtered
-
-    data = load(example_folder() / f"{name}.arff")
-    return filtered("ReplaceMissingValues", data)[0] if name == "breast-cancer" else data
-
-
-def _explorer_run(job: tuple[str, str, str]) -> dict[str, Any]:
-    name, learner, on = job
-    protocol = Protocol.parse(on)
-    entrants = entrants_of(learner, seed=1)
-    task = Preparation().for_learners(entrants).task(name, _table(name), protocol)
-    return evaluate(entrants[0], task, explorer_partitions(task, protocol, seed=1)).figures
+def _beside(measured: float | None, printed: float | None, digits: int) -> str:
+    ours, theirs = (
+        "-" if value is None or math.isnan(value) else f"{value:z.{digits}f}" for value in (measured, printed)
+    )
+    return f"{ours} [{theirs}]"
 
 
-def _beside(measured: float | None, printed: float | None, measure: str) -> str:
-    digits = 0 if measure == "rules" else 3 if measure in ("mcc", "roc_area", "prc_area", "rmse") else 2
-    return " [".join("-" if value is None else f"{value:.{digits}f}" for value in (measured, printed)) + "]"
+def _explorer_cells(figures: dict[str, Any], printed: Sequence[float]) -> list[str]:
+    return [
+        _beside(figures.get(f"mean_{measure}", figures[measure]), value, _DIGITS.get(measure, 3))
+        for measure, value in zip(TABLES["measures"], printed, strict=True)
+    ]
 
 
 def _front_blocks(results: Results, data: str, number: int) -> list[Block]:
@@ -77,27 +70,34 @@ def _front_blocks(results: Results, data: str, number: int) -> list[Block]:
     ]
 
 
-def _appendix_tables(comparison: Comparison, printed_p: float, first: int) -> list[Block]:
+def _test_cells(p: float, printed: float) -> list[str]:
+    ours, theirs = ("rejected" if value < LEVEL else "not rejected" for value in (p, printed))
+    return [f"{p:.4g} [{printed:.4g}]", f"{ours} [{theirs}]"]
+
+
+def _appendix_tables(comparison: Comparison, printed: dict[str, Any], first: int) -> list[Block]:
     """The four tables of one measure on one data set, numbered from `first`."""
     scores = comparison.ranked_scores[1]
-    ranks = comparison.mean_ranks
+    learners = list(scores)
     p_values = nemenyi(scores)
-
-    def verdict(p: float) -> str:
-        return "rejected" if p < LEVEL else "not rejected"
-
-    normality = [[learner, f"{(p := shapiro_p(folds)):.4g}", verdict(p)] for learner, folds in scores.items()]
-    overall = [["Friedman", f"{(p := friedman_p(scores)):.4g} [{printed_p:.4g}]", verdict(p)]]
-    differing = [
-        [*sorted(pair, key=ranks.get), p_cell(p_values.loc[pair])]
-        for pair in itertools.combinations(scores, 2)
-        if p_values.loc[pair] < LEVEL
-    ]
+    normality = [[name, *_test_cells(shapiro_p(scores[name]), printed["shapiro"][name])] for name in learners]
+    overall = [["Friedman", *_test_cells(friedman_p(scores), printed["friedman"])]]
+    triangle, differing = [], []
+    for learner in learners[1:]:
+        cells = [""] * (len(learners) - 1)
+        for column, theirs in enumerate(printed["nemenyi"][learner]):
+            pair = learner, learners[column]
+            cells[column] = f"{p_cell(p_values.loc[pair])} [{p_cell(theirs)}]"
+            if min(p_values.loc[pair], theirs) < LEVEL:
+                differing.append(
+                    [*sorted(pair, key=comparison.mean_ranks.get), *_test_cells(p_values.loc[pair], theirs)]
+                )
+        triangle.append([learner, *cells])
     tables = {
         "Shapiro-Wilk test of normality": Table(["", "p", "null hypothesis"], normality),
         "Friedman's test": Table(["", "p", "null hypothesis"], overall),
-        "Nemenyi's p-values": nemenyi_table(comparison),
-        "significant differences": Table(["better", "worse", "p"], differing),
+        "Nemenyi's p-values": Table(["", *learners[:-1]], triangle),
+        "pairs that differ here or in the paper": Table(["better here", "worse", "p", "null hypothesis"], differing),
     }
     about = f"{next(iter(comparison.scores))}, {comparison.metric.title}"
     return [
@@ -108,26 +108,15 @@ def _appendix_tables(comparison: Comparison, printed_p: float, first: int) -> li
 
 @dataclass(frozen=True)
 class Reproduction:
-    generations: int
-    n_jobs: int
+    runner: Runner
     encoding_folder: Path | None
 
     def _learners(self, extra: str = "") -> dict[str, str]:
-        ours = {name: f"{text} --generations {self.generations}{extra}" for name, text in published.VARIANTS.items()}
+        ours = {name: self.runner.with_budget(text + extra) for name, text in published.VARIANTS.items()}
         return ours | {name: name for name in BASELINES}
 
-    def _run(self, label: str, work: Callable[[Any], Any], tasks: Sequence[Any]) -> dict[Any, Any]:
-        outcomes = {}
-        with progress.bar(label, len(tasks)) as report:
-            for task, outcome in run_tasks(work, tasks, self.n_jobs):
-                if isinstance(outcome, Failure):
-                    raise InputError(f"{label}: {outcome.message}")
-                outcomes[task] = outcome
-                report(len(outcomes))
-        return outcomes
-
-    def _experiment(self, tables: dict[str, Dataset], learners: dict[str, str], on: str, runs: int) -> Results:
-        results = Experiment(tables, learners, on=on, runs=runs).run(n_jobs=self.n_jobs, verbose=progress.is_shown())
+    def _experiment(self, label: str, names: Sequence[str], learners: dict[str, str], on: str, runs: int) -> Results:
+        results = self.runner.experiment(label, {name: papers_table(name) for name in names}, learners, on, runs)
         for (data, learner), reason in results.failures.items():
             raise InputError(f"{learner} failed on {data}: {reason}")
         return results
@@ -136,15 +125,14 @@ class Reproduction:
         learners = self._learners()
         variants = {name: learners[name] for name in published.VARIANTS}
         variants |= {f"{v}, printed crowding": f"{learners[v]} --crowding printed" for v in ALSO_AS_PRINTED}
-        results = self._experiment({data: _table(data) for data in MAX_RULES}, variants, "training", HYPERVOLUME_SEEDS)
+        results = self._experiment("table-4", list(MAX_RULES), variants, "training", HYPERVOLUME_SEEDS)
         runs = results.to_pandas().groupby(["Dataset", "Learner"])
         rows = []
-        for data, printed in published.TABLE_4_SECONDS.items():
-            for variant, printed_seconds in itertools.zip_longest(variants, printed):
-                seeds = runs.get_group((data, variant))
-                seconds = _beside(seeds["UserCPU_Time_training"].mean(), printed_seconds, "seconds")
-                ratios = 1 - seeds["Hypervolume"]
-                rows.append([f"{data}, {variant}", seconds, f"{ratios.mean():.4f}", f"{ratios.std():.4f}"])
+        for data, variant in itertools.product(MAX_RULES, variants):
+            seeds = runs.get_group((data, variant))
+            seconds = _beside(seeds["UserCPU_Time_training"].mean(), TABLES["seconds"][data].get(variant), 2)
+            ratios = 1 - seeds["Hypervolume"]
+            rows.append([f"{data}, {variant}", seconds, f"{ratios.mean():.4f}", f"{ratios.std():.4f}"])
         headers = ["", "CPU seconds", "hypervolume ratio", "its standard deviation"]
         note = f"Means of {HYPERVOLUME_SEEDS} seeds, on training data. A lower hypervolume ratio is better."
         return [
@@ -154,45 +142,57 @@ class Reproduction:
         ]
 
     def training(self, data: str, number: int, shown: str) -> list[Block]:
-        learners, printed = self._learners(f" --max-rules {MAX_RULES[data]}"), published.TRAINING[data]
-        outcomes = self._run(f"Table {number}", _explorer_run, [(data, text, "training") for text in learners.values()])
-        rows = [
-            [name, *(_beside(outcomes[data, text, "training"][m], printed[m][index], m) for m in printed)]
-            for index, (name, text) in enumerate(learners.items())
-        ]
+        learners = self._learners(f" --max-rules {MAX_RULES[data]}")
+        runs = {name: ExplorerRun(data, text, "training") for name, text in learners.items()}
+        figures = self.runner.explore(f"Table {number}", list(runs.values()))
+        rows = [[name, *_explorer_cells(figures[run], TABLES["training"][data][name])] for name, run in runs.items()]
+        title = f"Tables {number} and {number + 2}: {data}, training figures"
         return [
-            Table(["", *printed], rows, f"Tables {number} and {number + 2}: {data}, training figures"),
-            Listing(f"The model of {shown}:", outcomes[data, learners[shown], "training"]["model"]),
+            Table(["", *EXPLORER_HEADERS], rows, title, [EXPLORER_NOTE]),
+            Listing(f"The model of {shown}:", figures[runs[shown]]["model"]),
         ]
 
     def held_out(self, data: str, number: int, on: str, runs: int, appendix: int) -> list[Block]:
-        learners, printed = self._learners(f" --max-rules {MAX_RULES[data]}"), published.HELD_OUT[data]
-        frame = self._experiment({data: _table(data)}, learners, on, runs).to_pandas()
-        means = frame.groupby("Learner")[list(printed)].mean()
+        learners, measures = self._learners(f" --max-rules {MAX_RULES[data]}"), TABLES["held_out_measures"]
+        frame = self._experiment(f"table-{number}", [data], learners, on, runs).to_pandas()
+        means = frame.groupby("Learner")[measures].mean()
         rows = [
-            [name, *(_beside(means.loc[name, m], printed[m][index], m) for m in printed)]
-            for index, name in enumerate(learners)
+            [name, *(_beside(ours, theirs, 2) for ours, theirs in zip(means.loc[name], printed, strict=True))]
+            for name, printed in TABLES["held_out"][data].items()
         ]
-        headers = ["", *(measure.replace("_", " ") for measure in printed)]
+        headers = ["", *(measure.replace("_", " ") for measure in measures)]
         blocks: list[Block] = [Table(headers, rows, f"Table {number}: {data}, held out ({runs} x {on})")]
-        for place, (measure, printed_p) in enumerate(zip(printed, published.FRIEDMAN[data], strict=True)):
-            blocks += _appendix_tables(Comparison.of(frame, measure), printed_p, appendix + 4 * place)
+        for place, (measure, printed) in enumerate(TABLES["tests"][data].items()):
+            blocks += _appendix_tables(Comparison.of(frame, measure), printed, appendix + 4 * place)
         return blocks
 
     def further_sets(self) -> list[Block]:
-        learners = self._learners()
-        lines = [
-            (data, name, rules, percent)
-            for data, (variant, all_rules, percents) in published.TABLE_15.items()
-            for name, rules, percent in zip([variant, *BASELINES], all_rules, percents, strict=True)
+        learners, printed = self._learners(), TABLES["cross_validated"]
+        runs = {(data, name): ExplorerRun(data, learners[name], "cv:10") for data in printed for name in printed[data]}
+        figures = self.runner.explore("Table 15", list(reversed(runs.values())))  # the slowest first
+        rows = [
+            [f"{data}, {name}", *_explorer_cells(figures[run], printed[data][name])]
+            for (data, name), run in runs.items()
         ]
-        slowest_first = [(data, learners[name], "cv:10") for data, name, _, _ in reversed(lines)]
-        outcomes, rows = self._run("Table 15", _explorer_run, slowest_first), []
-        for data, name, rules, percent in lines:
-            ours = outcomes[data, learners[name], "cv:10"]
-            figures = _beside(ours["rules"], rules, "rules"), _beside(ours["percent_correct"], percent, "percent")
-            rows.append([f"{data}, {name}", *figures])
-        return [Table(["", "rules", "percent correct"], rows, "Table 15: held out (cv:10)")]
+        return [Table(["", *EXPLORER_HEADERS], rows, "Table 15: held out (cv:10)", [EXPLORER_NOTE])]
+
+    def black_boxes(self) -> list[Block]:
+        learners = {"ENORA-ACC": self._learners()["ENORA-ACC"]} | {name: name for name in published.BLACK_BOXES}
+        runs = {data: [ExplorerRun(data, text, "cv:10") for text in learners.values()] for data in MAX_RULES}
+        figures = self.runner.explore("Black boxes", list(itertools.chain(*runs.values())))
+        rows = [[data, *(f"{figures[run]['percent_correct']:.2f}" for run in runs[data])] for data in runs]
+        note = f"The paper says only that both black boxes stay below {published.BLACK_BOX_PERCENT} % on both tables."
+        return [Table(["", *learners], rows, "Section 5: percent correct beside two black boxes (cv:10)", [note])]
+
+    def _with_budget_said(self, block: Block) -> Block:
+        """A table may be read or copied alone, so each one says if its two sides had different budgets."""
+        if not isinstance(block, Table) or self.runner.generations in (None, published.GENERATIONS):
+            return block
+        note = (
+            f"Our ENORA and NSGA-II ran for {self.runner.generations:,} generations and the paper's for "
+            f"{published.GENERATIONS:,}, so their figures cannot be compared."
+        )
+        return replace(block, notes=[*block.notes, note])
 
     def blocks(self, parts: Sequence[str]) -> list[Block]:
         """Tables 7 and 8 are the models of Tables 5 and 6. Figures come with Table 4, the appendix with 9 and 10."""
@@ -206,19 +206,21 @@ class Reproduction:
             "9": lambda: self.held_out("breast-cancer", 9, "cv:10", 3, appendix=1),
             "10": lambda: self.held_out("monk2", 10, "split:66", 10, appendix=13),
             "15": self.further_sets,
+            "black-boxes": self.black_boxes,
         }
         second: dict[str, Callable[[], list[Block]]] = {
             "lengths": lambda: lengths(files),
-            "encodings": lambda: errors_and_rules(files, self.n_jobs),
+            "encodings": lambda: errors_and_rules(files, self.runner),
         }
         wanted = {name for part in parts for name in _ALIASES.get(part, [part])} or {*first, *second}
         blocks: list[Block] = []
         if wanted & first.keys():
-            legend = f"Measured figures, with the published ones in brackets. Generations: {self.generations:,}."
+            legend = "Measured figures, with the published ones in brackets."
             blocks += [Heading("Jiménez et al. (2018)"), Paragraph(legend), Paragraph(PROTOCOL)]
-            blocks += [block for part, build in first.items() if part in wanted for block in build()]
+            built = [block for part, build in first.items() if part in wanted for block in build()]
+            blocks += map(self._with_budget_said, built)
         if wanted & second.keys():
-            legend = "The figures are our own, on the tables named, with HIDER*'s default settings."
+            legend = f"The figures are our own, on the tables named. HIDER* is `{self.runner.with_budget('hider')}`."
             blocks += [Heading("Aguilar-Ruiz et al. (2007)"), Paragraph(legend)]
             blocks += [block for part, build in second.items() if part in wanted for block in build()]
         return blocks

@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from pyweka_moea import progress
 from pyweka_moea.encoding.training import prepare
 from pyweka_moea.experiment import published
-from pyweka_moea.experiment.experiment import Experiment
 from pyweka_moea.experiment.report.blocks import Block, Paragraph, Table
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import significance_chain
 from pyweka_moea.experiment.report.tables import measure_table
+from pyweka_moea.experiment.reproduce_runs import Runner
 from pyweka_moea.formats.loading import load
 
-LEARNERS = {"natural": "hider", "hybrid": "hider --encoding hybrid", "J48": "J48"}
+ENCODINGS = {"natural": "hider", "hybrid": "hider --encoding hybrid"}
+LEARNERS = ENCODINGS | {"J48": "J48"}
 MEASURES = {"Percent_incorrect": "error %", "Rules": "rules", "UserCPU_Time_millis_training": "CPU ms"}
 
 
@@ -32,15 +32,17 @@ def lengths(files: Sequence[Path]) -> list[Block]:
     hybrid, natural = counts[:, -2:].sum(axis=0)
     rows = [[path.stem, *map(str, row)] for path, row in zip(files, counts.tolist(), strict=True)]
     headers = ["", "continuous", "discrete", "discrete values", "hybrid genes", "natural genes"]
+    shorter = 100 * (hybrid - natural) / max(hybrid, 1)
     note = (
-        f"Over these sets a natural individual is {100 * (hybrid - natural) / max(hybrid, 1):.0f} % shorter. "
+        f"Over these {len(files)} sets a natural individual is {shorter:.0f} % shorter. "
         f"The paper found more than {published.PERCENT_SHORTER} % on its own sets."
     )
     return [Table(headers, rows, "Natural against hybrid encoding: genes in an individual", [note])]
 
 
-def errors_and_rules(files: Sequence[Path], n_jobs: int) -> list[Block]:
-    frame = Experiment(files, LEARNERS, runs=1).run(n_jobs=n_jobs, verbose=progress.is_shown()).to_pandas()
+def errors_and_rules(files: Sequence[Path], runner: Runner) -> list[Block]:
+    learners = LEARNERS | {name: runner.with_budget(text) for name, text in ENCODINGS.items()}
+    frame = runner.experiment("encodings", {path.stem: path for path in files}, learners, "cv:10", 1).to_pandas()
     means = frame.groupby(["Dataset", "Learner"])[list(MEASURES)].mean().unstack()
     means = means[[(measure, learner) for measure in MEASURES for learner in LEARNERS]]
     rows = [[name, *(f"{value:.1f}" for value in row)] for name, row in [*means.iterrows(), ("mean", means.mean())]]
