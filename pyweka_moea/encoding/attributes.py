@@ -18,9 +18,9 @@ FAR = 2.0  # a code so many times the values' range beyond them is plain, howeve
 NEAR = 0.25  # one so near is plain if it is common
 COMMON_SHARE = 0.02
 COMMON_ROWS = 5
-# Gaps get points or rules of their own only from so much evidence. With less, a search leaves them wherever they fall.
-ENOUGH_CONTRAST = 10  # rows with a gap that would be expected outside the commonest class or stratum
-COMMON_GAPS = 0.25  # of a small table's rows
+# A search leaves gaps wherever they fall unless it can afford a rule for them. With so many, it can always judge.
+ENOUGH_CONTRAST = 200  # rows with a gap that would be expected outside the commonest class or stratum
+COMMON_GAPS = 0.25  # of the rows
 
 
 def as_nominal(attribute: Attribute, column: Array) -> tuple[Attribute, Array]:
@@ -51,7 +51,8 @@ def _are_gaps_evidence(is_gap: Array, weights: Array, strata: Array) -> bool:
     if n_gaps * (1 - shares.max()) >= ENOUGH_CONTRAST or n_gaps >= COMMON_GAPS * weights.sum():
         return True
     saved = surprise(of_gaps, shares) - surprise(of_gaps, of_gaps / n_gaps)
-    return bool(n_gaps >= COMMON_ROWS and saved > (len(shares) - 1) * np.log(weights.sum()) / 2)  # as in the BIC
+    price = np.log(weights.sum()) / 2 + len(shares) - 2  # the BIC's for one share, and the AIC's for each further one
+    return bool(n_gaps >= COMMON_ROWS and saved > price)
 
 
 def with_typical(attribute: Attribute, column: Array, weights: Array, strata: Array | None = None) -> Attribute:

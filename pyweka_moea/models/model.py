@@ -348,8 +348,15 @@ class Model(ABC):
         return lines
 
     def _typical_lines(self) -> list[str]:
-        typical = [f"{spelt(self.schema.attributes[index].name)} {text}" for index, text in self._typical_texts.items()]
-        return commented(f"A missing value counts as: {'; '.join(typical)}.") if typical else []
+        """Where training had some gaps, `refit` must be told that they were filled, so the line is no comment."""
+        lines, never_missing = [], []
+        for index, text in self._typical_texts.items():
+            name, profile = spelt(self.schema.attributes[index].name), self.schema.profiles.get(index)
+            if profile and any(profile.sums[-1]):
+                lines.append(f"Typical value of {name}:  {text}  # a missing value counts as this")
+            else:
+                never_missing.append(f"{name} {text}")
+        return lines + (commented(f"A missing value counts as: {'; '.join(never_missing)}.") if never_missing else [])
 
     def _notes(self) -> list[str]:
         """What a reader, or `refit`, must know besides the rules."""
