@@ -160,10 +160,13 @@ class Dialect:
             value = self.real.format(self.column(attribute))
         if attribute.special:
             cases.append((_one_of(value, [self._bound(attribute, "=", code) for code in attribute.special]), "0"))
-        reached = [f"{value} >= {self._bound(attribute, '>=', threshold)}" for threshold in slope.thresholds]
+        sign = "<" if slope.falls else ">="
+        reached = [f"{value} {sign} {self._bound(attribute, sign, step.bounds[0])}" for step in slope.conditions()]
         if is_plain_number and slope.n_steps > 2 and is_exact_by_division(slope):
             above_low = f"{value} {'+' if slope.low < 0 else '-'} {self.literal(abs(float(slope.low)))}"
             quotient = self.floor.format(f"({above_low}) / {self.literal(float(slope.step))}")
+            if slope.falls:
+                quotient = f"{slope.n_steps} - {quotient}"
             return [*cases, (reached[-1], str(slope.n_steps)), (reached[0], quotient)]
         return cases + [(reached[steps - 1], str(steps)) for steps in range(slope.n_steps, 0, -1)]
 

@@ -35,7 +35,8 @@ class Term(NamedTuple):
         index = self.slope.attribute
         attribute = schema.attributes[index]
         if attribute.is_coded:
-            ends = pairwise([*self.slope.thresholds, None])
+            thresholds = self.slope.thresholds
+            ends = list(pairwise([None, *thresholds]))[::-1] if self.slope.falls else pairwise([*thresholds, None])
             return [(schema.resolved(Condition(index, *pair)), steps) for steps, pair in enumerate(ends, 1)]
         rungs = [(Condition.missing(index), typical_steps(self.slope, attribute))]
         if attribute.special:

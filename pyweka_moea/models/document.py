@@ -136,6 +136,7 @@ class Document(Entry, kw_only=True):
     classes: ClassEntry | None = field(name="class", default=None)
     outcome: OutcomeEntry | None = None
     weighting: str = ""
+    costs: tuple[tuple[tuple[str, ...], Annotated[float, Meta(ge=0)]], ...] = ()
     chosen: Position
     picks: dict[str, Position]
     front: Annotated[list[ModelEntry], Meta(min_length=1)]

@@ -106,6 +106,7 @@ def schema_entries(schema: Schema) -> dict[str, Any]:
     """The fields of a Document that the schema gives."""
     attributes = [_attribute_entry(a, schema.profiles.get(index)) for index, a in enumerate(schema.attributes)]
     shared = {"attributes": attributes, "identifiers": schema.identifiers, "weighting": schema.weighting}
+    shared["costs"] = schema.costs
     target = schema.target
     if schema.has_classes:
         positive = None if schema.positive is None else schema.class_names[schema.positive]
@@ -143,7 +144,8 @@ def schema_of(stored: document.Document) -> Schema:
     widths = {schema.unfitted_family.n_statistics, 1}  # a profile of very many classes counts only rows
     entries = enumerate(stored.attributes)
     profiles = {index: _profile(entry.profile, attributes[index], widths) for index, entry in entries if entry.profile}
-    return replace(schema, identifiers=stored.identifiers, weighting=stored.weighting, profiles=profiles)
+    schema = replace(schema, identifiers=stored.identifiers, weighting=stored.weighting, costs=stored.costs)
+    return replace(schema, profiles=profiles)
 
 
 def _condition_entry(condition: Condition, attribute: Attribute) -> ConditionEntry:
@@ -187,7 +189,8 @@ def _slope(entry: SlopeEntry, schema: Schema) -> Slope:
     index = _known(entry.attribute, schema.positions, "attribute")
     attribute = schema.attributes[index]
     require(attribute.ordered or not attribute.is_coded, f"the values of {attribute.name!r} have no order")
-    slope = Slope(index, _number(entry.low, attribute), _number(entry.high, attribute), entry.step)
+    first, last = _number(entry.low, attribute), _number(entry.high, attribute)
+    slope = Slope(index, min(first, last), max(first, last), entry.step, falls=first > last)
     require(slope.n_steps and not (attribute.is_coded and entry.step % 1), "a step along labels must be whole")
     return slope
 
@@ -200,7 +203,9 @@ def _rule_entry(rule: Rule, model: Model) -> RuleEntry:
         **{name: getattr(rule, name) for name in model.RULE_FIELDS},
     )
     if slope := rule.slope:
-        ends = [_stored(end, attributes[slope.attribute]) for end in (slope.low, slope.high)]
+        ends = [
+            _stored(end, attributes[slope.attribute]) for end in sorted((slope.low, slope.high), reverse=slope.falls)
+        ]
         entry.slope = SlopeEntry(attributes[slope.attribute].name, ends[0], ends[1], float(slope.step))
     return entry
 

@@ -1,6 +1,7 @@
 """What a model knows of its training table."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -65,6 +66,7 @@ class Schema:
     event: str | None = None  # the target's label that means the event, if the target has labels
     weighting: str = ""  # what the training counts are of, if not of plain rows
     profiles: dict[int, Profile] = field(default_factory=dict, hash=False)  # of the attributes that the front uses
+    costs: tuple[tuple[tuple[str, ...], float], ...] = ()  # attributes that are learnt together, and what that costs
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update({"profiles": {}} | state)  # a pickle may be older than profiles
@@ -131,6 +133,12 @@ class Schema:
     def exposure(self) -> int | None:
         """Where a count's exposure stands among the attributes."""
         return None if self.span is None or self.horizons else self.positions.get(self.span.name)
+
+    def cost_of(self, indices: Iterable[int]) -> float:
+        """What it costs to learn these attributes. Those that come together are paid for once."""
+        names = {self.attributes[index].name for index in indices}
+        cost = math.fsum(cost for together, cost in self.costs if names.intersection(together))
+        return round(cost, 9)  # so that 0.1 + 0.2 is 0.3
 
     def condition_text(self, condition: Condition) -> str:
         """A bound on a column of 0 and 1 prints as the value that meets it."""
