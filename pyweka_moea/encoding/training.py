@@ -49,8 +49,9 @@ class Training:
     labels: Array  # positions in schema.seen; or the family's strata, if it has no classes
     weights: Array  # in independent rows
     class_weights: Array
-    values: Array  # with `weights` and `spans`, the outcomes
+    values: Array  # with `weights`, `spans` and `entries`, the outcomes
     spans: Array | None = None
+    entries: Array | None = None
     groups: Array | None = None  # each row's subject
     marks: tuple[Array, ...] = ()  # columns of small whole numbers that the caller had carried along
     numbers: dict[int, Array] = field(default_factory=dict)  # ordered features' own values by position, if asked for
@@ -61,7 +62,7 @@ class Training:
 
     @cached_property
     def outcomes(self) -> Outcomes:
-        return Outcomes(self.values, self.weights, self.spans)
+        return Outcomes(self.values, self.weights, self.spans, self.entries)
 
     @property
     def costs(self) -> Array:
@@ -82,6 +83,7 @@ class Training:
             weights=weights[kept],
             values=self.values[kept],
             spans=None if self.spans is None else self.spans[kept],
+            entries=None if self.entries is None else self.entries[kept],
             groups=None if self.groups is None else self.groups[kept],
             marks=tuple(mark[kept] for mark in self.marks),
             numbers={position: column[kept] for position, column in self.numbers.items()},
@@ -226,7 +228,7 @@ def prepare(
     def keys() -> Iterator[Array]:
         """Ranks take a sort, which is spared once the rows are all told apart."""
         yield from (labels, *encoder.codes, *([] if subjects is None else [subjects]), *marks)
-        measured = [] if schema.has_classes else [outcomes.values, outcomes.spans_or_ones]
+        measured = [] if schema.has_classes else outcomes.measurements
         yield from (np.unique(column, return_inverse=True)[1] for column in (*measured, *numbers.values()))
 
     rows, weights = merge_rows(keys(), weights)
@@ -249,6 +251,7 @@ def prepare(
         class_weights(roles.class_weight, schema.target, seen, np.bincount(labels, weights)),
         outcomes.values,
         outcomes.spans,
+        outcomes.entries,
         None if subjects is None else subjects[rows],
         tuple(mark[rows] for mark in marks),
         {position: column.take(rows) for position, column in numbers.items()},

@@ -1,5 +1,7 @@
 """What is plotted: the outcome of a band of rows against its prediction, and the decision curve."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
@@ -48,7 +50,10 @@ def decision_curve(weights: Array, rows: Predicted, output: int) -> dict[str, Ar
         caught = np.append(0, (weights * (rows.values == output)).cumsum())[ends] / weights.sum()
     else:
         everyone = LifeTable.of(rows.spans, rows.values, weights)
-        rates = {end: everyone.of_first(weights[:end]).risks([rows.horizons[output - 1]])[0] for end in set(ends) - {0}}
+        tables = (
+            (end, replace(everyone, weights=weights * (np.arange(len(weights)) < end))) for end in set(ends) - {0}
+        )
+        rates = {end: table.risks([rows.horizons[output - 1]])[0] for end, table in tables}
         caught = shares * [rates.get(end, 0.0) for end in ends]
     odds = THRESHOLDS / (1 - THRESHOLDS)
     alarmed = shares - caught

@@ -7,11 +7,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics.intervals import Influenced, undefined
-
-
-def sums_from(values: Array) -> Array:
-    """The sum of each value and all that follow it."""
-    return values[::-1].cumsum()[::-1]
+from pyweka_moea.metrics.survival import LifeTable, quotients, sums_from
 
 
 class ScoreLevels(NamedTuple):
@@ -78,16 +74,15 @@ class ScoreLevels(NamedTuple):
         return figure.scaled(math.copysign(1, distance))
 
 
-def _weight_below(ranks: Array, weights: Array, ends: Array) -> Array:
-    """For each row, the weight among the first `ends[row]` rows with a lower rank, and half of that with its own.
+def _weight_below(ranks: Array, weights: Array, own_ranks: Array, ends: Array) -> Array:
+    """For each of `own_ranks`, the weight among the first `ends` rows with a lower rank, and half of that with its own.
 
     This is a wavelet matrix. Each pass moves the rows with a 0 in one bit of the rank ahead of those with a 1, and each
-    row follows the range of rows that agree with it in the bits so far. A rank's bits number log n at most.
+    query follows the range of rows that agree with it in the bits so far. A rank's bits number log n at most.
     """
-    own_ranks = ranks
-    starts = np.zeros(len(ranks), np.intp)
-    below = np.zeros(len(ranks))
-    for bit in reversed(range(int(ranks.max()).bit_length())):
+    starts = np.zeros(len(ends), np.intp)
+    below = np.zeros(len(ends))
+    for bit in reversed(range(int(max(ranks.max(initial=0), own_ranks.max(initial=0))).bit_length())):
         is_zero = (ranks >> bit) & 1 == 0
         zeros_before = np.concatenate([[0], is_zero.cumsum()])
         weight_before = np.concatenate([[0], (weights * is_zero).cumsum()])
@@ -104,26 +99,37 @@ def _weight_below(ranks: Array, weights: Array, ends: Array) -> Array:
     return below + (weight_before[ends] - weight_before[starts]) / 2
 
 
-def concordance(scores: Array, times: Array, events: Array, weights: Array) -> Influenced:
-    """Harrell's C: of the pairs in which one row is known to fail first, the share where its score is the higher.
+def _outlasting(steps: Array, ranks: Array, weights: Array, own_steps: Array, own_ranks: Array) -> Array:
+    """`[2, query]`: the weight of the rows with a greater step than its own and a lower rank, and with any rank."""
+    order = np.argsort(-steps, kind="stable")
+    ends = np.searchsorted(-steps[order], -own_steps)
+    below = _weight_below(ranks[order], weights[order], own_ranks, ends)
+    return np.array([below, np.append(0, weights[order].cumsum())[ends]])
+
+
+def concordance(scores: Array, times: Array, events: Array, weights: Array, entries: Array | None = None) -> Influenced:
+    """Harrell's C: of the pairs of a row that has the event and one still at risk then, the share in the right order.
 
     A row censored at the time of an event outlives it. Two events at one time are no pair.
     """
-    steps = 2 * np.unique(times, return_inverse=True)[1] + (events == 0)
-    order = np.argsort(steps, kind="stable")
-    steps = steps[order]
-    ranks = np.unique(scores, return_inverse=True)[1][order]
-    is_event = events[order] != 0
-    weights = weights[order]
-
-    n_later = len(steps) - np.searchsorted(steps, steps, "right")
-    pairs_as_first = is_event * np.concatenate([[0], weights[::-1].cumsum()])[n_later]
-    right_as_first = is_event * _weight_below(ranks[::-1], weights[::-1], n_later[::-1])[::-1]
-    n_earlier = np.searchsorted(steps, steps, "left")
-    pairs_as_second = np.concatenate([[0], (weights * is_event).cumsum()])[n_earlier]
-    right_as_second = _weight_below(ranks.max() - ranks, weights * is_event, n_earlier)
-
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
-    right = Influenced(float(weights @ right_as_first), (right_as_first + right_as_second)[place])
-    return right.over(Influenced(float(weights @ pairs_as_first), (pairs_as_first + pairs_as_second)[place]))
+    table = LifeTable.of(times, events, weights, entries)
+    ranks = np.unique(scores, return_inverse=True)[1]
+    failed = np.flatnonzero(table.is_event)
+    steps, ones = 2 * table.exits + ~table.is_event, np.ones(len(ranks))
+    # A risk set is the rows that leave later, less those that enter later, plus those with an earlier competing event.
+    # Each part has an order in which its rows follow the event's, and a weight for either side of a pair.
+    parts = [(steps, steps, ones, ones)]
+    if table.entries is not None:
+        parts.append((steps, 2 * table.entries + 1, ones, -ones))
+    if table.competes.any():
+        cohort = table.cohort[table.exits]
+        parts.append((-steps, -steps, cohort, quotients(table.competes, cohort)))
+    as_first, as_second = np.zeros((2, 2, len(ranks)))
+    for first_steps, second_steps, first, second in parts:
+        later = _outlasting(second_steps, ranks, weights * second, first_steps[failed], ranks[failed])
+        as_first[:, failed] += first[failed] * later
+        turned = ranks.max() - ranks
+        earlier = _outlasting(-first_steps[failed], turned[failed], (weights * first)[failed], -second_steps, turned)
+        as_second += second * earlier
+    right, pairs = map(Influenced, (as_first @ weights).tolist(), as_first + as_second)
+    return right.over(pairs)
