@@ -88,9 +88,8 @@ class _HeldOutRows:
         self.schema = question.schema
         self.settings = settings
         parts = [fold.outcomes for fold in folds]
-        spans = None if parts[0].spans is None else np.concatenate([part.spans_or_ones for part in parts])
-        weights = np.concatenate([part.weights for part in parts])
-        self.outcomes = Outcomes(np.concatenate([part.values for part in parts]), weights, spans)
+        self.outcomes = Outcomes.joined(parts)
+        weights = self.outcomes.weights
         self.fold_of_row = np.repeat(np.arange(len(folds)), list(map(len, parts)))
         subjects = [fold.subjects for fold in folds if fold.subjects is not None]
         is_sampled = weighting_of(question.data, Roles.of(settings).weighting) == "sampling"
@@ -121,7 +120,15 @@ class _HeldOutRows:
             outputs.append(self._with_every_class(model, own))
         observed = self.outcomes.values, self.outcomes.spans
         decided = np.concatenate(decisions)
-        return Predicted(*observed, np.vstack(outputs), self.schema.positive, decided, None, self.schema.horizons)
+        return Predicted(
+            *observed,
+            np.vstack(outputs),
+            self.schema.positive,
+            decided,
+            None,
+            self.schema.horizons,
+            self.outcomes.entries,
+        )
 
     def _others(self) -> list[Array]:
         """The rows by which a factor is chosen: all for the model itself, then all but each fold's own."""
@@ -163,7 +170,13 @@ class _HeldOutRows:
         """The leading figure of rank, if the family has one, and the gains."""
         sample, weights = self.sample, self.outcomes.weights
         if self.schema.horizons:
-            index = concordance(self._ranks(rows.predictions[:, 0]), self.outcomes.spans_or_ones, rows.values, weights)
+            index = concordance(
+                self._ranks(rows.predictions[:, 0]),
+                self.outcomes.spans_or_ones,
+                rows.values,
+                weights,
+                self.outcomes.entries,
+            )
             return {"concordance": sample.interval(index, 0, 1)}, ()
         if not self.schema.has_classes:
             return {}, ()

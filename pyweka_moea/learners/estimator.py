@@ -184,7 +184,7 @@ class FrontEstimator(BaseEstimator):
 
 
 class FrontClassifier(ClassifierMixin, FrontEstimator):
-    _NOT_PARAMETERS = ("family", "exposure", "time", "event", "horizons")
+    _NOT_PARAMETERS = ("family", "exposure", "time", "event", "horizons", "competing", "entry", "origin")
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Search for the front. Rows with no class are left out, and `weighting` says what the weights mean."""
@@ -244,7 +244,17 @@ class FrontClassifier(ClassifierMixin, FrontEstimator):
 
 
 class FrontRegressor(RegressorMixin, FrontEstimator):
-    _NOT_PARAMETERS = ("objective", "positive", "class_weight", "time", "event", "horizons")
+    _NOT_PARAMETERS = (
+        "objective",
+        "positive",
+        "class_weight",
+        "time",
+        "event",
+        "horizons",
+        "competing",
+        "entry",
+        "origin",
+    )
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Search for the front. `y` is a number or a count, and rows that have none are left out."""

@@ -27,6 +27,7 @@ class Predicted(NamedTuple):
     decisions: Array | None = None
     threshold: float | None = None
     horizons: Sequence[float] = ()
+    entries: Array | None = None
 
     @property
     def is_called(self) -> Array:
@@ -36,6 +37,7 @@ class Predicted(NamedTuple):
         return self._replace(
             values=self.values[rows],
             spans=None if self.spans is None else self.spans[rows],
+            entries=None if self.entries is None else self.entries[rows],
             predictions=self.predictions[rows],
             decisions=None if self.decisions is None else self.decisions[rows],
         )
@@ -45,6 +47,11 @@ def _logarithm(probabilities: Array) -> Array:
     return np.log(probabilities.clip(LEAST_PROBABILITY))
 
 
+def _log_rates(rates: Array) -> Array:
+    """A rate has a unit, so it is too small only beside the others."""
+    return np.log(rates.clip(LEAST_PROBABILITY * (rates.max(initial=0) or 1.0)))
+
+
 def net_benefit(sample: Sample, hits: Array, others: Array, is_called: Array, threshold: float) -> Interval:
     """True positives a row, less the false positives at the odds of the threshold."""
     if not 0 <= threshold < 1:
@@ -52,14 +59,14 @@ def net_benefit(sample: Sample, hits: Array, others: Array, is_called: Array, th
     return sample.interval(sample.mean(is_called * (hits - others * threshold / (1 - threshold))))
 
 
-def _observed_and_expected(sample: Sample, observed: Influenced, shown: Interval, expected: Influenced) -> Figures:
+def observed_and_expected(sample: Sample, observed: Influenced, shown: Interval, expected: Influenced) -> Figures:
     quotient = sample.positive_interval(observed.over(expected))
     if observed.value == 0 and expected.value > 0:
         quotient = Interval(0.0, 0.0, shown.high / expected.value)
     return {"observed": shown, "expected": expected.value, "observed_to_expected": quotient}
 
 
-def _roc_area(sample: Sample, levels: ScoreLevels) -> Influenced:
+def roc_area_in(sample: Sample, levels: ScoreLevels) -> Influenced:
     return levels.roc_area(sample.effective_rows(levels.row_hits > 0), sample.effective_rows(levels.row_others > 0))
 
 
@@ -79,7 +86,7 @@ def number_slope(rows: Predicted, weights: Array) -> Influenced:
 
 def count_slope(rows: Predicted, weights: Array) -> Influenced:
     exposures = np.ones(len(weights)) if rows.spans is None else rows.spans
-    scores = _logarithm(rows.predictions[:, 0])
+    scores = _log_rates(rows.predictions[:, 0])
     return calibration.glm_slope(calibration.exponential, scores, rows.values, exposures, weights)
 
 
@@ -93,7 +100,7 @@ def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figure
     is_hit = rows.values == rows.positive
     is_called = decisions == rows.positive
     levels = ScoreLevels.of(risks, is_hit, ~is_hit, sample.weights)
-    area = sample.interval(_roc_area(sample, levels), 0, 1)
+    area = sample.interval(roc_area_in(sample, levels), 0, 1)
     regression = (_logarithm(risks) - _logarithm(1 - risks), is_hit, np.ones(len(risks)), sample.weights)
     recall = sample.rate(is_called, is_hit)
     precision = sample.rate(is_hit, is_called)
@@ -104,7 +111,7 @@ def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figure
         "prc_area": sample.interval(levels.prc_area(), 0, 1),
         "calibration_slope": sample.interval(class_slope(rows, sample.weights)),
         "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.logistic, *regression)),
-        **_observed_and_expected(sample, sample.mean(is_hit), sample.rate(is_hit), sample.mean(risks)),
+        **observed_and_expected(sample, sample.mean(is_hit), sample.rate(is_hit), sample.mean(risks)),
         "recall": recall,
         "precision": precision,
         "sensitivity": recall,
@@ -205,7 +212,7 @@ def count_figures(sample: Sample, rows: Predicted) -> Figures:
 
     deviance = deviance_of(rates * exposures)
     base_deviance = deviance_of(observed.value * exposures)
-    regression = (_logarithm(rates), counts, exposures, sample.weights)
+    regression = (_log_rates(rates), counts, exposures, sample.weights)
     lorenz_area = ScoreLevels.of(rates, counts, exposures, sample.weights).roc_area()
     expected = sample.mean(rates * exposures, exposures)
     return {
@@ -215,7 +222,7 @@ def count_figures(sample: Sample, rows: Predicted) -> Figures:
         "gini": sample.interval(lorenz_area.scaled(2, plus=-1), -1, 1),
         "calibration_slope": sample.interval(count_slope(rows, sample.weights)),
         "calibration_intercept": sample.interval(calibration.glm_intercept(calibration.exponential, *regression)),
-        **_observed_and_expected(sample, observed, count_rate(sample, counts, exposures), expected),
+        **observed_and_expected(sample, observed, count_rate(sample, counts, exposures), expected),
     }
 
 
@@ -224,9 +231,9 @@ def _by_horizon(sample: Sample, table: LifeTable, risks: Array, horizon: float) 
     observed = table.risk(horizon)
     brier = sample.interval(sample.mean(failed * (1 - risks) ** 2 + lasted * risks**2), 0)
     figures: Figures = {
-        "roc_area": sample.interval(_roc_area(sample, ScoreLevels.of(risks, failed, lasted, sample.weights)), 0, 1),
+        "roc_area": sample.interval(roc_area_in(sample, ScoreLevels.of(risks, failed, lasted, sample.weights)), 0, 1),
         "brier": brier if table.reaches(horizon) else Interval(),
-        **_observed_and_expected(sample, observed, sample.rate_interval(observed), sample.mean(risks)),
+        **observed_and_expected(sample, observed, sample.rate_interval(observed), sample.mean(risks)),
     }
     if np.isnan(risks).any():  # a peer that gives only a score
         figures = dict.fromkeys(figures, Interval())

@@ -58,5 +58,7 @@ def figures_of(
     predictions = np.asarray(predictions, float).reshape(len(kept), -1)[kept]
     observed = of_kept(outcomes.values), of_kept(outcomes.spans)
     return figures_in(
-        reporting, sample, Predicted(*observed, predictions, positive, of_kept(decisions), threshold, horizons)
+        reporting,
+        sample,
+        Predicted(*observed, predictions, positive, of_kept(decisions), threshold, horizons, of_kept(outcomes.entries)),
     )

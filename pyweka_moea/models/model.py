@@ -220,6 +220,10 @@ class Model(ABC):
         """Where a row has one score: the number, the log of the rate or of the hazard ratio, or the log-odds."""
         raise NotImplementedError
 
+    def details(self, keys: Array) -> Array:
+        """`[key, detail]`: the family's `band_details` of each key's band."""
+        raise NotImplementedError
+
     @abstractmethod
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
         """The same rules, with the counts and predictions of these rows. Only `estimate` calls it."""
