@@ -11,6 +11,7 @@ from sksurv.util import Surv
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.rates import confint_poisson
 
+from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.metrics.figures import beats_base_rate, count_rate
 from pyweka_moea.metrics.intervals import Z_95, Sample
@@ -59,7 +60,7 @@ def figures(case, weights=None, rows=None, **options):
     rows = np.arange(len(case.values)) if rows is None else rows
     spans = None if case.spans is None else case.spans[rows]
     weights = np.ones(len(rows)) if weights is None else weights
-    outcomes = SimpleNamespace(values=case.values[rows], weights=weights, spans=spans)
+    outcomes = Outcomes(case.values[rows], weights, spans)
     return figures_of(
         FAMILIES[case.family](*[2] * (case.family == "classes")).reporting,
         outcomes,

@@ -56,11 +56,12 @@ class Fold:
 
     def like(self, model: Model) -> int:
         """The position of the model that is nearest in size. Short of the pick, a larger one would flatter it."""
-        sizes = np.array([own.n_conditions for own in self.front.front_])
+        positions = self.front.within(model.cost) or [0]
+        sizes = np.array([self.front.front_[position].n_conditions for position in positions])
         distances = np.abs(np.log((sizes + 0.1) / (model.n_conditions + 0.1)))
         if model.n_conditions < self.front.model_.n_conditions:
             distances[sizes > max(model.n_conditions, sizes[0])] = np.inf
-        return int(np.flatnonzero(distances == distances.min())[-1])
+        return positions[np.flatnonzero(distances == distances.min())[-1]]
 
 
 def _canonical(question: Question, roles: Roles) -> tuple[Array, Array]:

@@ -108,6 +108,11 @@ class Model(ABC):
     def used_attributes(self) -> list[int]:
         return sorted({index for rule in self.rules for index in rule.attributes})
 
+    @cached_property
+    def cost(self) -> float:
+        """What it costs to learn the attributes that it uses, under the fit's `costs`."""
+        return self.schema.cost_of(self.used_attributes)
+
     @property
     def structure(self) -> list[Rule]:
         """The rules without their outcomes."""
