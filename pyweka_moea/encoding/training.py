@@ -1,6 +1,6 @@
 """Turns a Dataset into what searches work on: small integer codes, with equal rows merged, in one canonical order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.evidence import column_position, independent_rows
-from pyweka_moea.encoding.attributes import as_nominal, with_typical
+from pyweka_moea.encoding.attributes import as_nominal, filled, with_typical
 from pyweka_moea.encoding.binning import Binner, Bins, edges_of
 from pyweka_moea.encoding.classes import class_weights
 from pyweka_moea.encoding.merging import merge_rows
@@ -153,15 +153,17 @@ class _Encoder:
             kinds = np.select([*(column == code for code in special), np.isnan(column)], range(1, len(special) + 2))
             self._add_feature(kinds.astype(np.uint16), len(special) + 1, special=special)
 
-    def add(self, attribute: Attribute, column: Array) -> None:
-        n_features = len(self.features)
+    def add(self, attribute: Attribute, column: Array, fills_gaps: bool) -> None:
         if attribute.is_coded:
             attribute, column = as_nominal(attribute, column)
-            self._add_labels(attribute, column)
+        attribute = with_typical(attribute, column, self.weights, self.binner.labels if fills_gaps else None)
+        n_features = len(self.features)
+        if attribute.is_coded:
+            self._add_labels(attribute, filled(attribute, column))
         else:
-            self._add_numbers(attribute, column)
+            self._add_numbers(attribute, filled(attribute, column))
         is_usable = len(self.features) > n_features
-        self.attributes.append(with_typical(attribute, column, self.weights) if is_usable else attribute)
+        self.attributes.append(attribute if is_usable else replace(attribute, typical=None))
 
     def features_with_edges(self) -> tuple[Feature, ...]:
         binned = [self.attributes[self.features[position].index] for position in self._bins]
@@ -169,7 +171,7 @@ class _Encoder:
         return tuple(replace(f, edges=edges[p]) if p in edges else f for p, f in enumerate(self.features))
 
 
-def _encoded(question: Question, roles: Roles, binner: Binner, weights: Array) -> _Encoder:
+def _encoded(question: Question, roles: Roles, binner: Binner, weights: Array, fillable: Container[str]) -> _Encoder:
     data = question.data
     columns = {attribute.name: column for attribute, column in zip(data.attributes, data.columns, strict=True)}
     special = roles.special or {}
@@ -185,7 +187,9 @@ def _encoded(question: Question, roles: Roles, binner: Binner, weights: Array) -
         if attribute.name in left_out or (attribute.is_coded and column.max() == MISSING):
             encoder.leave_out(attribute)
         else:
-            encoder.add(replace(attribute, special=tuple(special.get(attribute.name, ()))), column)
+            encoder.add(
+                replace(attribute, special=tuple(special.get(attribute.name, ()))), column, attribute.name in fillable
+            )
     return encoder
 
 
@@ -208,12 +212,14 @@ def prepare(
     *given: Any,
     marks: Sequence[Array] = (),
     keeps_numbers: bool = False,
+    fillable: Container[str] = (),
     **named: Any,
 ) -> Training:
     """Encode the rows that have an outcome. With no discretizer, each distinct number has a bin of its own.
 
     The further arguments are `Roles`. `marks` are columns over the rows that have an outcome. Rows that differ in a
-    mark are not merged, nor with `keeps_numbers` are those that differ within a bin.
+    mark are not merged, nor with `keeps_numbers` are those that differ within a bin. In the `fillable` attributes,
+    gaps that are too few to tell anything count as the typical value.
     """
     roles = Roles(*given, **named)
     question = question_of(data, roles)
@@ -222,7 +228,7 @@ def prepare(
     n_labels = int(labels.max()) + 1
     weights, subjects, weighting, _ = independent_rows(data, roles.weighting, roles.group)
     binner = Binner(discretizer, labels, n_labels, weights, are_strata=not schema.has_classes)
-    encoder = _encoded(question, roles, binner, weights)
+    encoder = _encoded(question, roles, binner, weights, fillable)
     numbers = encoder.numbers if keeps_numbers else {}
 
     def keys() -> Iterator[Array]:

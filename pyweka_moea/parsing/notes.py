@@ -10,8 +10,8 @@ from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.migrations import rule_text as earlier
 from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.operating_point import checked_aim
-from pyweka_moea.parsing.conditions import attribute_position, class_of
-from pyweka_moea.parsing.grammar import name_in, phrases, without_comment
+from pyweka_moea.parsing.conditions import attribute_position, bound_of, class_of, code_of
+from pyweka_moea.parsing.grammar import Phrase, name_in, phrases, without_comment
 from pyweka_moea.schema.schema import Schema
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
@@ -27,7 +27,7 @@ _THRESHOLD = re.compile(
 )
 _FACTOR = re.compile(r"(shrinkage|widening): ([^ ]+?)\.?", re.IGNORECASE)
 _SCALE = re.compile(r"Scale: (\S+) points at odds of (\S+) to 1,? and (\S+) to double them\.?", re.IGNORECASE)
-_CODES = re.compile(r"(special|missing) codes of (?:(.+?):  |(.+?): )(.+)", re.IGNORECASE)
+_CODES = re.compile(r"(special codes|missing codes|typical value) of (?:(.+?):  |(.+?): )(.+)", re.IGNORECASE)
 _VOTING = ("These rules vote:", earlier.NO_VOTES)
 
 
@@ -70,17 +70,22 @@ def roles_in(line: str) -> dict[str, Any]:
 
 
 def with_codes(line: str, schema: Schema) -> Schema:
-    """The schema, with any special or missing codes that the line gives an attribute."""
+    """The schema, with any special codes, missing codes or typical value that the line gives an attribute."""
     match = _CODES.fullmatch(without_comment(line))
     if not match:
         return schema
     index = attribute_position(name_in(match[2] or match[3]), schema)
-    attribute = _coded(schema.attributes[index], match[1].lower(), [phrase.text for phrase in phrases(match[4])])
+    attribute = _coded(schema.attributes[index], match[1].lower(), phrases(match[4]))
     return replace(schema, attributes=(*schema.attributes[:index], attribute, *schema.attributes[index + 1 :]))
 
 
-def _coded(attribute: Attribute, kind: str, texts: list[str]) -> Attribute:
-    if kind == "missing":
+def _coded(attribute: Attribute, kind: str, values: list[Phrase]) -> Attribute:
+    texts = [phrase.text for phrase in values]
+    if kind == "typical value":
+        if len(values) > 1:
+            raise InputError(f"{attribute.name!r} can have only one typical value")
+        return replace(attribute, typical=float((code_of if attribute.is_coded else bound_of)(values[0], attribute)))
+    if kind == "missing codes":
         return replace(attribute, missing=tuple(dict.fromkeys([*attribute.missing, *texts])))
     if attribute.kind != "numeric":
         raise InputError(f"only a number has special codes, and {attribute.name!r} is {attribute.kind}")

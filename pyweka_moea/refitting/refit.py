@@ -61,7 +61,9 @@ def _remembered(schema: Schema, written: list[WrittenRule], data: Dataset) -> tu
     attributes = [Attribute(a.name, "nominal") if a.is_coded else a for a in schema.attributes]
     for index in used:
         attributes[index] = schema.attributes[index]
-        if not any(condition.attribute == index and condition.speaks_of_missing for condition in conditions):
+        if any(condition.attribute == index and condition.speaks_of_missing for condition in conditions):
+            attributes[index] = replace(attributes[index], typical=None)
+        elif attributes[index].typical is None:  # unless the text gives it
             attributes[index] = with_typical(attributes[index], columns[index], data.weights)
     return tuple(attributes)
 
