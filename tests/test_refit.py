@@ -60,9 +60,8 @@ def test_every_model_of_a_fitted_front_reads_back(learner, options):
 def test_typed_rules_are_counted_as_pandas_counts_them(credit):
     X, y = credit
     weights = np.arange(len(y)) % 3 + 1
-    model = refit(
-        "if duration > 24 and checking_status=<0 then bad\nIF age <= 25 THEN good", X, y, sample_weight=weights
-    )
+    text = "if duration > 24 and checking_status=<0 then bad\nIF age <= 25 THEN good"
+    model = refit(text, X, y, sample_weight=weights, weighting="counts")
     first = (X["duration"] > 24) & (X["checking_status"] == "<0")
     second = ~first & (X["age"] <= 25)
     frame = model.model_.to_frame()

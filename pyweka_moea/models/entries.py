@@ -80,7 +80,7 @@ def _number(stored: Any, attribute: Attribute) -> Any:
 
 
 def _attribute_entry(attribute: Attribute, profile: Profile | None = None) -> AttributeEntry:
-    values = {one.name: getattr(attribute, one.name) for one in fields(attribute)}
+    values = {one.name: getattr(attribute, one.name) for one in fields(attribute) if one.compare}
     values |= {"kind": "nominal" if attribute.is_coded else attribute.kind}
     values |= {"typical": _stored(attribute.typical, attribute)}
     return AttributeEntry(**values, profile=document.ProfileEntry(**vars(profile)) if profile else None)
