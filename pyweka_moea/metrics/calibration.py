@@ -1,24 +1,24 @@
 """Calibration: a regression of the outcomes on a model's own scores, whose slope should be 1 and intercept 0."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics.intervals import Influenced, undefined
 from pyweka_moea.metrics.ranking import sums_from
+from pyweka_moea.minimising import Point, minimum
 
-MOST_STEPS = 60
 LEAST_SPREAD = 1e-9  # scores that differ by less are one score, and have no slope
+TOLERANCE = 1e-12  # nats a row; it leaves a coefficient within a millionth
+SETTLED = 1e-3  # a longer step is left only where a coefficient heads for infinity
 
 
-class Likelihood(NamedTuple):
-    """A log-likelihood at some coefficients."""
-
-    value: float
-    gradients: Array  # [row, coefficient], for a row of weight 1
-    information: Array  # minus the Hessian
+@dataclass(frozen=True)
+class _Fit(Point):
+    by_row: Array  # [row, coefficient]: the gradient of the loss of a row of weight 1
 
 
 # From scores: the cumulant function of a canonical GLM, then its derivatives, which are the mean and the variance.
@@ -35,35 +35,26 @@ def exponential(scores: Array) -> tuple[Array, Array, Array]:
     return mean, mean, mean
 
 
-def _maximise(likelihood: Callable[[Array], Likelihood], start: list[float], weights: Array) -> Influenced:
-    """The last coefficient, by Newton's method. It is undefined where the scores separate the outcomes."""
-    coefficients = np.array(start)
-    with np.errstate(all="ignore"):
-        now = likelihood(coefficients)
-        for _ in range(MOST_STEPS):
-            if not np.isfinite(now.information).all() or np.linalg.eigvalsh(now.information)[0] < 1e-10 * weights.sum():
-                break
-            inverse = np.linalg.inv(now.information)
-            step = inverse @ (weights @ now.gradients)
-            if np.abs(step).max() < 1e-8:
-                return Influenced(float(coefficients[-1] + step[-1]), now.gradients @ inverse[-1])
-            while not (trial := likelihood(coefficients + step)).value >= now.value - 1e-12 * (1 + abs(now.value)):
-                step /= 2
-            coefficients += step
-            now = trial
+def _last_coefficient(at: Callable[[Array], _Fit], start: list[float], weights: Array) -> Influenced:
+    """At the least loss. It is undefined where the scores separate the outcomes."""
+    with np.errstate(all="ignore"), suppress(np.linalg.LinAlgError):
+        best = minimum(at, np.array(start), tolerance=TOLERANCE * weights.sum())
+        inverse = np.linalg.inv(best.hessian)
+        step = -inverse @ best.gradient
+        if np.abs(step).max() < SETTLED and best.hessian.diagonal().min() > TOLERANCE * weights.sum():
+            return Influenced(float(best.coefficients[-1] + step[-1]), -best.by_row @ inverse[-1])
     return undefined(len(weights))
 
 
 def _glm(cumulant: Cumulant, design: Array, offset: Array, hits: Array, spans: Array, weights: Array) -> Influenced:
-    def likelihood(coefficients: Array) -> Likelihood:
+    def at(coefficients: Array) -> _Fit:
         scores = offset + design @ coefficients
         partition, mean, variance = cumulant(scores)
-        information = design.T @ (design * (weights * spans * variance)[:, None])
-        return Likelihood(
-            weights @ (hits * scores - spans * partition), design * (hits - spans * mean)[:, None], information
-        )
+        by_row = design * (spans * mean - hits)[:, None]
+        hessian = (design.T * (weights * spans * variance)) @ design
+        return _Fit(coefficients, weights @ (spans * partition - hits * scores), weights @ by_row, hessian, by_row)
 
-    return _maximise(likelihood, [0.0] * design.shape[1], weights)
+    return _last_coefficient(at, [0.0] * design.shape[1], weights)
 
 
 def glm_slope(cumulant: Cumulant, scores: Array, hits: Array, spans: Array, weights: Array) -> Influenced:
@@ -96,16 +87,17 @@ def softmax_slope(scores: Array, labels: Array, weights: Array) -> Influenced:
     scores = scores - scores.max(axis=1, keepdims=True)
     own = scores[np.arange(len(labels)), labels]
 
-    def likelihood(factor: Array) -> Likelihood:
+    def at(factor: Array) -> _Fit:
         odds = np.exp(factor * scores)
         total = odds.sum(axis=1)
         odds *= scores
         mean = odds.sum(axis=1) / total
         variance = np.einsum("ij,ij->i", odds, scores) / total - mean**2
-        value = weights @ (factor * own - np.log(total))
-        return Likelihood(value, (own - mean)[:, None], np.array([[weights @ variance]]))
+        by_row = (mean - own)[:, None]
+        loss = weights @ (np.log(total) - factor * own)
+        return _Fit(factor, loss, weights @ by_row, np.array([[weights @ variance]]), by_row)
 
-    return _maximise(likelihood, [1.0], weights)
+    return _last_coefficient(at, [1.0], weights)
 
 
 def cox_slope(scores: Array, times: Array, events: Array, weights: Array) -> Influenced:
@@ -117,14 +109,14 @@ def cox_slope(scores: Array, times: Array, events: Array, weights: Array) -> Inf
     time_of_row = np.unique(times, return_inverse=True)[1]
     failed = np.bincount(time_of_row, weights * events)
 
-    def likelihood(slope: Array) -> Likelihood:
+    def at(slope: Array) -> _Fit:
         hazards = np.exp(slope * scores)
         at_risk, first, second = (sums_from(np.bincount(time_of_row, weights * hazards * scores**k)) for k in range(3))
         mean = first / at_risk
         baseline = failed / at_risk
         expected = scores * baseline.cumsum()[time_of_row] - (baseline * mean).cumsum()[time_of_row]
-        gradients = events * (scores - mean[time_of_row]) - hazards * expected
-        value = slope[0] * (weights @ (events * scores)) - failed @ np.log(at_risk)
-        return Likelihood(value, gradients[:, None], np.array([[failed @ (second / at_risk - mean**2)]]))
+        by_row = (hazards * expected - events * (scores - mean[time_of_row]))[:, None]
+        loss = failed @ np.log(at_risk) - slope[0] * (weights @ (events * scores))
+        return _Fit(slope, loss, weights @ by_row, np.array([[failed @ (second / at_risk - mean**2)]]), by_row)
 
-    return _maximise(likelihood, [min(spread, 2.0)], weights).scaled(1 / spread)
+    return _last_coefficient(at, [min(spread, 2.0)], weights).scaled(1 / spread)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -170,6 +171,7 @@ def class_figures(sample: Sample, rows: Predicted) -> Figures:
 
 
 def number_figures(sample: Sample, rows: Predicted) -> Figures:
+    sample = replace(sample, has_long_tails=True)
     means = rows.predictions[:, 0]
     errors = rows.values - means
     observed = sample.mean(rows.values)
@@ -202,6 +204,7 @@ def count_rate(sample: Sample, counts: Array, exposures: Array) -> Interval:
 
 
 def count_figures(sample: Sample, rows: Predicted) -> Figures:
+    sample = replace(sample, has_long_tails=True)
     counts = rows.values.astype(float)
     exposures = np.ones(len(counts)) if rows.spans is None else rows.spans
     rates = rows.predictions[:, 0]
@@ -217,7 +220,7 @@ def count_figures(sample: Sample, rows: Predicted) -> Figures:
     expected = sample.mean(rates * exposures, exposures)
     return {
         "deviance_explained": sample.interval(deviance.over(base_deviance).scaled(-1, plus=1), most=1),
-        "deviance": sample.interval(deviance, 0),
+        "deviance": sample.positive_interval(deviance),
         "base_deviance": base_deviance.value,
         "gini": sample.interval(lorenz_area.scaled(2, plus=-1), -1, 1),
         "calibration_slope": sample.interval(count_slope(rows, sample.weights)),

@@ -3,10 +3,14 @@
 A figure comes with each row's *influence*: its derivative by that row's weight. The figure's variance is the sum,
 over independent units, of each unit's squared weighted influence. That is the sandwich estimate, and one formula
 serves counts, sampling weights and subjects with several rows.
+
+An interval reaches 1.96 standard errors each way, and further where the variance is itself unsure: by Student's t with
+few subjects, and under a long tail also on the side to which the figure is skewed.
 """
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -54,6 +58,11 @@ def ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole > 0 else math.nan
 
 
+def t_95(degrees: float) -> float:
+    """Student's 97.5 % point, by Fisher's series in 1 / degrees. It is within 1 % from two degrees of freedom."""
+    return Z_95 + 2.3723 / degrees + 2.8225 / degrees**2 + 2.5558 / degrees**3 + 1.5895 / degrees**4
+
+
 def wilson_interval(hits: float, rows: float) -> tuple[float, float]:
     """Wilson's 95 % score interval, which stays honest for few rows and for rates near 0 or 1."""
     if rows <= 0:
@@ -97,6 +106,7 @@ class Sample:
     weights: Array
     squares: Array  # what multiplies a row's squared influence: its count, or its sampling weight squared
     by_subject: SubjectRows | None = None
+    has_long_tails: bool = False  # as numbers and counts may have, whose figures a few rows can then decide
 
     @classmethod
     def of(cls, weights: Array, subjects: Array | None = None, sampling: bool = False) -> Self:
@@ -126,12 +136,39 @@ class Sample:
             rows = SubjectRows(rows.subjects[kept], rows.weights[kept], positions[rows.merged_into[kept]])
         return replace(self, weights=self.weights[selected], squares=self.squares[selected], by_subject=rows)
 
-    def variance(self, influence: Array) -> float:
+    def _units(self, influence: Array) -> tuple[Array, Array]:
+        """The weighted influences of the independent units, and how many units have each."""
         rows = self.by_subject
         if rows is None:
-            return float(self.squares @ influence**2)
+            sizes = np.divide(self.squares, self.weights, out=np.ones(len(influence)), where=self.weights > 0)
+            return sizes * influence, self.weights / sizes
         sums = np.bincount(rows.subjects, rows.weights * influence[rows.merged_into])
+        return sums, np.ones(len(sums))
+
+    def variance(self, influence: Array) -> float:
+        if self.by_subject is None:
+            return float(self.squares @ influence**2)
+        sums, _ = self._units(influence)
         return float(sums @ sums)
+
+    @cached_property
+    def _plain_reach(self) -> float:
+        """In standard errors. The figure was fitted to these very subjects, so their variance is too small too."""
+        if self.by_subject is None:
+            return Z_95
+        n_subjects = self.effective_rows()
+        return t_95(n_subjects - 1) * math.sqrt(n_subjects / (n_subjects - 1)) if n_subjects > 1.01 else math.nan
+
+    def reaches(self, influence: Array) -> tuple[float, float]:
+        """How far a figure's 95 % interval reaches below it, and above."""
+        error = math.sqrt(self.variance(influence))
+        reach, lean = self._plain_reach, 0.0
+        if self.has_long_tails and error > 0:
+            units, counts = self._units(influence / error)
+            squares = counts * units**2
+            reach = max(reach, t_95(2 / float(squares @ units**2)))  # Satterthwaite's degrees of freedom
+            lean = float(squares @ units) * (2 * reach**2 + 1) / 6  # Cornish and Fisher's term for skewness
+        return error * (reach + max(-lean, 0)), error * (reach + max(lean, 0))
 
     def effective_rows(self, among: Array | None = None) -> float:
         """Kish's effective number of rows or subjects, of all or of those in a mask."""
@@ -148,22 +185,23 @@ class Sample:
         return self.total(values).over(self.total(np.ones(len(values)) if per is None else per))
 
     def interval(self, figure: Influenced, least: float = -math.inf, most: float = math.inf) -> Interval:
-        reach = Z_95 * math.sqrt(self.variance(figure.influence))
-        return Interval(figure.value, *np.clip([figure.value - reach, figure.value + reach], least, most).tolist())
+        below, above = self.reaches(figure.influence)
+        low, high = (min(max(end, least), most) for end in (figure.value - below, figure.value + above))
+        return Interval(figure.value, low, high)
 
     def positive_interval(self, figure: Influenced) -> Interval:
-        """Symmetric in the logarithm, for a figure that cannot be negative. At zero, nothing bounds it."""
+        """Taken in the logarithm, for a figure that cannot be negative. At zero, nothing bounds it."""
         if not figure.value > 0:
             return Interval(figure.value)
-        factor = math.exp(min(Z_95 * math.sqrt(self.variance(figure.influence)) / figure.value, 700))
-        return Interval(figure.value, figure.value / factor, figure.value * factor)
+        below, above = (math.exp(min(reach / figure.value, 700)) for reach in self.reaches(figure.influence))
+        return Interval(figure.value, figure.value / below, figure.value * above)
 
     def rate_interval(self, rate: Influenced, among: Array | None = None) -> Interval:
         """Wilson's interval, for as many independent rows as would give the rate its variance."""
         if math.isnan(rate.value):
             return Interval()
         value = min(max(rate.value, 0.0), 1.0)
-        variance = self.variance(rate.influence)
+        variance = self.variance(rate.influence) * (self._plain_reach / Z_95) ** 2
         if 1e-12 < value < 1 - 1e-12 and variance > 1e-20:
             # A few subjects may vary very little by chance, but they never hold more evidence than their rows.
             rows = min(value * (1 - value) / variance, replace(self, by_subject=None).effective_rows(among))
