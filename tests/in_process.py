@@ -1,4 +1,6 @@
-"""A fixture that runs an experiment's folds in the test's own process, which already has a JVM."""
+"""Runs an experiment's folds in the test's own process, which already has a JVM."""
+
+from contextlib import contextmanager
 
 import pytest
 
@@ -7,9 +9,9 @@ from pyweka_moea.experiment import experiment
 from pyweka_moea.experiment.workers import Failure
 
 
-@pytest.fixture
-def in_process(monkeypatch):
-    """The folds that were run."""
+@contextmanager
+def folds_in_process():
+    """Yields the folds that were run."""
     folds = []
 
     def run_tasks(work, tasks, *_):
@@ -20,5 +22,12 @@ def in_process(monkeypatch):
             except InputError as error:
                 yield task, Failure(str(error))
 
-    monkeypatch.setattr(experiment, "run_tasks", run_tasks)
-    return folds
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(experiment, "run_tasks", run_tasks)
+        yield folds
+
+
+@pytest.fixture
+def in_process():
+    with folds_in_process() as folds:
+        yield folds

@@ -2,22 +2,26 @@ import os
 import subprocess
 import sys
 import zipfile
+from functools import partial
 
 import numpy as np
 import programs
 import pytest
-from helpers import NASTY, QUICK, arff, dataset, mixed_table
+from helpers import NASTY, QUICK, ROOT, arff, dataset, mixed_table
+from in_process import in_process  # noqa: F401
 
-from pyweka_moea import InputError, as_weka, load
+from pyweka_moea import Experiment, InputError, as_weka, load
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import LEARNERS, learn
 from pyweka_moea.weka import build_jar, serve
 from pyweka_moea.weka.classifiers import java_classifier
 from pyweka_moea.weka.instances import to_instances
-from pyweka_moea.weka.jvm import java, java_errors
+from pyweka_moea.weka.jvm import java, java_errors, start_weka
 from pyweka_moea.weka.locations import JAR, java_home, weka_jars
 from pyweka_moea.weka.sizes import model_size
+
+pytestmark = pytest.mark.slow
 
 
 def plain_weka(*arguments, jars=(), **environment):
@@ -34,8 +38,11 @@ def plain_weka(*arguments, jars=(), **environment):
     return ran.stdout + ran.stderr
 
 
-@pytest.mark.parametrize("learner", QUICK)
-@pytest.mark.parametrize("seed", range(3))
+# Java knows forms and not searches, so each form meets two, three and four classes.
+FORMS = [("rulelist", "risklist", "hider"), ("scorecard",) * 3, ("memetic", "enora", "sparse")]
+
+
+@pytest.mark.parametrize(("seed", "learner"), [*(case for form in FORMS for case in enumerate(form)), (1, "hybrid")])
 def test_java_and_python_agree_on_every_row(learner, seed):
     table = dataset(*mixed_table(seed, 300, 2 + seed), np.random.default_rng(seed).integers(1, 4, 300))
     *inputs, target = table.attributes
@@ -161,30 +168,50 @@ def test_the_weka_package_installs_and_trains_from_wekas_command_line(cli, tmp_p
     assert "is missing or lacks it" in plain_weka(*run, **home, PYWEKA_MOEA_PYTHON=str(tmp_path / "gone"))
 
 
-def test_a_jvm_that_the_user_started_is_joined():
-    script = f"""
-import weka.core.jvm as jvm
-jvm.start(logging_level=50)
-from weka.classifiers import Classifier, Evaluation
-from weka.core.classes import Random
-from weka.core.converters import load_any_file
-from pyweka_moea import as_weka
-data = load_any_file({str(arff("iris"))!r}, class_index="last")
-evaluation = Evaluation(data)
-evaluation.crossvalidate_model(Classifier.make_copy(as_weka("hider")), data, 3, Random(1))
-print(evaluation.percent_correct)
-"""
-    environment = os.environ | {"JAVA_HOME": str(java_home())}
-    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment)
+def test_the_wrappers_own_examples_run_in_a_jvm_that_the_user_started(tmp_path):
+    command = [sys.executable, ROOT / "tests" / "wrapper_examples.py", arff("iris"), tmp_path]
+    ran = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"JAVA_HOME": str(java_home())})
     assert ran.returncode == 0, ran.stderr
-    assert float(ran.stdout.split()[-1]) > 88
+    assert "(1/0/0)" in ran.stdout  # Hider beats ZeroR
+
+
+def test_an_experiment_takes_instances_with_their_weights_and_class(in_process):  # noqa: F811
+    start_weka()
+    from weka.classifiers import Classifier, Evaluation
+    from weka.core.converters import load_any_file
+
+    data = load_any_file(str(arff("breast-cancer")), class_index="first")
+    for row in range(0, len(data), 3):
+        data.get_instance(row).weight = 4
+    classifier, evaluation = Classifier("weka.classifiers.bayes.NaiveBayes"), Evaluation(data)
+    classifier.build_classifier(data)
+    evaluation.test_model(classifier, data)
+    for experiment in (Experiment([data], "NaiveBayes", on="training"), Experiment(data, "NaiveBayes", on=data)):
+        (fold,) = experiment.run().to_pandas().itertuples()
+        assert (fold.Dataset, fold.Number_correct) == (data.relationname, evaluation.correct)
+
+
+def test_a_function_as_the_objective_is_refused_with_a_way_out():
+    with pytest.raises(InputError, match="cannot hold the function trace as the objective; give the estimator itself"):
+        as_weka(QUICK["rulelist"](objective=np.trace))
+
+
+def test_the_serialized_size_is_the_same_when_weka_hosts_python(monkeypatch, in_process):  # noqa: F811
+    """There the front is printed below the model."""
+    monkeypatch.setattr(serve, "train", partial(serve.train, with_front=True))
+    learners = ["enora --generations 20", "scorecard --effort 0.1 --max-conditions 4"]
+    sizes = Experiment([arff("breast-cancer")], learners, on="training").run().to_pandas()["Serialized_Model_Size"]
+    for learner, size in zip(learners, sizes, strict=True):
+        classifier = java("weka.classifiers.AbstractClassifier").makeCopy(java_classifier(learner))
+        classifier.buildClassifier(to_instances(load(arff("breast-cancer"))))
+        assert "The front" in str(classifier)
+        assert java("pywekamoea.Tables").serializedSize(classifier) == size
 
 
 def test_the_jar_was_built_from_these_sources():
     assert zipfile.ZipFile(JAR).read(build_jar.SOURCE_HASH).decode() == build_jar.source_hash()
 
 
-@pytest.mark.slow
 def test_the_sources_compile_to_the_jar(tmp_path):
     programs.program("javac")
     build_jar.build(tmp_path / "new.jar")

@@ -8,7 +8,7 @@ import jpype
 import numpy as np
 
 from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.learners.parameters.declaration import parameters_of
+from pyweka_moea.learners.parameters.declaration import function_name, parameters_of
 from pyweka_moea.learners.registry import BASELINES, BY_NAME, checked, learner_of, parse_learner
 from pyweka_moea.weka.jvm import java, java_errors
 from pyweka_moea.weka.names import LEARNER_FAMILIES, is_ours
@@ -99,6 +99,11 @@ def _ours(settings: Any) -> Any:
     settings, options = checked(settings), []
     for parameter in parameters_of(settings):
         value = getattr(settings, parameter.name)
+        if callable(value):
+            raise InputError(
+                f"a Weka option cannot hold the function {function_name(value)} as the {parameter.name}; "
+                "give the estimator itself to Experiment, which tests it beside Weka's learners on the same folds"
+            )
         if parameter.kind == "seed":
             seed = int(np.random.randint(2**31 - 1)) if value is None else value
             options += ["-S", str((seed + 2**31) % 2**32 - 2**31)]

@@ -83,6 +83,8 @@ def _add_jar_to_running_jvm() -> None:
         loaders.addPackageToClassLoader(file(folder, "pyweka-moea"))
     finally:
         manager.setPackageHome(users_packages)
+    # Weka finds a class by its name in a list that it makes once.
+    jpype.JClass("weka.core.ClassDiscovery").clearClassCache()
 
 
 def _trainers() -> Any:
@@ -124,7 +126,7 @@ def _start() -> Any:
         trainers = _trainers()
     except (jpype.JException, TypeError):
         raise InputError(
-            "the JVM was started without our jar: call as_weka first, or start it with "
+            "the JVM was started without our jar: call start_weka first, or start it with "
             f"jvm.start(class_path=[{str(JAR)!r}])"
         ) from None
     proxy = jpype.JProxy(_our_class("pywekamoea.Trainer"), dict={"train": lambda request: serve.train(bytes(request))})
@@ -132,10 +134,15 @@ def _start() -> Any:
     return proxy  # the cache keeps it alive
 
 
-def java(name: str) -> Any:
-    """A Java class, starting the JVM if need be."""
+def start_weka() -> None:
+    """Start the JVM, or join yours, so that python-weka-wrapper3 knows our classifiers by their class names."""
     with _starting:
         _start()
+
+
+def java(name: str) -> Any:
+    """A Java class, starting the JVM if need be."""
+    start_weka()
     return _our_class(name) if name.startswith("pywekamoea.") else jpype.JClass(name)
 
 
@@ -149,6 +156,8 @@ def java_errors(place: str) -> Iterator[None]:
         if serve.context.interrupted:
             raise KeyboardInterrupt from None
         if isinstance(error, jpype.JClass("java.lang.OutOfMemoryError")):
-            raise InputError(f"{place}: Java ran out of memory; raise its heap with --heap") from None
+            raise InputError(
+                f"{place}: Java ran out of memory; raise its heap with --heap or {HEAP_VARIABLE}"
+            ) from None
         reason = " ".join(str(error.getMessage() or error.getClass().getSimpleName()).split())
         raise InputError(f"{place}: {reason[:300]}") from None

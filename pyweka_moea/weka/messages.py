@@ -15,7 +15,7 @@ from pyweka_moea.families.cox import Cox
 from pyweka_moea.models.model import Model
 from pyweka_moea.structure.condition import Condition
 
-VERSION = 3
+VERSION = 4
 MOST_LISTED = 8  # a condition on more labels than this may be held as the others
 
 
@@ -115,8 +115,8 @@ def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
         tests = [_condition(one, schema.attributes[one.attribute], class_index) for one in listed]
         return struct.pack(">i", len(tests)) + b"".join(tests)
 
-    printed = f"{model}\n\n{front_table}" if front_table else str(model)
-    parts = [_text(""), _text(scoring.combination), _text(scoring.family.LINK_NAME.upper()), _text(printed)]
+    parts = [_text(""), _text(front_table)]  # no failure
+    parts += [_text(scoring.combination), _text(scoring.family.LINK_NAME.upper()), _text(str(model))]
     start = declared(scoring.start, -math.inf) if schema.has_classes else _numbers([0.0])  # a number has its offset
     parts += [struct.pack(">i", model.n_conditions), start]
     parts.append(struct.pack(">ddi", scoring.sharpness, scoring.offset, len(scoring.terms)))

@@ -10,7 +10,7 @@ import weka.core.Instances;
 
 /** The Java half of the training protocol; messages.py is the other. */
 final class Messages {
-  private static final int VERSION = 3;
+  private static final int VERSION = 4;
 
   private Messages() {}
 

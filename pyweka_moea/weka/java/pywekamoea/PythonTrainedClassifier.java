@@ -29,6 +29,8 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
   /** Options are kept by name, so that a saved model opens in a release that has more of them. */
   private final TreeMap<String, String> given = new TreeMap<>();
   private RuleModel model;
+  /** It prints below the model, and is no part of it, so it must not count in the serialized size. */
+  private transient String frontTable;
 
   protected abstract Parameter[] parameters();
 
@@ -132,6 +134,7 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
     if (!failure.isEmpty()) {
       throw new WekaException(failure);
     }
+    frontTable = Messages.readText(in);
     model = new RuleModel(in);
   }
 
@@ -170,6 +173,9 @@ public abstract class PythonTrainedClassifier extends RandomizableClassifier
 
   @Override
   public String toString() {
-    return model == null ? getClass().getSimpleName() + ": no model built yet." : model.text + "\n";
+    if (model == null) {
+      return getClass().getSimpleName() + ": no model built yet.";
+    }
+    return model.text + (frontTable == null || frontTable.isEmpty() ? "\n" : "\n\n" + frontTable + "\n");
   }
 }
