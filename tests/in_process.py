@@ -1,6 +1,4 @@
-"""Runs an experiment's folds in the test's own process, which already has a JVM."""
-
-from contextlib import contextmanager
+"""A fixture that runs an experiment's folds in the test's own process, which already has a JVM."""
 
 import pytest
 
@@ -9,9 +7,9 @@ from pyweka_moea.experiment import experiment
 from pyweka_moea.experiment.workers import Failure
 
 
-@contextmanager
-def folds_in_process():
-    """Yields the folds that were run."""
+@pytest.fixture
+def in_process(monkeypatch):
+    """The folds that were run."""
     folds = []
 
     def run_tasks(work, tasks, *_):
@@ -22,12 +20,5 @@ def folds_in_process():
             except InputError as error:
                 yield task, Failure(str(error))
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(experiment, "run_tasks", run_tasks)
-        yield folds
-
-
-@pytest.fixture
-def in_process():
-    with folds_in_process() as folds:
-        yield folds
+    monkeypatch.setattr(experiment, "run_tasks", run_tasks)
+    return folds

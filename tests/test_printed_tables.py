@@ -15,7 +15,7 @@ from sklearn import metrics
 
 from pyweka_moea import HiderClassifier, InputError, RuleListClassifier, load, load_results
 from pyweka_moea.drawing import canvas
-from pyweka_moea.experiment.metrics import WEKAS_MEANS
+from pyweka_moea.experiment.columns import WEKAS_MEANS
 from pyweka_moea.experiment.predictions import Search
 from pyweka_moea.experiment.report import charts, plots
 from pyweka_moea.experiment.report.comparison import Comparison
@@ -88,6 +88,18 @@ def test_no_learner_is_best_on_folds_of_its_own(tmp_path):
     assert re.search(r"\| +3 \| +0.400 ± 0.100 \| +0.600 ± 0.100", text)
     assert "a has 5 of 6. On d, b has 4 of 6." in text
     assert text.count("##") == 1
+
+
+def test_wekas_own_counts_of_rules_are_read_and_a_learner_with_none_is_named(tmp_path):
+    frame = invented(["Bayes", "JRip", "PART"], ["d"])
+    frame["measureNumRules"] = frame["Learner"].map({"JRip": 3, "PART": 15}) + frame["Key_Fold"].astype(int) % 2
+    frame.loc[frame["Learner"] == "PART", "Serialized_Model_Size"] = np.nan
+    shown = table(Results(frame), tmp_path, table="rules").set_index("Learner")
+    assert shown.loc["PART", ["Mean", "Baseline", "Verdict"]].tolist() == [15.5, "JRip", "worse"]
+    with pytest.raises(InputError, match="the baseline 'Bayes' has no Rules"):
+        table(Results(frame), tmp_path, table="rules", baseline="Bayes")
+    Results(frame).report(tmp_path / "r.txt")
+    assert "no such figure for PART." in (tmp_path / "r.txt").read_text(encoding="utf-8").split("Serialized size")[1]
 
 
 def test_a_measure_has_its_direction_or_is_asked_for_one(tmp_path):

@@ -13,7 +13,7 @@ from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
 from pyweka_moea import load_results
-from pyweka_moea.experiment.report.statistics import significance_chain
+from pyweka_moea.experiment.report.statistics import mauchly_p, significance_chain
 
 RESULTS = FIXTURES / "formats" / "results-1.arff"
 
@@ -40,6 +40,12 @@ def test_skewed_or_unspherical_figures_get_friedman():
         assert chain.p == pytest.approx(stats.friedmanchisquare(*figures.to_numpy().T).pvalue)
         assert reason in " ".join(chain.sentences)
         assert "Nemenyi's test, c is higher" in chain.sentences[-1]
+
+
+@pytest.mark.parametrize(("shape", "pingouins"), [((30, 3), 0.98411), ((12, 5), 0.17437), ((8, 4), 0.012605)])
+def test_mauchlys_p_is_that_of_pingouin(shape, pingouins):
+    figures = np.random.default_rng(1).normal(size=shape) * np.arange(1, shape[1] + 1) ** 0.5
+    assert mauchly_p(pd.DataFrame(figures)) == pytest.approx(pingouins, rel=0.005)
 
 
 def test_degenerate_figures_get_a_sentence():

@@ -1,74 +1,53 @@
 """What `evaluate` prints."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from pyweka_moea.experiment.report.document import Block, Heading, Listing, Paragraph, Table, render
 from pyweka_moea.experiment.task import Task
-from pyweka_moea.metrics.names import AT, describe
+from pyweka_moea.metrics.names import AT, FIGURES, Figure, describe
 from pyweka_moea.printing.numbers import amount_text
 from pyweka_moea.weka.protocol import Protocol
 from pyweka_moea.weka.scoring import RATES
 
-_RATE_TITLES = ("TP", "FP", "Prec", "Recall", "F", "MCC", "ROC", "PRC")
-_MAIN = {
-    "percent_correct": ("Correct %", ".2f"),
-    "rules": ("Rules", "d"),
-    "conditions": ("Conds", "d"),
-    **{name: (title, ".3f") for name, title in zip(RATES, _RATE_TITLES, strict=True)},
-    "rmse": ("RMSE", ".3f"),
-    "serialized_size": ("Bytes", "d"),
-    "train_seconds": ("Secs", ".2f"),
-}
-_POSITIVE = {
-    "positive_recall": ("Recall", ".3f"),
-    "positive_precision": ("Precision", ".3f"),
-    "positive_prc_area": ("PRC area", ".3f"),
-    "log_loss": ("Log-loss", ".3f"),
-    "brier": ("Brier score", ".3f"),
-}
-_COSTS = {"total_cost": ("Total cost", ",.2f"), "average_cost": ("Average cost", ".4f")}
-_SIZES = {name: _MAIN[name] for name in ("rules", "conditions", "train_seconds")}
-_OF_OTHER_FAMILIES = {
-    "correlation": ("Correlation", ".4f"),
-    "mae": ("MAE", ".5g"),
-    "rmse": ("RMSE", ".5g"),
-    "relative_absolute_error": ("RAE %", ".2f"),
-    "root_relative_squared_error": ("RRSE %", ".2f"),
-    "r2": ("R2", "z.3f"),
-    "range_coverage": ("In range", ".1%"),
-    "deviance": ("Deviance", ".4f"),
-    "deviance_explained": ("Explained", "z.1%"),
-    "observed_to_expected": ("Observed / expected", ".3f"),
-    "concordance": ("Harrell's C", ".3f"),
-}
-Columns = dict[str, tuple[str, str]]  # each figure's title and format
+_OF_CLASSES = ("percent_correct", "rules", "conditions", *RATES, "rmse", "serialized_size", "train_seconds")
+_OF_THE_POSITIVE = ("positive_recall", "positive_precision", "positive_prc_area", "log_loss", "brier")
+_OF_THE_MODEL = ("rules", "conditions", "train_seconds")
 
 
 def figure_names(task: Task) -> list[str]:
     """Those that a learner which failed is shown to lack."""
-    return [*(_MAIN | _POSITIVE if task.classes else _SIZES), *(["kappa"] if task.classes else []), "cpu_seconds"]
+    return [*((*_OF_CLASSES, *_OF_THE_POSITIVE, "kappa") if task.classes else _OF_THE_MODEL), "cpu_seconds"]
 
 
-def _cells(figures: dict[str, Any], columns: Columns) -> list[str]:
-    return ["-" if figures.get(name) is None else format(figures[name], form) for name, (_, form) in columns.items()]
+def _titles(names: Sequence[str]) -> list[str]:
+    """Without any horizon, which stands above the table."""
+    figures = [FIGURES[name.partition(AT)[0]] for name in names]
+    return [figure.brief or figure.title for figure in figures]
 
 
-def _table(rows: list[dict[str, Any]], columns: Columns) -> Table:
-    titles = [title for title, _ in columns.values()]
-    return Table(["Learner", *titles], [[row["learner"], *_cells(row, columns)] for row in rows])
+def _cell(figure: Figure, value: float | None) -> str:
+    if value is None:
+        return "-"
+    return format(value, figure.brief_format) if figure.brief_format else figure.text(value)
+
+
+def _cells(row: dict[str, Any], names: Sequence[str]) -> list[str]:
+    return [_cell(describe(name), row.get(name)) for name in names]
+
+
+def _table(rows: list[dict[str, Any]], names: Sequence[str]) -> Table:
+    return Table(["Learner", *_titles(names)], [[row["learner"], *_cells(row, names)] for row in rows])
 
 
 def _scalar_blocks(rows: list[dict[str, Any]]) -> list[Block]:
-    names = dict.fromkeys(name for row in rows for name, value in row.items() if value is not None)
-    blocks: list[Block] = [_table(rows, {n: c for n, c in _OF_OTHER_FAMILIES.items() if n in names} | _SIZES)]
-    horizons: dict[str, Columns] = {}
-    for name in names:
-        stem, _, horizon = name.partition(AT)
-        if horizon:
-            horizons.setdefault(horizon, {})[name] = describe(stem).title, ".3f"
-    for horizon, columns in horizons.items():
-        blocks += [Paragraph(f"The risk by time {horizon}:"), _table(rows, columns)]
+    known = dict.fromkeys(name for row in rows for name, value in row.items() if value is not None)
+    of_rows = [name for name, figure in FIGURES.items() if name in known and figure.of == "rows"]
+    blocks: list[Block] = [_table(rows, [*of_rows, *_OF_THE_MODEL])]
+    for horizon in dict.fromkeys(name.partition(AT)[2] for name in known if AT in name):
+        names = [name for name in known if name.endswith(AT + horizon)]
+        blocks += [Paragraph(f"The risk by time {horizon}:"), _table(rows, names)]
     return blocks
 
 
@@ -80,21 +59,21 @@ def _positive_blocks(task: Task, rows: list[dict[str, Any]], is_asked: bool) -> 
     for row in rows:
         outcomes = row["confusion_matrix"][code]
         caught = f"{amount_text(outcomes[code])} of {amount_text(sum(outcomes))}"
-        lines.append([row["learner"], caught, *_cells(row, _POSITIVE)])
+        lines.append([row["learner"], caught, *_cells(row, _OF_THE_POSITIVE)])
     is_rare = not is_asked and share < 0.5
     return [
         Paragraph(f"The {'rare' if is_rare else 'positive'} class, {label} ({100 * share:.1f} % of the rows), alone:"),
-        Table(["Learner", "Caught", *(title for title, _ in _POSITIVE.values())], lines),
+        Table(["Learner", "Caught", *_titles(_OF_THE_POSITIVE)], lines),
     ]
 
 
 def _class_blocks(arguments: Namespace, task: Task, rows: list[dict[str, Any]]) -> list[Block]:
-    blocks: list[Block] = [_table(rows, _MAIN)]
+    blocks: list[Block] = [_table(rows, _OF_CLASSES)]
     scored = [row for row in rows if "error" not in row]
     totals = task.class_weights[task.class_weights > 0]
     if scored and (arguments.positive is not None or 2 * totals.min() < totals.max()):
         blocks += _positive_blocks(task, scored, arguments.positive is not None)
-    return blocks + ([_table(rows, _COSTS)] if arguments.cost_matrix else [])
+    return blocks + ([_table(rows, ["total_cost", "average_cost"])] if arguments.cost_matrix else [])
 
 
 def _details(row: dict[str, Any]) -> list[Block]:
@@ -102,11 +81,10 @@ def _details(row: dict[str, Any]) -> list[Block]:
     if "per_class" not in row:
         return blocks
     labels = list(row["per_class"])
-    rates = {name: _MAIN[name] for name in RATES}
     confusion = zip(labels, row["confusion_matrix"], strict=True)
     return [
         *blocks,
-        Table(["Class", *_RATE_TITLES], [[label, *_cells(own, rates)] for label, own in row["per_class"].items()]),
+        Table(["Class", *_titles(RATES)], [[label, *_cells(own, RATES)] for label, own in row["per_class"].items()]),
         Table(["Actual \\ predicted", *labels], [[label, *map(amount_text, counts)] for label, counts in confusion]),
     ]
 

@@ -97,8 +97,8 @@ def designs_of(datasets: Any, on: Any, runs: Any) -> list[Design]:
             designs.append(Design(label, item, protocol, int(runs or usual_runs), test, splitter))
         else:
             raise InputError(
-                "a data set must be a path, a Dataset, a DataFrame, (X, y), or a training and a test table, "
-                f"not {type(item).__name__}"
+                "a data set must be a path, a Dataset, a DataFrame, (X, y), Weka's Instances, or a training and a test "
+                f"table, not {type(item).__name__}"
             )
     return designs
 

@@ -11,12 +11,12 @@ from typing import Any, Self
 
 from pyweka_moea import progress
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.experiment.columns import as_columns, positive_figures
 from pyweka_moea.experiment.design import DEFAULT_ON, designs_of, read_plan
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.entrants.naming import entrants_of, usual_entrants
 from pyweka_moea.experiment.entrants.own import OwnEntrant
 from pyweka_moea.experiment.fold import Fold, kind_of, run_fold
-from pyweka_moea.experiment.metrics import as_columns, positive_figures
 from pyweka_moea.experiment.partitions import DEFAULT_SEED, Partition
 from pyweka_moea.experiment.preparation import Preparation, Reader, checked_roles
 from pyweka_moea.experiment.record import check_labels, labels_of
@@ -49,9 +49,9 @@ def _fold_id(task: Task, entrant: Entrant, scheme: Scheme, partition: Partition)
 class Experiment:
     """`datasets` and `learners` are lists, or dictionaries by display name.
 
-    A data set is a path, a Dataset, a DataFrame, (X, y), or a training and a test table. A learner is a string such as
-    "J48 -C 0.1", or an estimator of ours, scikit-learn's or python-weka-wrapper3's. By default they are ours and some
-    of Weka's that suit the target.
+    A data set is a path, a Dataset, a DataFrame, (X, y), Instances, or a training and a test table. A learner is a
+    string such as "J48 -C 0.1", or an estimator of ours, scikit-learn's or python-weka-wrapper3's. By default they are
+    ours and some of Weka's that suit the target.
 
     `on` is "cv:10" or "split:66", with new folds in each of `runs` (3 by default). Or it is "loo", "time:COLUMN",
     "training", a test table or a splitter, and then each of `runs` (1 by default) gives the learners a new seed.

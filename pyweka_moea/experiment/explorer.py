@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from pyweka_moea.experiment.columns import positive_figures
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.fold import held_out, rows_for, search_figures, timed_fit, trial_of
 from pyweka_moea.experiment.judging import judge
-from pyweka_moea.experiment.metrics import positive_figures
 from pyweka_moea.experiment.partitions import Partition
 from pyweka_moea.experiment.predictions import HeldOut
 from pyweka_moea.experiment.task import Task

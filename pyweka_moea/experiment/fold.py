@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.experiment.columns import POSITIVE_RATES, as_columns
 from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, Times, stopwatch
 from pyweka_moea.experiment.judging import Judgement, judge
-from pyweka_moea.experiment.metrics import POSITIVE_RATES, as_columns
 from pyweka_moea.experiment.partitions import Partition
 from pyweka_moea.experiment.predictions import HeldOut, Search
 from pyweka_moea.experiment.store import FoldResult

@@ -10,13 +10,10 @@ import numpy as np
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.figures import class_losses
-from pyweka_moea.metrics.names import AT
+from pyweka_moea.metrics.names import describe
 from pyweka_moea.metrics.reporting import figures_of
 from pyweka_moea.weka.scoring import ClassEvaluation, NumberEvaluation, Trial
 
-# Those of `metrics` that any learner's predictions have.
-_OWN = ("r2", "range_coverage", "deviance", "deviance_explained", "observed_to_expected", "concordance")
-_BY_HORIZON = ("roc_area", "brier", "observed_to_expected")
 Figures = dict[str, float | None]
 
 
@@ -53,8 +50,7 @@ def _scalar_figures(task: Task, trials: Sequence[Trial]) -> Figures:
         return {}
     with np.errstate(all="ignore"):  # a small fold leaves some undefined
         every = figures_of(task.schema.reporting, outcomes, outputs, horizons=task.schema.horizons)
-    estimates = [name for name in every if not name.endswith(("_low", "_high"))]
-    names = [name for name in estimates if name in _OWN or (AT in name and name.partition(AT)[0] in _BY_HORIZON)]
+    names = [name for name in every if not name.endswith(("_low", "_high")) and describe(name).is_compared]
     figures: Figures = {name: float(every[name]) if math.isfinite(every[name]) else None for name in names}
     if "concordance" in figures and len(trials) > 1:
         # Each fold's model has its own scale, so rows are compared only within a fold, if folds are large enough.
@@ -72,4 +68,4 @@ def judge(task: Task, trials: Sequence[Trial], costs: Any = None) -> Judgement:
     if not task.is_scored_by_weka:
         return Judgement(_scalar_figures(task, trials))
     numbers = NumberEvaluation(trials)
-    return Judgement(numbers.figures() | _scalar_figures(task, trials), {}, numbers)
+    return Judgement(_scalar_figures(task, trials) | numbers.figures(), {}, numbers)

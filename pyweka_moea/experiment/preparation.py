@@ -33,6 +33,7 @@ from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.kinds import MOST_NUMERIC_LABELS
 from pyweka_moea.formats.loading import load_like
+from pyweka_moea.formats.wrapper import is_instances
 from pyweka_moea.learners.notes import table_notes
 from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.weka.protocol import Protocol
@@ -56,10 +57,12 @@ def is_xy(item: Any) -> bool:
 
 
 def is_table(item: Any) -> bool:
-    return isinstance(item, str | os.PathLike | Dataset) or is_frame(item) or is_xy(item)
+    return isinstance(item, str | os.PathLike | Dataset) or is_instances(item) or is_frame(item) or is_xy(item)
 
 
 def label_of(item: Any) -> str:
+    if is_instances(item):
+        return str(item.relationname)
     if isinstance(item, Dataset) and item.source == Dataset.source:
         return item.name
     path: PathLike = item.source if isinstance(item, Dataset) else item
@@ -186,6 +189,7 @@ class Preparation:
 
     def _table(self, item: Any, label: str, family: str, known: Sequence[Attribute] = ()) -> tuple[Dataset, Given]:
         class_name = self.roles.event or self.class_name
+        item = load_like(item, known) if is_instances(item) else item
         if isinstance(item, Dataset):
             return item.with_class(class_name) if class_name else item, None
         if isinstance(item, str | os.PathLike):

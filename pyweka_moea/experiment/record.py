@@ -7,7 +7,7 @@ from typing import Any, Self
 from pyweka_moea.data.dataset import Dataset, to_frame
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError, suggestion, warn
-from pyweka_moea.experiment.metrics import as_columns, positive_figures
+from pyweka_moea.experiment.columns import as_columns, positive_figures
 from pyweka_moea.experiment.predictions import Search, prediction_table
 from pyweka_moea.experiment.store import StoredFold
 from pyweka_moea.models.front import Front
@@ -75,12 +75,17 @@ class Record:
         frame = pd.DataFrame(rows, columns=None if rows else names)
         return frame.astype(dict.fromkeys(frame.columns[len(names) :], float))
 
+    def _searched_folds(self) -> Iterator[tuple[Any, Search]]:
+        """The row of the frame and the search, of each fold that has a front."""
+        for row, _, stored in self._stored_folds():
+            if search := stored.figures().get("search"):
+                yield row, Search(**search)
+
     def _searches(self) -> dict[tuple[str, str], list[Search]]:
         """Each fold's search, by data set and learner. Stores before version 3 give only the first fold's."""
         searches: dict[tuple[str, str], list[Search]] = {}
-        for _, key, stored in self._stored_folds():
-            if search := stored.figures().get("search"):
-                searches.setdefault(key[:2], []).append(Search(**search))
+        for row, search in self._searched_folds():
+            searches.setdefault((row.Dataset, row.Learner), []).append(search)
         return {key: [Search.of(front)] for key, front in self.fronts.items()} | searches
 
     def _with_positive(self, positive: Any) -> Self:

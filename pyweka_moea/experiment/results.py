@@ -1,9 +1,11 @@
 """Results as their user sees them: a record that can report itself."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.experiment.front_quality import with_igd_plus, with_one_box
 from pyweka_moea.experiment.merging import merged
 from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report.comparison import Comparison
@@ -17,6 +19,8 @@ from pyweka_moea.files import PathLike, is_standard_stream, write_text
 from pyweka_moea.formats.saving import save_table
 from pyweka_moea.models.storage import loads
 
+_OF_FRONTS = {"hypervolume": with_one_box, "igd_plus": with_igd_plus}  # these depend on which learners are compared
+
 
 class Results(Record):
     """`metric` is the measure to test against the learner `baseline`, at the significance level `alpha`.
@@ -25,6 +29,11 @@ class Results(Record):
     "lower", for a column that we do not know. `positive` names the class, or classes, to report on in place of the
     experiment's.
     """
+
+    def _compared(self, metric: str | None, baseline: str | None, alpha: float, better: str | None) -> Comparison:
+        measure = _OF_FRONTS.get(str(metric).lower())
+        frame, notes = measure(self) if measure else (self._frame, ())
+        return replace(Comparison.of(frame, metric, baseline, alpha, better), notes=notes)
 
     def report(
         self,
@@ -44,7 +53,7 @@ class Results(Record):
         record, style = self._with_positive(positive), style_of(path)
         kind = STATISTICS.get(str(table), MEASURE)
         shown = table if table and kind is MEASURE else metric
-        comparison = Comparison.of(record._frame, shown, baseline, alpha, better)
+        comparison = record._compared(shown, baseline, alpha, better)
         if Path(path).suffix.lower() in (".csv", ".tsv"):
             import pandas as pd
 
@@ -70,7 +79,7 @@ class Results(Record):
         from pyweka_moea.experiment.report.charts import against_size
 
         record = self._with_positive(positive)
-        save_figure(against_size(record, Comparison.of(record._frame, metric, baseline, better=better)).figure(), path)
+        save_figure(against_size(record, record._compared(metric, baseline, LEVEL, better)).figure(), path)
 
     def save_figures(
         self,
@@ -87,7 +96,7 @@ class Results(Record):
         from pyweka_moea.experiment.report.charts import report_figures
 
         record = self._with_positive(positive)
-        comparison = Comparison.of(record._frame, metric, baseline, alpha, better)
+        comparison = record._compared(metric, baseline, alpha, better)
         if is_standard_stream(folder):
             raise InputError("the figures are several files, and need a folder")
         try:

@@ -7,14 +7,15 @@ from matplotlib.figure import Figure
 
 from pyweka_moea.drawing.canvas import Panels, drawing, labels_for, look, size_axis
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.metrics import metric_in, with_every_fold
+from pyweka_moea.experiment.columns import metric_in, with_every_fold
+from pyweka_moea.experiment.front_quality import boxes
 from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report import plots
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import critical_difference, nemenyi
 from pyweka_moea.experiment.report.tables import can_rank
 
-_SIZES = ("Conditions", "measureNumRules", "Serialized_Model_Size")  # the most telling first
+_SIZES = ("Conditions", "Rules", "Serialized_Model_Size")  # the most telling first
 
 
 def _size_column(frame: Any) -> str | None:
@@ -48,7 +49,7 @@ def against_size(record: Record, comparison: Comparison) -> Panels:
         raise InputError("the results have no model sizes to plot")
     sizes = comparison.frame.groupby(["Dataset", "Learner"])[size].mean().dropna()
     fronts = with_every_fold(record.held_out_fronts())
-    has_curves = size == "Conditions" and column in fronts and comparison.metric.of_test_rows
+    has_curves = size == "Conditions" and column in fronts and comparison.metric.of == "rows"
     by_learner = dict(list(fronts.groupby(["Dataset", "Learner"]))) if has_curves else {}
     datasets = list(comparison.scores)
 
@@ -136,7 +137,7 @@ def report_figures(record: Record, comparison: Comparison) -> dict[str, tuple[st
     figures: dict[str, tuple[str, Panels | CriticalDifference]] = {}
     learners = comparison.learners
     unit = comparison.unit_of_runs
-    if _size_column(comparison.frame):
+    if _size_column(comparison.frame) and comparison.metric.of != "search":
         caption = f"The figure against model size, each a mean over the {unit}. A point is a learner's chosen model,"
         caption += " a curve is its whole front, and a dashed line is a learner with no such size."
         figures["against-size"] = caption, against_size(record, comparison)
@@ -156,6 +157,6 @@ def report_figures(record: Record, comparison: Comparison) -> dict[str, tuple[st
         figures["attainment"] = caption, plots.attainment_surfaces(repeated, learners)
     if traced := {key: found for key, found in runs.items() if all(search.hypervolume_steps for search in found)}:
         caption = f"Hypervolume as the search goes on: the median over the {unit}, in a band between the quartiles."
-        caption += " Searches that measure or limit size differently cannot be compared by it."
-        figures["hypervolumes"] = caption, plots.convergence(traced, learners)
+        caption += " Searches share a panel only if they have the same objective and limits."
+        figures["hypervolumes"] = caption, plots.convergence(traced, learners, boxes(comparison.frame))
     return figures

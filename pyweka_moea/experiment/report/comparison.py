@@ -7,21 +7,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from pyweka_moea.errors import InputError, suggestion
-from pyweka_moea.experiment.metrics import Metric, find_metric, with_every_fold
+from pyweka_moea.errors import InputError, listed, option, suggestion
+from pyweka_moea.experiment.columns import find_metric, with_every_fold
 from pyweka_moea.experiment.report.statistics import LEVEL, corrected_p, without_noise
+from pyweka_moea.metrics.names import Figure
 
 _DIRECTIONS = {"higher": 1, "lower": -1}
 
 
-def _directed(metric: Metric, better: str | None) -> Metric:
+def _directed(metric: Figure, better: str | None) -> Figure:
     if better not in (None, *_DIRECTIONS):
         raise InputError(f"better must be 'higher' or 'lower', not {better!r}")
     if better is None and not metric.direction:
-        raise InputError(
-            f"nothing says which way {metric.column} is better; give --better higher or --better lower "
-            "(better= in Python)"
-        )
+        ways = " or ".join(option("better", way) for way in _DIRECTIONS)
+        raise InputError(f"nothing says which way {metric.column} is better; give {ways}")
     return metric if better is None else metric._replace(direction=_DIRECTIONS[better])
 
 
@@ -30,9 +29,10 @@ class Comparison:
     """`frame` has a row for each fold."""
 
     frame: Any
-    metric: Metric
+    metric: Figure
     baseline: str
     alpha: float = LEVEL
+    notes: tuple[str, ...] = ()  # on how the figure was measured
 
     @classmethod
     def of(
@@ -49,10 +49,14 @@ class Comparison:
         if not isinstance(alpha, numbers.Real) or not 0 < alpha < 1:
             raise InputError(f"the significance level must lie between 0 and 1, not {alpha!r}")
         frame = with_every_fold(frame)
-        return cls(frame, _directed(find_metric(frame, metric), better), baseline or learners[0], alpha)
+        figure = _directed(find_metric(frame, metric), better)
+        measured = list(frame.dropna(subset=figure.column)["Learner"].unique())
+        if baseline is not None and baseline not in measured:
+            raise InputError(f"the baseline {baseline!r} has no {figure.column}; these have: {listed(measured)}")
+        return cls(frame, figure, baseline or measured[0], alpha)
 
-    def by(self, metric: Metric) -> Self:
-        return replace(self, metric=metric)
+    def by(self, metric: Figure) -> Self:
+        return replace(self, metric=metric, notes=())
 
     @cached_property
     def learners(self) -> list[str]:
@@ -61,7 +65,7 @@ class Comparison:
     @property
     def title(self) -> str:
         """The metric, and on which rows it was measured."""
-        if not self.metric.of_test_rows:
+        if self.metric.of != "rows":
             return self.metric.title
         is_training = "Protocol" in self.frame and (self.frame["Protocol"] == "training").any()
         return self.metric.title + (", on the training rows" if is_training else ", held out")

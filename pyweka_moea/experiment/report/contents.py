@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pyweka_moea.experiment.metrics import METRICS, metric_in
+from pyweka_moea.experiment.columns import METRICS, metric_in
 from pyweka_moea.experiment.record import Record
 from pyweka_moea.experiment.report import tables
 from pyweka_moea.experiment.report.blocks import Block, Heading, Illustration, Listing, Paragraph
@@ -10,27 +10,28 @@ from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import significance_chain
 from pyweka_moea.metrics.names import AT
 
-_OF_CLASSES = ("roc_area", "prc_area", "mcc", "log_loss", "brier")
-_OF_THE_POSITIVE = ("positive_recall", "positive_precision", "positive_prc_area")
-_OF_OTHER_FAMILIES = (
-    *("correlation", "rmse", "mae", "relative_absolute_error", "root_relative_squared_error", "r2", "range_coverage"),
-    *("deviance", "deviance_explained", "observed_to_expected", "concordance"),
+# Weka gives these for classes too. A report shows them only when asked, since they add little to the others.
+_ON_REQUEST_FOR_CLASSES = (
+    *("percent_correct", "kappa", "tp_rate", "fp_rate", "precision", "recall", "f_measure", "total_cost"),
+    *("average_cost", "mae", "rmse", "relative_absolute_error", "root_relative_squared_error"),
 )
-_OF_THE_MAKING = ("serialized_size", "train_seconds", "cpu_seconds", "hypervolume", "evaluations", "front_size")
 
 
 def _others(comparison: Comparison, columns: Sequence[str]) -> list[Comparison]:
-    """The comparisons by those of these columns that the results have."""
+    """The comparisons by those of these columns that the results have. A study of searches wants none of them."""
+    if comparison.metric.of == "search":
+        return []
     frame = comparison.frame
     present = [column for column in columns if column in frame and frame[column].notna().any()]
     return [comparison.by(metric_in(column)) for column in present if column != comparison.metric.column]
 
 
 def _further(comparison: Comparison) -> list[Comparison]:
-    has_classes = "Percent_correct" in comparison.frame
-    names = ["rules", *((*_OF_CLASSES, *_OF_THE_POSITIVE) if has_classes else _OF_OTHER_FAMILIES)]
-    columns = [METRICS[name].column for name in names] + [column for column in comparison.frame if AT in column]
-    return _others(comparison, columns + [METRICS[name].column for name in _OF_THE_MAKING])
+    """By every other figure of the test rows, and then of the model. The summary has the conditions."""
+    left_out = ["conditions", *(_ON_REQUEST_FOR_CLASSES if "Percent_correct" in comparison.frame else ())]
+    metrics = [metric for name, metric in METRICS.items() if name not in left_out]
+    of_rows, of_model = ([metric.column for metric in metrics if metric.of == of] for of in ("rows", "model"))
+    return _others(comparison, [*of_rows, *(column for column in comparison.frame if AT in column), *of_model])
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -116,7 +117,9 @@ def _illustration_blocks(record: Record, comparison: Comparison) -> list[Block]:
 
     figures = report_figures(record, comparison).values()
     blocks: list[Block] = [Heading("Figures"), *(Illustration(caption, panels.images()) for caption, panels in figures)]
-    blocks += [Heading("Models"), Paragraph("Each learner's model on the first fold.")] if record.models else []
+    if not record.models:
+        return blocks
+    blocks += [Heading("Models"), Paragraph("Each learner's model on the first fold.")]
     return blocks + [Listing(f"{learner} on {data}", text) for (data, learner), text in record.models.items()]
 
 

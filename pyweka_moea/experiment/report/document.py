@@ -5,12 +5,11 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tabulate import tabulate
-
 from pyweka_moea.data.values import printable
 from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Heading, Illustration, Listing, Paragraph, Table
 from pyweka_moea.experiment.report.latex import render_latex
 from pyweka_moea.files import PathLike
+from pyweka_moea.printing.tables import aligned
 
 PRINTED_COLUMNS = 7  # as many figures as fit across a sheet of paper
 
@@ -34,9 +33,11 @@ def _cell(cell: Cell, style: str) -> str:
 
 def _table(block: Table, style: str) -> str:
     cells = [[_cell(cell, style) for cell in row] for row in (block.headers, *block.rows)]
-    align = ["left"] + ["right"] * (len(block.headers) - 1)
-    layout = "pipe" if style == "markdown" else "simple"
-    return tabulate(cells[1:], cells[0], layout, colalign=align if block.rows else None, disable_numparse=True)
+    if style == "markdown":
+        cells.insert(1, [":--", *["--:"] * (len(block.headers) - 1)])
+        return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+    cells.insert(1, ["-" * max(map(len, column)) for column in zip(*cells, strict=True)])
+    return "\n".join(line.rstrip() for line in aligned(cells, n_words=1))
 
 
 def _plain(block: Block, style: str) -> str:

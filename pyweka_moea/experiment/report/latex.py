@@ -15,7 +15,6 @@ PAGE_WIDTH, PAGE_LINES, COLUMN_GAP = 77, 36, 1.5
 LABEL_LETTERS, HEADER_LETTERS = 22, 10
 MOST_FLOATS = 16  # that may wait for a page; LaTeX stops with an error if too many do
 WIDEST_WORD = 34  # two such columns fill the page
-_WIDTHS = {"ijlf.,:;'[]": 0.62, "rstI -()": 0.8, "0123456789/acegoz": 1.0, "bdhknpquvxy_": 1.12, "MWm%@": 2.06}
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "-": "-{}", "±": r"$\pm$"}
 _ESCAPES |= {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"{{{c}}}" for c in "[]*"}
@@ -45,7 +44,8 @@ def _prose(text: str) -> str:
 
 
 def _text_width(text: str) -> float:
-    return sum(next((width for letters, width in _WIDTHS.items() if c in letters), 1.6) for c in text)
+    """A capital, an m or a w is taken to be as wide as two digits."""
+    return len(text) + sum(letter.isupper() or letter in "mw%" for letter in text)
 
 
 class _Box:
@@ -144,6 +144,6 @@ def _block(block: Block) -> str:
 
 def render_latex(blocks: Sequence[Block]) -> str:
     body = "\n\n".join(filter(None, map(_block, blocks)))
-    count = itertools.count(1)
-    body = re.sub(r"\\end\{table\}", lambda end: end[0] + r"\clearpage" * (next(count) % MOST_FLOATS == 0), body)
+    after_each_table = itertools.cycle([""] * (MOST_FLOATS - 1) + [r"\clearpage"])
+    body = re.sub(r"\\end\{table\}", lambda end: end[0] + next(after_each_table), body)
     return "\n\n".join([_START, body, _END]) + "\n"

@@ -8,18 +8,20 @@ from matplotlib.ticker import LogLocator
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.drawing.canvas import Panels, look, size_axis
+from pyweka_moea.experiment.front_quality import Boxes
 from pyweka_moea.experiment.predictions import Search
 
 Runs = Mapping[tuple[str, str], Sequence[Search]]  # each run's search, by data set and learner
 Labels = Callable[[Search], tuple[str, str]]  # of the two axes
-CURVE_POINTS = 200
+Draw = Callable[[Any, Sequence[Search], dict[str, str]], None]  # on some axes, in a style
+CURVE_POINTS = 200  # enough for a smooth line; more would only swell the page
 
 
-def _by_dataset(runs: Runs, learners: Sequence[str], draw_runs: Any, labels_of: Labels) -> Panels:
-    """A panel for each data set, and for each pair of things that are measured on it."""
-    groups: dict[tuple[str, str, str], dict[str, Sequence[Search]]] = {}
+def _by_dataset(runs: Runs, learners: Sequence[str], draw_runs: Draw, labels_of: Labels, boxes: Boxes) -> Panels:
+    """A panel for each data set, and on it for each pair of things that are measured, and for each of any `boxes`."""
+    groups: dict[tuple[str, str, str, str | None], dict[str, Sequence[Search]]] = {}
     for (dataset, learner), searches in runs.items():
-        groups.setdefault((dataset, *labels_of(searches[0])), {})[learner] = searches
+        groups.setdefault((dataset, *labels_of(searches[0]), boxes.get((dataset, learner))), {})[learner] = searches
 
     def draw(axes: Any, position: int) -> None:
         key = list(groups)[position]
@@ -48,21 +50,20 @@ def first_fronts(runs: Runs, learners: Sequence[str]) -> Panels:
         chosen = first.sizes[first.chosen], first.figures[first.chosen]
         axes.plot(*chosen, "o", markersize=10, mfc="none", color=style["color"])
 
-    return _by_dataset(runs, learners, draw, _front_labels)
+    return _by_dataset(runs, learners, draw, _front_labels, {})
 
 
 def attained(searches: Sequence[Search]) -> tuple[Array, Array]:
     """Sizes, and `[3, size]`: the figure within that size that one run reaches, that half do, and that all do."""
     sizes = np.unique([size for search in searches for size in search.sizes])
-    losses = np.full((len(searches), len(sizes)), np.inf)
-    figures = np.full(losses.shape, np.nan)  # where a run has no model so small
+    # Each fold scales its losses in its own way, so runs are ordered by their figures. Losses only say which way is up.
+    is_rising = any(s.figures[np.argmin(s.losses)] > s.figures[np.argmax(s.losses)] for s in searches)
+    sign = -1 if is_rising else 1
+    reached = np.full((len(searches), len(sizes)), np.nan)  # where a run has no model so small
     for run, search in enumerate(searches):
-        for size, loss, figure in zip(search.sizes, search.losses, search.figures, strict=True):
-            is_better = (sizes >= size) & (loss < losses[run])
-            losses[run, is_better] = loss
-            figures[run, is_better] = figure
-    best_first = np.take_along_axis(figures, losses.argsort(axis=0), axis=0)
-    return sizes, best_first[[0, (len(searches) - 1) // 2, -1]]
+        for size, figure in zip(search.sizes, search.figures, strict=True):
+            reached[run, sizes >= size] = np.fmin(reached[run, sizes >= size], sign * figure)
+    return sizes, sign * np.sort(reached, axis=0)[[0, (len(searches) - 1) // 2, -1]]
 
 
 def attainment_surfaces(runs: Runs, learners: Sequence[str]) -> Panels:
@@ -71,7 +72,7 @@ def attainment_surfaces(runs: Runs, learners: Sequence[str]) -> Panels:
         axes.fill_between(sizes, best, worst, step="post", color=style["color"], alpha=0.2, linewidth=0)
         axes.plot(sizes, median, drawstyle="steps-post", markersize=3, linewidth=1.2, **style)
 
-    return _by_dataset(runs, learners, draw, _front_labels)
+    return _by_dataset(runs, learners, draw, _front_labels, {})
 
 
 def hypervolume_quartiles(searches: Sequence[Search]) -> tuple[Array, Array]:
@@ -89,7 +90,7 @@ def hypervolume_quartiles(searches: Sequence[Search]) -> tuple[Array, Array]:
     return amounts, np.quantile(reached, [0.25, 0.5, 0.75], axis=0)
 
 
-def convergence(runs: Runs, learners: Sequence[str]) -> Panels:
+def convergence(runs: Runs, learners: Sequence[str], boxes: Boxes) -> Panels:
     def draw(axes: Any, searches: Sequence[Search], style: dict[str, str]) -> None:
         amounts, (low, median, high) = hypervolume_quartiles(searches)
         axes.fill_between(amounts, low, high, step="post", color=style["color"], alpha=0.2, linewidth=0)
@@ -102,4 +103,4 @@ def convergence(runs: Runs, learners: Sequence[str]) -> Panels:
     def labels(search: Search) -> tuple[str, str]:
         return "Evaluations" if search.evaluations else "Generations or rounds", "Training hypervolume"
 
-    return _by_dataset(runs, learners, draw, labels)
+    return _by_dataset(runs, learners, draw, labels, boxes)

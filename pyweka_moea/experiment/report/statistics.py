@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 LEVEL = 0.05  # the default, and always the level at which a test's assumptions are checked
-FEW_FIGURES = 10
-MOST_PERMUTED, MOST_EXACT = 13, 50
+FEW_FIGURES = 10  # with no more than these, a test of ranks earns a caution
+MOST_PERMUTED, MOST_EXACT = 13, 50  # pairs; beyond them the normal approximation is close, and far quicker
 
 
 def p_text(p: float) -> str:
@@ -79,16 +79,36 @@ def friedman_p(scores: Any) -> float:
     return float(stats.friedmanchisquare(*scores.to_numpy().T).pvalue)
 
 
+def _holm(p_values: Any) -> Any:
+    from statsmodels.stats.multitest import multipletests
+
+    return multipletests(p_values, method="holm")[1]
+
+
+def mauchly_p(scores: Any) -> float:
+    """Of Mauchly's test that all the pairs' differences vary alike, by Box's series to its second term."""
+    from scipy import linalg, stats
+
+    contrasts = scores.to_numpy() @ linalg.helmert(scores.shape[1]).T
+    freedom, size = len(contrasts) - 1, contrasts.shape[1]
+    covariance = np.cov(contrasts, rowvar=False)
+    ratio = np.linalg.det(covariance * size / np.trace(covariance))
+    factor = 1 - (2 * size**2 + size + 2) / (6 * size * freedom)
+    weight = (size + 2) * (size - 1) * (size - 2) * (2 * size**3 + 6 * size**2 + 3 * size + 2) / 288
+    degrees = size * (size + 1) / 2 - 1
+    first, second = stats.chi2.sf(-freedom * factor * np.log(ratio), [degrees, degrees + 4])
+    return float(first + weight / (freedom * size * factor) ** 2 * (second - first))
+
+
 def holm_against(mean_ranks: Any, n_rows: int, control: str) -> Any:
     """Each other learner's z and p for its mean rank against the control's, and Holm's adjusted p (Demsar, 2006)."""
     import pandas as pd
-    import pingouin
     from scipy import stats
 
     n_learners = len(mean_ranks)
     z = (mean_ranks.drop(control) - mean_ranks[control]) / np.sqrt(n_learners * (n_learners + 1) / (6 * n_rows))
     p = 2 * stats.norm.sf(z.abs())
-    return pd.DataFrame({"z": z, "p": p, "Holm's p": pingouin.multicomp(p, method="holm")[1]}).sort_values("p")
+    return pd.DataFrame({"z": z, "p": p, "Holm's p": _holm(p)}).sort_values("p")
 
 
 def nemenyi(scores: Any) -> Any:
@@ -116,13 +136,22 @@ def _assumptions(scores: Any) -> tuple[bool, list[str]]:
         return True, sentences
     if len(scores) <= scores.shape[1]:
         return False, [*sentences, "There are too few figures to test sphericity, so ranks are compared."]
-    import pingouin
-
-    p = float(pingouin.sphericity(scores.set_axis(range(scores.shape[1]), axis=1)).pval)
+    p = mauchly_p(scores)
     if p >= LEVEL:
         return True, [*sentences, f"Mauchly's test accepts sphericity ({p_text(p)})."]
     cause = "cannot be computed" if np.isnan(p) else f"rejects sphericity ({p_text(p)})"
     return False, [*sentences, f"Mauchly's test {cause}, so ranks are compared."]
+
+
+def _anova_p(scores: Any) -> float:
+    """Of the learners' effect, once each row's own level is taken out."""
+    from scipy import stats
+
+    within = scores.sub(scores.mean(axis=1), axis=0).to_numpy()
+    effects = within.mean(axis=0)
+    n_rows, n_learners = within.shape
+    ratio = n_rows * (n_rows - 1) * np.sum(effects**2) / np.sum((within - effects) ** 2)
+    return float(stats.f.sf(ratio, n_learners - 1, (n_learners - 1) * (n_rows - 1)))
 
 
 def _tests(scores: Any, parametric: bool) -> tuple[str, float, str, list[float]]:
@@ -132,12 +161,8 @@ def _tests(scores: Any, parametric: bool) -> tuple[str, float, str, list[float]]
     pairs = list(itertools.combinations(scores, 2))
     columns = [scores[name] for name in scores]
     if parametric:
-        import pingouin
-
-        anova = pingouin.rm_anova(scores.set_axis(range(len(columns)), axis=1), correction=False)
         raw = [stats.ttest_rel(scores[one], scores[other]).pvalue for one, other in pairs]
-        adjusted = list(pingouin.multicomp(raw, method="holm")[1])
-        return "Repeated-measures ANOVA", float(anova["p_unc"].iloc[0]), "Holm-adjusted paired t-tests", adjusted
+        return "Repeated-measures ANOVA", _anova_p(scores), "Holm-adjusted paired t-tests", list(_holm(raw))
     if len(columns) == 2:
         p = _wilcoxon_p(*columns)
         return "Wilcoxon's signed-rank test", p, "the same test", [p]

@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.metrics import WEKAS_MEANS, name_of
+from pyweka_moea.experiment.columns import WEKAS_MEANS, name_in
 from pyweka_moea.experiment.report.blocks import Cell, Estimate, Table
 from pyweka_moea.experiment.report.comparison import Comparison
 from pyweka_moea.experiment.report.statistics import friedman_p, holm_against, nemenyi, p_text
 
-MOST_REMARKS = 8
-_COUNTS = ("Rules", "Conditions", "Front_size", "measureNumRules", "measureNumConditions")
+MOST_REMARKS = 8  # more would bury the table that they stand under
 Records = list[dict[str, Any]]
 
 
@@ -26,9 +25,9 @@ def decimals_of(comparison: Comparison, dataset: str | None = None) -> int:
     largest = comparison.means.abs().max().max()
     if largest > 1000:
         return 0
-    if largest > 100 or comparison.metric.column in _COUNTS:
+    if largest > 100 or not comparison.metric.decimals:  # the mean of a count
         return 1
-    return 4 if comparison.metric.column == "Hypervolume" else 3 if largest <= 5 else 2
+    return max(3, comparison.metric.decimals) if largest <= 5 else 2
 
 
 def figure_text(value: float, decimals: int) -> str:
@@ -101,12 +100,15 @@ def _legend(comparison: Comparison) -> Iterator[str]:
 
 
 def _measure_notes(comparison: Comparison) -> Iterator[str]:
+    yield from comparison.notes
     column = comparison.metric.column
     if column.startswith("Positive_"):
         classes = comparison.frame.dropna(subset=column).drop_duplicates("Dataset").itertuples()
         yield f"Positive: {'; '.join(f'{row.Positive_class} in {row.Dataset}' for row in classes)}."
-    if name_of(comparison.metric) in WEKAS_MEANS and "Testing_rows" in comparison.frame:
+    if name_in(comparison.metric.column) in WEKAS_MEANS and "Testing_rows" in comparison.frame:
         yield "A class that a learner never predicts in a fold counts as 0 there."
+    if without := list(comparison.means.columns[comparison.means.isna().all()]):
+        yield f"The results have no such figure for {', '.join(without)}."
     lacking = [
         f"On {dataset}, {learner} has {count} of {len(scores)}."
         for dataset, scores in comparison.all_scores.items()
@@ -129,7 +131,7 @@ def measure_table(comparison: Comparison, tested: bool = True) -> Table:
         [_row(comparison, dataset, learners, tested) for dataset in comparison.scores] + totals,
         f"{comparison.title} ({_method(comparison.frame)})" if tested else comparison.title,
         [*_measure_notes(comparison), *([" ".join(_legend(comparison))] if tested else [])],
-        name_of(comparison.metric),
+        name_in(comparison.metric.column),
         len(totals),
     )
 
@@ -138,7 +140,7 @@ def measure_records(comparison: Comparison) -> Records:
     baseline = comparison.baseline
     verdicts = {1: "better", 0: "tie", -1: "worse", None: None}
     return [
-        {"Metric": name_of(comparison.metric), "Dataset": dataset, "Learner": learner}
+        {"Metric": name_in(comparison.metric.column), "Dataset": dataset, "Learner": learner}
         | {"Mean": folds.mean(), "SD": folds.std(), "Folds": folds.count(), "Baseline": baseline}
         | {"p": np.nan if learner == baseline else comparison.p_value(dataset, learner, baseline)}
         | {"Verdict": verdicts[comparison.verdict(dataset, learner, baseline)]}
@@ -152,7 +154,7 @@ def _tally(comparison: Comparison, learner: str, other: str) -> str:
 
 
 def _statistic_table(comparison: Comparison, name: str, title: str, cells: list[list[Cell]], note: str) -> Table:
-    label = f"{name}-{name_of(comparison.metric)}"
+    label = f"{name}-{name_in(comparison.metric.column)}"
     return Table(list(map(str, cells[0])), cells[1:], f"{title}: {comparison.title}", [note], label)
 
 
