@@ -43,6 +43,9 @@ class Language(ABC, Generic[Expression]):
     def sum(self, parts: Sequence[Expression]) -> Expression: ...
 
     @abstractmethod
+    def product(self, x: Expression, y: Expression) -> Expression: ...
+
+    @abstractmethod
     def reciprocal(self, x: Expression) -> Expression: ...
 
     @abstractmethod
@@ -83,17 +86,23 @@ def _exp_of_score(language: Language[Any], most: float) -> Any:
     return _exp_of_points(language, language.total(), language.scoring.total(0), language.scoring.offset, most)
 
 
+def _margin(language: Language[Any], output: int, plus: float = 0.0) -> Any:
+    return language.by_band([plus + details[output - 1] for details in language.scoring.band_details])
+
+
 def _identity(language: Language[Any], output: int) -> Any:
     """The mean, and then the two ends of its range, which stay within the training rows' numbers."""
-    if output == 0:
-        return _score(language)
     family: Any = language.scoring.family
-    margin = language.by_band([details[output - 1] for details in language.scoring.band_details])
-    return language.clip(language.sum([_score(language), margin]), family.least, family.greatest)
+    mean = language.clip(_score(language), *family.mean_bounds) if family.mean_bounds else _score(language)
+    if output == 0:
+        return mean
+    return language.clip(language.sum([mean, _margin(language, output)]), family.least, family.greatest)
 
 
-def _rate(language: Language[Any], output: int) -> Any:
-    return _exp_of_score(language, MOST_EXPONENT)
+def _exp(language: Language[Any], output: int) -> Any:
+    """A rate or a mean, and then any ends of its range, whose margins are shares of it."""
+    mean = _exp_of_score(language, MOST_EXPONENT)
+    return language.product(mean, _margin(language, output, plus=1)) if output else mean
 
 
 def _survival(language: Language[Any], output: int) -> Any:
@@ -109,7 +118,7 @@ def _survival(language: Language[Any], output: int) -> Any:
 LINKS: dict[str, Callable[[Language[Any], int], Any]] = {
     "softmax": _softmax,
     "identity": _identity,
-    "exp": _rate,
+    "exp": _exp,
     "survival": _survival,
 }
 

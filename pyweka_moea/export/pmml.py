@@ -57,6 +57,9 @@ class _Formulas(Language[Element]):
     def sum(self, parts: Sequence[Element]) -> Element:
         return apply("sum", *parts)
 
+    def product(self, x: Element, y: Element) -> Element:
+        return apply("*", x, y)
+
     def reciprocal(self, x: Element) -> Element:
         return apply("/", 1, x)
 

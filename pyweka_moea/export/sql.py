@@ -104,6 +104,9 @@ class _Writer(Language[str]):
     def sum(self, parts: Sequence[str]) -> str:
         return f"({' + '.join(parts)})"
 
+    def product(self, x: str, y: str) -> str:
+        return f"({x} * {y})"
+
     def reciprocal(self, x: str) -> str:
         return f"1 / {x}"
 

@@ -72,8 +72,7 @@ class Cox(ScalarFamily):
         family = replace(self, follow_up=float(outcomes.spans_or_ones.max()))
         return family.refitted(outcomes, np.zeros(len(outcomes)))
 
-    @staticmethod
-    def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
+    def faults(self, outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
         times, events = outcomes.spans_or_ones, outcomes.values
         yield (times < 0) | np.isinf(times), "the time {span} is negative or infinite"
         is_third = (events != 0) & (events != 1) & ~np.isnan(events)

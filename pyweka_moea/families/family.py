@@ -44,7 +44,7 @@ class Family(ABC):
     TAKES: ClassVar[tuple[str, ...]] = ()  # the settings that some other family refuses
     LEAST_PRICE: ClassVar[float] = 0.5  # nats that a condition on a card must earn, however few the rows
     GIVES_LABELS: ClassVar[bool] = False
-    HAS_RANGES: ClassVar[bool] = False
+    HAS_RELATIVITIES: ClassVar[bool] = False  # whether a card shows the factor by which its points multiply the mean
 
     centre: float = 0.0
     spread: float = 1.0
@@ -53,6 +53,10 @@ class Family(ABC):
     def suits(data: Dataset, given: Collection[str]) -> bool:
         """Whether `auto` may choose it for this table's target, where the user has given these of the settings."""
         return False
+
+    def faults(self, outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
+        """Which rows cannot be so, and why. The reason may name `{target}` and `{span}`."""
+        return iter(())
 
     def fitted_to(self, outcomes: Outcomes) -> Self:
         """To rows that have no model yet. Rows from which nothing can be learnt are an InputError."""
@@ -69,6 +73,15 @@ class Family(ABC):
     @property
     @abstractmethod
     def n_statistics(self) -> int: ...
+
+    @property
+    def has_ranges(self) -> bool:
+        return False
+
+    @property
+    def mean_bounds(self) -> tuple[float, ...]:
+        """The least and the greatest prediction, if the link has any."""
+        return ()
 
     @property
     def n_scores(self) -> int:
@@ -163,11 +176,6 @@ class ScalarFamily(Family):
     LOSS_TITLE: ClassVar[str]
     TARGET_ROLE: ClassVar[str]  # the words by which rule text names the columns
     SPAN_ROLE: ClassVar[str] = ""
-
-    @staticmethod
-    @abstractmethod
-    def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
-        """Which rows cannot be so, and why. The reason may name `{target}` and `{span}`."""
 
     @abstractmethod
     def loss(self, outcomes: Outcomes, scores: Array) -> float:

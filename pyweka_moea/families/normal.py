@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.data.values import number_text
 from pyweka_moea.families.family import quantile_strata
 from pyweka_moea.families.links import IDENTITY, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
@@ -49,17 +50,17 @@ class Normal(RangedFamily):
     variance: float = 1.0
     least: float = -LARGEST_NUMBER  # a range stays within the training rows' numbers
     greatest: float = LARGEST_NUMBER
+    bounds_mean: bool = False  # and so does the mean, except in the models that 0.3.0 stored
 
     def fitted_to(self, outcomes: Outcomes) -> Self:
         least, greatest = float(outcomes.values.min()), float(outcomes.values.max())
         if least == greatest:
-            return replace(self, centre=least, least=least, greatest=greatest)
+            return replace(self, centre=least, least=least, greatest=greatest, bounds_mean=True)
         centre = float(np.average(outcomes.values, weights=outcomes.weights))
         spread = math.sqrt(np.average((outcomes.values - centre) ** 2, weights=outcomes.weights))
-        return replace(self, centre=centre, spread=spread or 1.0, least=least, greatest=greatest)
+        return replace(self, centre=centre, spread=spread or 1.0, least=least, greatest=greatest, bounds_mean=True)
 
-    @staticmethod
-    def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
+    def faults(self, outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
         yield np.abs(outcomes.values) > LARGEST_NUMBER, "{target} is infinite, or too large to average"
 
     @staticmethod
@@ -122,8 +123,13 @@ class Normal(RangedFamily):
             outcomes = replace(outcomes, values=scores + errors.clip(-reach, reach))
         return outcomes
 
+    @property
+    def mean_bounds(self) -> tuple[float, ...]:
+        return (self.least, self.greatest) if self.bounds_mean else ()
+
     def means(self, scores: Array) -> Array:
-        return scores
+        """Points that no training row had together could otherwise add up to a negative price."""
+        return scores.clip(*self.mean_bounds) if self.mean_bounds else scores
 
     def errors(self, values: Array, means: Array) -> Array:
         return values - means
@@ -164,4 +170,6 @@ class Normal(RangedFamily):
         return {"rows": amount_text(sums[0]), "observed": self._text(float(self.observed(sums)))}
 
     def formula(self, score: str) -> list[str]:
-        return [f"The mean is {score}."]
+        if not self.mean_bounds:
+            return [f"The mean is {score}."]
+        return [f"The mean is {score}, kept within {number_text(self.least)} to {number_text(self.greatest)}."]

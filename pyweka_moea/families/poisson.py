@@ -54,8 +54,7 @@ class Poisson(ScalarFamily):
         centre = math.log(events / (outcomes.weights @ outcomes.spans_or_ones))
         return replace(self, centre=centre).refitted(outcomes, np.full(len(outcomes), centre))
 
-    @staticmethod
-    def faults(outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
+    def faults(self, outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
         counts, exposures = outcomes.values, outcomes.spans_or_ones
         yield (counts < 0) | np.isinf(counts), "the count {target} is negative or infinite"
         yield (exposures < 0) | np.isinf(exposures), "the exposure {span} is negative or infinite"

@@ -22,7 +22,9 @@ POOLED_ROWS = 10  # a band's margins lean to the whole table's as if by so many 
 class RangedFamily(ScalarFamily):
     """Its outputs are the mean and the two ends of a range. A band's details are its two margins."""
 
-    HAS_RANGES = True
+    @property
+    def has_ranges(self) -> bool:
+        return True
 
     @abstractmethod
     def means(self, scores: Array) -> Array: ...

@@ -224,7 +224,7 @@ class _HeldOutRows:
         models = [model.shrunk(factor) for model, factor in zip(self._models(positions), factors, strict=True)]
         rows = self._predicted(models, positions)
         widening = 1.0
-        if self.question.family.HAS_RANGES:
+        if self.question.family.has_ranges:
             widening, *factors = self.widenings(rows.predictions)
             models = [model.widened(factor) for model, factor in zip(models, factors, strict=True)]
             rows = self._predicted(models, positions)

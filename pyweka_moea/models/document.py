@@ -105,7 +105,7 @@ class Sealed(Entry, kw_only=True):
     sharpness: Positive | None = None
     base_class: Position | None = None
     leads: tuple[tuple[Total, Figure, Figure], ...] = ()
-    family: dict[str, Figure | tuple[float, ...]] | None = None
+    family: dict[str, bool | Figure | tuple[float, ...]] | None = None
     rules: Annotated[list[RuleEntry], Meta(min_length=1)]
 
 

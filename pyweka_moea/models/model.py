@@ -171,7 +171,7 @@ class Model(ABC):
 
     def predict_range(self, X: Any) -> Array:
         """For each row, the two ends of a range that holds the number for 80 % of new rows."""
-        if not self.family.HAS_RANGES:
+        if not self.family.has_ranges:
             raise InputError(f"only a model of a number gives a range, and this one's family is {self.schema.family}")
         return self.distribution(X)[:, 1:]
 
@@ -257,7 +257,7 @@ class Model(ABC):
     def widened(self, factor: float) -> Self:
         """With a number's ranges so many times as wide."""
         factor = round(factor, FACTOR_DECIMALS)
-        changes = self._widening(factor) if factor != 1 and self.family.HAS_RANGES else {}
+        changes = self._widening(factor) if factor != 1 and self.family.has_ranges else {}
         return replace(self, **changes, widening=self.widening * factor) if changes else self
 
     def _widening(self, factor: float) -> dict[str, Any]:

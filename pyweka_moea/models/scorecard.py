@@ -43,6 +43,13 @@ def _distinct(totals: Array) -> tuple[Array, Array]:
     return totals.min() + np.flatnonzero(is_reached), (is_reached.cumsum() - 1)[above_least]
 
 
+def _line(family: Family, standard_scale: float, totals: Array, sums: Array) -> tuple[float, float]:
+    """The scale as it prints, and the offset with which the totals expect what their rows had."""
+    scale, _ = natural_line(standard_scale, 0.0, family)
+    scores = family.recentred(scale * totals, sums)
+    return scale, natural_line(1.0, float(family.standard(scores[0] - scale * totals[0])), family)[1]
+
+
 def _line_text(scale: float, offset: float) -> str:
     return f"{number_text(scale)} * total {'-' if offset < 0 else '+'} {number_text(abs(offset))}"
 
@@ -165,7 +172,7 @@ class Scorecard(Card):
 
         settled = tally.settled(of_key, len(totals), scores_of)
         of_row, outcomes, family = settled.rows()
-        scale, offset = natural_line(*standard_line(family, settled.sums), family)
+        scale, offset = _line(family, standard_line(family, settled.sums)[0], totals, settled.sums)
         scores = (scale * totals + offset)[of_row]
         family = family.refitted(outcomes, scores).stored()
         sums = family.sums(outcomes, of_row, len(totals))
@@ -185,9 +192,8 @@ class Scorecard(Card):
 
     def _shrinking(self, factor: float) -> dict[str, Any]:
         family, (totals, sums) = self.family, self._trained
-        scale, _ = natural_line(factor * self.scale / family.spread, 0.0, family)
-        scores = family.recentred(scale * totals, sums * np.array(self.class_weights or 1.0))
-        _, offset = natural_line(1.0, float(family.standard(scores[0] - scale * totals[0])), family)
+        weighted = sums * np.array(self.class_weights or 1.0)
+        scale, offset = _line(family, factor * self.scale / family.spread, totals, weighted)
         fitted_family = self.fitted_family and self.fitted_family.for_shrunk(scale * totals + offset, sums)
         return {"scale": scale, "offset": offset, "fitted_family": fitted_family}
 

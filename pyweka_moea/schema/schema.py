@@ -111,6 +111,7 @@ class Schema:
         """It knows what is asked, and nothing of the rows."""
         kind = FAMILIES[self.family]
         known = vars(self) | {"n_classes": len(self.seen), "class_names": self.class_names}
+        known["has_exposure"] = self.exposure is not None
         return kind(**{one.name: known[one.name] for one in fields(kind) if known.get(one.name) is not None})
 
     @property
@@ -166,7 +167,7 @@ class Schema:
         if self.event is not None:
             values = np.where(values == MISSING, np.nan, values == self.target.codes[self.event])
         outcomes = Outcomes(values, data.weights, spans)
-        for is_faulty, reason in SCALAR_FAMILIES[self.family].faults(outcomes):
+        for is_faulty, reason in self.unfitted_family.faults(outcomes):
             if is_faulty.any():
                 reason = reason.format(target=repr(self.target.name), span=repr(roles[-1].name))
                 raise InputError(f"{data.source}, row {is_faulty.argmax() + 1}: {reason}")

@@ -124,4 +124,4 @@ def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
         steps = [schema.resolved(step) for step in slope.conditions()] if slope else []
         parts += [declared(scoring.outcomes[position], 0.0), conditions(premise), conditions(steps)]
     parts.append(conditions([] if schema.exposure is None else [Condition.not_missing(schema.exposure)]))
-    return b"".join(parts)
+    return b"".join([*parts, _numbers(scoring.family.mean_bounds)])

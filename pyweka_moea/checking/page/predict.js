@@ -10,6 +10,8 @@ function holds(test, value) {
 
 const likeliest = (numbers) => numbers.indexOf(Math.max(...numbers));
 const scoreOf = ({ sharpness, offset }, totals) => sharpness * totals[0] + offset;
+const marginsOf = ({ bandStarts, bandDetails }, totals) => bandDetails[bandStarts.filter((start) => start <= totals[0]).length];
+const clipped = (number, [least, greatest]) => Math.min(Math.max(number, least), greatest);
 
 function normalised(odds) {
   const total = sum(odds);
@@ -25,12 +27,14 @@ const LINKS = {
     return normalised(scores.map((score) => Math.exp(score - scores[top])));
   },
   identity(arithmetic, totals) {
-    const mean = scoreOf(arithmetic, totals);
-    const band = arithmetic.bandStarts.filter((start) => start <= totals[0]).length;
-    const [least, greatest] = arithmetic.range;
-    return [mean, ...arithmetic.bandDetails[band].map((end) => Math.min(Math.max(mean + end, least), greatest))];
+    const score = scoreOf(arithmetic, totals);
+    const mean = arithmetic.meanBounds.length ? clipped(score, arithmetic.meanBounds) : score;
+    return [mean, ...marginsOf(arithmetic, totals).map((margin) => clipped(mean + margin, arithmetic.range))];
   },
-  exp: (arithmetic, totals) => [Math.exp(scoreOf(arithmetic, totals))],
+  exp(arithmetic, totals) {
+    const mean = Math.exp(scoreOf(arithmetic, totals));
+    return [mean, ...marginsOf(arithmetic, totals).map((margin) => mean * (1 + margin))];
+  },
   survival(arithmetic, totals) {
     const score = scoreOf(arithmetic, totals);
     return [score, ...arithmetic.hazards.map((hazard) => -Math.expm1(-hazard * Math.exp(score)))];

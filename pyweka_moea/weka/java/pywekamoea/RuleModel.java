@@ -28,6 +28,8 @@ final class RuleModel implements Serializable {
   private Condition[][] steps;
   /** Of a count: the test that its exposure is not missing. */
   private final Condition exposure;
+  /** The least and the greatest number that is predicted, or null. */
+  private final double[] bounds;
 
   RuleModel(DataInputStream in) throws IOException {
     Map<Integer, String[]> knownLabels = new HashMap<>();
@@ -49,6 +51,8 @@ final class RuleModel implements Serializable {
     }
     Condition[] exposures = readConditions(in, knownLabels);
     exposure = exposures.length == 0 ? null : exposures[0];
+    double[] ends = Messages.readNumbers(in);
+    bounds = ends.length == 0 ? null : ends;
   }
 
   private static Condition[] readConditions(DataInputStream in, Map<Integer, String[]> knownLabels)
@@ -63,6 +67,9 @@ final class RuleModel implements Serializable {
   /** Each class's probability, or one number. */
   double[] distribution(Instance row) {
     double[] outputs = form.outputs(this, row);
+    if (bounds != null) {
+      outputs[0] = Math.min(Math.max(outputs[0], bounds[0]), bounds[1]);
+    }
     if (exposure != null) {
       outputs[0] *= exposure.holds(row) ? row.value(exposure.attribute) : Utils.missingValue();
     }
