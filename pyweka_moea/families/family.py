@@ -143,6 +143,10 @@ class Family(ABC):
         """`[band, detail]`: what a band shows of its rows that sums cannot give."""
         return np.zeros((n_bands, 0))
 
+    def banded(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> tuple[Self, Array]:
+        """The family, with anything that it learns from the bands together, and their `band_details`."""
+        return self, self.band_details(outcomes, scores, bands, n_bands)
+
     def widened(self, details: Array, factor: float) -> Array:
         """The bands' details, with any range so many times as wide."""
         return details

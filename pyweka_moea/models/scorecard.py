@@ -177,7 +177,7 @@ class Scorecard(Card):
         family = family.refitted(outcomes, scores).stored()
         sums = family.sums(outcomes, of_row, len(totals))
         starts = _band_starts(totals, family.rows(sums))
-        details = family.band_details(
+        family, details = family.banded(
             outcomes, scores, np.searchsorted(starts, totals, "right")[of_row], len(starts) + 1
         )
         card = replace(self, scale=scale, offset=offset, fitted_family=family, by_total=_by_total(totals, sums))

@@ -58,7 +58,7 @@ class BandProblem(ListProblem):
         self.tamed = training.family.tamed(training.outcomes, scores)
         self.family = family = training.family.refitted(self.tamed, scores)
         self.targets = tamed = family.targets(family.statistics(self.tamed))
-        true = family.targets(family.statistics(training.outcomes))
+        true = family.targets(family.statistics(training.outcomes.under(scores)))
         shares = true.hits.sum(axis=1, keepdims=True) / true.weights.sum()
         smoothing = _rounded(SEARCH_SMOOTHING * family.weight_of_a_row())
         self.prior = Targets(smoothing * _rounded(shares), smoothing)
