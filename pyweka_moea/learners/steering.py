@@ -108,15 +108,16 @@ def _required(training: Training, names: list[str], start: tuple[Any, ...], sour
 
 
 def steered_training(data: Dataset, settings: Any) -> tuple[Training, Steering]:
-    training = training_for(data, settings)
+    fillable = {attribute.name for attribute in data.attributes}
+    training = training_for(data, settings, fillable=fillable)
     start: tuple[Any, ...] = ()
     if settings.start:
         # Reading the rules takes the schema, and rows must not be merged across their thresholds: so encode twice.
         start = _written_rules(training.schema, settings, data)
-        training = training_for(
-            data, settings, _marks(question_of(data, Roles.of(settings)).data, training.schema, start)
-        )
-        training = _without_typical(training, start)
+        schema = _without_typical(training, start).schema
+        fillable = {attribute.name for attribute in schema.attributes if attribute.typical is not None}
+        marks = _marks(question_of(data, Roles.of(settings)).data, schema, start)
+        training = _without_typical(training_for(data, settings, marks, fillable=fillable), start)
     by_attribute = _directions(training.schema, settings.monotone or {}, data.source)
     directions = np.array([0 if f.special else by_attribute.get(f.index, 0) for f in training.features], np.int64)
     required = _required(training, settings.require or [], start, data.source)
