@@ -34,6 +34,7 @@ class Roles:
     positive: str | None = None
     weighting: str = "auto"
     family: str = "auto"
+    power: float | None = None
     exposure: str | None = None
     time: str | None = None
     event: str | None = None
@@ -166,7 +167,7 @@ def _scalar_schema(data: Dataset, roles: Roles, family: str) -> tuple[Dataset, S
         data = _with_numbers(data, position, role)
         span = data.attributes[position]
     inputs = tuple(a for a in data.attributes if a.name not in (data.class_attribute.name, roles.time))
-    return data, Schema(inputs, data.class_attribute, (), family=family, span=span, event=event)
+    return data, Schema(inputs, data.class_attribute, (), family=family, power=roles.power, span=span, event=event)
 
 
 def _class_question(data: Dataset, roles: Roles) -> Question:

@@ -40,6 +40,7 @@ class Family(ABC):
 
     NAME: ClassVar[str]
     SUMMARY: ClassVar[str]  # what it predicts, in a few words
+    WHY_CHOSEN: ClassVar[str] = ""  # follows the target's name in a note, where the choice of `auto` may surprise
     LINK_NAME: ClassVar[str]  # as exports know it
     TAKES: ClassVar[tuple[str, ...]] = ()  # the settings that some other family refuses
     LEAST_PRICE: ClassVar[float] = 0.5  # nats that a condition on a card must earn, however few the rows

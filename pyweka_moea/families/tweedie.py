@@ -13,7 +13,7 @@ in nats, once amounts are in units of their average and the loss is divided by t
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -61,7 +61,8 @@ class Tweedie(RangedFamily):
     NAME = "tweedie"
     SUMMARY = "a skewed amount"
     LINK_NAME = "exp"
-    TAKES = ("exposure",)
+    TAKES: ClassVar[tuple[str, ...]] = ("exposure", "power")
+    WHY_CHOSEN = "is skewed and never negative, so it is learnt as an amount, whose causes multiply"
     HAS_RELATIVITIES = True
     LEAST_PRICE = 2.0
     NOUN = "mean"
@@ -77,8 +78,8 @@ class Tweedie(RangedFamily):
     @staticmethod
     def suits(data: Dataset, given: Collection[str]) -> bool:
         """Over an exposure, whole numbers are counts."""
-        if data.class_attribute.kind != "numeric":
-            return False
+        if "power" in given or data.class_attribute.kind != "numeric":
+            return "power" in given
         values = data.columns[data.class_index]
         data = data.take(np.isfinite(values) & (data.weights > 0))
         return bool(np.any(values % 1 > 0)) if "exposure" in given else is_amount(data)
@@ -93,6 +94,8 @@ class Tweedie(RangedFamily):
         yield (exposures == 0) & (amounts > 0), "the exposure {span} is zero, and yet {target} is not"
 
     def fitted_to(self, outcomes: Outcomes) -> Self:
+        if not 1 <= self.power <= 2:
+            raise InputError(f"the power must be from 1 to 2, not {self.power:g}")
         rows, amount, exposure = self.statistics(outcomes).sum(axis=0).tolist()
         if not amount > 0:
             raise InputError("every amount is zero, so there is no mean to learn")

@@ -184,7 +184,7 @@ class FrontEstimator(BaseEstimator):
 
 
 class FrontClassifier(ClassifierMixin, FrontEstimator):
-    _NOT_PARAMETERS = ("family", "exposure", "time", "event", "horizons", "competing", "entry", "origin")
+    _NOT_PARAMETERS = ("family", "power", "exposure", "time", "event", "horizons", "competing", "entry", "origin")
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Search for the front. Rows with no class are left out, and `weighting` says what the weights mean."""

@@ -9,7 +9,7 @@ from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers
 from pyweka_moea.data.values import number_text
 from pyweka_moea.encoding.roles import Question, Roles
-from pyweka_moea.errors import listed
+from pyweka_moea.errors import listed, option
 from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.models.front import Front
 
@@ -86,9 +86,18 @@ def _code_notes(found: dict[str, list[float]]) -> Iterator[str]:
         )
 
 
+def _family_notes(question: Question, roles: Roles) -> Iterator[str]:
+    schema = question.schema
+    if roles.family == "auto" and roles.power is None and question.family.WHY_CHOSEN:
+        usual = "classes" if schema.has_classes else "poisson" if roles.exposure else "normal"
+        why = f"{schema.target.name!r} {question.family.WHY_CHOSEN} (family {schema.family})"
+        yield f"{why}; otherwise give {option('family', usual)}"
+
+
 def table_notes(data: Dataset, roles: Roles, settlement: Settlement) -> Iterator[str]:
     """`data` and `roles` are as the user gave them."""
     yield from _target_notes(data, settlement.question)
+    yield from _family_notes(settlement.question, roles)
     yield from _identifier_notes(settlement.identifiers)
     yield from _evidence_notes(settlement.question.data, roles, settlement.identifiers.subject)
     yield from _code_notes(settlement.found_codes)

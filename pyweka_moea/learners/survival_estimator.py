@@ -12,7 +12,7 @@ from pyweka_moea.metrics.ranking import concordance
 
 
 class FrontSurvival(FrontEstimator):
-    _NOT_PARAMETERS = ("objective", "positive", "class_weight", "family", "exposure", "time", "event")
+    _NOT_PARAMETERS = ("objective", "positive", "class_weight", "family", "power", "exposure", "time", "event")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Search for the front. `y` is as in scikit-survival: a structured array of the event and the time."""

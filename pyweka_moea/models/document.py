@@ -63,6 +63,7 @@ class OutcomeEntry(Entry):
     span: AttributeEntry | None = None
     event: str | None = None
     horizons: tuple[Positive, ...] = ()
+    power: Annotated[float, Meta(ge=1, le=2)] | None = None
 
 
 class ConditionEntry(Entry):

@@ -114,6 +114,7 @@ def schema_entries(schema: Schema) -> dict[str, Any]:
         return shared | {"classes": msgspec.structs.replace(entry, missing=target.missing)}
     span = _attribute_entry(schema.span) if schema.span else None
     outcome = document.OutcomeEntry(schema.family, _attribute_entry(target), span, schema.event, schema.horizons)
+    outcome.power = schema.power
     return shared | {"outcome": outcome}
 
 
@@ -136,7 +137,7 @@ def schema_of(stored: document.Document) -> Schema:
         target, span = _attribute(outcome.target), _attribute(outcome.span) if outcome.span else None
         require(outcome.event is None or outcome.event in target.codes, f"{outcome.event!r} is not a known event")
         schema = Schema(attributes, target, (), family=outcome.family, span=span, event=outcome.event)
-        schema = replace(schema, horizons=outcome.horizons)
+        schema = replace(schema, horizons=outcome.horizons, power=outcome.power)
     elif stored.classes:
         schema = _class_schema(attributes, stored.classes)
     else:

@@ -352,6 +352,8 @@ class Model(ABC):
         lines = [f"{family.TARGET_ROLE}: {spelt(schema.target.name)}{event}"]
         if schema.span:
             lines.append(f"{family.SPAN_ROLE}: {spelt(schema.span.name)}")
+        if schema.power:
+            lines.append(f"Power: {number_text(schema.power)}")
         if schema.horizons:
             lines.append(f"Horizons: {', '.join(map(number_text, schema.horizons))}")
         return lines

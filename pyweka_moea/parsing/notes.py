@@ -15,7 +15,7 @@ from pyweka_moea.parsing.grammar import Phrase, name_in, phrases, without_commen
 from pyweka_moea.schema.schema import Schema
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
-_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|exposure|time|horizons): (\S.*)", re.IGNORECASE)
+_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|horizons): (\S.*)", re.IGNORECASE)
 _POSITIVE = re.compile(r"The positive class is (.+?)\.?|Risk of (.+):", re.IGNORECASE)
 _POINTS_FOR = re.compile(r"Points for (.+):", re.IGNORECASE)
 _WEIGHTS = re.compile(r"Class weights: (.+?)\.?", re.IGNORECASE)
@@ -53,6 +53,8 @@ def roles_in(line: str) -> dict[str, Any]:
     if not match or re.search(r": +[+-]?\d+$", match[2]):  # a line of a card
         return {}
     role, text = match[1].lower(), match[2]
+    if role == "power":
+        return {role: _number(text)}
     if role == "horizons":
         return {role: sorted({_number(phrase.text) for phrase in phrases(text)})}
     if role not in _TARGET_ROLES:

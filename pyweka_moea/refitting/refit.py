@@ -171,7 +171,9 @@ def _table(text: str, X: Any, y: Any, sample_weight: Any, roles: Roles) -> tuple
         is_number = not FAMILIES[roles.family].GIVES_LABELS
     else:
         are_several = values.dtype.kind in "iuf" and len(np.unique(values[values == values])) > 2
-        is_number = bool(roles.exposure) or (are_several and not names_classes(text) and not hasattr(y, "cat"))
+        is_number = bool(roles.exposure or roles.power) or (
+            are_several and not names_classes(text) and not hasattr(y, "cat")
+        )
     data, labels = labelled(X, y, sample_weight, "numbers" if is_number else "labels")
     return data, roles, labels
 
@@ -186,6 +188,7 @@ def refit(
     weighting: str = "auto",
     group: str | None = None,
     family: str | None = None,
+    power: float | None = None,
     exposure: str | None = None,
     horizons: Sequence[float] | None = None,
 ) -> Front:
@@ -197,7 +200,7 @@ def refit(
     source = "the rules"
     if isinstance(rules, os.PathLike) or (isinstance(rules, str) and "\n" not in rules and os.path.isfile(rules)):
         source, rules = str(rules), file_text(rules)
-    outcome = {"positive": positive, "family": family, "exposure": exposure, "horizons": horizons}
+    outcome = {"positive": positive, "family": family, "power": power, "exposure": exposure, "horizons": horizons}
     if not isinstance(rules, str) or is_model_file(rules):
         for name in (name for name, value in outcome.items() if value is not None):
             raise InputError(f"a model keeps what it predicts; to change its {name}, refit the model's text")

@@ -61,6 +61,7 @@ class Schema:
     identifiers: tuple[str, ...] = ()  # columns left out because nearly every row has its own value
     positive: int | None = None  # of two classes
     family: str = Classes.NAME
+    power: float | None = None  # of an amount's variance, if the user gave one
     span: Attribute | None = None  # a count's exposure, which is among the attributes too, or the time to the event
     horizons: tuple[float, ...] = ()  # the times by which a survival model gives the risk
     event: str | None = None  # the target's label that means the event, if the target has labels

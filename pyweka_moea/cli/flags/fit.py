@@ -6,17 +6,18 @@ from pyweka_moea.cli.flags.shared import LEARNER_HELP, add_heap
 from pyweka_moea.families.registry import FAMILIES, FAMILY_HELP
 
 EXAMPLE = "pyweka-moea fit loans.csv --target defaulted -l scorecard -o card.json"
-_OUTCOME_SETTINGS = ("family", "exposure", "time", "event", "horizons")
+_OUTCOME_SETTINGS = ("family", "power", "exposure", "time", "event", "horizons")
 
 
 def add_outcome(command: Any) -> None:
-    group = command.add_argument_group("predicting a number, a count or the time to an event")
+    group = command.add_argument_group("what is predicted")
     group.add_argument(
         "--family",
         choices=list(FAMILIES),
         help=f"{FAMILY_HELP} (default: by the target, --exposure and --time)",
     )
-    group.add_argument("--exposure", metavar="COLUMN", help="the target is a count; this is each row's time at risk")
+    group.add_argument("--power", type=float, metavar="P", help="for tweedie, from 1 to 2 (default: 1.5)")
+    group.add_argument("--exposure", metavar="COLUMN", help="each row's time at risk, for a count or an amount")
     group.add_argument("--time", metavar="COLUMN", help="the time to the event, or to the last sight of the row")
     group.add_argument("--event", metavar="COLUMN", help="1 if the event happened then, and 0 if not")
     group.add_argument(

@@ -15,7 +15,12 @@ class OutcomeSettings:
         f"What is predicted: {FAMILY_HELP}. auto goes by the target, and by exposure and time.",
         choices=("auto", *FAMILIES),
     )
-    exposure: str | None = parameter(None, "name", "For a count, the column that says how long each row was at risk.")
+    power: float | None = parameter(
+        None, "real", "For tweedie, the power of the mean with which the variance grows; by default 1.5.", low=1, high=2
+    )
+    exposure: str | None = parameter(
+        None, "name", "For a count or an amount, the column that says how long each row was at risk."
+    )
     time: str | None = parameter(
         None, "name", "The column of times to the event, or to the last sight of a row that had none."
     )
