@@ -96,9 +96,9 @@ def _chromium():
 
 @contextmanager
 def _firefox():
+    command = [programs.program("firefox-esr"), "--headless", "--marionette", "--no-remote", "--profile"]
     from marionette_driver.marionette import Marionette
 
-    command = [programs.program("firefox-esr"), "--headless", "--marionette", "--no-remote", "--profile"]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         profile = Path(folder)
         (profile / "chrome").mkdir()

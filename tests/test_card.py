@@ -373,7 +373,7 @@ def test_without_scripts_the_model_and_its_figures_still_show(tab, credit, tmp_p
     with tab.context.browser.new_page(java_script_enabled=False) as page:
         page.goto((tmp_path / "card.html").as_uri())
         text = page.inner_text("noscript pre")
-    assert str(credit[0].model_) in text and str(report).partition("\n\nModels of the front")[0] in text
+    assert str(credit[0].model_) in text and report.text(details=True).partition("\n\nModels of the front")[0] in text
 
 
 def test_a_weka_classifier_has_a_card_too(opened, cli, tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from helpers import QUICK, arff, assert_refused, mixed_table
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 from statsmodels.stats.proportion import proportion_confint
 
 from pyweka_moea import InputError, as_weka, check, load, refit
@@ -113,7 +114,7 @@ def test_shift_tells_other_rows_from_the_same(credit, text):
     model = refit(text, *training)
     same = check(model, *training)
     assert same.figures["shift"] == pytest.approx(0, abs=1e-12) and "rows that the model was trained on" in str(same)
-    assert "little" in str(check(model, X, y)) and "trained on" not in str(check(model, X, y))
+    assert "little" in check(model, X, y).text(details=True) and "trained on" not in str(check(model, X, y))
     moved = check(model, X.assign(checking_status="<0"), y)
     assert moved.figures["shift"] > 0.25 and "large" in str(moved)
     if text == RISKS:
@@ -132,8 +133,55 @@ def test_stability_tells_signal_from_noise():
     assert stability.attributes["a"] == 1 and "leak" not in stability.attributes
     assert max(stability.conditions.values()) == 1 > min(stability.conditions.values())
     assert 0.8 < stability.lowest_agreement <= stability.agreement < 1 and 0.8 < stability.mutual_agreement < 1
-    with pytest.raises(InputError, match="no search"):
-        check(refit("IF a > 0.5 THEN True", X, y), X, y, stability=3)
+    for asked in {"stability": 3}, {"alternatives": True}:
+        with pytest.raises(InputError, match="no search"):
+            check(refit("IF a > 0.5 THEN True", X, y), X, y, **asked)
+
+
+def test_the_stability_of_a_card_that_calls_nobody_is_that_of_its_risks():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame(generator.normal(size=(1500, 3)).round(1), columns=list("abc"))
+    y = generator.logistic(size=1500) < 0.6 * X["a"].clip(-2, 2) - 3
+    fitted = QUICK["scorecard"](random_state=1).fit(X, y)
+    report = check(fitted, X, y, stability=3)
+    stability, risks = report.stability, fitted.predict_proba(X)[:, 1]
+    assert not fitted.predict(X).any() and "decided alike" not in str(report) and "Risks differ by" in str(report)
+    assert 0.001 < stability.difference <= stability.greatest_difference < np.abs(risks - risks.mean()).mean()
+
+
+def test_alternatives_name_a_noisy_copy_an_essential_attribute_and_a_proxy():
+    generator, n = np.random.default_rng(0), 1500
+    level, is_male = generator.normal(size=n), generator.random(n) < 0.5
+    X = pd.DataFrame({"exact": level, "copy": level + 0.6 * generator.normal(size=n)})
+    X = X.assign(age=generator.uniform(20, 80, n), height=165 + 13 * is_male + 5 * generator.normal(size=n))
+    X = X.assign(noise=generator.normal(size=n)).round(1).assign(sex=np.where(is_male, "m", "f"))
+    y = generator.logistic(size=n) < 1.5 * level + 0.05 * (X["age"] - 50) + 1.5 * is_male - 1
+    fitted = QUICK["scorecard"](exclude=["sex"], max_conditions=6, random_state=1).fit(X, y)
+    report = check(fitted, X, y, alternatives=True)
+    found = report.alternatives
+    assert found["stand_ins"].to_dict() == {"exact": ["copy"], "age": [], "height": []}
+    assert found.loc[["exact", "age"], "role"].tolist() == ["partly replaceable", "essential"]
+    assert found["stands_in_for"].to_dict() == {"exact": [], "age": [], "height": ["sex"]}
+
+    def area_without(name):
+        """Of a logistic regression, which has the truth's form."""
+        inputs = X.drop(columns=["sex", name])
+        return metrics.roc_auc_score(y, LogisticRegression().fit(inputs, y).decision_function(inputs))
+
+    for name, row in found.iterrows():
+        assert row["quality_lost_low"] < area_without("noise") - area_without(name) < row["quality_lost_high"]
+    assert "height largely stands in for sex" in str(report) and "largely stands in" in report.html_text()
+    assert json.loads(report.json_text())["alternatives"][0]["attribute"] == found.index[0]
+    assert check(fitted, X, y).alternatives is None
+
+
+def test_the_print_has_what_decides_the_verdict_and_the_rest_is_in_the_details(credit):
+    training, (X, y) = credit
+    report = check(QUICK["scorecard"](max_conditions=4, random_state=1).fit(*training), X, y)
+    brief, whole = str(report), report.text(details=True)
+    assert "ROC area" in brief and "Calibration slope" in brief and len(brief.splitlines()) < 25
+    for words in "Models of the front", "Percent correct", "Net benefit", "Drift":
+        assert words in whole and words not in brief
 
 
 def test_arrays_one_class_and_stale_models(credit, tmp_path):

@@ -134,7 +134,7 @@ class Finding:
         held_out, schema = self.model.held_out, self.model.schema
         if held_out is None:
             return {}
-        shared = OF_ANY_CLASS + OF_EITHER_CLASS * (len(schema.seen) == 2)
+        shared = OF_ANY_CLASS + OF_EITHER_CLASS if len(schema.seen) == 2 else OF_ANY_CLASS
         subjects = dict.fromkeys(held_out.at_threshold, self.own_positive)
         figures = held_out.named().items()
         return {n: v for n, v in figures if n.startswith(shared) or subjects.get(n, schema.positive) == self.positive}
@@ -246,10 +246,10 @@ class Finding:
             return f"Band {number + 1}"
         keys = np.unique(self.keys[examples]).tolist()
         if isinstance(self.model, Scorecard):
-            return f"Total {keys[0]}" + f" to {keys[-1]}" * (len(keys) > 1)
+            return f"Total {keys[0]} to {keys[-1]}" if len(keys) > 1 else f"Total {keys[0]}"
         if len(keys) > SURVIVAL_BANDS:
             return f"{len(keys)} rules"
-        return f"Rule{'s' * (len(keys) > 1)} {', '.join(str(key + 1) for key in keys)}"
+        return ", ".join(f"R{key + 1}" for key in keys)
 
     @cached_property
     def bands(self) -> list[Band]:
@@ -299,3 +299,16 @@ class Finding:
         pairs = [(line.training_rows, rows.sample.weights @ (self.terms(line, rows) > 0)) for line in counted]
         then, now = np.array([(self.model.family.rows(trained), self.figures["rows"]), *pairs]).T
         return np.allclose(then, now * self.rows.evidence.scale)
+
+
+def finding_of(model: Model, rows: CheckedRows, positive: int | None = None) -> Finding:
+    """With no class named, plots are of the rarest here, and so are the figures of two classes."""
+    schema = model.schema
+    if not schema.has_classes:
+        return Finding(model, rows, None, None, len(schema.horizons))
+    counts = rows.remembered("counts", lambda: np.bincount(rows.outcomes.values, rows.table.weights))
+    rarest = int(np.where(counts > 0, counts, np.inf).argmin())
+    own = model.threshold.positive if model.threshold else schema.positive
+    own = rarest if own is None and len(schema.seen) == 2 else own
+    positive = own if positive is None else positive
+    return Finding(model, rows, positive, own, rarest if positive is None else positive)

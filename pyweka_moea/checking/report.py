@@ -4,23 +4,26 @@ import html
 import json
 import numbers
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pyweka_moea.checking import printing, tables
+from pyweka_moea.checking.alternatives import Alternative, alternatives_of
 from pyweka_moea.checking.departures import judgement_of
-from pyweka_moea.checking.findings import Finding
+from pyweka_moea.checking.findings import Finding, finding_of
 from pyweka_moea.checking.groups import Groups, groups_of
-from pyweka_moea.checking.rows import CheckedRows, checked_rows
+from pyweka_moea.checking.rows import checked_rows
+from pyweka_moea.checking.search_tables import alternative_tables, stability_tables
 from pyweka_moea.checking.stability import Stability, stability_of
+from pyweka_moea.checking.tables import Table
 from pyweka_moea.checking.verdict import verdict_of
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, option
 from pyweka_moea.files import PathLike, is_standard_stream, write_text
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.given import front_of, table_of
-from pyweka_moea.models.model import Model
 
 
 def output_format(path: PathLike) -> str:
@@ -52,7 +55,15 @@ class Report:
     `flags` says, a sentence each, what no longer holds or has drifted. `held_out` has what the fit expected.
     """
 
-    def __init__(self, front: Front, each: dict[int, Finding], groups: Groups | None, stability: Stability | None):
+    def __init__(
+        self,
+        front: Front,
+        each: dict[int, Finding],
+        groups: Groups | None,
+        stability: Stability | None,
+        alternatives: list[Alternative] | None,
+    ):
+        self._alternatives = alternatives
         self._front = front
         self._each = each
         self._groups = groups
@@ -112,6 +123,13 @@ class Report:
         return self._groups and _frame(self._group_records(), "group").rename_axis(self._groups.name)
 
     @property
+    def alternatives(self) -> Any:
+        """If they were asked for: each attribute's `stand_ins`, and the held-out `quality_lost` without it."""
+        if self._alternatives is None:
+            return None
+        return _frame([one.record() for one in self._alternatives], "attribute")
+
+    @property
     def calibration(self) -> Any:
         """A row for each band of prediction: what was expected, and what was observed."""
         return _frame(self._chosen.calibration)
@@ -155,6 +173,7 @@ class Report:
             "groups": self._group_records(),
             "front": self._front_records(),
             "stability": self.stability and asdict(self.stability),
+            "alternatives": self._alternatives and [one.record() for one in self._alternatives],
         }
         return json.dumps(_with_nulls(document), indent=1)
 
@@ -163,16 +182,25 @@ class Report:
         from pyweka_moea.checking.page.page import Checked, card_html
 
         saved = self._front.chosen if saved is None else saved
-        checked = Checked(self._front, self._each, self._groups, self.stability, model_file, saved)
-        return card_html(checked, self._text(with_front=False))
+        checked = Checked(self._front, self._each, self._groups, self._of_searches(), model_file, saved)
+        return card_html(checked, self._joined(self._tables_in_detail()))
 
     def save(self, path: PathLike, **of_file: Any) -> None:
         """Write the model card as one HTML page, or the report as JSON if the name ends in .json."""
         write_text(path, self.json_text() + "\n" if output_format(path) == "json" else self.html_text(**of_file))
 
-    def _text(self, with_front: bool) -> str:
+    def _of_searches(self) -> dict[str, list[Table]]:
+        return {
+            "stability": stability_tables(self._chosen, self.stability),
+            "alternatives": alternative_tables(self._chosen, self._alternatives),
+        }
+
+    def _asked_for(self) -> list[Table]:
+        return [*tables.group_tables(self._chosen, self._groups), *chain(*self._of_searches().values())]
+
+    def _tables_in_detail(self) -> list[Table]:
         finding = self._chosen
-        of_model = [
+        return [
             tables.figure_table(finding),
             tables.decision_table(finding)._replace(note=printing.threshold_text(finding)),
             tables.confusion_table(finding),
@@ -180,38 +208,36 @@ class Report:
             tables.net_benefit_table(finding),
             tables.line_table(finding),
             tables.drift_table(finding),
-            *tables.group_tables(finding, self._groups),
-            *printing.stability_tables(self.stability, finding.model.schema.has_classes),
+            *self._asked_for(),
         ]
-        parts = [printing.heading_text(finding, self._front.chosen, self._verdict, self.cautions)]
-        parts += map(printing.table_text, of_model)
-        if with_front and len(self._each) > 1 and finding.rows.has_outcomes:
-            shown = tables.spread_over(self._each, self._front)
-            chosen = [list(shown).index(self._front.chosen)]
-            parts.append(printing.table_text(tables.front_table(shown)._replace(flagged=chosen), ">"))
-        return "\n\n".join(filter(None, parts))
+
+    def _joined(self, shown: list[Table], ending: str = "") -> str:
+        heading = printing.heading_text(self._chosen, self._front.chosen, self._verdict, self.cautions)
+        return "\n\n".join(filter(None, [heading, *map(printing.table_text, shown), ending]))
+
+    def text(self, details: bool = False) -> str:
+        """What decides the verdict, or with `details` every table, and the figures of the front's other models."""
+        finding = self._chosen
+        if not details:
+            drift = tables.drift_table(finding)
+            shown = [tables.deciding_table(finding), tables.line_table(finding)]
+            shown += [drift] if drift.flagged or not finding.rows.has_outcomes else []
+            hint = option("details", python="report.text(details=True)")
+            return self._joined([*shown, *self._asked_for()], f"For every figure and table, use {hint}.")
+        if len(self._each) == 1 or not finding.rows.has_outcomes:
+            return self._joined(self._tables_in_detail())
+        models = tables.spread_over(self._each, self._front)
+        front = tables.front_table(models)._replace(flagged=[list(models).index(self._front.chosen)])
+        return self._joined(self._tables_in_detail(), printing.table_text(front, ">"))
 
     def __str__(self) -> str:
-        return self._text(with_front=True)
+        return self.text()
 
     def __repr__(self) -> str:
         return f"Report({self.figures['rows']:g} rows, {self.verdict!r})"
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(str(self))}</pre>"
-
-
-def _finding(model: Model, rows: CheckedRows, positive: int | None) -> Finding:
-    """With no class named, plots are of the rarest here, and so are the figures of two classes."""
-    schema = model.schema
-    if not schema.has_classes:
-        return Finding(model, rows, None, None, len(schema.horizons))
-    counts = rows.remembered("counts", lambda: np.bincount(rows.outcomes.values, rows.table.weights))
-    rarest = int(np.where(counts > 0, counts, np.inf).argmin())
-    own = model.threshold.positive if model.threshold else schema.positive
-    own = rarest if own is None and len(schema.seen) == 2 else own
-    positive = own if positive is None else positive
-    return Finding(model, rows, positive, own, rarest if positive is None else positive)
 
 
 def check(
@@ -226,6 +252,7 @@ def check(
     by: Any = None,
     positive: Any = None,
     stability: int = 0,
+    alternatives: bool = False,
     random_state: int = 1,
 ) -> Report:
     """Score a fitted estimator, a loaded model or a model file on new rows: `X` and `y`, a Dataset or a file.
@@ -233,7 +260,7 @@ def check(
     With no outcomes, only drift is checked. `weight` and `group` name the columns of weights and of subjects, and
     default to those of the fit; `weighting` is as in `fit`. `by` is a column's name, or a value for each row, for
     whose groups the figures are also given. `stability` repeats the model's search on that many samples of these rows,
-    drawn by `random_state`.
+    drawn by `random_state`. `alternatives` repeats it without each of the model's attributes in turn.
     """
     if not isinstance(stability, numbers.Integral) or stability < 0 or stability == 1:
         raise InputError(f"stability is a number of refits, at least 2, not {stability!r}")
@@ -246,6 +273,7 @@ def check(
     by_position = hasattr(model, "n_features_in_") and not hasattr(model, "feature_names_in_")
     rows = checked_rows(front, table_of(front, X, y, sample_weight, by_position), weight, weighting, group)
     models = {index: one for index, one in enumerate(front.front_) if index == front.chosen or not one.is_stale}
-    each = {index: _finding(one, rows, label) for index, one in models.items()}
+    each = {index: finding_of(one, rows, label) for index, one in models.items()}
     groups = None if by is None else groups_of(each[front.chosen], by)
-    return Report(front, each, groups, stability_of(front, rows, stability, random_state) if stability else None)
+    repeated = stability_of(front, each[front.chosen], stability, random_state) if stability else None
+    return Report(front, each, groups, repeated, alternatives_of(front, rows, random_state) if alternatives else None)

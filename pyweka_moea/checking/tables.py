@@ -23,8 +23,9 @@ AT_THE_THRESHOLD = (
 )
 NOT_LISTED = ("rows", "effective_rows", "events", "log_loss_gain", "shift", "shift_by_chance", "moved", "ratio")
 LEADING = ("roc_area", "r2", "deviance_explained", "concordance")
-OF_GROUPS = (*LEADING, "rmse", "calibration_slope", "observed_to_expected", "mean_error", "range_coverage")
-OF_THE_FRONT = (*LEADING, "log_loss", "brier", "percent_correct", "rmse", "deviance", "calibration_slope")
+OF_CALIBRATION = ("calibration_slope", "observed_to_expected", "mean_error", "range_coverage")
+OF_GROUPS = (*LEADING, "rmse", *OF_CALIBRATION)
+OF_THE_FRONT = (*LEADING, "log_loss", "brier", "rmse", "deviance", "calibration_slope")
 GROUP_COLUMNS = 4  # figures in one table, so that each has room for its interval
 MOST_MATRIX_CLASSES = 12  # with more, only the commonest mistakes are listed
 MOST_MISTAKES = 15
@@ -34,6 +35,10 @@ MERGED_ROW = 5  # a distinct prediction and outcome costs as much as so many row
 MOST_RULES = 2000  # of all the models shown, with one more for each class of each
 LONGEST_HEADINGS = 32  # in letters; past it, a matrix numbers its classes
 ROUND_THRESHOLDS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7)
+NET_BENEFIT = (
+    "Net benefit is the share of cases that are rightly acted on, less the false alarms at their price. "
+    "At a threshold of 20 %, four false alarms cancel one catch. Acting on none gives 0."
+)
 COMPARED = ("expected", "observed")
 SHARE = Figure("", is_share=True)
 DECIMAL = Figure("")
@@ -54,7 +59,7 @@ def _cell(finding: Finding, figures: dict[str, float], name: str) -> str:
 
 def _names(figures: dict[str, float]) -> list[str]:
     """Of two names for one figure, only one."""
-    hidden = NOT_LISTED + ("recall", "precision") * ("sensitivity" in figures)
+    hidden = (*NOT_LISTED, "recall", "precision") if "sensitivity" in figures else NOT_LISTED
     return [name for name in figures if name not in hidden and not name.endswith(("_low", "_high"))]
 
 
@@ -64,20 +69,30 @@ def _figure_table(finding: Finding, title: str, names: list[str], note: str) -> 
     return Table(title, ["", *sources], rows, note)
 
 
-def figure_table(finding: Finding) -> Table:
-    names = [name for name in _names(finding.figures) if name not in AT_THE_THRESHOLD]
+def figure_table(finding: Finding, names: list[str] | None = None) -> Table:
+    names = names or [name for name in _names(finding.figures) if name not in AT_THE_THRESHOLD]
     note = "In brackets are 95 % intervals. " + (
         "The fit's figures are of rows that it held out."
         if finding.model.held_out
         else "This model has no held-out figures to compare with."
     )
-    return _figure_table(finding, f"Figures{_subject(finding)}", names, note * finding.rows.has_outcomes)
+    return _figure_table(finding, f"Figures{_subject(finding)}", names, note if finding.rows.has_outcomes else "")
+
+
+def deciding_table(finding: Finding) -> Table:
+    """The few figures that a verdict turns on."""
+    model = finding.model
+    stems = [model.schema.reporting.leading]
+    stems += OF_CALIBRATION if model.is_read_for_risks else ["percent_correct"]
+    stems += ["sensitivity", "specificity"] if model.threshold else []
+    names = [name for name in _names(finding.figures) if name in stems or name.startswith(f"observed_to_expected{AT}")]
+    return figure_table(finding, names if finding.rows.has_outcomes else None)
 
 
 def _subject(finding: Finding) -> str:
     if finding.positive is not None:
         return f" for {finding.model.class_text(finding.positive)}"
-    return ", as means over the classes" * finding.model.schema.has_classes
+    return ", as means over the classes" if finding.model.family.n_scores > 1 else ""
 
 
 def decision_table(finding: Finding) -> Table:
@@ -107,7 +122,9 @@ def calibration_table(finding: Finding) -> Table:
     for band in finding.calibration:
         name = band["band"] + (f", by {number_text(band['horizon'])}" if "horizon" in band else "")
         rows.append([name, amount_text(band["rows"]), *(_cell(finding, band, key) for key in COMPARED)])
-    note = "What is observed is Kaplan and Meier's estimate." * bool(finding.model.schema.horizons)
+    note = (
+        "What is observed allows for the rows that were not followed so long." if finding.model.schema.horizons else ""
+    )
     noun = "risks" if finding.model.schema.horizons else finding.noun(finding.output)
     return Table(f"Calibration of the {noun}", ["Band", "Rows", "Expected", "Observed"], rows, note)
 
@@ -119,10 +136,8 @@ def net_benefit_table(finding: Finding) -> Table:
         for threshold, benefit, treating_all in zip(*curve.values(), strict=True):
             if threshold in ROUND_THRESHOLDS and benefit not in (0, treating_all) and not math.isnan(benefit):
                 rows.append([f"{100 * threshold:g} %", DECIMAL.text(benefit), DECIMAL.text(treating_all)])
-    headings = ["Threshold", "By the model", "Treating all"]
-    return Table(
-        f"Net benefit of acting on the {finding.noun(finding.output)}", headings, rows, "Treating none gives 0."
-    )
+    headings = ["Threshold", "By the model", "Acting on all"]
+    return Table(f"Net benefit of acting on the {finding.noun(finding.output)}", headings, rows, NET_BENEFIT)
 
 
 def line_table(finding: Finding) -> Table:
@@ -204,16 +219,17 @@ def spread_over(each: dict[int, Finding], front: Front, also: int | None = None)
 
 def front_table(each: dict[int, Finding]) -> Table:
     first = next(iter(each.values()))
-    names = [name for name in first.figures if name in OF_THE_FRONT]
-    leading = first.model.schema.reporting.leading
-    is_validated = any(leading in finding.held_out for finding in each.values())
-    rows = []
-    for index, finding in each.items():
-        expected = [DECIMAL.text(finding.held_out.get(leading, math.nan))] * is_validated
-        figures = [finding.describe(name).text(finding.figures[name]) for name in names]
-        rows.append([str(index), str(finding.model.n_conditions), *expected, *figures])
-    held_out = [f"{first.describe(leading).title} expected"] * is_validated
-    headings = ["Model", "Conditions", *held_out, *(first.describe(name).title for name in names)]
+    model, leading = first.model, first.model.schema.reporting.leading
+    columns = {"Model": list(map(str, each)), "Conditions": [str(one.model.n_conditions) for one in each.values()]}
+    if model.schema.costs:
+        columns["Cost"] = [amount_text(one.model.cost) for one in each.values()]
+    if any(leading in one.held_out for one in each.values()):
+        expected = [DECIMAL.text(one.held_out.get(leading, math.nan)) for one in each.values()]
+        columns[f"{first.describe(leading).title} expected"] = expected
+    for name in first.figures:
+        if name in OF_THE_FRONT or (name == "percent_correct" and not model.is_read_for_risks):
+            columns[first.describe(name).title] = [one.describe(name).text(one.figures[name]) for one in each.values()]
+    headings, rows = list(columns), list(map(list, zip(*columns.values(), strict=True)))
     note = "A model that is picked for its figures here will do a little worse on further rows."
     return Table("Models of the front on these rows", headings, rows, note)
 
@@ -221,7 +237,7 @@ def front_table(each: dict[int, Finding]) -> Table:
 def cautions_of(finding: Finding, front: Front) -> list[str]:
     """What a reader must know before trusting the figures."""
     model, rows = finding.model, finding.rows
-    cautions = [UNSEALED] * front.was_unsealed
+    cautions = [UNSEALED] if front.was_unsealed else []
     if not rows.has_outcomes:
         cautions.append(f"No row has a value for {model.schema.target.name!r}, so only drift is checked.")
     if finding.is_on_training_rows:

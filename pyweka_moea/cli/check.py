@@ -18,7 +18,7 @@ def run(arguments: Namespace) -> int:
     saved = front.chosen
     choose_as_asked(front, arguments)
     data = read_table(arguments, arguments.data, known_attributes(front.model_.schema))
-    names = ("weight", "weighting", "group", "by", "positive", "stability")
+    names = ("weight", "weighting", "group", "by", "positive", "stability", "alternatives")
     report = check(front, data, **{name: getattr(arguments, name) for name in names}, random_state=arguments.seed)
     if arguments.output:
         model_file = "MODEL.json" if is_standard_stream(arguments.model) else arguments.model
@@ -26,5 +26,5 @@ def run(arguments: Namespace) -> int:
     if not (arguments.output and is_standard_stream(arguments.output)):
         if arguments.output:
             say(f"wrote {arguments.output}")
-        print(report.json_text() if arguments.json else report)
+        print(report.json_text() if arguments.json else report.text(arguments.details))
     return FLAGGED if arguments.fail_on_flags and report.flags else 0

@@ -79,6 +79,7 @@ function show() {
   fill("groups", isChecked ? CARD.groups.map(table) : elsewhere);
   fill("drift", table({ ...model.drift, title: "" }));
   fill("stability", isChecked ? html("div", { class: "pair" }, CARD.stability.map(table)) : elsewhere);
+  fill("alternatives", isChecked ? CARD.alternatives.map(table) : elsewhere);
   fill("attributes", model.attributes.length);
   fill("finding", model.verdict.headline);
   showVariation(view);

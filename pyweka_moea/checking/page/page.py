@@ -16,8 +16,6 @@ from pyweka_moea.checking.lines import training_sums
 from pyweka_moea.checking.page.contents import Tests, model_entry, table_entry
 from pyweka_moea.checking.page.plots import front_plot
 from pyweka_moea.checking.page.words import condition_entry, field_entry
-from pyweka_moea.checking.printing import stability_tables
-from pyweka_moea.checking.stability import Stability
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.learners.parameters.declaration import parameters_of
@@ -34,7 +32,7 @@ class Checked(NamedTuple):
     front: Front
     each: dict[int, Finding]
     groups: Groups | None
-    stability: Stability | None
+    of_searches: dict[str, list[tables.Table]]  # by their section
     model_file: str
     saved: int  # the model that the file uses, which `--pick` may have passed over
 
@@ -82,6 +80,7 @@ def contents_of(checked: Checked) -> dict[str, Any]:
     models = [model_entry(number, one, front, checked.groups, tests) for number, one in shown.items()]
     used = sorted({index for one in shown.values() if one.model.rules for index in one.model.used_attributes})
     fields = {i: field_entry(schema.attributes[i], [test for test in tests if test.attribute == i]) for i in used}
+    model_file = f"./{checked.model_file}" if checked.model_file.startswith("-") else checked.model_file
     return {
         "classes": list(map(finding.class_name, range(len(schema.seen)))),
         "focus": finding.output,
@@ -93,7 +92,7 @@ def contents_of(checked: Checked) -> dict[str, Any]:
         "checked": front.chosen,
         "saved": checked.saved,
         "shell": {
-            "model": shlex.quote("./" * checked.model_file.startswith("-") + checked.model_file),
+            "model": shlex.quote(model_file),
             "positive": shlex.quote(f"--positive={schema.class_names[finding.output]}") if schema.has_classes else "",
         },
         "tests": [condition_entry(test, schema.attributes[test.attribute]) for test in tests],
@@ -102,7 +101,7 @@ def contents_of(checked: Checked) -> dict[str, Any]:
         "front": table_entry(tables.front_table(shown)),
         "frontPlot": front_plot(shown) if len(shown) > 1 else None,
         "groups": list(map(table_entry, tables.group_tables(finding, checked.groups))),
-        "stability": list(map(table_entry, stability_tables(checked.stability, schema.has_classes))),
+        **{section: [table_entry(one) for one in own if one.rows] for section, own in checked.of_searches.items()},
     }
 
 

@@ -16,10 +16,14 @@ def declare(add: Any) -> None:
     )
     check.add_argument("--positive", metavar="LABEL", help="the class to give figures for (default: the model's)")
     check.add_argument("--stability", type=int, default=0, metavar="N", help="repeat the search on N samples of DATA")
+    check.add_argument(
+        "--alternatives", action="store_true", help="search again without each attribute, to see what it is worth"
+    )
     check.add_argument("--seed", type=int, default=1, metavar="N", help="for those samples (default: 1)")
     check.add_argument(
         "--fail-on-flags", action="store_true", help="exit with 3 if the model no longer holds or the rows have drifted"
     )
+    check.add_argument("--details", action="store_true", help="print every figure and table, and the whole front")
     check.add_argument("--json", action="store_true", help="print the report as JSON")
     check.add_argument("-o", "--output", metavar="CARD.html", help="write the model card; a .json name gets the report")
 
