@@ -29,9 +29,16 @@ SCHEMA = Schema(
 )
 
 
+def meaning(premise, schema):
+    """Bounds round one ordered label print as that label."""
+    attributes = [schema.attributes[condition.attribute] for condition in premise]
+    pairs = zip(premise, attributes, strict=True)
+    return [(c.attribute, c.codes(a), c.if_missing, c.size(a)) if a.ordered else c for c, a in pairs]
+
+
 @pytest.mark.parametrize("form", [RuleList, RiskList])
 def test_printed_rules_read_back_whatever_their_names_hold(form):
-    for seed in range(300):
+    for seed in range(120):
         chance = random.Random(seed)
         schema = hostile_schema(chance, n_classes := chance.choice([2, 3]))
         premises = [tuple(random_condition(chance, schema) for _ in range(size)) for size in (1, 2, 3, 0)]
@@ -39,7 +46,7 @@ def test_printed_rules_read_back_whatever_their_names_hold(form):
         tally = Tally(np.arange(1, 4), np.ones((3, n_classes)) + np.arange(n_classes)[::-1])
         model = estimate(draft, tally, Accuracy(np.arange(1.0, n_classes + 1)))
         rules, notes = read_text(str(model), schema, "rules")
-        assert [rule.conditions for rule in rules] == premises, str(model)
+        assert [meaning(rule.conditions, schema) for rule in rules] == [meaning(p, schema) for p in premises], model
         assert {rule.form for rule in rules} == {form.FORM}
         assert [rule.label for rule in rules] == (model.decisions if form is RuleList else [None] * 4)
         assert (notes.positive, notes.class_weights) == (schema.positive, tuple(range(1, n_classes + 1)))

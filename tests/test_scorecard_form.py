@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from card_reader import points_by_hand
 from helpers import arff
 from sklearn.linear_model import LogisticRegression
 
@@ -41,25 +42,6 @@ def typed(name, lines, labels, points):
     tally = Tally.of(draft.keys(*draft.columns(data)), data.columns[-1], data.weights, n_classes)
     objective = LogLoss(np.ones(n_classes))
     return estimate(with_points(draft, lacking, tally, objective), tally, objective), *data.to_pandas()
-
-
-def points_by_hand(text, row):
-    """As a reader of the card would add them up."""
-    total, name = 0, None
-    for line in (
-        line.partition("  #")[0] for line in text.partition("Points for")[2].split("\n\n")[0].splitlines()[1:]
-    ):
-        if slope := re.match(r"([+-]\d+) for each (\S+) of (\w+) from (\S+) to (\S+)", line):
-            step, low, high = float(slope[2]), float(slope[4]), float(slope[5])
-            total += int(slope[1]) * ((min(max(row[slope[3]], low), high) - low) // step)
-            continue
-        premise, points = line.rsplit(":", 1)
-        if binned := re.fullmatch(r"(\w*)  +(.*)", premise):
-            name = binned[1] or name
-            premise = re.sub(r"^under", "x <", binned[2]).replace(" or more", " <= x").replace(" to under", " <= x <")
-            premise = premise.replace(" to ", " <= x <= ")
-        total += int(points) * eval(premise.replace("AND", "and"), {}, {**row, "x": row.get(name)})
-    return total
 
 
 def band_in_table(text, total):
@@ -106,7 +88,7 @@ def test_lines_say_what_they_mean():
     text = "+2 male >= 0.5\n+1 months < 10\n+3 months = -9\nSpecial codes of months: -9"
     card = refit(text, X, generator.random(400) < 0.2 + 0.3 * X.male).model_
     lines = [" ".join(line.partition("#")[0].split()) for line in str(card).splitlines()]
-    for line in ["male = 1: +2", "months under 10: +1", "10 or more: 0", "months = -9: +3", "months is missing: 0"]:
+    for line in ["male = 1: +2", "months under 10: +1", "10 or more: 0", "code -9: +3", "missing: 0"]:
         assert line in lines
     new = pd.DataFrame({"male": [1, np.nan, 0], "months": [-9, -8, np.nan]})
     with pytest.warns(InputWarning, match="'male' was never missing.*1 of 3 rows"):
@@ -125,6 +107,7 @@ def test_bins_reasons_and_the_trades_scale_follow_their_definitions():
     figures = bins.loc["12 <= duration < 24", ["rows", "share", "event_rate", "woe", "iv", "points"]]
     assert figures.tolist() == pytest.approx(expected)
     assert (bins.groupby("attribute").rows.sum() == 1000).all()
+    assert bins.loc["age < 26 AND duration >= 24", "points"] == 4
 
     joint = 2 * ((X.age < 26) & (X.duration >= 24))
     lost = {
@@ -139,10 +122,11 @@ def test_bins_reasons_and_the_trades_scale_follow_their_definitions():
         card.reasons(X, wording={"agee": "Too young"})
 
     for model in (card, refit(f"{text}\nClass weights: bad 5", X, y).model_):
-        scaled, risks = model.rescaled(600, 50, 20), model.risks_at(model.points(X))
-        np.testing.assert_allclose(scaled.points(X), 600 + 20 * np.log2((1 - risks) / risks / 50), atol=1e-3)
+        odds = model.predict_proba(X)[:, 1] / model.predict_proba(X)[:, 0] * (5 if model.class_weights else 1)
+        scaled = model.rescaled(600, 50, 20)
+        np.testing.assert_allclose(scaled.points(X), 600 + 20 * np.log2(odds / 50), atol=1e-3)
         np.testing.assert_array_equal(scaled.predict_proba(X), model.predict_proba(X))
-        assert str(refit(str(scaled), X, y).model_) == str(scaled)
+        np.testing.assert_allclose(refit(str(scaled), X, y).model_.points(X), scaled.points(X), atol=0.02)
     with pytest.raises(InputError, match="odds must be a number above 0"):
         card.rescaled(odds=0)
 

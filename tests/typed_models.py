@@ -21,16 +21,18 @@ ATTRIBUTES = (
 )
 CARD = """
 +1 for each 5 of age from 40 to 80
--1 for each 0.1 of ratio from -0.3 to 0.4
++1 for each 0.1 or part of ratio from 0.4 down to -0.3
 +2 for each 6 of months from 0 to 24
 +2 for each 1 of size from S to XL
 +1 for each 20 of age from 20 to 80 AND size = L
+-1 for each 2 or part of months from 12 down to 4 AND ratio < 0
++1 for each level of size from L down to S AND age < 30
 months = -7:  +3
 months >= 30:  +2
 months is missing:  -2
 shop not in {shop 1, shop 2, shop 3}:  +2
 age >= 50 AND ratio < 0.2 AND shop != shop 7:  +4
-always:  -3
+always:  -10
 """
 LIST = """
 IF months = 98 THEN {0}

@@ -4,17 +4,25 @@ from pathlib import Path
 from pyweka_moea.cli.inputs import read_front
 from pyweka_moea.cli.main import say
 from pyweka_moea.cli.tables import read_wording
+from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.export.scoring import OF_A_CLASS
 from pyweka_moea.files import check_writable
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import AIMS
+from pyweka_moea.printing.numbers import amount_text, digits_text
+
+
+def _figure_text(figure: float) -> str:
+    return amount_text(figure) if abs(figure) >= 100 else digits_text(figure, 4)
 
 
 def _bins_text(front: Front) -> str:
     bins = front.model_.bins().drop(columns="condition", errors="ignore")
-    return bins.to_string(index=False, float_format="{:.6g}".format, na_rep="-", max_colwidth=40)
+    return bins.to_string(
+        index=False, formatters={"points": number_text}, float_format=_figure_text, na_rep="-", max_colwidth=60
+    )
 
 
 def _export(model: Model, arguments: Namespace) -> str | None:
@@ -44,7 +52,9 @@ def _text(front: Front, arguments: Namespace) -> str:
     if aims or arguments.no_threshold:
         front.choose_threshold(**aims, positive=arguments.positive)
     if arguments.rescale:
-        front.rescale(*arguments.rescale)
+        front.rescale(*arguments.rescale, whole=arguments.whole)
+    elif arguments.whole:
+        raise InputError("--whole rounds the points of a lender's scale, so it needs --rescale")
     if arguments.bins:
         return _bins_text(front)
     return _export(front.model_, arguments) or front.text(whole=arguments.front, every_total=arguments.every_total)

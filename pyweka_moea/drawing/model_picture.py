@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from pyweka_moea.data.values import number_text
 from pyweka_moea.drawing.canvas import drawing, size_axis
 from pyweka_moea.drawing.nomogram import (
     MOST_RULERS,
@@ -19,6 +20,7 @@ from pyweka_moea.drawing.nomogram import (
     total_rulers,
 )
 from pyweka_moea.models.card import Card
+from pyweka_moea.models.card_layout import card_layout
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.held_out import NO_FIGURES
 from pyweka_moea.models.model import Model
@@ -73,10 +75,12 @@ def _nomogram(card: Card) -> list[Part]:
 
 
 def _points_title(card: Card, n_rulers: int) -> str:
-    title = "points; the class with the highest total wins" if card.schema.n_scores > 1 else "points"
+    title = "points; the class with the highest total wins" if card.family.n_scores > 1 else "points"
     if card.schema.positive is not None:
-        title += f" for {shortened(card.class_text(card.schema.positive), TITLE_LETTERS)}"
-    return title + f" (the first {MOST_RULERS} rows of {n_rulers})" * (n_rulers > MOST_RULERS)
+        layout, positive = card_layout(card), shortened(card.class_text(card.schema.positive), TITLE_LETTERS)
+        start = sum(line.points for line in layout.lines if not line.rule.attributes)
+        title += f" against {positive}, added to {number_text(start)}" if layout.base else f" for {positive}"
+    return f"{title} (the first {MOST_RULERS} rows of {n_rulers})" if n_rulers > MOST_RULERS else title
 
 
 def _draw_front_and_figures(front: Front, place: Any) -> None:

@@ -10,12 +10,13 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from pyweka_moea.data.values import printable
-from pyweka_moea.models.card import Card, is_own, is_tested
-from pyweka_moea.models.card_tables import bin_text, own_bins
+from pyweka_moea.models.card import Card, is_joint, is_own, is_tested
+from pyweka_moea.models.card_layout import Layout, Line, card_layout
+from pyweka_moea.models.card_tables import own_bins
 from pyweka_moea.models.card_text import ALWAYS, points_text
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.scorecard import Scorecard
-from pyweka_moea.schema.bins import MOST_LISTED, OTHERWISE, Bin
+from pyweka_moea.schema.bins import MOST_LISTED, OTHERWISE, Bin, bin_text
 from pyweka_moea.structure.condition import bound_text
 
 RULER_LETTERS = 112  # so many of a label's letters span the axes
@@ -53,60 +54,64 @@ def _one_way_runs(bins: list[Bin]) -> Iterator[list[Bin]]:
         yield bins[first : last + 1]
 
 
+def _mark(card: Card, one: Bin) -> Mark:
+    index = one.condition.attribute
+    return Mark(one.points, bin_text(one.condition, card.schema.attributes[index], card.schema.profiles.get(index)))
+
+
 def _step_marks(card: Card, bins: list[Bin]) -> list[Mark]:
     """Between the two ends, each step is marked with the value at which it begins."""
     attribute = card.schema.attributes[bins[0].condition.attribute]
     inner = [Mark(one.points, bound_text(one.condition.bounds[0], attribute), is_optional=True) for one in bins[1:-1]]
-    return [Mark(one.points, bin_text(card, one)) for one in (bins[0], bins[-1])] + inner
+    return [_mark(card, bins[0]), _mark(card, bins[-1]), *inner]
 
 
-def _bin_marks(card: Card, bins: list[Bin]) -> list[Mark]:
-    n_labels = [len(one.condition.values or ()) for one in bins]
-    rest = int(np.argmax(n_labels)) if max(n_labels, default=0) > MOST_LISTED else None
-    return [Mark(one.points, OTHERWISE if place == rest else bin_text(card, one)) for place, one in enumerate(bins)]
-
-
-def _attribute_rulers(card: Card, index: int) -> list[Ruler]:
+def _attribute_rulers(card: Card, label: int, index: int) -> list[Ruler]:
     attribute = card.schema.attributes[index]
-    profile = card.schema.profiles.get(index)
-    bins = own_bins(card, index)
-    has_slope = any(rule.slope and is_own(rule) and rule.attributes == [index] for rule in card.rules)
-    if has_slope and not attribute.is_coded:
+    bins = own_bins(replace(card, rules=tuple(rule for rule in card.rules if rule.label == label)), index)
+    if card.slopes_of(label, index) and not attribute.is_coded:
         runs = [_step_marks(card, run) for run in _one_way_runs(bins.ordinary)]
     else:
-        runs = [_bin_marks(card, bins.ordinary)]
+        runs = [[_mark(card, one) for one in bins.ordinary]]
+        n_labels = [len(one.condition.values or ()) for one in bins.ordinary]
+        if max(n_labels, default=0) > MOST_LISTED:
+            rest = int(np.argmax(n_labels))
+            runs[0][rest] = Mark(runs[0][rest].points, "other known labels")
     for one in bins.exceptions:
-        if one.points or profile is None or profile.sums_where(one.condition, attribute).any():
-            runs[-1].append(Mark(one.points, bin_text(card, one), is_exception=True))
+        if one.points or not card.knows_its_bins or card.sums_where(one.condition).any():
+            runs[-1].append(_mark(card, one)._replace(is_exception=True))
     return [Ruler(attribute.name, marks) for marks in runs]
 
 
-def _line_ruler(card: Card, rule: Rule) -> Ruler:
+def _line_ruler(layout: Layout, line: Line) -> Ruler:
     """Of a line that joins conditions, or has none."""
+    card, rule = layout.card, line.rule
     if not is_tested(rule):
-        return Ruler(ALWAYS, [Mark(rule.points, points_text(rule.points))])
+        return Ruler(ALWAYS, [Mark(line.points, points_text(line.points))])
     if rule.slope is None:
-        return Ruler(card.line_text(rule), [Mark(0, "no"), Mark(rule.points, "yes")])
+        nothing, points = ("yes", "no") if line.is_unless else ("no", "yes")
+        return Ruler(card.line_text(rule), [Mark(0, nothing), Mark(line.points, points)])
     attribute = card.schema.attributes[rule.slope.attribute]
-    *inner, last = (bound_text(threshold, attribute) for threshold in rule.slope.thresholds)
-    marks = [Mark(0, OTHERWISE), Mark(rule.points * rule.slope.n_steps, f"{last} or more")]
-    marks += [Mark(rule.points * steps, text, is_optional=True) for steps, text in enumerate(inner, 1)]
-    return Ruler(f"{attribute.name}, if {card.line_text(replace(rule, slope=None))}", marks)
+    steps = [bin_text(step, attribute, None) for step in rule.slope.conditions()]
+    marks = [Mark(line.points * n, text, is_optional=n < len(steps)) for n, text in enumerate(steps, 1)]
+    return Ruler(f"{attribute.name}, if {card.line_text(replace(rule, slope=None))}", [Mark(0, OTHERWISE), *marks])
 
 
-def rulers_of(card: Card) -> list[Ruler]:
+def rulers_of(model: Card) -> list[Ruler]:
     """In the order of the print. With several totals, each class's stand under a heading."""
-    has_many_totals = card.schema.n_scores > 1
+    layout = card_layout(model)
+    card, has_many_totals = layout.card, model.family.n_scores > 1
     rulers = []
-    for label in range(len(card.schema.seen)) if has_many_totals else [card.rules[0].label]:
-        own = replace(card, rules=tuple(rule for rule in card.rules if rule.label == label))
-        lines = [rule for rule in card.as_printed.rules if rule.label == label] or [Rule((), label)]
+    for label in range(len(card.schema.seen)) if has_many_totals else card.labels:
+        lines = [line for line in layout.lines if line.rule.label == label] or [Line(Rule((), label), 0)]
         if has_many_totals:
             rulers.append(Ruler(card.class_text(label), []))
-        for index in dict.fromkeys(rule.attributes[0] for rule in lines if is_own(rule)):
-            rulers += _attribute_rulers(own, index)
-        rulers += [_line_ruler(card, rule) for rule in lines if not is_own(rule)]
-    return rulers
+        for index in dict.fromkeys(line.rule.attributes[0] for line in lines if is_own(line.rule)):
+            for name, marks in _attribute_rulers(card, label, index):
+                rulers.append(Ruler(name, [mark._replace(points=layout.scaled(mark.points)) for mark in marks]))
+        # A scale's starting score would stretch the axis, so the title has it.
+        rulers += [_line_ruler(layout, n) for n in lines if is_joint(n.rule) or not (n.rule.attributes or layout.base)]
+    return rulers or [Ruler(ALWAYS, [Mark(0, "0")])]
 
 
 def _lanes(marks: list[Mark], span: float) -> Iterator[tuple[Mark, int]]:
@@ -175,7 +180,7 @@ def total_rulers(card: Scorecard) -> list[Ruler]:
     least, most = card.by_total[0][0], card.by_total[-1][0]
     ticks = MaxNLocator(12, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(least, most)
     totals = np.array([least]) if least == most else ticks.astype(int)
-    cells = [{"total": str(total)} | row for total, row in zip(totals, card.cells_at(totals), strict=True)]
+    cells = card.cells_at(totals)
     return [
         Ruler(name, [Mark(total, row[name]) for total, row in zip(totals, cells, strict=True)]) for name in cells[0]
     ]

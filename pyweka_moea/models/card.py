@@ -1,6 +1,6 @@
 """What the two kinds of scorecard share: each line adds its points times a row's term, which is a whole number."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -10,10 +10,9 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.export.scoring import Scoring
-from pyweka_moea.models.card_text import ALWAYS, Entry, bin_entries, entry_lines, points_text
+from pyweka_moea.models.card_text import ALWAYS
 from pyweka_moea.models.model import Model, Rule, require
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.printing.numbers import counted
 from pyweka_moea.schema.bins import Bin, Bins
 from pyweka_moea.structure.condition import Condition
 
@@ -40,6 +39,10 @@ def is_own(rule: Rule) -> bool:
     return len(rule.conditions) + (rule.slope is not None) == 1
 
 
+def is_joint(rule: Rule) -> bool:
+    return len(rule.conditions) + (rule.slope is not None) > 1
+
+
 def is_step(rule: Rule) -> bool:
     """Such lines make up an attribute's bins."""
     return len(rule.conditions) == 1 and rule.slope is None
@@ -57,7 +60,33 @@ class Card(Model):
 
     scale: float = 1.0
     offset: float = 0.0
-    is_prior_by_line: bool = False  # of a draft: as release 0.2 had it, so that its text gives the same scale
+    given_prior: tuple[float, ...] | None = None  # of a draft: `prior_points`, where they are not its own lines'
+
+    def __post_init__(self) -> None:
+        """Lines that were rewritten after the rows were counted take their counts from the profiles."""
+        if self.knows_its_bins and self.training_sums and not all(rule.counts for rule in self.rules):
+            object.__setattr__(self, "rules", tuple(map(self._with_counts, self.rules)))
+
+    def _with_counts(self, rule: Rule) -> Rule:
+        if rule.counts or not is_own(rule):
+            return rule
+        condition = rule.slope.conditions()[0] if rule.slope else rule.conditions[0]
+        return replace(rule, counts=tuple(self.sums_where(condition).tolist()))
+
+    @property
+    def knows_its_bins(self) -> bool:
+        """Whether it knows the training rows of each bin. A draft does not, nor an edited card, nor an old one."""
+        profiles = self.schema.profiles
+        return bool(profiles) and not self.is_stale and all(i in profiles for r in self.rules for i in r.attributes)
+
+    @property
+    def training_sums(self) -> tuple[float, ...]:
+        return next((rule.counts for rule in self.rules if not is_tested(rule)), ())
+
+    def sums_where(self, condition: Condition) -> Array:
+        """Of the training rows that meet a bin's condition."""
+        index = condition.attribute
+        return self.schema.profiles[index].sums_where(condition, self.schema.attributes[index])
 
     @cached_property
     def key_columns(self) -> Array:
@@ -93,6 +122,16 @@ class Card(Model):
             steps.setdefault((rule.label, rule.conditions[0].attribute), []).append(rule)
         return steps
 
+    def steps_of(self, label: int, index: int) -> list[Rule]:
+        return self._steps.get((label, index), [])
+
+    def slopes_of(self, label: int, index: int) -> list[Rule]:
+        return [r for r in self.rules if r.slope and (r.label, r.slope.attribute, r.conditions) == (label, index, ())]
+
+    def start_of(self, label: int) -> int:
+        """The points that every row gets."""
+        return sum(rule.points for rule in self.rules if rule.label == label and not is_tested(rule))
+
     @cached_property
     def _known_bins(self) -> dict[tuple[int, int], Bins]:
         return {}
@@ -100,7 +139,7 @@ class Card(Model):
     def bins_of(self, label: int, index: int) -> Bins:
         """An attribute's bins, apart from its slopes and the lines that it shares with others."""
         if (label, index) not in self._known_bins:
-            lines = [Bin(rule.conditions[0], rule.points) for rule in self._steps.get((label, index), ())]
+            lines = [Bin(rule.conditions[0], rule.points) for rule in self.steps_of(label, index)]
             self._known_bins[label, index] = Bins.of(index, self.schema.attributes[index], lines)
         return self._known_bins[label, index]
 
@@ -109,15 +148,15 @@ class Card(Model):
         """A bound between two bins of one attribute counts once."""
         size = sum(self._size(rule) for rule in self.rules if not is_step(rule))
         for group, rules in self._steps.items():
-            as_written = sum(map(self._size, rules))
-            size += as_written if as_written == 1 else min(as_written, self.bins_of(*group).size)
+            as_written = sum(self._size(rule) for rule in rules if rule.points)
+            size += as_written if as_written <= 1 else min(as_written, self.bins_of(*group).size)
         return size
 
     @property
     def prior_points(self) -> Array:
         """The points on which the prior of the scale rests. Steps and the bins that they print as give the same."""
-        if self.is_prior_by_line:
-            return np.array([rule.points for rule in self.rules if rule.conditions], float)
+        if self.given_prior is not None:
+            return np.array(self.given_prior, float)
         points = [r.points * most_steps(r) ** 0.5 for r in self.rules if is_tested(r) and not is_step(r)]
         for group, rules in self._steps.items():
             is_plain = len(rules) == 1 and self._size(rules[0]) == 1
@@ -148,56 +187,52 @@ class Card(Model):
         """All but a line that gives every row nothing, unless the card has no other."""
         return [rule for rule in self.rules if is_tested(rule) or rule.points] or [self.rules[0]]
 
-    @cached_property
-    def _by_label(self) -> dict[int, list[Rule]]:
-        rules: dict[int, list[Rule]] = {}
-        for rule in self.shown_rules:
-            rules.setdefault(rule.label, []).append(rule)
-        return dict(sorted(rules.items()))
+    @property
+    def labels(self) -> list[int]:
+        """The classes that have lines."""
+        return sorted({rule.label for rule in self.shown_rules})
 
-    def _slopes(self, label: int, index: int) -> list[Rule]:
-        return [r for r in self._by_label[label] if r.slope and r.slope.attribute == index and not r.conditions]
-
-    def _own_attributes(self, label: int) -> list[int]:
+    def own_attributes(self, label: int) -> list[int]:
         """Those with bins or a slope of their own. The widest range of points comes first."""
 
         def reach(index: int) -> int:
-            levels = [one.points for one in self.bins_of(label, index).every]
-            return max(levels) - min(levels) + sum(abs(r.points) * most_steps(r) for r in self._slopes(label, index))
+            bins = self.bins_of(label, index)
+            span = sum(rule.points * most_steps(rule) for rule in self.slopes_of(label, index))
+            levels = [one.points for one in bins.every] + [one.points + span for one in bins.ordinary]
+            return max(levels) - min(levels)
 
-        own = {r.attributes[0] for r in self._by_label[label] if is_own(r)}
+        own = {rule.attributes[0] for rule in self.rules if rule.label == label and is_own(rule)}
         return sorted(sorted(own), key=reach, reverse=True)
-
-    def _other_rules(self, label: int) -> list[Rule]:
-        return [rule for rule in self._by_label[label] if not is_own(rule)]
 
     @cached_property
     def as_printed(self) -> Self:
         """The same totals from lines that do not overlap: one for each bin that has points."""
+        if self.is_stale:
+            return self
         rules = []
-        for label in self._by_label:
-            for index in self._own_attributes(label):
-                rules += self._slopes(label, index)
+        for label in self.labels:
+            for index in self.own_attributes(label):
+                rules += self.slopes_of(label, index)
                 rules += [Rule((c,), label, points=points) for c, points in self.bins_of(label, index).every if points]
-            rules += self._other_rules(label)
-        return replace(self, rules=tuple(rules))
+            rules += [rule for rule in self.rules if rule.label == label and is_joint(rule)]
+        return replace(self, rules=(*rules, *(rule for rule in self.rules if not is_tested(rule))))
 
     @property
     def printed_attributes(self) -> list[int]:
         """Those in use, in the order of print."""
         return list(dict.fromkeys(i for rule in (*self.as_printed.rules, *self.rules) for i in rule.attributes))
 
-    def _met_lines(self, columns: dict[int, Array], n_rows: int, naming_classes: bool) -> list[str]:
-        """For each row: the printed lines that give it points, the most first."""
-        card = self.as_printed
-        patterns, of_row = np.unique(card.keys(columns, n_rows), axis=0, return_inverse=True)
-        names = [f" for {self.schema.class_names[rule.label]}:" if naming_classes else "" for rule in card.rules]
-        texts = [f"(at {r.points:+d} {card.line_text(r)})" if r.slope else card.line_text(r) for r in card.rules]
-        listings = []
-        for gains in patterns[:, card.key_columns] * np.array([rule.points for rule in card.rules], int):
-            lines = [line for line in np.argsort(-gains, kind="stable") if gains[line]]
-            listings.append("; ".join(f"{gains[i]:+d}{names[i]} {texts[i]}" for i in lines) or "no line is met")
-        return [listings[pattern] for pattern in of_row.ravel()]
+    def on_scale(self) -> tuple["Card", float, float]:
+        """The card whose points are shown, what one of them is worth, and the score from which they count."""
+        return self, 1, 0
+
+    def lifted(self, kept: Collection[int] = ()) -> Self:
+        """Of a draft: with its own keys, but with the totals and the prior that it will have `from_zero`."""
+        return self
+
+    def from_zero(self, kept: Collection[int] = ()) -> Self:
+        """The same predictions, with 0 for the safest bin of each attribute but those `kept`, if it has one total."""
+        return self
 
     def to_frame(self) -> Any:
         """A row for each line, with the training weight that gets points from it, and the rate or mean there."""
@@ -215,37 +250,9 @@ class Card(Model):
         frame = pd.DataFrame(records, columns=["conditions", "class", "points", "covered", "rate"])
         return frame.drop(columns="class") if self.schema.is_scalar else frame
 
-    def _evidence(self, sums: Array, label: int) -> str:
-        rows = float(self.family.rows(sums))
-        if not rows or len(sums) < len(self.schema.seen):
-            return counted(rows, "row")
-        return f"{counted(rows, 'row')}, {self.schema.family_for(label, self.family).observed_text(sums)}"
-
-    def _entry(self, rule: Rule) -> Entry:
-        if rule.slope:
-            reach = f"0 to {points_text(rule.points * rule.slope.n_steps)} in all"
-            return Entry("", f"{rule.points:+d} {self.premise(rule)}", "", reach)
-        evidence = "" if self.is_stale else self._evidence(np.array(rule.counts), rule.label)
-        return Entry("", self.line_text(rule), points_text(rule.points), evidence)
-
-    def _entries(self, label: int, with_zeros: bool) -> list[Entry]:
-        """By bins, if the card knows how many rows each has."""
-        rules = self._by_label[label]
-        if self.is_stale or not all(index in self.schema.profiles for rule in rules for index in rule.attributes):
-            return list(map(self._entry, rules))
-        entries: list[Entry] = []
-        for index in self._own_attributes(label):
-            entries += map(self._entry, self._slopes(label, index))
-            bins = self.bins_of(label, index)
-            entries += bin_entries(self.schema, index, bins, lambda sums: self._evidence(sums, label), with_zeros)
-        return entries + list(map(self._entry, self._other_rules(label))) or [Entry("", ALWAYS, "0", "")]
-
-    def _card_lines(self, label: int, with_zeros: bool = True) -> list[str]:
-        heading = [] if self.schema.is_scalar else [f"Points for {self.class_text(label)}:"]
-        return heading + entry_lines(self._entries(label, with_zeros))
-
-    def _instructions(self, aim: str) -> list[str]:
-        lines = [f"# Add up the points that a row gets. {aim}" + " Counts are of training rows." * (not self.is_stale)]
+    def instructions(self, aim: str) -> list[str]:
+        counts = "" if self.is_stale else " Counts are of training rows."
+        lines = [f"# Add up the points that a row gets. {aim}{counts}"]
         if any(rule.slope for rule in self.rules):
-            lines.append("# `for each` counts whole steps up from the first value, and stops at the second.")
+            lines.append("# `for each` counts whole steps from the first value, and stops at the second.")
         return lines

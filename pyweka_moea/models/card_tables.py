@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,9 +13,11 @@ from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.errors import InputError
 from pyweka_moea.export.scoring import Reason, checked_n_reasons, worded
 from pyweka_moea.models.card import Card, is_own, most_steps
+from pyweka_moea.models.card_layout import Layout, card_layout
+from pyweka_moea.models.card_text import ALWAYS
 from pyweka_moea.models.model import Rule
 from pyweka_moea.printing.numbers import ratios
-from pyweka_moea.schema.bins import Bin, Bins, interval_text, labels_text
+from pyweka_moea.schema.bins import OTHERWISE, Bin, Bins, bin_text
 
 SCORE_DECIMALS = 4
 
@@ -32,7 +34,8 @@ class Rescaling:
         for name, value in vars(self).items():
             is_number = isinstance(value, numbers.Real) and abs(float(value)) < 1e9
             if not is_number or (name != "points" and value < 1e-9):
-                raise InputError(f"the scale's {name} must be a number{' above 0' * (name != 'points')}, not {value!r}")
+                wanted = "a number" if name == "points" else "a number above 0"
+                raise InputError(f"the scale's {name} must be {wanted}, not {value!r}")
 
     def line(self, scale: float, offset: float) -> tuple[float, float]:
         """The score at a total of 0, and what each point adds to it, for log-odds of `scale * total + offset`."""
@@ -41,38 +44,17 @@ class Rescaling:
         return round(base, SCORE_DECIMALS), float(f"{-factor * scale:.6g}")
 
 
-def own_bins(card: Card, index: int, parting: bool = False) -> Bins:
-    """The points that one attribute gives alone, with a bin for each step of a slope.
-
-    With `parting`, bins also part wherever a line that it shares with other attributes tests it.
-    """
-    rules = (rule for rule in card.rules if index in rule.attributes and (parting or is_own(rule)))
+def own_bins(card: Card, index: int) -> Bins:
+    """The points that one attribute gives alone, with a bin for each step of a slope."""
+    rules = (rule for rule in card.rules if is_own(rule) and rule.attributes == [index])
     uncounted = tuple(Rule(rule.conditions, points=rule.points, slope=rule.slope) for rule in rules)
     return _bins(index, card.schema.attributes[index], uncounted)
 
 
 @lru_cache(maxsize=256)  # the print, the totals and the reasons all ask, and the cards of a front have much in common
 def _bins(index: int, attribute: Attribute, rules: tuple[Rule, ...]) -> Bins:
-    lines, apart = [], []
-    for rule in rules:
-        steps = rule.slope.conditions() if rule.slope else []
-        if is_own(rule) and rule.attributes == [index]:
-            lines += [Bin(condition, rule.points) for condition in steps or rule.conditions]
-        else:
-            apart += [condition for condition in (*steps, *rule.conditions) if condition.attribute == index]
-    return Bins.of(index, attribute, lines, apart)
-
-
-def bin_text(card: Card, one: Bin) -> str:
-    condition, attribute = one.condition, card.schema.attributes[one.condition.attribute]
-    profile = card.schema.profiles.get(condition.attribute)
-    if condition.allows_no_value or condition.allows_any_value:
-        return "missing" if condition.allows_no_value else "any value"
-    if condition.special or (profile and profile.is_flag):
-        return card.condition_text(condition).rpartition(" ")[2]
-    if attribute.is_coded:
-        return labels_text(condition, attribute)
-    return interval_text(condition, attribute, profile is not None and profile.is_whole)
+    lines = [Bin(step, r.points) for r in rules for step in (r.slope.conditions() if r.slope else r.conditions)]
+    return Bins.of(index, attribute, lines)
 
 
 def _evidence_columns(card: Card, sums: Array) -> dict[str, Array]:
@@ -88,42 +70,54 @@ def _evidence_columns(card: Card, sums: Array) -> dict[str, Array]:
     return columns | {"events": events, "event_rate": card.family.observed(sums), "woe": woe, "iv": iv}
 
 
-def bin_records(card: Card, score_line: tuple[float, float] | None) -> list[dict[str, Any]]:
-    """On the trade's scale, the score at a total of 0 is shared equally among the attributes."""
-    if any(index not in card.schema.profiles for index in card.used_attributes):
+def _bin_groups(layout: Layout) -> Iterator[tuple[str, list[tuple[str, str, Array, float]]]]:
+    """A name, and bins of which every row falls in one. Each has its text, its condition, its sums and its points."""
+    card, schema = layout.card, layout.card.schema
+    for index in card.own_attributes(card.labels[0]):
+        attribute, bins = schema.attributes[index], own_bins(card, index)
+        rows = [
+            (
+                bin_text(c, attribute, schema.profiles[index]),
+                card.condition_text(c),
+                card.sums_where(c),
+                layout.scaled(n),
+            )
+            for c, n in (*bins.ordinary, *bins.special, bins.missing)
+        ]
+        yield attribute.name, rows
+    for line in (line for line in layout.lines if not is_own(line.rule)):
+        premise, sums = layout.premise(line), layout.sums_of(line)
+        rows = [(premise, premise, sums, line.points)]
+        if line.rule.attributes:
+            rows.append((OTHERWISE, OTHERWISE, np.array(card.training_sums) - sums, 0))
+        yield " and ".join(schema.attributes[index].name for index in line.rule.attributes) or ALWAYS, rows
+
+
+def bin_records(card: Card, score_line: object = None) -> list[dict[str, Any]]:
+    """With the points that the card prints."""
+    layout = card_layout(card)
+    if card.used_attributes and not card.knows_its_bins:
         raise InputError("an earlier release stored this card, without the rows of each bin; `refit` counts them")
-    base, per_point = score_line or (0, 1)
-    if score_line:
-        base += per_point * sum(rule.points for rule in card.rules if not rule.attributes)
-        base /= max(1, len(card.used_attributes))
     records = []
-    for index in card.printed_attributes:
-        attribute, bins = card.schema.attributes[index], own_bins(card, index, parting=True)
-        listed = [*bins.ordinary, *bins.special, bins.missing]
-        sums = np.array([card.schema.profiles[index].sums_where(one.condition, attribute) for one in listed])
-        names = {
-            "attribute": [attribute.name] * len(listed),
-            "bin": [bin_text(card, one) for one in listed],
-            "condition": [card.condition_text(one.condition) for one in listed],
-        }
-        points = [base + per_point * one.points for one in listed]
-        columns: dict[str, Any] = names | _evidence_columns(card, sums) | {"points": points}
+    for name, rows in _bin_groups(layout):
+        texts, conditions, sums, points = zip(*rows, strict=True)
+        columns: dict[str, Any] = {"attribute": [name] * len(rows), "bin": texts, "condition": conditions}
+        columns |= _evidence_columns(card, np.array(sums)) | {"points": points}
         records += [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     return records
 
 
-def bins_frame(card: Card, score_line: tuple[float, float] | None) -> Any:
+def bins_frame(card: Card) -> Any:
     import pandas as pd
 
-    records = bin_records(card, score_line)
+    records = bin_records(card)
     return pd.DataFrame(records) if records else pd.DataFrame(columns=["attribute", "bin", "points"])
 
 
 def _least_points(card: Card, index: int) -> int:
     """The best of an attribute's bins, among those that training rows fell in."""
-    attribute, profile = card.schema.attributes[index], card.schema.profiles.get(index)
     bins = own_bins(card, index).every
-    return min(one.points for one in bins if profile is None or profile.sums_where(one.condition, attribute).any())
+    return min(one.points for one in bins if not card.knows_its_bins or card.sums_where(one.condition).any())
 
 
 def reason_shares(card: Card) -> tuple[list[int], Array, Array, int]:

@@ -11,6 +11,7 @@ from pyweka_moea.data.values import number_text
 from pyweka_moea.families.links import softmax
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.card import TIE_BREAK, Card, blocks
+from pyweka_moea.models.card_layout import Layout
 from pyweka_moea.models.model import require
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.solvers.newton import RIDGE
@@ -79,7 +80,7 @@ class ClassScorecard(Card):
         leaders = np.argsort(-totals, axis=0, kind="stable")[:2].T
         names = self.schema.class_names
         verdicts = [", ".join(f"{names[k]} {totals[k, row]}" for k in pair) for row, pair in enumerate(leaders)]
-        return list(map(": ".join, zip(verdicts, self._met_lines(columns, n_rows, naming_classes=True), strict=True)))
+        return list(map(": ".join, zip(verdicts, Layout(self).met_lines(columns, n_rows), strict=True)))
 
     def explaining_numbers(self, X: Any) -> dict[str, Array]:
         """The winner's total."""
@@ -87,9 +88,10 @@ class ClassScorecard(Card):
         return {"points": points if points.ndim == 1 else points.max(axis=1)}
 
     def _lines(self, every_total: bool) -> list[str]:
-        lines = self._instructions("The highest total wins.")
-        for label in self._by_label:
-            lines += ["", *self._card_lines(label, with_zeros=False)]
+        lines, layout = self.instructions("The highest total wins."), Layout(self)
+        for label in self.labels:
+            lines += ["", f"Points for {self.class_text(label)}:", *layout.text_lines(label)]
+        lines += layout.label_notes()
         if self.is_stale:
             return lines
         odds = f"Each class's probability is in proportion to exp({number_text(self.scale)} * its total)."

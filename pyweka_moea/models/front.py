@@ -20,6 +20,7 @@ from pyweka_moea.models.document import FORMAT, VERSION, Document
 from pyweka_moea.models.held_out import NO_FIGURES
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import checked_aim, operating_point, training_confusions
+from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.printing.tables import aligned
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.version import __version__
@@ -41,6 +42,11 @@ def _with_threshold(model: Model, positive: int, aim: str, asked: float) -> Mode
     point = operating_point(bands, model.class_weights, positive, aim, asked, expected)
     (confusion,) = expected(training_confusions(bands, positive, np.array([point.probability])))
     return replace(model, threshold=point, held_out=model.held_out.with_threshold(confusion, point.probability))
+
+
+def _with_same_aim(model: Model) -> Model:
+    point = model.threshold
+    return _with_threshold(model, point.positive, point.aim, point.asked) if point else model
 
 
 @dataclass(repr=False)
@@ -169,9 +175,15 @@ class Front:
         self.front_ = models
         return self
 
-    def rescale(self, points: float = 600, odds: float = 50, pdo: float = 20) -> Self:
-        """Give `points` to odds of `odds` to 1 against the positive class, and `pdo` more to twice those odds."""
-        self.front_ = [model.rescaled(points, odds, pdo) for model in self.front_]
+    def rescale(self, points: float = 600, odds: float = 50, pdo: float = 20, *, whole: bool = False) -> Self:
+        """Give `points` to odds of `odds` to 1 against the positive class, and `pdo` more to twice those odds.
+
+        With `whole`, each bin's points are rounded, and the risks follow the rounded scores.
+        """
+        models = [model.rescaled(points, odds, pdo) for model in self.front_]
+        if whole:
+            models = [_with_same_aim(model.in_whole_scores()) for model in models if isinstance(model, Scorecard)]
+        self.front_ = models
         return self
 
     def reasons(self, X: Any, n: int = 4, wording: Mapping[str, str] | None = None) -> Any:
@@ -276,6 +288,7 @@ class Front:
     def text(self, whole: bool = False, every_total: bool = False) -> str:
         """What to expect of the model, the model, and the front: a few of its models, unless it is wanted `whole`."""
         model = self.model_
+        every_total |= bool(self.options.get("max_total"))
         before = model.held_out.lines(model.is_read_for_risks) if model.held_out else []
         table = self.table(whole).splitlines()
         after = ["The front (> marks the model above):", *table] if len(self.front_) > 1 else []

@@ -1,7 +1,7 @@
 """A scorecard with one total, which gives the risk of one class of two, a number, a rate or a hazard ratio."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,21 +10,26 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
+from pyweka_moea.errors import InputError
 from pyweka_moea.families.family import Family, weighted_quantiles
 from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.models import card_tables
-from pyweka_moea.models.card import TIE_BREAK, Card, is_tested, most_steps
+from pyweka_moea.models.card import MOST_POINTS, TIE_BREAK, Card, is_joint, most_steps
+from pyweka_moea.models.card_from_zero import rules_from_zero
+from pyweka_moea.models.card_layout import DECIMALS, Layout, card_layout
 from pyweka_moea.models.card_tables import Rescaling
-from pyweka_moea.models.card_text import band_firsts, reachable_totals, span_of_totals, table_lines
-from pyweka_moea.models.model import require
+from pyweka_moea.models.card_text import MOST_BANDS, band_firsts, reachable_totals, span_of_totals, table_lines
+from pyweka_moea.models.model import Rule, require
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.printing.numbers import amount_text, span_text
+from pyweka_moea.printing.numbers import amount_text
 from pyweka_moea.solvers.scale import natural_line, scale_and_offset
+from pyweka_moea.structure.slope import MOST_STEPS
 from pyweka_moea.structure.spelling import commented, spelt
 
+ROUNDED = "The table places each training row by its score before the points were rounded."
 BAND_ROWS = 40  # a band's range or Kaplan-Meier estimate needs about so many
-FEWEST_BANDS = 3
-MOST_STORED_BANDS = 12
+FEWEST_BANDS = 3  # however few the rows, so that the bands can differ
+MOST_STORED_BANDS = 12  # more would lengthen the table, and tell little more
 
 
 def _band_starts(totals: Array, rows: Array) -> Array:
@@ -89,6 +94,9 @@ class Scorecard(Card):
     def _details_at(self, totals: Array) -> Array:
         return np.array(self.band_details or [()])[np.searchsorted(self.band_starts, totals, side="right")]
 
+    def details(self, keys: Array) -> Array:
+        return self._details_at(self.totals_of(keys))
+
     def outputs_at(self, totals: Array) -> Array:
         """`[total, output]`, as in `distribution`."""
         if not self.schema.is_scalar:
@@ -107,10 +115,6 @@ class Scorecard(Card):
         outputs = self.outputs_at(totals)
         return tilted(outputs, 1 / np.array(self.class_weights)) if self.class_weights else outputs
 
-    def risks_at(self, totals: Array) -> Array:
-        """Of two classes: the positive one's probability at these totals, without class weights."""
-        return self._true_outputs_at(totals)[:, self.schema.positive]
-
     @property
     def score_line(self) -> tuple[float, float] | None:
         """On the trade's scale: the score at a total of 0, and what each point adds to it."""
@@ -121,7 +125,7 @@ class Scorecard(Card):
 
     def _scaled(self, totals: Array) -> Array:
         line = self.score_line
-        return totals if line is None else line[0] + line[1] * totals
+        return totals if line is None else (line[0] + line[1] * totals).round(DECIMALS)
 
     def points(self, X: Any) -> Array:
         """Each row's total, or after `rescaled` its score on that scale."""
@@ -134,10 +138,63 @@ class Scorecard(Card):
         Rescaling(points, odds, pdo)
         return replace(self, rescaling=Rescaling(float(points), float(odds), float(pdo)))
 
-    def bins(self) -> Any:
-        """A DataFrame with a row for each exclusive bin of each attribute. Joint lines' points are not in it."""
+    def lifted(self, kept: Collection[int] = ()) -> Self:
+        rules, shift = rules_from_zero(self._towards_positive(), kept)
+        prior = tuple(replace(self, rules=tuple(rules)).prior_points.tolist())
+        return replace(self, rules=(*self.rules, replace(rules[-1], points=shift)), given_prior=prior)
+
+    def from_zero(self, kept: Collection[int] = ()) -> Self:
+        return self._shifted(*rules_from_zero(self, kept))
+
+    def _shifted(self, rules: list[Rule], shift: int) -> Self:
+        """With lines that give every row so many more points."""
+        return replace(
+            self,
+            rules=tuple(rules),
+            given_prior=None,
+            offset=float(f"{self.offset - self.scale * shift:.12g}") if shift else self.offset,
+            by_total=tuple((total + shift, *sums) for total, *sums in self.by_total),
+            band_starts=tuple(start + shift for start in self.band_starts),
+        )
+
+    def on_scale(self) -> tuple[Card, float, float]:
+        """More points are safer, and each attribute's riskiest bin has 0. Only the lines of that card mean anything."""
+        if self.score_line is None or self.is_stale:
+            return super().on_scale()
+        base, per_point = self.score_line
+        turned = replace(self, rules=tuple(replace(rule, points=-rule.points) for rule in self.rules))
+        rules, shift = rules_from_zero(turned, most_tabled=0)
+        return replace(self, rules=tuple(rules)), -per_point, base + per_point * shift
+
+    @cached_property
+    def layout(self) -> Layout:
+        return card_layout(self)
+
+    def in_whole_scores(self) -> Self:
+        """Of a rescaled card: with each bin's score rounded, and the risks that the scale gives to the new sums.
+
+        A slope becomes bins, since the rounding of its step would add up. The training rows are not at hand, so each
+        takes the nearest score to the one that it had.
+        """
         self.require_counted()
-        return card_tables.bins_frame(self, self.score_line)
+        assert self.rescaling is not None
+        card = self._shifted(*rules_from_zero(self, most_tabled=MOST_STEPS))
+        scale = math.log(2) / self.rescaling.pdo
+        factor = card.scale / scale
+        rules = tuple(replace(rule, points=round(factor * rule.points)) for rule in card.rules)
+        if max(abs(rule.points) * most_steps(rule) for rule in rules) > MOST_POINTS:
+            raise InputError(f"on this scale a line has over {MOST_POINTS:,} points; give a smaller pdo")
+        base, _ = card.score_line or (0, 1)
+        card = replace(card, rules=rules, scale=scale, offset=card.offset + (base - round(base)) * scale)
+        (trained, sums), reachable = card._trained, card.totals()
+        totals, of_trained = np.unique(np.abs(reachable - factor * trained[:, None]).argmin(1), return_inverse=True)
+        sums = np.column_stack([np.bincount(of_trained, column) for column in sums.T])
+        return replace(card, by_total=_by_total(reachable[totals], sums)).from_zero()
+
+    def bins(self) -> Any:
+        """A DataFrame with a row for each exclusive bin of each attribute, and for each side of each joint line."""
+        self.require_counted()
+        return card_tables.bins_frame(self)
 
     def reasons(self, X: Any, n: int = 4, wording: Mapping[str, str] | None = None) -> Any:
         """A DataFrame of the attributes that most raise each row's total above what their best bins give.
@@ -146,11 +203,15 @@ class Scorecard(Card):
         """
         return card_tables.reasons_frame(self, X, n, wording)
 
-    def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
-        """The points stay. A draft's lines for the other of two classes are turned round."""
+    def _towards_positive(self) -> Self:
+        """A draft's lines for the other of two classes are turned round."""
         label = self.schema.positive or 0
         turned = tuple(r if r.label == label else replace(r, label=label, points=-r.points) for r in self.rules)
-        card = replace(self, rules=turned)
+        return replace(self, rules=turned)
+
+    def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
+        """The points stay."""
+        card, label = self._towards_positive(), self.schema.positive or 0
         totals, of_key = _distinct(card.totals_of(tally.keys))
         if self.schema.is_scalar:
             return card._with_scalar_outcomes(tally, totals, of_key)
@@ -224,23 +285,22 @@ class Scorecard(Card):
         return lines | link | bands | {"reasons": card_tables.exported_reasons(self)}
 
     def cells_at(self, totals: Array) -> list[dict[str, str]]:
-        """What each total gives, as texts by heading."""
+        """Each total as it prints, and what it gives, as texts by heading."""
         rows = []
         at_totals = zip(totals, self._true_outputs_at(totals), self._details_at(totals), strict=True)
         for total, outputs, details in at_totals:
             cells = self.family.predicted_cells(outputs, outputs, details)
             if self.schema.positive is not None:
                 cells = {f"risk of {self.schema.class_names[self.schema.positive]}": cells["risk"]}
-            rows.append(self._score_cell(np.array([total])) | cells)
+            rows.append({self._total_name: number_text(self._scaled(total))} | cells)
         return rows
 
     def explain(self, X: Any) -> list[str]:
         """For each row: its total and prediction, and the lines that it meets, those with the most points first."""
         columns, n_rows = self.columns(X)
         totals, of_row = np.unique(self.totals_of(self.keys(columns, n_rows)), return_inverse=True)
-        cells = ({"total": str(total)} | row for total, row in zip(totals, self.cells_at(totals), strict=True))
-        verdicts = [", ".join(map(" ".join, row.items())) for row in cells]
-        met = self._met_lines(columns, n_rows, naming_classes=False)
+        verdicts = [", ".join(map(" ".join, row.items())) for row in self.cells_at(totals)]
+        met = self.layout.met_lines(columns, n_rows)
         return [f"{verdicts[total]}: {lines}" for total, lines in zip(of_row, met, strict=True)]
 
     def explaining_numbers(self, X: Any) -> dict[str, Array]:
@@ -249,10 +309,8 @@ class Scorecard(Card):
     def totals(self) -> Array:
         """Every total that a row could reach, and perhaps more where lines join attributes."""
         choices = [[one.points for one in card_tables.own_bins(self, i).every] for i in self.used_attributes]
-        for rule in self._other_rules(self.schema.positive or 0):
-            terms = range(most_steps(rule) + 1) if is_tested(rule) else [1]
-            choices.append([rule.points * term for term in terms])
-        return reachable_totals(choices)
+        choices += ([r.points * term for term in range(most_steps(r) + 1)] for r in filter(is_joint, self.rules))
+        return self.start_of(self.schema.positive or 0) + reachable_totals(choices)
 
     def sums_at(self, totals: Array) -> Array:
         """`[total, statistic]` of the training rows."""
@@ -266,16 +324,17 @@ class Scorecard(Card):
         flagged = totals[self.decide(self.outputs_at(totals)) == self.schema.positive]
         return int(flagged[0]) if len(flagged) else None
 
-    def _score_cell(self, totals: Array) -> dict[str, str]:
-        if self.rescaling is None:
-            return {}
-        scores = self._scaled(totals)
-        return {"score": span_text(scores[0], scores[-1], "{:.0f}".format)}
+    @property
+    def _total_name(self) -> str:
+        return "total" if self.rescaling is None else "score"
 
     def table(self, every_total: bool = False) -> list[dict[str, str]]:
         """The printed table: each band's cells by heading."""
         totals = self.totals()
-        sums = self.sums_at(totals)
+        sums, printed = self.sums_at(totals), self._scaled(totals)
+        every_total |= len(totals) <= MOST_BANDS + 1
+        # What a band's details show of its rows is not known for each of its totals.
+        is_observed = not (every_total and any(self.band_details)) or len(self.band_details) == len(self.by_total)
         if every_total:
             firsts = np.arange(len(totals))
         elif not self.schema.is_scalar:
@@ -285,43 +344,56 @@ class Scorecard(Card):
         outputs, weighted, details = self._true_outputs_at(totals), self.outputs_at(totals), self._details_at(totals)
         bands = []
         for first, last in zip(firsts.tolist(), [*(firsts[1:] - 1).tolist(), len(totals) - 1], strict=True):
-            cells = {"total": span_of_totals(totals, first, last)} | self._score_cell(totals[first : last + 1])
+            cells = {self._total_name: span_of_totals(printed, first, last)}
             cells |= self.family.predicted_cells(outputs[first], outputs[last], details[first])
             if self.class_weights:
                 cells["weighted"] = self.family.predicted_cells(weighted[first], weighted[last], details[first])["risk"]
             band_sums = sums[first : last + 1].sum(axis=0)
-            if every_total and self.band_details:  # what was observed is known only by band
-                cells["rows"] = amount_text(float(self.family.rows(band_sums)))
-            else:
-                cells |= self.family.observed_cells(band_sums, details[first])
-            bands.append(cells)
+            rows = float(self.family.rows(band_sums))
+            observed = self.family.observed_cells(band_sums, details[first]) if is_observed else {}
+            bands.append(cells | (observed if rows else dict.fromkeys(observed, "-")) | {"rows": amount_text(rows)})
         return bands
 
-    def _formula(self) -> list[str]:
+    def formula(self) -> list[str]:
+        """Sentences that give the very prediction from the printed total."""
         sentences = self.family.formula(_line_text(self.scale, self.offset))
         if self.schema.positive is None:
             return sentences
-        cut_off = self.cut_off()
-        when = "at no total" if cut_off is None else f"from a total of {cut_off}"
-        when = "at every total" if cut_off == self.totals()[0] else when
         odds = sentences[0].replace("log-odds", "weighted log-odds") if self.class_weights else sentences[0]
-        return [f"{odds} The card predicts {spelt(self.schema.class_names[self.schema.positive])} {when}."]
+        name, cut_off = spelt(self.schema.class_names[self.schema.positive]), self.cut_off()
+        if self.rescaling:
+            points, at_points, pdo = map(number_text, vars(self.rescaling).values())
+            odds = f"The odds against {name} are {at_points} * 2 ^ ((score - {points}) / {pdo})."
+        if cut_off is None or cut_off == self.totals()[0]:
+            when = f"at {'no' if cut_off is None else 'every'} {self._total_name}"
+        else:
+            when = f"{'up to' if self.rescaling else 'from'} a {self._total_name} of "
+            when += number_text(self._scaled(np.array(cut_off)))
+        return [f"{odds} The card predicts {name} {when}."]
+
+    def _heading(self) -> list[str]:
+        if self.schema.is_scalar:
+            return []
+        positive, unit = self.class_text(self.schema.positive or 0), self.layout.unit
+        if self.layout.card is self:
+            return [f"Points for {positive}:"]
+        return [f"Points against {positive}{'' if unit == 1 else f', in units of {number_text(unit)}'}:"]
 
     def _lines(self, every_total: bool) -> list[str]:
-        noun = self.scalar_family.NOUN if self.schema.is_scalar else "risk"
-        lines = [*self._instructions(f"The total gives its {noun}."), "", *self._card_lines(self.schema.positive or 0)]
+        noun, layout = self.scalar_family.NOUN if self.schema.is_scalar else "risk", self.layout
+        aim = f"The total gives its {noun}." if layout.card is self else "That is its score, and higher is safer."
+        lines = [*layout.card.instructions(aim), "", *self._heading(), *layout.text_lines(self.schema.positive or 0)]
+        lines += layout.label_notes()
         if self.is_stale:
             return lines
-        return [*lines, "", *table_lines(self.table(every_total)), *commented(*self._formula())]
+        lines += ["", *table_lines(self.table(every_total)), *commented(*self.formula())]
+        return lines + commented(ROUNDED) if self.rescaling and layout.unit == 1 else lines
 
     def _notes(self) -> list[str]:
-        if self.rescaling is None or self.score_line is None:
+        if self.rescaling is None:
             return super()._notes()
         points, odds, pdo = map(number_text, vars(self.rescaling).values())
-        base, per_point = self.score_line
-        scale = [f"Scale: {points} points at odds of {odds} to 1, and {pdo} to double them."]
-        formula = commented(f"The score is {number_text(base)} - {number_text(-per_point)} * total. Higher is safer.")
-        return super()._notes() + scale + ([] if self.is_stale else formula)
+        return [*super()._notes(), f"Scale: {points} points at odds of {odds} to 1, and {pdo} to double them."]
 
 
 def _by_total(totals: Array, sums: Array) -> tuple[tuple[Any, ...], ...]:

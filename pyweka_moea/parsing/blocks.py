@@ -7,10 +7,10 @@ from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.errors import InputError
 from pyweka_moea.parsing.conditions import attribute_position, bound_of, code_of, compared, label_position
 from pyweka_moea.parsing.grammar import Phrase, phrases
-from pyweka_moea.schema.bins import MISSING_BIN, OTHERWISE
+from pyweka_moea.schema.bins import ANY_VALUE, CODE, MISSING_BIN, OTHERWISE, Bins
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
-from pyweka_moea.structure.slope import Slope, step_of
+from pyweka_moea.structure.slope import OR_PART, Slope, step_of
 from pyweka_moea.structure.spelling import just_above
 
 _SHAPES = {  # of an interval, with the sign of each bound
@@ -22,7 +22,7 @@ _SHAPES = {  # of an interval, with the sign of each bound
     r"(.+) or more": [">="],
     r"(.+) to under (.+)": [">=", "<"],
     r"(.+) to (.+)": [">=", "<="],
-    r"(.+)": ["="],
+    rf"(?:{CODE} )?(.+)": ["="],
 }
 
 
@@ -74,14 +74,20 @@ class Block:
         sides = list(zip(_SHAPES[match.re.pattern], (bound[0] for bound in bounds), strict=True))
         return compared(self.index, self.attribute, sides)
 
-    def add(self, text: str) -> None:
+    def _conditions(self, text: str) -> list[Condition]:
         if text.lower() == MISSING_BIN:
-            condition = Condition.missing(self.index)
-        else:
-            condition = self._labelled(text) if self.attribute.is_coded else self._interval(text)
-        if any(_overlap(condition, earlier) for earlier in self.bins):
+            return [Condition.missing(self.index)]
+        if text.lower() == ANY_VALUE:
+            return [one.condition for one in Bins.of(self.index, self.attribute, [], start=1).ordinary]
+        return [self._labelled(text) if self.attribute.is_coded else self._interval(text)]
+
+    def add(self, text: str) -> int:
+        """How many conditions the bin took."""
+        conditions = self._conditions(text)
+        if any(_overlap(condition, earlier) for condition in conditions for earlier in self.bins):
             raise InputError(f"this bin of {self.attribute.name!r} overlaps one above it")
-        self.bins.append(condition)
+        self.bins += conditions
+        return len(conditions)
 
     def closed(self) -> list[Condition]:
         """`100 to 124` before `125 or more` runs up to 125, so that 124.5 has a bin."""
@@ -91,15 +97,22 @@ class Block:
 
 
 def slope_of(step: str, phrase: Phrase, schema: Schema) -> Slope:
-    """From the phrase `age from 40 to 80`. Names and labels may hold those two words, so each reading is tried."""
-    readings = [(name, *ends) for name, rest in _cuts_at(phrase, "from") for ends in _cuts_at(rest, "to")]
+    """From the phrase `age from 40 to 80`. Names and labels may hold those words, so each reading is tried."""
+    readings = []
+    for name, rest in _cuts_at(phrase, "from"):
+        for first, last in _cuts_at(rest, "to"):
+            if len(first.tokens) > 1 and first.tokens[-1].lower() == "down":
+                readings.append((name, last, first.part(0, -1), True))
+            readings.append((name, first, last, False))
     complaints = []
-    for name, low, high in sorted(readings, key=lambda reading: reading[0].text not in schema.positions):
+    for name, low, high, falls in sorted(readings, key=lambda reading: reading[0].text not in schema.positions):
         try:
             index = attribute_position(name.text, schema)
             attribute = schema.attributes[index]
             ends = float(bound_of(low, attribute)), float(bound_of(high, attribute))
-            slope = Slope(index, *ends, step_of(attribute, step))
+            slope = Slope(index, *ends, step_of(attribute, step), falls)
+            if falls and slope.step != 1 and not step.endswith(OR_PART):
+                raise ValueError(f"going down, a part of a step counts as one; write `for each {step}{OR_PART}`")
             if slope.n_steps and attribute.is_coded and slope.step % 1:
                 raise ValueError("a step along labels must be whole")
             return slope

@@ -86,6 +86,10 @@ def _among(index: int, attribute: Attribute, labels: list[Phrase], is_negated: b
 
 def compared(index: int, attribute: Attribute, sides: list[Side]) -> Condition:
     sign, value = sides[0]
+    if sign == "=" and attribute.ordered and len(attribute.values) > 1:
+        code = code_of(value, attribute)
+        if code in (0, len(attribute.values) - 1):  # it is how a bound beside the first or the last label prints
+            return Condition(index, low=float(code)) if code else Condition(index, high=1.0)
     if sign == "!=" or (sign == "=" and (attribute.is_coded or bound_of(value, attribute) in attribute.special)):
         return _among(index, attribute, [value], sign == "!=")
     low = high = None

@@ -47,6 +47,11 @@ class Drafting:
     outcomes: Outcomes
     class_weights: Array
 
+    @property
+    def _is_against(self) -> bool:
+        """Whether the points were written as a lender's are, with more for the safer rows."""
+        return self.written[-1].unit < 0
+
     def _list(self, form: type[M]) -> tuple[M, Tally]:
         premises = [rule.conditions for rule in self.written if rule.conditions] + [()]
         draft = form(self.schema, tuple(map(Rule, premises)))
@@ -99,13 +104,16 @@ class Drafting:
             )
             for rule in self.written
         ]
-        draft = new_card(self.schema, rules, is_prior_by_line=self.notes.has_earlier_prose)
+        draft = new_card(self.schema, rules)
         tally = tally_of(draft, self.data, self.outcomes)
         lacking = [line for line, rule in enumerate(self.written) if rule.points is None]
-        card = estimate(with_points(draft, lacking, tally, objective), tally, objective)
-        card = replace(card, is_prior_by_line=False)
+        draft = with_points(draft, lacking, tally, objective)
+        if self.notes.has_earlier_prose:  # as release 0.2 had it, so that its text gives the same scale
+            draft = replace(draft, given_prior=tuple(rule.points for rule in draft.rules if rule.conditions))
+        card = estimate(draft.lifted() if self._is_against else draft, tally, objective)
+        card = replace(card, given_prior=None)
         if card.scale <= 1.01 * SMALLEST_SCALE * card.family.spread and any(map(is_tested, rules)):
-            hint = "; a heading `Points for CLASS:` says which class they count towards" * self.schema.has_classes
+            hint = "; a heading `Points for CLASS:` says which class they count towards" if self.schema.seen else ""
             warn(f"{self.source}: on this table more points do not give a higher prediction{hint}")
         if self.notes.cut_off and isinstance(card, Scorecard) and not self.notes.threshold:
             line, total = self.notes.cut_off
@@ -122,6 +130,8 @@ class Drafting:
         if written.total is not None:
             if not isinstance(model, Scorecard) or written.positive != self.schema.positive:
                 raise InputError("only a scorecard's positive class can be predicted from a total")
+            if self._is_against:
+                raise InputError("on a lender's scale, a threshold is given by its probability or its aim")
             below, above = model.outputs_at(written.total - np.array([1, 0]))[:, written.positive].tolist()
             if below == above:
                 raise InputError(f"the risk at a total of {written.total} is no higher than at the total below")
@@ -163,4 +173,7 @@ class Drafting:
                 warn(f"{self.source}, line {written.line}: the rule has the same conditions as line {first}")
             elif rule.attributes and not any(rule.counts):
                 warn(f"{self.source}, line {written.line}: the rule applies to no row of {self.data.source}")
-        return model.rescaled(**vars(self.notes.rescaling)) if self.notes.rescaling else model
+        model = model.rescaled(**vars(self.notes.rescaling)) if self.notes.rescaling else model
+        if not (isinstance(model, Scorecard) and self._is_against):
+            return model
+        return model.in_whole_scores() if model.rescaling and self.written[-1].unit == -1 else model.from_zero()

@@ -14,17 +14,18 @@ from pyweka_moea.errors import InputError
 from pyweka_moea.families.registry import SCALAR_FAMILIES
 from pyweka_moea.models.band_list import BandList
 from pyweka_moea.models.card import MOST_POINTS, Card
-from pyweka_moea.models.card_text import ALWAYS
+from pyweka_moea.models.card_text import ALWAYS, BY_NAME, PLUS, UNLESS
 from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.parsing.blocks import Block, slope_of
 from pyweka_moea.parsing.conditions import attribute_position, class_of, condition_of, label_position
 from pyweka_moea.parsing.grammar import QUOTED, Phrase, name_in, parsed, without_comment
-from pyweka_moea.parsing.notes import Notes, roles_in, with_codes
+from pyweka_moea.parsing.notes import Notes, _number, roles_in, with_codes
+from pyweka_moea.schema.label_order import in_name_order
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.slope import Slope
-from pyweka_moea.structure.spelling import just_above
+from pyweka_moea.structure.spelling import just_above, spelt
 
 _CAN_GO_ON = re.compile(r"[ \t]*(?:[^ ]+ )?(?:if|[+-][0-9]+)[ \t][^#]+", re.IGNORECASE)
 _LOOSE_POINTS = (
@@ -34,6 +35,9 @@ _LOOSE_POINTS = (
 _ENTRY = re.compile(r"(?P<text>.+):(?:(?P<gap>[ \t]+)(?P<points>[+-]?[0-9.]+))?")
 _NAMED_BIN = re.compile(rf"({QUOTED}|[^'\"].*?)(?:  +|\t+)(\S.*)")
 _SLOPE = re.compile(r"(?:([+-]?[0-9.]+)(?: points?)?[ \t]+)?for each (.+?) of (.+)", re.IGNORECASE)
+_SLOPE_IN_BLOCK = re.compile(rf"(?:{PLUS} )?for each (.+?) (from .+)", re.IGNORECASE)
+_UNLESS = re.compile(rf"{UNLESS}[ \t]+(.+)", re.IGNORECASE)
+_AGAINST = re.compile(r"Points against (.+?)(?:, in units of ([0-9.]+(?:e[+-]?[0-9]+)?))?:", re.IGNORECASE)
 _BAND_OUTCOME = re.compile(rf"({'|'.join(f.NOUN for f in SCALAR_FAMILIES.values())})\b.*", re.IGNORECASE)
 _WRITTEN_POINTS = re.compile(r"([+-][\d.]+)( points?)?|([\d.]+) points?", re.IGNORECASE)
 _ANY_POINTS = "+0 "  # before a premise, so that the start of its first name is not taken for points
@@ -47,6 +51,7 @@ class WrittenRule:
     label: int | None = None  # a position in `schema.seen`, where the line or its heading names a class
     points: int | None = None
     slope: Slope | None = None
+    unit: float = 1  # what one of its points was written as; below 0 where more points are safer
 
 
 def _points(text: str) -> int:
@@ -68,13 +73,21 @@ class _Reader:
     number: int = 0  # of the line in hand
     block: Block | None = None
     binned: list[WrittenRule] = field(default_factory=list)  # a line for each of the block's bins
+    unit: float = 1
+
+    def _written_points(self, text: str | None) -> int | None:
+        if not text or abs(self.unit) == 1:
+            return _points(text) * int(self.unit) if text else None
+        multiple = _number(text) / self.unit
+        if not abs(multiple) <= MOST_POINTS or abs(multiple - round(multiple)) > 1e-6:
+            raise InputError(f"{text} is no multiple of the heading's unit; edit a card in whole points")
+        return round(multiple)
 
     def _card_line(self, conditions: tuple[Condition, ...], points: str | None) -> WrittenRule:
         if self.notes.points_for is None and self.schema.n_scores > 1:
             raise InputError("with more than two classes, points need a heading such as `Points for CLASS:`")
-        return WrittenRule(
-            self.number, Card.FORM, conditions, self.notes.points_for, _points(points) if points else None
-        )
+        label = self.notes.points_for
+        return WrittenRule(self.number, Card.FORM, conditions, label, self._written_points(points), unit=self.unit)
 
     def _check_follows(self, rule: WrittenRule) -> None:
         for previous in self.rules[-1:]:
@@ -86,9 +99,9 @@ class _Reader:
                 )
 
     def close_block(self) -> None:
-        """A bin of no points needs no line."""
+        """A bin of no points needs no line, but for a missing value's, which says that it is not typical."""
         for rule, condition in zip(self.binned, self.block.closed() if self.block else (), strict=True):
-            if rule.points != 0:
+            if rule.points != 0 or condition.allows_no_value:
                 self.rules.append(replace(rule, conditions=(condition,)))
         self.block = None
         self.binned = []
@@ -130,17 +143,29 @@ class _Reader:
         self._add(self._rule(line))
 
     def _take_entry(self, premise: str, points: str | None) -> None:
-        rule = self._rule(_ANY_POINTS + premise)
-        self._add(replace(rule, points=_points(points) if points else None))
+        if slope := _SLOPE.fullmatch(premise):
+            return self._take_slope(points, slope[2], slope[3])
+        unless = _UNLESS.fullmatch(premise)
+        rule = self._rule(_ANY_POINTS + (unless[1] if unless else premise))
+        if self.unit < 0 and not rule.conditions:  # a scale's starting score is worked out again
+            return self._add(rule)
+        gain = self._written_points(points)
+        if not unless:
+            return self._add(replace(rule, points=gain))
+        self._add(replace(rule, points=gain and -gain))
+        return self._add(replace(rule, conditions=(), points=gain or 0))
 
     def _take_slope(self, points: str | None, step: str, rest: str) -> None:
+        self._add(self._slope_line(points, step, rest))
+
+    def _slope_line(self, points: str | None, step: str, rest: str) -> WrittenRule:
         line = _ANY_POINTS + rest
         first, *others = _parts(line)["premise"].children
         slope = slope_of(step, Phrase(line, list(first.scan_values(bool))), self.schema)
         rule = replace(self._card_line(self._conditions(others, line), points), slope=slope)
         if abs(rule.points or 0) * slope.n_steps > MOST_POINTS:
             raise InputError(f"a slope may give at most {MOST_POINTS:,} points in all")
-        self._add(rule)
+        return rule
 
     def _take_bin(self, name: str | None, text: str | None, points: str | None) -> None:
         """With a name it opens a block, and without one it adds to the open block."""
@@ -149,21 +174,26 @@ class _Reader:
             index = attribute_position(name_in(name), self.schema)
             block = Block(index, self.schema.attributes[index])
         assert block is not None
-        rule = self._card_line((), points)
+        slope = _SLOPE_IN_BLOCK.fullmatch(text or "")
+        if slope:
+            rule = self._slope_line(points, slope[1], f"{spelt(block.attribute.name)} {slope[2]}")
+        else:
+            rule = self._card_line((), points)
         self._check_follows(rule)
-        if text is not None:
-            block.add(text)
+        n_conditions = 0 if slope or text is None else block.add(text)
         if block is not self.block:
             self.close_block()
             self.block = block
-        self.binned += [rule] * (text is not None)
+        self.binned += [rule] * n_conditions
+        if slope:
+            self.rules.append(rule)
 
     def _readings(self, line: str, is_indented: bool) -> Iterator[Callable[[], None]]:
         """The ways to take a line. That in which a model would have printed it comes first."""
         bare = without_comment(line)
-        if slope := _SLOPE.fullmatch(bare):
-            yield partial(self._take_slope, *slope.groups())
         entry = _ENTRY.fullmatch(bare)
+        if (slope := _SLOPE.fullmatch(bare)) and (slope[1] or not entry):
+            yield partial(self._take_slope, *slope.groups())
         text, gap, points = entry.groups() if entry else ("", "", "")
         if entry and not points and name_in(text) in self.schema.positions:
             yield partial(self._take_bin, text, None, None)
@@ -171,7 +201,7 @@ class _Reader:
             yield partial(self._take_bin, named[1], named[2], points)
         if entry and self.block and is_indented:
             yield partial(self._take_bin, None, text, points)
-        if entry and gap != " ":
+        if entry and (gap != " " or slope or _UNLESS.fullmatch(text)):
             yield partial(self._take_entry, text, points)
         yield partial(self._take_rule, line)
         for match in filter(None, (pattern.fullmatch(bare) for pattern in _LOOSE_POINTS)):
@@ -185,7 +215,11 @@ class _Reader:
 
     def take(self, raw: str) -> None:
         line = raw.lstrip(" \t")
-        if self.notes.take(line, self.number, self.schema):
+        if against := _AGAINST.fullmatch(without_comment(line)):
+            line, self.unit = f"Points for {against[1]}:", -_number(against[2] or "1")
+            if len(self.schema.seen) != 2 or not self.unit:
+                raise InputError("points count against one class of two, in units above 0")
+        if line.startswith(BY_NAME) or self.notes.take(line, self.number, self.schema):
             self.close_block()
             return None
         complaints = []
@@ -197,12 +231,18 @@ class _Reader:
         raise complaints[0]
 
 
+def _goes_on(above: str, line: str) -> bool:
+    if above.endswith(",") and without_comment(above) == above and line.startswith((" ", "\t")):
+        return True
+    return bool(re.match(r"[ \t]*(and|then)[ \t]", line, re.IGNORECASE) and _CAN_GO_ON.fullmatch(above))
+
+
 def _lines(text: str) -> dict[int, str]:
-    """By number, without comments and blanks. One that opens with AND or THEN goes on from the line above."""
+    """By number, without comments and blanks. A line goes on from the one above after a comma, or with AND or THEN."""
     lines: dict[int, str] = {}
     for number, raw in enumerate(re.split(r"\r\n?|\n", text.removeprefix("\ufeff")), 1):
         line, above = raw.rstrip(" \t"), next(reversed(lines), None)
-        if above and re.match(r"[ \t]*(and|then)[ \t]", line, re.IGNORECASE) and _CAN_GO_ON.fullmatch(lines[above]):
+        if above and _goes_on(lines[above], line):
             lines[above] += " " + line.lstrip(" \t")
         else:
             lines[number] = line
@@ -243,24 +283,30 @@ def names_classes(text: str) -> bool:
     gives_classes = not all(
         _BAND_OUTCOME.fullmatch(outcome) or _WRITTEN_POINTS.fullmatch(outcome) for outcome in outcomes
     )
-    return gives_classes or any(line.lower().startswith("points for ") for line in lines)
+    return gives_classes or any(line.lower().startswith(("points for ", "points against ")) for line in lines)
+
+
+def _with_order(line: str, schema: Schema) -> Schema:
+    if not line.startswith(BY_NAME):
+        return schema
+    index = attribute_position(name_in(without_comment(line).removeprefix(BY_NAME).strip(" ")), schema)
+    attributes = (in_name_order(a) if i == index and a.is_coded else a for i, a in enumerate(schema.attributes))
+    return replace(schema, attributes=tuple(attributes))
 
 
 def with_written_codes(text: str, schema: Schema, source: str) -> Schema:
     for number, line in _lines(text).items():
         with _naming(source, number):
-            schema = with_codes(line.lstrip(" \t"), schema)
+            schema = _with_order(line, with_codes(line.lstrip(" \t"), schema))
     return schema
 
 
 def _on_flag(condition: Condition, schema: Schema, data: Dataset) -> Condition:
     """On a column of 0 and 1, `x = 1` is how the bound `x >= 1` prints."""
     attribute = schema.attributes[condition.attribute]
-    if (
-        attribute.kind != "numeric"
-        or condition.low not in (0, 1)
-        or condition.high != just_above(condition.low, attribute)
-    ):
+    if attribute.kind != "numeric" or condition.low not in (0, 1):
+        return condition
+    if condition.high not in (just_above(condition.low, attribute), 1):  # a bin runs up to the next
         return condition
     column = schema.columns(data, [condition.attribute])[0][condition.attribute]
     if not (np.isin(column, (0, 1, *attribute.special)) | np.isnan(column)).all():

@@ -1,5 +1,6 @@
 """One test on one attribute."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute
 from pyweka_moea.data.units import value_text
-from pyweka_moea.structure.spelling import comparisons, spelt
+from pyweka_moea.structure.spelling import SIGN, comparisons, spelt
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,8 @@ class Condition:
             return 1
         if self.special:
             return len(self.special) + self.if_missing
+        if self._is_one_label(attribute):
+            return 1 + self.if_missing
         if self.values is None:
             return (self.low is not None) + (self.high is not None) + self.if_missing
         return max(1, min(len(self.values), len(attribute.values) - len(self.values))) + self.if_missing
@@ -96,7 +99,7 @@ class Condition:
         if self.special:
             codes = ", ".join(value_text(attribute, code) for code in self.special)
             return f"{name} = {codes}" if len(self.special) == 1 else f"{name} in {{{codes}}}"
-        if self.values is not None or self.allows_any_value:
+        if self.values is not None or self.allows_any_value or self._is_one_label(attribute):
             return self._set_text(name, attribute)
         (sign, bound), *upper = [(s, bound_text(b, attribute)) for s, b in comparisons(self.low, self.high, attribute)]
         if not upper:
@@ -105,12 +108,20 @@ class Condition:
             return f"{name} = {bound}"
         return f"{bound} {sign.replace('>', '<')} {name} {' '.join(upper[0])}"
 
+    def _is_one_label(self, attribute: Attribute) -> bool:
+        return attribute.is_coded and bool(self.bounds) and len(self.codes(attribute)) == 1
+
+    def lists_its_labels(self, attribute: Attribute) -> bool:
+        """Whether its text names the labels that meet it, and not the others or a bound."""
+        n_codes = len(self.values or ())
+        return self._is_one_label(attribute) or 0 < n_codes <= max(2, len(attribute.values) / 2)
+
     def _set_text(self, name: str, attribute: Attribute) -> str:
         codes, n_values = self.codes(attribute), len(attribute.values)
         if len(codes) == n_values != 1:
             return f"{name} is not missing"
-        negated = n_values > 1 and 2 * len(codes) > n_values
-        labels = [spelt(attribute.values[c]) for c in (sorted(set(range(n_values)) - set(codes)) if negated else codes)]
+        negated = not self.lists_its_labels(attribute)
+        labels = [bound_text(c, attribute) for c in (sorted(set(range(n_values)) - set(codes)) if negated else codes)]
         if len(labels) == 1:
             return f"{name} {'!=' if negated else '='} {labels[0]}"
         return f"{name} {'not in' if negated else 'in'} {{{', '.join(labels)}}}"
@@ -118,5 +129,7 @@ class Condition:
 
 def bound_text(bound: float, attribute: Attribute) -> str:
     if attribute.is_coded:
-        return spelt(attribute.values[int(bound)])
+        label = attribute.values[int(bound)]
+        # Among bounds, the sign of a band such as >50 would seem to be the rule's own.
+        return repr(label) if attribute.ordered and re.match(SIGN, label) else spelt(label)
     return value_text(attribute, bound)

@@ -13,6 +13,8 @@ from pyweka_moea.structure.spelling import spelt
 
 MOST_STEPS = 200
 SIZE = 2  # in conditions: its two ends
+LEVEL = "level"  # a step along ordered labels
+OR_PART = " or part"
 
 
 def _decimal(number: float) -> Decimal:
@@ -29,7 +31,8 @@ def _step_unit(attribute: Attribute) -> tuple[Attribute, int]:
 def step_of(attribute: Attribute, text: str) -> float:
     """The inverse of how a step prints."""
     unit, factor = _step_unit(attribute)
-    return value_of(unit, text) * factor
+    text = text.removesuffix(OR_PART)
+    return value_of(unit, "1" if text == LEVEL else text.removesuffix(f" {LEVEL}s")) * factor
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,14 @@ class Slope:
             terms[column == code] = 0
         return terms
 
-    def text(self, attribute: Attribute) -> str:
+    def text(self, attribute: Attribute, in_table: bool = False, is_whole: bool = False) -> str:
+        """In its attribute's table it lacks the name. Whole numbers in steps of 1 leave no part of a step."""
         unit, factor = _step_unit(attribute)
-        ends = f"from {bound_text(self.low, attribute)} to {bound_text(self.high, attribute)}"
-        return f"for each {value_text(unit, self.step / factor)} of {spelt(attribute.name)} {ends}"
+        step = value_text(unit, self.step / factor)
+        if attribute.is_coded:
+            step = LEVEL if self.step == 1 else f"{step} {LEVEL}s"
+        if self.falls and not (self.step == 1 and (attribute.is_coded or (is_whole and self.low % 1 == 0))):
+            step += OR_PART
+        low, high = bound_text(self.low, attribute), bound_text(self.high, attribute)
+        ends = f"from {high} down to {low}" if self.falls else f"from {low} to {high}"
+        return f"for each {step} {ends}" if in_table else f"for each {step} of {spelt(attribute.name)} {ends}"

@@ -31,7 +31,7 @@ _AMBIGUOUS = re.compile(
             rf"^\((?: |$)|^(?:{_COUNTS})",  # would be misread at a bracket
             r"\(covers|\([0-9.]+ rows?$",  # would be taken for counts before a comma
             r"(?:^| )not$",  # would negate a following `in`
-            r"^(?:if|else|for each|[a-z][0-9]+:)(?: |$)",  # would open a line
+            r"^(?:if|else|unless|(?:plus )?for each|[a-z][0-9]+:)(?: |$)",  # would open a line
         ]
     ),
     re.IGNORECASE,
@@ -70,7 +70,9 @@ def comparisons(low: float | None, high: float | None, attribute: Attribute) -> 
             return (other, bound - 1) if bound % 1000 == 1 else (usual, bound)
         below = math.nextafter(bound, -math.inf) + 0.0
         is_just_above = below == 0 or significant_digits(below) <= _ROUND_DIGITS < significant_digits(bound)
-        return (other, below) if is_just_above and not attribute.is_coded else (usual, bound)
+        return (other, below) if is_just_above else (usual, bound)
 
+    if attribute.is_coded:  # both bounds name labels that meet the condition
+        return [(sign, b) for sign, b in ((">=", low), ("<=", None if high is None else high - 1)) if b is not None]
     sides = ((low, ">=", ">"), (high, "<", "<="))
     return [compared(bound, usual, other) for bound, usual, other in sides if bound is not None]

@@ -28,6 +28,7 @@ def declare(add: Any) -> None:
         metavar=("POINTS", "ODDS", "PDO"),
         help="score so many points at these odds against the positive class, and PDO more when they double",
     )
+    card.add_argument("--whole", action="store_true", help="with --rescale: round each bin's points to a whole number")
 
     threshold = show.add_argument_group("setting the threshold, by one aim")
     aims = threshold.add_mutually_exclusive_group()

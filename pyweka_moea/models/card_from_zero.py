@@ -1,0 +1,58 @@
+"""A card's lines, rewritten so that each attribute's safest bin gives 0 and no reader subtracts.
+
+Every total moves by the same amount, which the offset takes back, so no prediction changes.
+"""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from pyweka_moea.models.card import Card, is_joint, most_steps
+from pyweka_moea.models.model import Rule
+from pyweka_moea.schema.bins import Bin, Bins
+from pyweka_moea.structure.condition import Condition
+from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
+
+
+def _attribute_from_zero(card: Card, label: int, index: int, most_tabled: int) -> tuple[list[Rule], int]:
+    """The attribute's new lines, and what they add to every total."""
+    attribute = card.schema.attributes[index]
+    lines = [Bin(rule.conditions[0], rule.points) for rule in card.steps_of(label, index)]
+    off_the_slope = [Condition(index, special=attribute.special)] if attribute.special else []
+    if attribute.typical is None:
+        off_the_slope.append(Condition.missing(index))
+    slopes, lift = [], 0
+    for rule in card.slopes_of(label, index):
+        assert rule.slope is not None
+        if rule.slope.n_steps <= most_tabled:
+            lines += [Bin(step, rule.points) for step in rule.slope.conditions()]
+        elif rule.points >= 0:
+            slopes.append(rule)
+        else:
+            # Counted from its other end, it gives every value `span` more. So must the values that it leaves out.
+            span = -rule.points * rule.slope.n_steps
+            slopes.append(Rule((), label, points=-rule.points, slope=replace(rule.slope, falls=not rule.slope.falls)))
+            lines += [Bin(condition, span) for condition in off_the_slope]
+            lift += span
+    least = min(one.points for one in Bins.of(index, attribute, lines).every)
+    bins = Bins.of(index, attribute, lines, start=-least)
+    return slopes + [Rule((c,), label, points=points) for c, points in bins.every if points], lift - least
+
+
+def rules_from_zero(card: Card, kept: Collection[int] = (), most_tabled: int = SLOPE_SIZE) -> tuple[list[Rule], int]:
+    """Of a card with one total: the new lines, and what they add to every total.
+
+    The attributes in `kept` keep their lines. A slope of at most `most_tabled` steps becomes bins.
+    """
+    label = card.rules[0].label
+    rules = [rule for rule in card.rules if rule.attributes and not is_joint(rule) and rule.attributes[0] in kept]
+    shift = 0
+    for index in card.own_attributes(label):
+        if index not in kept:
+            own, lift = _attribute_from_zero(card, label, index, most_tabled)
+            rules += own
+            shift += lift
+    # A joint line cannot be turned round. Every row gets what it may take away, and the two print as `unless`.
+    joint = list(filter(is_joint, card.rules))
+    start = sum(max(0, -rule.points) * most_steps(rule) for rule in joint)
+    counts = next((rule.counts for rule in card.rules if not rule.attributes), ())
+    return [*rules, *joint, Rule((), label, counts, points=start)], shift + start - card.start_of(label)
