@@ -66,6 +66,7 @@ def against_size(record: Record, comparison: Comparison) -> Panels:
             axes.plot(sizes[dataset, learner], figure, markersize=7, markeredgecolor="white", zorder=3, **style)
         axes.autoscale(axis="y")
         axes.set_ylabel(_axis_label(comparison))
+        plots.figure_axis(axes.yaxis, 7)
         size_axis(axes, metric_in(size).title)
 
     legend = {learner: look(learners, learner) for learner in comparison.means.dropna(axis=1, how="all")}
@@ -90,6 +91,7 @@ def box_plots(comparison: Comparison) -> Panels:
         axes.set_yticks(range(0, -len(learners), -1), labels)
         axes.tick_params(labelleft=axes.get_subplotspec().is_first_col())
         axes.set_xlabel(_axis_label(comparison))
+        plots.figure_axis(axes.xaxis, 4)
 
     return Panels(datasets, draw, height=_height_for(labels))
 

@@ -4,17 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.drawing.canvas import Panels, look, size_axis
 from pyweka_moea.experiment.front_quality import Boxes
 from pyweka_moea.experiment.predictions import Search
+from pyweka_moea.printing.numbers import digits_text
 
 Runs = Mapping[tuple[str, str], Sequence[Search]]  # each run's search, by data set and learner
 Labels = Callable[[Search], tuple[str, str]]  # of the two axes
 Draw = Callable[[Any, Sequence[Search], dict[str, str]], None]  # on some axes, in a style
 CURVE_POINTS = 200  # enough for a smooth line; more would only swell the page
+
+
+def figure_axis(axis: Any, most_ticks: int) -> None:
+    """Prices and tiny rates are written out, so there is room for only a few."""
+    axis.set_major_locator(MaxNLocator(most_ticks - 1, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if abs(value) >= 1e4 else digits_text(value, 6))
 
 
 def _by_dataset(runs: Runs, learners: Sequence[str], draw_runs: Draw, labels_of: Labels, boxes: Boxes) -> Panels:
@@ -28,6 +35,7 @@ def _by_dataset(runs: Runs, learners: Sequence[str], draw_runs: Draw, labels_of:
         for learner, searches in groups[key].items():
             draw_runs(axes, searches, look(learners, learner))
         axes.set_ylabel(key[2])
+        figure_axis(axes.yaxis, 7)
         if axes.get_xscale() == "log":
             axes.set_xlabel(key[1])
         else:
