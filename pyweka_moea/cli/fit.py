@@ -22,7 +22,7 @@ Learnt = tuple[str, dict[str, bytes]]  # what to print, and each output's conten
 
 def _settings(arguments: Namespace, learner: str) -> Any:
     arguments.horizons = arguments.horizons and sorted(set(arguments.horizons))
-    of_rows = {"group": arguments.group, "weighting": arguments.weighting}
+    of_rows = {"group": arguments.group, "weighting": arguments.weighting, "positive": arguments.positive}
     flagged = outcome_settings(arguments) | {name: value for name, value in of_rows.items() if value}
     settings: Any = parse_learner(learner, random_state=arguments.seed, **flagged)
     for name, value in flagged.items():
@@ -76,8 +76,8 @@ def _fit_wekas(arguments: Namespace, learner: str, for_weka: dict[str, bool]) ->
 
     if import_path(learner):
         raise InputError("fit takes our learners and Weka's; scikit-learn's run in evaluate and compare")
-    if outcome_settings(arguments):
-        raise InputError("Weka's learners go by the target's kind: --family, --exposure and --time are for ours")
+    if outcome_settings(arguments) or arguments.positive:
+        raise InputError("Weka's learners go by the target's kind: --family, --positive and --time are for ours")
     classifier = java_classifier(learner)
     for path, is_weka in for_weka.items():
         if not is_weka and not is_standard_stream(path):

@@ -105,14 +105,24 @@ def _exp(language: Language[Any], output: int) -> Any:
     return language.product(mean, _margin(language, output, plus=1)) if output else mean
 
 
+def _minus_term(language: Language[Any], power: float, hazards: list[float], most: float) -> Any:
+    """`-hazard * exp(score) ** power`, and no further from 0 than `most`."""
+    if power == 1 and len(hazards) == 1:
+        hazard = hazards[0]
+        return language.line(-hazard, _exp_of_score(language, math.log(most / hazard) if hazard else MOST_EXPONENT), 0)
+    logs = list(map(math.log, hazards))
+    scaled = language.line(power * language.scoring.sharpness, language.total(), power * language.scoring.offset)
+    exponent = language.sum([scaled, language.by_band(logs) if len(logs) > 1 else language.number(logs[0])])
+    return language.line(-1, language.exp(language.clip(exponent, -MOST_EXPONENT, math.log(most))), 0)
+
+
 def _survival(language: Language[Any], output: int) -> Any:
-    """The score, and then for each horizon 1 - exp(-H * exp(score)), where H is the baseline's cumulative hazard."""
+    """The score, and then for each horizon 1 - exp(-H), where H is a sum of terms."""
     if output == 0:
         return _score(language)
-    family: Any = language.scoring.family
-    hazard = float(family.cumulative_hazards(family.horizons[output - 1]))
-    hazard_ratio = _exp_of_score(language, math.log(MOST_EXPONENT / hazard) if hazard else MOST_EXPONENT)
-    return language.line(-1, language.exp(language.line(-hazard, hazard_ratio, 0)), 1)
+    terms = language.scoring.hazard_terms[output - 1] or [(1, [0.0])]
+    parts = [_minus_term(language, power, hazards, MOST_EXPONENT / len(terms)) for power, hazards in terms]
+    return language.line(-1, language.exp(language.sum(parts) if len(parts) > 1 else parts[0]), 1)
 
 
 LINKS: dict[str, Callable[[Language[Any], int], Any]] = {

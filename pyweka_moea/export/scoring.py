@@ -12,6 +12,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
@@ -139,6 +140,15 @@ class Scoring:
     def output_names(self) -> tuple[str, ...]:
         """Of a family that is not classes."""
         return self.family.output_names if isinstance(self.family, ScalarFamily) else ()
+
+    @property
+    def hazard_terms(self) -> list[list[tuple[float, list[float]]]]:
+        """For each horizon, as `Cox.hazard_terms` has them: a power, and a hazard for all the bands or for each."""
+        if not isinstance(self.family, Cox):
+            return []
+        details = np.array(self.band_details, ndmin=2)
+        terms = (self.family.hazard_terms(horizon, details) for horizon in self.family.horizons)
+        return [[(power, hazards.tolist()) for power, hazards in own] for own in terms]
 
     @property
     def has_reasons(self) -> bool:

@@ -1,13 +1,13 @@
-"""The time to an event, under proportional hazards: the risk by time t is 1 - exp(-H(t) * exp(score)).
+"""The time to an event. Under proportional hazards, the risk by time t is 1 - exp(-H(t) * exp(score)).
 
-Given the baseline's cumulative hazard H, the likelihood is that of a count: the event, over the exposure H(time). So a
-row's statistics are w, w * event and w * H(time). Fitting scores and `refitted` in turn reaches Cox's estimate, with
-Breslow's baseline and his treatment of tied times.
+Given the baseline's cumulative hazard H, the likelihood is that of a count: the event, over the exposure that is the
+part of H which the row met. So a row's statistics are w, w * event and w * exposure, whatever its entry, its ties and
+the events that compete. Fitting scores and `refitted` in turn reaches the estimate of Cox, or of Fine and Gray.
 """
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,46 +15,45 @@ from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.families.family import STRATA, ScalarFamily, quantile_strata
-from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
+from pyweka_moea.families.links import EXPONENTIAL, LARGEST_EXPONENT, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
-from pyweka_moea.metrics import curves, figures
+from pyweka_moea.families.periods import experience, fitted_periods
+from pyweka_moea.metrics.hazards import baseline_hazards, exposures, partial_nats
 from pyweka_moea.metrics.intervals import poisson_interval
 from pyweka_moea.metrics.reporting import Reporting
-from pyweka_moea.metrics.survival import LifeTable
+from pyweka_moea.metrics.survival import LifeTable, quotients
+from pyweka_moea.metrics.survival_figures import survival_reporting
 from pyweka_moea.printing.numbers import amount_text, counted, observed_percent_text, percent_text, ratios, span_text
 
-MOST_STORED_TIMES = 400  # beside the horizons; between them the stored baseline is a step behind
+MOST_STORED_TIMES = 400  # beside the horizons; between them the stored baseline is a little behind
 HAZARD_DIGITS = 5
-UNKNOWN = -1.0  # a Kaplan-Meier estimate past a band's follow-up, which JSON could not hold as NaN
-REPORTING = Reporting(
-    "concordance",
-    figures.survival_figures,
-    figures.survival_slope,
-    curves.survival_calibration,
-    legend="Harrell's C compares rows of the same fold.",
-)
+POWER_DECIMALS = 2  # of a power or a factor, which print
+LAST_PERIOD = 0.9  # the share of the event times to which it is fitted, since the rest have too few rows at risk
+UNKNOWN = -1.0  # a risk past a band's follow-up, which JSON could not hold as NaN
 
 
-def events_and_at_risk(outcomes: Outcomes, hazard_ratios: Array | float = 1.0) -> tuple[Array, Array, Array]:
-    """The times with an event, the events at each, and the summed hazard ratios of the rows still followed then."""
-    times, ranks = outcomes.ranked_spans
-    events = np.bincount(ranks, outcomes.weights * outcomes.values, len(times))
-    at_risk = np.bincount(ranks, outcomes.weights * hazard_ratios, len(times))[::-1].cumsum()[::-1]
-    return times[events > 0], events[events > 0], at_risk[events > 0]
+def _short(values: Array) -> tuple[float, ...]:
+    return tuple(float(f"{value:.{HAZARD_DIGITS}g}") for value in values.tolist())
 
 
-def step_values(times: Any, values: Any, at: Any) -> Array:
-    """Of a step function that starts at 0."""
-    return np.append(0.0, values)[np.searchsorted(times, at, side="right")]
+class HazardTerm(NamedTuple):
+    """A part of a row's cumulative hazard: `hazard * exp(score) ** power`."""
+
+    power: float
+    hazard: Array  # one for all the bands, or one for each
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cox(ScalarFamily):
-    """Its outputs are the log hazard ratio, and the risk by each horizon. A band's details are Kaplan-Meier's risks."""
+    """Its outputs are the log hazard ratio, and the risk by each horizon.
+
+    A band's details are its rows' own risk by each horizon, and then any factor that it has for each period. A period
+    ends at each horizon, and the last at the end of the follow-up.
+    """
 
     NAME = "cox"
     SUMMARY = "the time to an event"
-    TAKES = ("time", "event", "horizons", "positive")
+    TAKES = ("time", "event", "horizons", "positive", "competing", "entry", "origin")
     LINK_NAME = "survival"
     NOUN = "hazard ratio"
     LOSS_TITLE = "partial log-loss"
@@ -62,21 +61,33 @@ class Cox(ScalarFamily):
     SPAN_ROLE = "Time"
 
     horizons: tuple[float, ...] = ()
+    time_unit: str = ""
+    is_proportional: bool = False  # whatever the rows say
+    has_competing: bool = False
+    start: float = 0.0  # the earliest entry in training, from which risks count
     follow_up: float = 0.0  # the longest time in training, past which there is no baseline
     times: tuple[float, ...] = ()  # with `hazards`, arrays until the family is stored
     hazards: tuple[float, ...] = ()  # cumulative
+    # Where one hazard ratio does not serve: each period's hazard at a score of 0, and its power of the hazard ratio.
+    period_hazards: tuple[float, ...] = ()
+    powers: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        n_periods = len(self.powers) and len(self.horizons) + 1
+        if len(self.times) != len(self.hazards) or not len(self.powers) == len(self.period_hazards) == n_periods:
+            raise ValueError("the baseline hazard does not fit its times")
 
     def fitted_to(self, outcomes: Outcomes) -> Self:
-        if not outcomes.weights @ outcomes.values > 0:
+        if not outcomes.weights @ (outcomes.values > 0) > 0:
             raise InputError("no row has the event, so there is no risk to learn")
-        family = replace(self, follow_up=float(outcomes.spans_or_ones.max()))
+        start = 0.0 if outcomes.entries is None else float(outcomes.entries.min())
+        family = replace(self, start=start, follow_up=float(outcomes.spans_or_ones.max()))
+        family = replace(family, has_competing=bool(outcomes.life_table.competes.any()))
         return family.refitted(outcomes, np.zeros(len(outcomes)))
 
     def faults(self, outcomes: Outcomes) -> Iterator[tuple[Array, str]]:
-        times, events = outcomes.spans_or_ones, outcomes.values
+        times = outcomes.spans_or_ones
         yield (times < 0) | np.isinf(times), "the time {span} is negative or infinite"
-        is_third = (events != 0) & (events != 1) & ~np.isnan(events)
-        yield is_third, "the event {target} must be 1, or 0 for none; competing risks are not offered"
 
     @staticmethod
     def suits(data: Dataset, given: Collection[str]) -> bool:
@@ -84,7 +95,7 @@ class Cox(ScalarFamily):
 
     @property
     def reporting(self) -> Reporting:
-        return REPORTING
+        return survival_reporting(self.start if self.follow_up else None)
 
     @property
     def n_statistics(self) -> int:
@@ -99,13 +110,21 @@ class Cox(ScalarFamily):
         return "score", *(f"risk_{number_text(horizon)}" for horizon in self.horizons)
 
     def cumulative_hazards(self, at: Any) -> Array:
-        return step_values(self.times, self.hazards, at)
+        """The baseline's."""
+        return np.append(0.0, self.hazards)[np.searchsorted(self.times, at, side="right")]
+
+    def _hazards_in(self, table: LifeTable) -> Array:
+        return np.diff(self.cumulative_hazards(table.times), prepend=0.0)
 
     def statistics(self, outcomes: Outcomes) -> Array:
-        times, ranks = outcomes.ranked_spans
-        events = outcomes.values * (outcomes.spans_or_ones <= self.follow_up)  # no later one has a baseline
-        columns = [np.ones(len(outcomes)), events, self.cumulative_hazards(times)[ranks]]
+        table = outcomes.life_table
+        ratios = np.ones(len(outcomes)) if outcomes.scores is None else np.exp(outcomes.scores)
+        events = table.is_event & (outcomes.spans_or_ones <= self.follow_up)  # no later one has a baseline
+        columns = [np.ones(len(outcomes)), events, exposures(table, self._hazards_in(table), ratios)]
         return outcomes.weights[:, None] * np.column_stack(columns)
+
+    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+        return outcomes.under(scores)
 
     def targets(self, sums: Array) -> Targets:
         return Targets(sums[None, :, 1], sums[:, 2])
@@ -132,28 +151,71 @@ class Cox(ScalarFamily):
 
     def nats(self, outcomes: Outcomes, scores: Array) -> float:
         """Minus the log of the partial likelihood."""
-        _, events, at_risk = events_and_at_risk(outcomes, np.exp(scores))
-        return float(events @ np.log(at_risk) - (outcomes.weights * outcomes.values) @ scores)
+        return partial_nats(outcomes.life_table, scores)
 
     def loss(self, outcomes: Outcomes, scores: Array) -> float:
         return self.nats(outcomes, scores) / float(outcomes.weights.sum())
 
     def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
-        times, events, at_risk = events_and_at_risk(outcomes, np.exp(scores))
-        baseline: dict[str, Any] = {"times": times, "hazards": np.cumsum(events / at_risk)}
-        return replace(self, **baseline)
+        table = outcomes.life_table
+        hazards = baseline_hazards(table, np.exp(scores))
+        baseline: dict[str, Any] = {"times": table.times[hazards > 0], "hazards": hazards[hazards > 0].cumsum()}
+        return replace(self, **baseline, period_hazards=(), powers=())
 
     def stored(self) -> Self:
+        """The times are spread evenly over their ranks and over the risk, so that no large jump is lost."""
         times = np.asarray(self.times)
         if len(times) > MOST_STORED_TIMES:
-            times = np.union1d(times[np.linspace(0, len(times) - 1, MOST_STORED_TIMES).astype(int)], self.horizons)
-        hazards = (float(f"{hazard:.{HAZARD_DIGITS}g}") for hazard in self.cumulative_hazards(times).tolist())
-        return replace(self, times=tuple(times.tolist()), hazards=tuple(hazards))
+            risks = -np.expm1(-np.asarray(self.hazards))
+            progress = (np.arange(1, len(times) + 1) / len(times) + risks / risks[-1]) / 2
+            is_kept = np.diff(np.floor(progress * MOST_STORED_TIMES), prepend=-1) > 0
+            times = np.union1d(times[is_kept], self.horizons)
+        return replace(self, times=tuple(times.tolist()), hazards=_short(self.cumulative_hazards(times)))
 
     def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
-        groups = (own for _, own in outcomes.by_group(bands, n_bands))
-        tables = (LifeTable.of(own.spans_or_ones, own.values, own.weights) for own in groups)
-        return np.nan_to_num([table.risks(self.horizons) for table in tables], nan=UNKNOWN)
+        return replace(self, is_proportional=True).banded(outcomes, scores, bands, n_bands)[1]
+
+    def banded(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> tuple[Self, Array]:
+        late = np.quantile(self.times, LAST_PERIOD, method="higher")
+        ends = np.array([*self.horizons, max([late, *self.horizons])])
+        risks, experiences = [], []
+        for rows, own in outcomes.by_group(bands, n_bands):
+            table = LifeTable.of(own.spans_or_ones, own.values, own.weights, own.entries, [self.start, *ends])
+            risks.append(table.risks(self.horizons))
+            experiences.append(experience(table, scores[rows], self._hazards_in(table), ends))
+        details = np.nan_to_num(risks, nan=UNKNOWN)
+        if self.is_proportional or n_bands == 1 or (periods := fitted_periods(experiences)) is None:
+            return self, details
+        hazards = _short(periods.levels * np.diff(self._period_starts))
+        family = replace(self, period_hazards=hazards, powers=tuple(periods.powers.round(POWER_DECIMALS).tolist()))
+        factors = periods.factors.round(POWER_DECIMALS).clip(10.0**-POWER_DECIMALS)
+        return family, np.hstack([details, factors])
+
+    @property
+    def _period_starts(self) -> Array:
+        """The baseline's cumulative hazard at each, and at the last one's end."""
+        return np.append(0.0, self.cumulative_hazards([*self.horizons, self.follow_up]))
+
+    def hazard_terms(self, time: float, details: Array) -> list[HazardTerm]:
+        """They add up to the cumulative hazard by that time. Every risk, here and in an export, comes from them."""
+        baseline = float(self.cumulative_hazards(time))
+        if not self.powers:
+            return [HazardTerm(1.0, np.array([baseline]))]
+        starts = self._period_starts
+        hazards = quotients(baseline - starts[:-1], np.diff(starts)).clip(0, 1) * self.period_hazards
+        factors = (
+            details[:, len(self.horizons) :].T if details.shape[1] > len(self.horizons) else np.ones((len(hazards), 1))
+        )
+        terms = zip(self.powers, hazards.tolist(), factors, strict=True)
+        return [HazardTerm(power, hazard * own) for power, hazard, own in terms if hazard]
+
+    def hazards_by(self, times: Any, scores: Array, details: Array) -> Array:
+        """`[row, time]`: the cumulative hazard."""
+        hazards = np.zeros((len(times), len(scores)))
+        for by_then, time in zip(hazards, times, strict=True):
+            for power, hazard in self.hazard_terms(time, details):
+                by_then += hazard * np.exp(np.minimum(power * scores, LARGEST_EXPONENT))
+        return hazards.T
 
     def checked_times(self, times: Any) -> Array:
         try:
@@ -165,12 +227,12 @@ class Cox(ScalarFamily):
             raise InputError(f"the time {time:g} is not within the training rows' follow-up, from 0 to {end}")
         return checked
 
-    def risks(self, scores: Array, times: Any) -> Array:
+    def risks(self, scores: Array, times: Any, details: Array | None = None) -> Array:
         """`[row, time]`: the probability of the event by then."""
-        return -np.expm1(-np.outer(np.exp(scores), self.cumulative_hazards(times)))
+        return -np.expm1(-self.hazards_by(times, scores, np.zeros((1, 0)) if details is None else details))
 
     def outputs(self, scores: Array, details: Array | None = None) -> Array:
-        return np.column_stack([scores[0], self.risks(scores[0], self.horizons)])
+        return np.column_stack([scores[0], self.risks(scores[0], self.horizons, details)])
 
     def predictions(self, outputs: Array, spans: Array | None) -> Array:
         """The log hazard ratio: higher is sooner."""
@@ -179,24 +241,49 @@ class Cox(ScalarFamily):
     def observed_text(self, sums: Array) -> str:
         return counted(sums[1], "event")
 
+    def _by(self, time: float) -> str:
+        return f"by {number_text(time)} {self.time_unit}".rstrip()
+
+    def _factor_cells(self, details: Array) -> dict[str, str]:
+        factors = details[len(self.horizons) : -1].tolist()
+        return {"factors": ", ".join(f"{factor:.{POWER_DECIMALS}f}" for factor in factors)} if factors else {}
+
+    def _own_risks(self, details: Array) -> dict[str, str]:
+        risks = (np.nan if risk == UNKNOWN else risk for risk in details[: len(self.horizons)])
+        return {self.estimate_name: ", ".join(map(observed_percent_text, risks))}
+
+    @property
+    def estimate_name(self) -> str:
+        return "Aalen-Johansen" if self.has_competing else "Kaplan-Meier"
+
     def predicted_cells(self, least: Array, most: Array, details: Array) -> dict[str, str]:
         ends = zip(self.horizons, least[1:], most[1:], strict=True)
-        return {f"risk by {number_text(horizon)}": span_text(low, high, percent_text) for horizon, low, high in ends}
+        return {f"risk {self._by(horizon)}": span_text(*sorted(risks), percent_text) for horizon, *risks in ends}
 
     def observed_cells(self, sums: Array, details: Array) -> dict[str, str]:
-        risks = ", ".join(observed_percent_text(np.nan if risk == UNKNOWN else risk) for risk in details)
-        return {"rows": amount_text(sums[0]), "events": amount_text(sums[1]), "Kaplan-Meier": risks}
+        counts = {"rows": amount_text(sums[0]), "events": amount_text(sums[1])}
+        return self._factor_cells(details) | counts | self._own_risks(details)
 
     def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
         risks = zip(outputs[1:], self.horizons, strict=True)
-        listed = ", ".join(f"{percent_text(risk)} by {number_text(horizon)}" for risk, horizon in risks)
-        observed = self.observed_cells(sums, details)["Kaplan-Meier"]
-        return [f"risk {listed}", f"Kaplan-Meier {observed}", self.observed_text(sums)]
+        listed = ", ".join(f"{percent_text(risk)} {self._by(horizon)}" for risk, horizon in risks)
+        cells = {"risk": listed} | self._factor_cells(details) | self._own_risks(details)
+        return [*map(" ".join, cells.items()), self.observed_text(sums)]
 
     def formula(self, score: str) -> list[str]:
         return [f"The hazard ratio is exp({score}).", *self.list_formula()]
 
     def list_formula(self) -> list[str]:
-        hazards = zip(self.cumulative_hazards(self.horizons).tolist(), self.horizons, strict=True)
-        listed = ", ".join(f"{number_text(hazard)} by {number_text(horizon)}" for hazard, horizon in hazards)
-        return [f"The risk is 1 - exp(-H * hazard ratio), where H is {listed}."]
+        if self.powers:
+            periods = zip(self.period_hazards, self.powers, self.horizons, strict=False)
+            terms = (f"{number_text(h)} * hazard ratio^{number_text(p)} {self._by(time)}" for h, p, time in periods)
+            formula = (
+                "One hazard ratio does not serve at all times, so the risk is fitted for each horizon. "
+                f"It is 1 - exp(-H), where H is {', plus '.join(terms)}. Any factors multiply these terms in turn."
+            )
+        else:
+            hazards = zip(self.cumulative_hazards(self.horizons).tolist(), self.horizons, strict=True)
+            listed = ", ".join(f"{number_text(hazard)} {self._by(horizon)}" for hazard, horizon in hazards)
+            formula = f"The risk is 1 - exp(-H * hazard ratio), where H is {listed}."
+        since = f"Risks are for those who are still without the event at {number_text(self.start)} {self.time_unit}."
+        return [formula, since] if self.start > 0 else [formula]

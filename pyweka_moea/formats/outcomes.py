@@ -4,50 +4,64 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.utils.validation import column_or_1d
 
-from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
-from pyweka_moea.data.evidence import without
-from pyweka_moea.errors import InputError
-from pyweka_moea.formats.frames import from_xy
+from pyweka_moea.data.dataset import Attribute, Dataset, Typed, unused_name
+from pyweka_moea.data.matching import converted
+from pyweka_moea.errors import InputError, no_notes, warn
+from pyweka_moea.formats.frames import from_table, from_xy
 
-
-def _numbers(values: Any, what: str) -> Array:
-    cells = values if isinstance(values, pd.Series) else pd.Series(column_or_1d(values, warn=True))
-    try:
-        return pd.to_numeric(cells).to_numpy(np.float64, na_value=np.nan)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{what} must hold numbers: {error}") from None
+FEW_STATUSES = 10
 
 
-def _inputs(X: Any, n_rows: int, sample_weight: Any, widen: bool) -> Dataset:
-    data, _ = from_xy(X, np.zeros(n_rows, int), sample_weight, widen=widen)
-    return replace(data, attributes=data.attributes[:-1], columns=data.columns[:-1])
+def _status_signs(field: Typed) -> tuple[bool, ...]:
+    """What speaks for its being the status and not the time, the weightiest first."""
+    attribute, column = field
+    values = np.unique(column[~np.isnan(column)])
+    is_flag = attribute.is_coded or set(values) <= {0, 1}
+    is_few = attribute.kind != "date" and not attribute.unit and len(values) <= FEW_STATUSES
+    return is_few and is_flag, is_few, attribute.name.lower() in ("status", "event")
 
 
-def _with_last(data: Dataset, name: str, column: Array) -> Dataset:
-    attribute = Attribute(unused_name(name, [a.name for a in data.attributes]), "numeric")
-    return replace(data, attributes=(*data.attributes, attribute), columns=(*data.columns, column), class_index=-1)
+def _as_numbers(attribute: Attribute, column: Any) -> Typed:
+    """True and False are 1 and 0."""
+    if not attribute.is_coded or not {label.lower() for label in attribute.values} <= {"true", "false"}:
+        return attribute, column
+    numeric = Attribute(attribute.name, "numeric")
+    return numeric, converted("y", attribute, column, numeric)
 
 
-def _events_and_times(y: Any) -> dict[str, Array]:
-    """By name, from scikit-survival's structured array, or from a DataFrame of two columns.
-
-    The event is the first, unless only the second can be.
-    """
+def time_and_status(y: Any) -> tuple[Typed, Typed]:
+    """From a structured array or a DataFrame. The status is the first, unless the second plainly is."""
     names = list(y.columns if hasattr(y, "columns") else getattr(getattr(y, "dtype", None), "names", None) or ())
     if len(names) != 2:
         raise InputError("y must be a structured array or a DataFrame with two fields: the event, and the time")
-    fields = {str(name): _numbers(y[name], f"{name!r} in y") for name in names}
-    first, second = (np.mean(np.isin(column, (0, 1))) if len(column) else 0 for column in fields.values())
-    return dict(reversed(fields.items())) if second > first else fields
+    fields = from_table(y, names=["event", "time"])
+    first, second = map(_as_numbers, fields.attributes, fields.columns)
+    return (first, second) if _status_signs(second) > _status_signs(first) else (second, first)
+
+
+def _is_copy(own: Typed, field: Typed) -> bool:
+    if own[0].name != field[0].name:
+        return False
+    try:
+        with no_notes():
+            return np.array_equal(converted("X", *own, field[0]), field[1], equal_nan=True)
+    except InputError:
+        return False
 
 
 def with_times(X: Any, y: Any, sample_weight: Any = None, widen: bool = True) -> Dataset:
-    """The time and then the event are last. Columns of X with their names would give them away, and are dropped."""
-    (event, events), (time, times) = _events_and_times(y).items()
-    data = _with_last(_inputs(X, len(times), sample_weight, widen), "", times)
-    data = without(without(data, time), event)
-    data = replace(data, attributes=(*data.attributes[:-1], Attribute(time, "numeric")))
-    return _with_last(data, event, events)
+    """The time and then the status are last. Where X has another column of such a name, they take a new one."""
+    fields = time_and_status(y)
+    data, _ = from_xy(X, np.zeros(len(fields[0][1]), int), sample_weight, widen=widen)
+    inputs = []
+    for own in zip(data.attributes[:-1], data.columns[:-1], strict=True):
+        if any(_is_copy(own, field) for field in fields):
+            warn(f"{data.source}: {own[0].name!r} in X is the same as in y, so no rule may use it")
+        else:
+            inputs.append(own)
+    for attribute, column in fields:
+        name = unused_name(attribute.name, [other.name for other, _ in inputs])
+        inputs.append((replace(attribute, name=name), column))
+    attributes, columns = zip(*inputs, strict=True)
+    return replace(data, attributes=attributes, columns=columns, class_index=-1)

@@ -14,7 +14,7 @@ THRESHOLDS = np.concatenate([np.arange(1, 10) / 1000, np.arange(1, 100) / 100])
 
 def life_table(sample: Sample, rows: Predicted) -> LifeTable:
     assert rows.spans is not None
-    return LifeTable.of(rows.spans, rows.values, sample.weights)
+    return LifeTable.of(rows.spans, rows.values, sample.weights, rows.entries)
 
 
 def class_calibration(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
@@ -31,16 +31,11 @@ def count_calibration(sample: Sample, rows: Predicted, output: int) -> tuple[Int
     return count_rate(sample, rows.values, exposures), expected.value
 
 
-def survival_calibration(sample: Sample, rows: Predicted, output: int) -> tuple[Interval, float]:
-    observed = life_table(sample, rows).risk(rows.horizons[output - 1])
-    return sample.rate_interval(observed), sample.mean(rows.predictions[:, output]).value
-
-
 def decision_curve(weights: Array, rows: Predicted, output: int) -> dict[str, Array]:
     """Vickers and Elkin's net benefit of acting on the rows whose risk reaches each threshold, and of acting on all.
 
     It is the share of rows acted on, times `rate - (1 - rate) * odds of the threshold`, where the rate is that of the
-    event among them. With censored times it is Kaplan and Meier's.
+    event among them. With censored times it is the life table's.
     """
     order = np.argsort(-rows.predictions[:, output], kind="stable")
     rows, weights = rows.take(order), weights[order]
@@ -49,7 +44,7 @@ def decision_curve(weights: Array, rows: Predicted, output: int) -> dict[str, Ar
     if rows.spans is None:
         caught = np.append(0, (weights * (rows.values == output)).cumsum())[ends] / weights.sum()
     else:
-        everyone = LifeTable.of(rows.spans, rows.values, weights)
+        everyone = LifeTable.of(rows.spans, rows.values, weights, rows.entries)
         tables = (
             (end, replace(everyone, weights=weights * (np.arange(len(weights)) < end))) for end in set(ends) - {0}
         )

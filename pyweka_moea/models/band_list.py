@@ -37,14 +37,17 @@ class BandList(FirstMatch):
     def scores(self, keys: Array) -> Array:
         return self._scores[keys]
 
+    def details(self, keys: Array) -> Array:
+        return self._details[keys]
+
     def with_outcomes(self, tally: Tally, objective: Objective) -> Self:
         settled = tally.settled(tally.keys, self.n_rules, lambda family, sums: family.estimate(sums))
         of_row, outcomes, family = settled.rows()
         scores = np.array([family.short(score) for score in family.estimate(settled.sums)])
         family = family.refitted(outcomes, scores[of_row]).stored()
         sums = family.sums(outcomes, of_row, self.n_rules).tolist()
-        details = family.band_details(outcomes, scores[of_row], of_row, self.n_rules).tolist()
-        bands = zip(self.rules, scores.tolist(), sums, details, strict=True)
+        family, details = family.banded(outcomes, scores[of_row], of_row, self.n_rules)
+        bands = zip(self.rules, scores.tolist(), sums, details.tolist(), strict=True)
         rules = tuple(Rule(r.conditions, counts=tuple(n), score=score, details=tuple(d)) for r, score, n, d in bands)
         return replace(self, rules=rules, fitted_family=family)
 

@@ -64,6 +64,11 @@ class OutcomeEntry(Entry):
     event: str | None = None
     horizons: tuple[Positive, ...] = ()
     power: Annotated[float, Meta(ge=1, le=2)] | None = None
+    competing: tuple[str, ...] | None = None
+    entry: AttributeEntry | None = None
+    origin: AttributeEntry | None = None
+    in_days: bool = False
+    is_proportional: bool = False
 
 
 class ConditionEntry(Entry):
@@ -106,7 +111,7 @@ class Sealed(Entry, kw_only=True):
     sharpness: Positive | None = None
     base_class: Position | None = None
     leads: tuple[tuple[Total, Figure, Figure], ...] = ()
-    family: dict[str, bool | Figure | tuple[float, ...]] | None = None
+    family: dict[str, Figure | tuple[float, ...] | str | bool] | None = None
     rules: Annotated[list[RuleEntry], Meta(min_length=1)]
 
 

@@ -22,6 +22,7 @@ from pyweka_moea.models.model import Model, Rule, require
 from pyweka_moea.models.operating_point import AIMS, OperatingPoint, operating_point
 from pyweka_moea.schema.profile import Profile
 from pyweka_moea.schema.schema import Schema
+from pyweka_moea.schema.timing import Timing
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.slope import Slope
 
@@ -115,7 +116,19 @@ def schema_entries(schema: Schema) -> dict[str, Any]:
     span = _attribute_entry(schema.span) if schema.span else None
     outcome = document.OutcomeEntry(schema.family, _attribute_entry(target), span, schema.event, schema.horizons)
     outcome.power = schema.power
+    if timing := schema.timing:
+        outcome.entry, outcome.origin = (one and _attribute_entry(one) for one in (timing.entry, timing.origin))
+        outcome.competing, outcome.in_days = timing.competing, timing.in_days
+        outcome.is_proportional = schema.is_proportional
     return shared | {"outcome": outcome}
+
+
+def _timing(stored: document.OutcomeEntry, status: Attribute, time: Attribute) -> Timing:
+    event = stored.event or "1"
+    for label in (event, *(stored.competing or ())):
+        require(label in (status.codes if status.is_coded else ["1"]), f"{label!r} is not a known status")
+    entry, origin = (_attribute(one) if one else None for one in (stored.entry, stored.origin))
+    return Timing(status, event, time, stored.competing, entry, origin, stored.in_days)
 
 
 def _class_schema(attributes: tuple[Attribute, ...], entry: document.ClassEntry) -> Schema:
@@ -135,9 +148,9 @@ def schema_of(stored: document.Document) -> Schema:
         require(stored.classes is None, "it has both a class and another outcome")
         _known(outcome.family, SCALAR_FAMILIES, "family")
         target, span = _attribute(outcome.target), _attribute(outcome.span) if outcome.span else None
-        require(outcome.event is None or outcome.event in target.codes, f"{outcome.event!r} is not a known event")
-        schema = Schema(attributes, target, (), family=outcome.family, span=span, event=outcome.event)
-        schema = replace(schema, horizons=outcome.horizons, power=outcome.power)
+        timing = _timing(outcome, target, span) if span and outcome.horizons else None
+        schema = Schema(attributes, target, (), family=outcome.family, span=span, timing=timing)
+        schema = replace(schema, horizons=outcome.horizons, power=outcome.power, is_proportional=outcome.is_proportional)
     elif stored.classes:
         schema = _class_schema(attributes, stored.classes)
     else:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
+from pyweka_moea.data.dataset import Array, Attribute, Dataset
 from pyweka_moea.errors import InputError
 from pyweka_moea.formats.given import labelled, whole_table
 from pyweka_moea.models.front import Front
@@ -41,11 +41,8 @@ def _outcome_columns(schema: Schema, y: Any, n_rows: int) -> dict[str, tuple[Att
         data, _ = labelled(no_inputs, y, None, "labels" if schema.has_classes else "numbers")
         return {schema.target.name: (data.attributes[-1], data.columns[-1])}
     data, _ = labelled(no_inputs, y, None, "times")
-    *_, times, events = zip(data.attributes, data.columns, strict=True)
-    if schema.event is not None:  # training had labels for 0 and 1
-        labels = (next(label for label in schema.target.values if label != schema.event), schema.event)
-        events = Attribute("", "nominal", labels), np.nan_to_num(events[1], nan=MISSING).astype(np.int32)
-    return {schema.span.name: times, schema.target.name: events}
+    *_, times, statuses = zip(data.attributes, data.columns, strict=True)
+    return {schema.span.name: times, schema.target.name: statuses}
 
 
 def table_of(front: Front, X: Any, y: Any, sample_weight: Any, by_position: bool = False) -> Dataset:

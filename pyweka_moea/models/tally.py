@@ -61,6 +61,7 @@ class Tally(NamedTuple):
         groups = group_of_key[of_row]
         scores = np.full(n_groups, family.centre)
         for _ in range(MOST_TURNS):
+            outcomes = outcomes.under(scores[groups])
             family = family.refitted(outcomes, scores[groups])
             sums = family.sums(outcomes, groups, n_groups)
             before = scores

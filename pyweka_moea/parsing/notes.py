@@ -15,7 +15,7 @@ from pyweka_moea.parsing.grammar import Phrase, name_in, phrases, without_commen
 from pyweka_moea.schema.schema import Schema
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
-_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|horizons): (\S.*)", re.IGNORECASE)
+_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|competing|entry|origin|horizons): (\S.*)", re.IGNORECASE)
 _POSITIVE = re.compile(r"The positive class is (.+?)\.?|Risk of (.+):", re.IGNORECASE)
 _POINTS_FOR = re.compile(r"Points for (.+):", re.IGNORECASE)
 _WEIGHTS = re.compile(r"Class weights: (.+?)\.?", re.IGNORECASE)
@@ -57,6 +57,8 @@ def roles_in(line: str) -> dict[str, Any]:
         return {role: _number(text)}
     if role == "horizons":
         return {role: sorted({_number(phrase.text) for phrase in phrases(text)})}
+    if role == "competing":
+        return {role: [phrase.text for phrase in phrases(text)]}
     if role not in _TARGET_ROLES:
         return {role: name_in(text)}
     phrase = phrases(text)[0]

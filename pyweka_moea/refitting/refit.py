@@ -165,7 +165,7 @@ def _table(text: str, X: Any, y: Any, sample_weight: Any, roles: Roles) -> tuple
     """A `y` of two fields is survival. One of several numbers is a number, unless the text names classes."""
     if has_times(y) or roles.time:
         data, _ = labelled(X, y, sample_weight, "times")
-        return data, replace(roles, time=data.attributes[-2].name, positive=None), None
+        return data, replace(roles, time=data.attributes[-2].name), None
     values = np.asarray(y)
     if roles.family in FAMILIES:
         is_number = not FAMILIES[roles.family].GIVES_LABELS
@@ -191,6 +191,9 @@ def refit(
     power: float | None = None,
     exposure: str | None = None,
     horizons: Sequence[float] | None = None,
+    competing: Sequence[str] | None = None,
+    entry: str | None = None,
+    origin: str | None = None,
 ) -> Front:
     """Count written rules on a table. The result behaves like `load_model`'s.
 
@@ -201,6 +204,7 @@ def refit(
     if isinstance(rules, os.PathLike) or (isinstance(rules, str) and "\n" not in rules and os.path.isfile(rules)):
         source, rules = str(rules), file_text(rules)
     outcome = {"positive": positive, "family": family, "power": power, "exposure": exposure, "horizons": horizons}
+    outcome |= {"competing": competing, "entry": entry, "origin": origin}
     if not isinstance(rules, str) or is_model_file(rules):
         for name in (name for name, value in outcome.items() if value is not None):
             raise InputError(f"a model keeps what it predicts; to change its {name}, refit the model's text")

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import class_codes, label_codes, matched_columns
-from pyweka_moea.data.values import label_text
+from pyweka_moea.data.values import label_text, number_text
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.family import Family
@@ -19,6 +19,7 @@ from pyweka_moea.families.registry import FAMILIES, SCALAR_FAMILIES
 from pyweka_moea.formats.given import whole_table
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.schema.profile import Profile
+from pyweka_moea.schema.timing import Timing
 from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.spelling import spelt
 
@@ -64,13 +65,25 @@ class Schema:
     power: float | None = None  # of an amount's variance, if the user gave one
     span: Attribute | None = None  # a count's exposure, which is among the attributes too, or the time to the event
     horizons: tuple[float, ...] = ()  # the times by which a survival model gives the risk
-    event: str | None = None  # the target's label that means the event, if the target has labels
+    timing: Timing | None = None  # of a time to an event
+    is_proportional: bool = False  # the hazards must be, so that risks keep the order that `monotone` gave the scores
     weighting: str = ""  # what the training counts are of, if not of plain rows
     profiles: dict[int, Profile] = field(default_factory=dict, hash=False)  # of the attributes that the front uses
     costs: tuple[tuple[tuple[str, ...], float], ...] = ()  # attributes that are learnt together, and what that costs
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update({"profiles": {}} | state)  # a pickle may be older than profiles
+        if self.horizons and self.span and "timing" not in state:
+            self.__dict__["timing"] = Timing(self.target, state["event"] or "1", self.span)
+
+    @property
+    def event(self) -> str | None:
+        """The status that is the event."""
+        return self.timing.event if self.timing else None
+
+    def time_text(self, time: float) -> str:
+        """A horizon, with its unit and its column."""
+        return f"{number_text(time)} {self.timing.unit}" if self.timing else number_text(time)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -113,6 +126,7 @@ class Schema:
         kind = FAMILIES[self.family]
         known = vars(self) | {"n_classes": len(self.seen), "class_names": self.class_names}
         known["has_exposure"] = self.exposure is not None
+        known["time_unit"] = self.timing and self.timing.unit
         return kind(**{one.name: known[one.name] for one in fields(kind) if known.get(one.name) is not None})
 
     @property
@@ -163,16 +177,16 @@ class Schema:
             labels = positions[class_codes(data, self.target)]
             return Outcomes(labels, data.weights), (labels != MISSING) & (data.weights > 0)
         roles = [self.target] if self.span is None else [self.target, self.span]
-        columns = matched_columns(data, roles, range(len(roles)))
-        values, spans = columns[0], columns.get(1)
-        if self.event is not None:
-            values = np.where(values == MISSING, np.nan, values == self.target.codes[self.event])
-        outcomes = Outcomes(values, data.weights, spans)
+        if self.timing:
+            outcomes = self.timing.outcomes(data)
+        else:
+            columns = matched_columns(data, roles, range(len(roles)))
+            outcomes = Outcomes(columns[0], data.weights, columns.get(1))
         for is_faulty, reason in self.unfitted_family.faults(outcomes):
             if is_faulty.any():
                 reason = reason.format(target=repr(self.target.name), span=repr(roles[-1].name))
                 raise InputError(f"{data.source}, row {is_faulty.argmax() + 1}: {reason}")
-        return outcomes, ~np.isnan(values) & ~np.isnan(outcomes.spans_or_ones) & (data.weights > 0)
+        return outcomes, ~np.isnan(outcomes.values) & ~np.isnan(outcomes.spans_or_ones) & (data.weights > 0)
 
     def columns(self, table: Any, needed: Sequence[int]) -> tuple[dict[int, Array], int]:
         """The needed columns of a Dataset, DataFrame or array in this schema's terms, and the number of rows."""

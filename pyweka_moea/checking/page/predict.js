@@ -10,7 +10,8 @@ function holds(test, value) {
 
 const likeliest = (numbers) => numbers.indexOf(Math.max(...numbers));
 const scoreOf = ({ sharpness, offset }, totals) => sharpness * totals[0] + offset;
-const marginsOf = ({ bandStarts, bandDetails }, totals) => bandDetails[bandStarts.filter((start) => start <= totals[0]).length];
+const bandOf = ({ bandStarts }, totals) => bandStarts.filter((start) => start <= totals[0]).length;
+const marginsOf = (arithmetic, totals) => arithmetic.bandDetails[bandOf(arithmetic, totals)];
 const clipped = (number, [least, greatest]) => Math.min(Math.max(number, least), greatest);
 
 function normalised(odds) {
@@ -37,7 +38,9 @@ const LINKS = {
   },
   survival(arithmetic, totals) {
     const score = scoreOf(arithmetic, totals);
-    return [score, ...arithmetic.hazards.map((hazard) => -Math.expm1(-hazard * Math.exp(score)))];
+    const hazardOf = ([power, byBand]) => (byBand[bandOf(arithmetic, totals)] ?? byBand[0]) * Math.exp(power * score);
+    const termsOf = (terms) => (Array.isArray(terms) ? terms : [[1, [terms]]]);
+    return [score, ...arithmetic.hazards.map((terms) => -Math.expm1(-sum(termsOf(terms).map(hazardOf))))];
   },
 };
 

@@ -6,7 +6,7 @@ from pyweka_moea.cli.flags.shared import LEARNER_HELP, add_heap
 from pyweka_moea.families.registry import FAMILIES, FAMILY_HELP
 
 EXAMPLE = "pyweka-moea fit loans.csv --target defaulted -l scorecard -o card.json"
-_OUTCOME_SETTINGS = ("family", "power", "exposure", "time", "event", "horizons")
+_OUTCOME_SETTINGS = ("family", "power", "exposure", "time", "event", "competing", "entry", "origin", "horizons")
 
 
 def add_outcome(command: Any) -> None:
@@ -19,7 +19,15 @@ def add_outcome(command: Any) -> None:
     group.add_argument("--power", type=float, metavar="P", help="for tweedie, from 1 to 2 (default: 1.5)")
     group.add_argument("--exposure", metavar="COLUMN", help="each row's time at risk, for a count or an amount")
     group.add_argument("--time", metavar="COLUMN", help="the time to the event, or to the last sight of the row")
-    group.add_argument("--event", metavar="COLUMN", help="1 if the event happened then, and 0 if not")
+    group.add_argument("--event", metavar="COLUMN", help="the status then, such as 1 for the event and 0 for none")
+    group.add_argument(
+        "--competing",
+        action="append",
+        metavar="LABEL",
+        help="a status that rules the event out, or none; may be repeated. --positive names the event",
+    )
+    group.add_argument("--entry", metavar="COLUMN", help="the time at which the row came under observation")
+    group.add_argument("--origin", metavar="COLUMN", help="the date from which --time and --entry are counted, in days")
     group.add_argument(
         "--horizon",
         dest="horizons",
@@ -49,6 +57,9 @@ def declare(add: Any) -> None:
     fit = add("fit", "learn a front of models from a table", EXAMPLE)
     fit.add_argument("data", metavar="DATA", help="a table: ARFF, CSV, a workbook, Parquet and others")
     fit.add_argument("-l", "--learner", help=f"{LEARNER_HELP}; Weka's go by class name (default: rulelist)")
+    fit.add_argument(
+        "--positive", metavar="LABEL", help="the class whose risk is given, or the status that is the event"
+    )
     add_evidence(fit)
     fit.add_argument("--seed", type=int, default=1, metavar="N", help="the learner's seed (default: 1)")
     fit.add_argument("-o", "--output", metavar="MODEL.json", help="save the front; a name ending .model is for Weka")

@@ -25,8 +25,15 @@ class OutcomeSettings:
         None, "name", "The column of times to the event, or to the last sight of a row that had none."
     )
     event: str | None = parameter(
-        None, "name", "With time, the column that says whether the event happened; by default the target."
+        None, "name", "With time, the column of statuses, which says whether the event happened; by default the target."
     )
+    competing: Sequence[str] | None = parameter(
+        None, "names", "The statuses that rule the event out, or none. The other statuses are censored."
+    )
+    entry: str | None = parameter(
+        None, "name", "The column of times at which rows come under observation, as at the start of a spell."
+    )
+    origin: str | None = parameter(None, "name", "The column of dates from which time and entry are counted, in days.")
     horizons: Sequence[float] | None = parameter(
         None, "reals", "The times by which to give the risk of the event; by default a few round ones."
     )
