@@ -106,7 +106,7 @@ def test_help_lists_the_parameters_that_apply():
 TIMES = ("--time", "t", "--event", "y")
 BAD_INPUT = [
     ({"t": -1}, TIMES, "row 1: the time 't' is negative"),
-    ({"y": 2}, TIMES, "competing risks are not offered"),
+    ({"y": 2}, TIMES, "--positive 1 with --competing 2"),
     ({}, (*TIMES, "--horizon", "99"), "the horizon 99 must be above 0 and within the follow-up"),
     ({"y": -1}, ("--exposure", "t"), "row 1: the count 'y' is negative"),
     ({"t": 0, "y": 1}, ("--exposure", "t"), "row 1: the exposure 't' is zero"),

@@ -37,12 +37,14 @@ class Roles:
     competing: Sequence[str] | None = None
     entry: str | None = None
     origin: str | None = None
-    monotone: dict[str, int] | None = None
+    is_proportional: bool = False  # one hazard ratio must serve at all times
 
     @classmethod
     def of(cls, settings: Any) -> Self:
         """A learner need not have them all."""
-        return cls(**{f.name: getattr(settings, f.name) for f in fields(cls) if hasattr(settings, f.name)})
+        own = {f.name: getattr(settings, f.name) for f in fields(cls) if hasattr(settings, f.name)}
+        # Risks that are fitted for each horizon need not keep the order that `monotone` gives the scores.
+        return cls(**{"is_proportional": any((getattr(settings, "monotone", None) or {}).values())} | own)
 
     @property
     def left_out(self) -> set[str]:
@@ -124,7 +126,7 @@ def question_of(data: Dataset, roles: Roles) -> Question:
         outcomes = outcomes.take(usable)
     if schema.timing:
         horizons = horizons_of(outcomes, roles.horizons, schema.timing, data.source)
-        schema = replace(schema, horizons=horizons, is_proportional=any((roles.monotone or {}).values()))
+        schema = replace(schema, horizons=horizons, is_proportional=roles.is_proportional)
     try:
         return Question(data, schema, outcomes, schema.family_of(outcomes))
     except InputError as error:

@@ -1,5 +1,6 @@
 """The figures of predicted risks against times to an event. They allow for censoring, entry and competing events."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -55,12 +56,14 @@ def _by_horizon(sample: Sample, table: LifeTable, risks: Array, horizon: float) 
 def _figures(sample: Sample, rows: Predicted, start: float | None) -> Figures:
     assert rows.spans is not None
     table, scores = _table(sample.weights, rows, start), rows.predictions[:, 0]
+    share = sample.effective_rows() / sample.weights.sum()  # ties are between independent rows
+    slope = cox_slope(replace(table, weights=share * table.weights), scores)
     figures: Figures = {
         "events": sample.total(table.is_event).value,
         "concordance": sample.interval(
             concordance(scores, rows.spans, rows.values, sample.weights, rows.entries), 0, 1
         ),
-        "calibration_slope": sample.interval(cox_slope(table, scores)),
+        "calibration_slope": sample.interval(slope._replace(influence=share * slope.influence)),
     }
     for column, horizon in enumerate(rows.horizons, 1):
         figures |= _by_horizon(sample, table, rows.predictions[:, column], horizon)

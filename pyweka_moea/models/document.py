@@ -29,6 +29,7 @@ class ProfileEntry(Entry):
     sums: tuple[tuple[Figure, ...], ...] = ()
     is_whole: bool = False
     is_flag: bool = False
+    ends: tuple[float, float] | None = None
 
 
 class AttributeEntry(Entry):

@@ -13,9 +13,10 @@ from pyweka_moea.models.operating_point import checked_aim
 from pyweka_moea.parsing.conditions import attribute_position, bound_of, class_of, code_of
 from pyweka_moea.parsing.grammar import Phrase, name_in, phrases, without_comment
 from pyweka_moea.schema.schema import Schema
+from pyweka_moea.schema.timing import PROPORTIONAL
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
-_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|competing|entry|origin|horizons): (\S.*)", re.IGNORECASE)
+_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|competing|entry|origin|horizons|hazards): (\S.*)", re.IGNORECASE)
 _POSITIVE = re.compile(r"The positive class is (.+?)\.?|Risk of (.+):", re.IGNORECASE)
 _POINTS_FOR = re.compile(r"Points for (.+):", re.IGNORECASE)
 _WEIGHTS = re.compile(r"Class weights: (.+?)\.?", re.IGNORECASE)
@@ -57,6 +58,10 @@ def roles_in(line: str) -> dict[str, Any]:
         return {role: _number(text)}
     if role == "horizons":
         return {role: sorted({_number(phrase.text) for phrase in phrases(text)})}
+    if role == "hazards":
+        if text.lower() != PROPORTIONAL:
+            raise InputError(f"the line reads `Hazards: {PROPORTIONAL}`; without it, the rows decide whether they are")
+        return {"is_proportional": True}
     if role == "competing":
         return {role: [phrase.text for phrase in phrases(text)]}
     if role not in _TARGET_ROLES:

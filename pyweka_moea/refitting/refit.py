@@ -1,6 +1,7 @@
 """`refit`: rule text, or a model file that was edited by hand, counted on a table."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -34,6 +35,8 @@ from pyweka_moea.parsing.reader import WrittenRule, names_classes, read_roles, r
 from pyweka_moea.schema.schema import Schema
 
 LEARNER = "refit"
+# Release 0.3 gave a horizon no unit, and knew only proportional hazards.
+_EARLIER_RISKS = re.compile(r"H is[#\s]+[\d.e-]+[#\s]+by[#\s]+[\d.e+-]+[,.](?!\d)")
 
 
 def _independent(data: Dataset, schema: Schema, outcomes: Outcomes, roles: Roles) -> tuple[Schema, Outcomes]:
@@ -156,7 +159,7 @@ def file_text(path: PathLike) -> str:
 
 def roles_of(text: str, source: str, **given: Any) -> tuple[str | None, Roles]:
     """The name of the target, if the text has it, and the roles. What the caller gives goes before the text."""
-    said = read_roles(text, source)
+    said = {"is_proportional": bool(_EARLIER_RISKS.search(text))} | read_roles(text, source)
     target = said.pop("target", None)
     return target, Roles(**said | {name: value for name, value in given.items() if value is not None})
 

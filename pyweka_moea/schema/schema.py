@@ -66,7 +66,7 @@ class Schema:
     span: Attribute | None = None  # a count's exposure, which is among the attributes too, or the time to the event
     horizons: tuple[float, ...] = ()  # the times by which a survival model gives the risk
     timing: Timing | None = None  # of a time to an event
-    is_proportional: bool = False  # the hazards must be, so that risks keep the order that `monotone` gave the scores
+    is_proportional: bool = False  # one hazard ratio must serve at all times
     weighting: str = ""  # what the training counts are of, if not of plain rows
     profiles: dict[int, Profile] = field(default_factory=dict, hash=False)  # of the attributes that the front uses
     costs: tuple[tuple[tuple[str, ...], float], ...] = ()  # attributes that are learnt together, and what that costs

@@ -16,6 +16,7 @@ from pyweka_moea.structure.spelling import spelt
 SECONDS_A_DAY = 86_400
 UNIT_NAMES = ("seconds", "minutes", "hours", "days", "weeks", "months", "quarters", "years")
 NONE = "none"  # says that no status competes
+PROPORTIONAL = "proportional"
 TELLING_LOSS = 0.1  # of the censored rows: if so many more of them lack a time, leaving them out raises the risks
 
 
@@ -37,13 +38,14 @@ class Timing:
             return name.lower()
         return f"days ({name})" if self.in_days else f"({name})"
 
-    def lines(self, horizons: tuple[float, ...]) -> list[str]:
+    def lines(self, horizons: tuple[float, ...], is_proportional: bool) -> list[str]:
         """As they head a printed model, and as `refit` reads them."""
         competing = None if self.competing is None else ", ".join(map(spelt, self.competing)) or NONE
         columns = {"Time": self.time, "Entry": self.entry, "Origin": self.origin}
         roles = {"Event": f"{spelt(self.status.name)} = {spelt(self.event)}", "Competing": competing}
         roles |= {role: spelt(column.name) for role, column in columns.items() if column}
         roles["Horizons"] = ", ".join(map(number_text, horizons)) + ("  # days" if self.in_days else "")
+        roles["Hazards"] = PROPORTIONAL if is_proportional else None
         return [f"{role}: {text}" for role, text in roles.items() if text]
 
     def _statuses(self, data: Dataset) -> Array:
