@@ -16,7 +16,9 @@ from pyweka_moea.schema.schema import Schema
 from pyweka_moea.schema.timing import PROPORTIONAL
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
-_ROLE = re.compile(rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|competing|entry|origin|horizons|hazards): (\S.*)", re.IGNORECASE)
+_ROLE = re.compile(
+    rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|competing|entry|origin|horizons|hazards): (\S.*)", re.IGNORECASE
+)
 _POSITIVE = re.compile(r"The positive class is (.+?)\.?|Risk of (.+):", re.IGNORECASE)
 _POINTS_FOR = re.compile(r"Points for (.+):", re.IGNORECASE)
 _WEIGHTS = re.compile(r"Class weights: (.+?)\.?", re.IGNORECASE)
