@@ -46,7 +46,7 @@ class BandList(FirstMatch):
         scores = np.array([family.short(score) for score in family.estimate(settled.sums)])
         family = family.refitted(outcomes, scores[of_row]).stored()
         sums = family.sums(outcomes, of_row, self.n_rules).tolist()
-        details = family.band_details(outcomes, scores[of_row], of_row, self.n_rules)
+        family, details = family.banded(outcomes, scores[of_row], of_row, self.n_rules)
         bands = zip(self.rules, scores.tolist(), sums, details.tolist(), strict=True)
         rules = tuple(Rule(r.conditions, counts=tuple(n), score=score, details=tuple(d)) for r, score, n, d in bands)
         return replace(self, rules=rules, fitted_family=family)

@@ -96,7 +96,7 @@ def _attribute(entry: AttributeEntry) -> Attribute:
 
 
 def _profile(entry: document.ProfileEntry, attribute: Attribute, widths: set[int]) -> Profile:
-    profile = Profile(**struct_fields(entry))
+    profile = Profile(**{name: value for name, value in struct_fields(entry).items() if value is not None})
     is_whole = len(profile.sums) == len(profile.values(attribute)) and list(profile.cuts) == sorted(profile.cuts)
     is_even = any(all(len(sums) == width for sums in profile.sums) for width in widths)
     require(is_whole and is_even, f"the profile of {attribute.name!r} does not fit it")
@@ -150,7 +150,9 @@ def schema_of(stored: document.Document) -> Schema:
         target, span = _attribute(outcome.target), _attribute(outcome.span) if outcome.span else None
         timing = _timing(outcome, target, span) if span and outcome.horizons else None
         schema = Schema(attributes, target, (), family=outcome.family, span=span, timing=timing)
-        schema = replace(schema, horizons=outcome.horizons, power=outcome.power, is_proportional=outcome.is_proportional)
+        schema = replace(
+            schema, horizons=outcome.horizons, power=outcome.power, is_proportional=outcome.is_proportional
+        )
     elif stored.classes:
         schema = _class_schema(attributes, stored.classes)
     else:
