@@ -123,6 +123,22 @@ class Cox(ScalarFamily):
         columns = [np.ones(len(outcomes)), events, exposures(table, self._hazards_in(table), ratios)]
         return outcomes.weights[:, None] * np.column_stack(columns)
 
+    def checked_statistics(self, outcomes: Outcomes, scores: Array, details: Array) -> Array:
+        statistics = self.statistics(outcomes.under(scores))
+        if self.powers:
+            table = outcomes.life_table
+            periods = np.searchsorted(self.horizons, table.times)
+            hazards = (
+                self._hazards_in(table)
+                * quotients(np.array(self.period_hazards), np.diff(self._period_starts))[periods]
+            )
+            ratios = self._factors(details) * np.exp(
+                np.outer(self.powers, scores).clip(-LARGEST_EXPONENT, LARGEST_EXPONENT)
+            )
+            expected = sum(own * exposures(table, hazards * (periods == k), own) for k, own in enumerate(ratios))
+            statistics[:, 2] = outcomes.weights * expected / np.exp(scores)
+        return statistics
+
     def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         return outcomes.under(scores)
 
@@ -172,9 +188,6 @@ class Cox(ScalarFamily):
             times = np.union1d(times[is_kept], self.horizons)
         return replace(self, times=tuple(times.tolist()), hazards=_short(self.cumulative_hazards(times)))
 
-    def band_details(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> Array:
-        return replace(self, is_proportional=True).banded(outcomes, scores, bands, n_bands)[1]
-
     def banded(self, outcomes: Outcomes, scores: Array, bands: Array, n_bands: int) -> tuple[Self, Array]:
         late = np.quantile(self.times, LAST_PERIOD, method="higher")
         ends = np.array([*self.horizons, max([late, *self.horizons])])
@@ -196,6 +209,11 @@ class Cox(ScalarFamily):
         """The baseline's cumulative hazard at each, and at the last one's end."""
         return np.append(0.0, self.cumulative_hazards([*self.horizons, self.follow_up]))
 
+    def _factors(self, details: Array) -> Array:
+        """`[period, band]`, or ones."""
+        factors = details[:, len(self.horizons) :].T
+        return factors if len(factors) else np.ones((len(self.powers), 1))
+
     def hazard_terms(self, time: float, details: Array) -> list[HazardTerm]:
         """They add up to the cumulative hazard by that time. Every risk, here and in an export, comes from them."""
         baseline = float(self.cumulative_hazards(time))
@@ -203,10 +221,7 @@ class Cox(ScalarFamily):
             return [HazardTerm(1.0, np.array([baseline]))]
         starts = self._period_starts
         hazards = quotients(baseline - starts[:-1], np.diff(starts)).clip(0, 1) * self.period_hazards
-        factors = (
-            details[:, len(self.horizons) :].T if details.shape[1] > len(self.horizons) else np.ones((len(hazards), 1))
-        )
-        terms = zip(self.powers, hazards.tolist(), factors, strict=True)
+        terms = zip(self.powers, hazards.tolist(), self._factors(details), strict=True)
         return [HazardTerm(power, hazard * own) for power, hazard, own in terms if hazard]
 
     def hazards_by(self, times: Any, scores: Array, details: Array) -> Array:
@@ -258,11 +273,11 @@ class Cox(ScalarFamily):
 
     def predicted_cells(self, least: Array, most: Array, details: Array) -> dict[str, str]:
         ends = zip(self.horizons, least[1:], most[1:], strict=True)
-        return {f"risk {self._by(horizon)}": span_text(*sorted(risks), percent_text) for horizon, *risks in ends}
+        cells = {f"risk {self._by(horizon)}": span_text(*sorted(risks), percent_text) for horizon, *risks in ends}
+        return cells | self._factor_cells(details)
 
     def observed_cells(self, sums: Array, details: Array) -> dict[str, str]:
-        counts = {"rows": amount_text(sums[0]), "events": amount_text(sums[1])}
-        return self._factor_cells(details) | counts | self._own_risks(details)
+        return {"rows": amount_text(sums[0]), "events": amount_text(sums[1])} | self._own_risks(details)
 
     def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
         risks = zip(outputs[1:], self.horizons, strict=True)
