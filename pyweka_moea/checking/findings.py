@@ -278,7 +278,10 @@ class Finding:
 
     @property
     def has_decision_curve(self) -> bool:
-        return self.rows.has_outcomes and (self.positive is not None or bool(self.model.schema.horizons))
+        gives_risks = self.model.has_probabilities or bool(self.model.schema.horizons)
+        return (
+            self.rows.has_outcomes and gives_risks and (self.positive is not None or bool(self.model.schema.horizons))
+        )
 
     @cached_property
     def text(self) -> str:

@@ -4,14 +4,15 @@ const NUMBER = /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i;
 const THOUSANDS_OR_DECIMALS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
 
 function makeFields() {
-  const field = ([attribute, { name, input, hint, labels }]) => {
+  const field = ([attribute, { name, input, hint, labels, range }]) => {
     const id = `field-${attribute}`;
     const options = labels && [html("option", { value: "" }), labels.map((label, code) => html("option", { value: code }, label))];
     const control = labels
       ? html("select", { id, autocomplete: "off" }, options)
       : html("input", { id, type: input, step: "any", autocomplete: "off" });
     const label = html("label", { for: id }, breakable(name), hint && html("small", {}, ` (${hint})`));
-    return html("div", {}, label, control, html("span", { class: "typed" }));
+    const trained = html("small", { class: "range" }, range && `Training: ${range.text}`);
+    return html("div", {}, label, control, html("span", { class: "typed" }), trained);
   };
   fill("fields", Object.entries(CARD.fields).map(field));
 }
@@ -35,7 +36,7 @@ function valueOf(control, field) {
 
 function totalWords({ arithmetic }, totals) {
   if (arithmetic.isList) return null;
-  if (CARD.classes.length > 2) {
+  if (HAS_CLASS_TOTALS) {
     const leaders = [...totals.keys()].sort((a, b) => totals[b] - totals[a]).slice(0, 3);
     return ` Highest totals: ${leaders.map((label) => `${CARD.classes[label]} ${whole(totals[label])}`).join(", ")}.`;
   }
@@ -43,44 +44,56 @@ function totalWords({ arithmetic }, totals) {
   return ` Total: ${whole(total)}.${line ? ` Score: ${fixed(line[0] + line[1] * total, 0)}.` : ""}`;
 }
 
-function answerParts(view, values) {
+function showAnswer(view, values) {
   const { model } = view;
   const { met, totals, outputs } = predict(model, values);
-  const [main, rest] = predictionWords(view, outputs);
+  const [main, rest] = predictionWords(view, outputs, values[CARD.exposure] ?? null);
   const item = ({ line, times }) => {
-    const lead = model.arithmetic.isList ? `Rule ${model.lines.indexOf(line) + 1}` : pointsWords(line, model, times);
+    const lead = model.arithmetic.isList ? `R${model.lines.indexOf(line) + 1}` : pointsWords(line, model, times);
     return html("li", {}, `${lead}: `, premiseWords(line, model));
   };
   const data = { "data-outputs": JSON.stringify(outputs), "data-class": CARD.classes.length > 0 && decide(view, outputs) };
-  return [
-    html("p", { class: "answer", ...data }, breakable(main)),
-    html("p", {}, `${rest}.`, totalWords(model, totals)),
-    html("details", { class: "met" }, html("summary", {}, `It meets ${counted(met.length, "line")}`), html("ul", {}, met.map(item))),
-  ];
+  fill("prediction", html("p", { class: "answer", ...data }, breakable(main)), html("p", {}, `${rest}.`, totalWords(model, totals)));
+  fill("met-count", `It meets ${counted(met.length, "line")}`);
+  fill("met-lines", met.map(item));
 }
 
+function refusalOf(attribute, control, value) {
+  const { name } = CARD.fields[attribute];
+  if (Number(attribute) === CARD.exposure && value < 0) return `${name} is an exposure, and cannot be negative.`;
+  if (!Number.isNaN(value)) return null;
+  const remedy = control.type === "text" ? "Type a number such as 1234.5, with no mark between thousands." : "It is not complete.";
+  return `The value of ${name} cannot be read. ${remedy}`;
+}
+
+const isOutside = ({ range, special }, value) =>
+  Boolean(range) && value !== null && !special.includes(value) && (value < range.least || value > range.greatest);
+
 function showCase(view) {
-  const values = {};
-  const refusals = [];
+  const [values, refusals, warnings] = [{}, [], []];
   for (const [attribute, field] of Object.entries(CARD.fields)) {
     const control = byId(`field-${attribute}`);
-    control.parentElement.hidden = !view.model.attributes.includes(Number(attribute));
+    control.parentElement.hidden = ![...view.model.attributes, CARD.exposure].includes(Number(attribute));
     if (control.parentElement.hidden) continue;
-    values[attribute] = valueOf(control, field);
+    const value = (values[attribute] = valueOf(control, field));
     // A control prints cut off, and a time in the browser's own style, so its value prints as text.
     const typed = control.selectedOptions?.[0].text ?? control.value.replace("T", " ");
     control.nextSibling.textContent = typed || "(missing)";
-    control.setAttribute("aria-invalid", Number.isNaN(values[attribute]));
-    if (Number.isNaN(values[attribute])) {
-      const remedy = control.type === "text" ? "Type a number such as 1234.5, with no mark between thousands." : "It is not complete.";
-      refusals.push(html("p", { class: "warning" }, `The value of ${field.name} cannot be read. ${remedy}`));
-    }
+    const refusal = refusalOf(attribute, control, value);
+    control.setAttribute("aria-invalid", refusal !== null);
+    control.parentElement.classList.toggle("outside", isOutside(field, value));
+    if (refusal) refusals.push(refusal);
+    else if (isOutside(field, value)) warnings.push(`${field.name} is outside what training saw, which was ${field.range.text}.`);
   }
-  const asked = Object.values(values);
+  const asked = view.model.attributes.map((attribute) => values[attribute]);
   const empty = asked.filter((value) => value === null).length;
-  byId("case").classList.toggle("filled", empty < asked.length);
   const gaps = `${empty} of ${counted(asked.length, "value")} ${empty === 1 ? "is" : "are"} missing. `;
-  const wasOpen = document.querySelector(".met")?.open;
-  fill("answer", refusals.length ? refusals : [answerParts(view, values), note(`${empty ? gaps : ""}What you type stays on this page.`)]);
-  document.querySelector(".met")?.toggleAttribute("open", Boolean(wasOpen));
+  byId("case").classList.toggle("filled", empty < asked.length);
+  byId("prediction").hidden = byId("met").hidden = refusals.length > 0;
+  if (!refusals.length) showAnswer(view, values);
+  fill(
+    "case-notes",
+    [...refusals, ...warnings].map((text) => html("p", { class: "warning" }, text)),
+    note(`${empty ? gaps : ""}What you type stays in this tab.`),
+  );
 }

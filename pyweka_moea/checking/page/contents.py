@@ -18,7 +18,7 @@ from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.export.scoring import Premise, Scoring
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.normal import Normal
-from pyweka_moea.metrics.names import with_interval
+from pyweka_moea.metrics.names import describe, with_interval
 from pyweka_moea.models.card import Card, most_steps
 from pyweka_moea.models.card_tables import bin_records
 from pyweka_moea.models.card_text import reachable_totals
@@ -34,7 +34,7 @@ BIN_FIGURES = {
     "rows": ("Rows", amount_text),
     "share": ("Share", tables.SHARE.text),
     "event_rate": ("Event rate", tables.SHARE.text),
-    "observed": ("Observed", "{:.4g}".format),
+    "observed": ("Observed", describe("observed").text),
     "woe": ("WoE", tables.DECIMAL.text),
     "iv": ("IV", tables.DECIMAL.text),
     "points": ("Points", lambda points: f"{points:z.1f}".removesuffix(".0")),
@@ -54,12 +54,12 @@ def _parts(model: Model, scoring: Scoring) -> list[tuple[Rule, list[Premise], Ar
     return parts
 
 
-def _lines(model: Model, scoring: Scoring, tests: Tests) -> list[dict[str, Any]]:
+def _lines(model: Model, scoring: Scoring, tests: Tests, named: int | None) -> list[dict[str, Any]]:
     lines = []
     for rule, premises, outcome in _parts(model, scoring):
         columns = np.flatnonzero(outcome)
         if scoring.is_list and scoring.n_classes > MOST_OUTPUTS and not model.class_weights:
-            columns = np.argsort(-outcome, kind="stable")[:1]
+            columns = np.union1d([outcome.argmax()], [] if named is None else [named]).astype(int)
         if scoring.is_list or len(columns):
             numbers = [[tests.setdefault(condition, len(tests)) for condition in premise] for premise in premises]
             gains = dict(zip(columns.tolist(), outcome[columns].tolist(), strict=True))
@@ -129,6 +129,13 @@ def _bin_table(model: Model) -> Table | None:
     return Table("The bins", ["Attribute", "Bin", *(BIN_FIGURES[key][0] for key in keys)], rows, note, n_words=2)
 
 
+def _reference(model: Model) -> str:
+    """Whose score is 0, and so whose hazard ratio is 1."""
+    if isinstance(model, Scorecard) and model.used_attributes:
+        return f"a case with a total of {-model.offset / model.scale:z.1f}"
+    return "the average training row"
+
+
 def _rules(finding: Finding, tests: Tests) -> dict[str, Any]:
     """A card is shown as it prints, by bins that do not overlap."""
     model = finding.model
@@ -140,8 +147,9 @@ def _rules(finding: Finding, tests: Tests) -> dict[str, Any]:
     form = f"A set of {model.FORM}" if model.FORM.endswith("s") else f"A {model.FORM}"
     return {
         "arithmetic": _arithmetic(scoring),
-        "lines": _lines(printed, scoring, tests),
+        "lines": _lines(printed, scoring, tests, finding.positive),
         "notes": reading_notes(model),
+        "reference": _reference(model),
         "totals": totals,
         "totalsTable": table_entry(table),
         "kind": f"{form} with {counted(model.n_conditions, 'condition')}",
@@ -158,13 +166,13 @@ def _on_outcomes(finding: Finding) -> dict[str, Any]:
     name = finding.model.schema.reporting.leading
     leading = f"{finding.describe(name).title} {with_interval(finding.figures, name)}"
     expected = with_interval(finding.held_out, name) if name in finding.held_out else None
+    curves = (plots.decision_plot(finding, output) for output in finding.outputs if finding.has_decision_curve)
     entry: dict[str, Any] = {
         "leading": leading,
         "expected": f"The fit expected {expected}." if expected else "There is no held-out figure to compare with.",
         "figurePlots": plots.survival_plots(finding) + plots.calibration_plots(finding),
-        "decisionPlots": [
-            plots.decision_plot(finding, output) for output in finding.outputs if finding.has_decision_curve
-        ],
+        "decisionPlots": list(filter(None, curves)),
+        "benefits": table_entry(tables.net_benefit_table(finding)),
     }
     if finding.model.schema.has_classes:
         steps = plots.steps_of(finding)
@@ -180,6 +188,7 @@ def model_entry(number: int, finding: Finding, front: Front, groups: Groups | No
         "text": finding.text,
         "fingerprint": finding.fingerprint,
         "attributes": model.used_attributes,
+        "hasProbabilities": model.has_probabilities,
         "classWeights": model.class_weights if model.has_probabilities else (),
         "threshold": point and {key: getattr(point, key) for key in ("positive", "probability", "aim", "asked")},
         "takesThreshold": bool(model.rules) and model.has_probabilities and len(model.schema.seen) == 2,

@@ -42,6 +42,16 @@ function movedTables({ model, step }) {
   ];
 }
 
+// Where the threshold stands on a plot. A decision curve is of the true risks, which class weights do not tilt.
+function dotOn(entry, { model, threshold }, position) {
+  if ("follows" in entry) return entry.series.at(-1).points[position - entry.follows];
+  const { positive, probability } = threshold ?? { positive: CARD.focus, probability: 0.5 };
+  const risk = risksOf(model, [0, 1].map((label) => (label === positive ? probability : 1 - probability)))[CARD.focus];
+  const { hits, others } = model.steps;
+  const benefit = (hits[position] - (others[position] * risk) / (1 - risk)) / (hits.at(-1) + others.at(-1));
+  return Number.isFinite(benefit) && [risk, benefit];
+}
+
 function showDecisions(view) {
   const { model, step } = view;
   const position = IS_TWO_CLASSES ? (step ?? model.steps.own) : null;
@@ -51,7 +61,8 @@ function showDecisions(view) {
   fill(
     "decisions",
     html("div", { class: IS_TWO_CLASSES && "pair" }, tables.map(table)),
-    html("div", { class: "plots" }, model.decisionPlots.map((each) => plot(each, position))),
+    html("div", { class: "plots" }, model.decisionPlots.map((each) => plot(each, position !== null && dotOn(each, view, position)))),
+    html("div", { class: "pair" }, table(model.benefits)),
   );
   byId("threshold-control").hidden = !model.takesThreshold;
   if (!model.takesThreshold) return;

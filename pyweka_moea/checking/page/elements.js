@@ -2,6 +2,7 @@
 
 const CARD = JSON.parse(document.getElementById("contents").textContent);
 const IS_TWO_CLASSES = CARD.classes.length === 2;
+const HAS_CLASS_TOTALS = CARD.nScores > 1;
 const FOCUS = CARD.classes[CARD.focus];
 
 function withParts(element, attributes, children) {
@@ -17,11 +18,10 @@ const svg = (tag, attributes = {}, ...children) =>
   withParts(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const byId = (id) => document.getElementById(id);
 
-// A page has only the sections that apply to its model and rows.
+// A page has only the sections that apply to its model and rows. What is unchanged stays, and keeps a click or the focus.
 function fill(id, ...children) {
-  if (!byId(id)) return;
-  byId(id).replaceChildren();
-  withParts(byId(id), {}, children);
+  const filled = byId(id) && withParts(byId(id).cloneNode(), {}, children);
+  if (filled && !filled.isEqualNode(byId(id))) byId(id).replaceChildren(...filled.childNodes);
 }
 
 // As Python rounds: by the number's exact value, and a true half to the even digit. toFixed takes a half up.
@@ -49,9 +49,9 @@ const breakable = (text) => text.split(/(?<=_)/).map((part, index) => [index > 0
 const note = (text) => text && html("p", { class: "note" }, text);
 
 // An interval, in brackets after its figure, stands small and may take a line of its own.
-function figureCell(text) {
+function figureCell(text, heading) {
   const [figure, interval] = text.replaceAll(" %", "\u00a0%").split(/ (?=\()/);
-  return html("td", {}, html("span", {}, figure), interval && [" ", html("small", {}, interval)]);
+  return html("td", { "data-heading": heading }, html("span", {}, figure), interval && [" ", html("small", {}, interval)]);
 }
 
 // From a `Table` of tables.py.
@@ -60,9 +60,22 @@ function table(entry) {
   const { title, headings, rows, flagged = [], n_words: words = 1 } = entry;
   const heading = (text, column) => html("th", { scope: "col", class: column < words && "words" }, breakable(text));
   const cell = (text, column) =>
-    column < words ? html("th", { scope: "row", class: "words" }, breakable(text)) : figureCell(text);
+    column < words
+      ? html("th", { scope: "row", class: "words", "data-heading": column > 0 && headings[column] }, breakable(text))
+      : figureCell(text, headings[column]);
   const row = (cells, position) => html("tr", { class: flagged.includes(position) && "flagged" }, cells.map(cell));
   const body = html("table", {}, html("thead", {}, html("tr", {}, headings.map(heading))), html("tbody", {}, rows.map(row)));
   const frame = html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": title || headings[0] }, body);
-  return html("div", { class: "table" }, title && html("h3", {}, title), frame, note(entry.note));
+  return html("div", { class: "table" }, title && html("h3", {}, title), frame, entry.note?.split("\n").map(note));
+}
+
+const SQUEEZED = { pixels: 150, letters: 40 };
+
+// A table that the screen would cut or squeeze gives each row a block, in which each figure has its heading.
+function fitTables() {
+  const frames = [...document.querySelectorAll(".scroll")];
+  const isSqueezed = (cell) => cell.offsetWidth < SQUEEZED.pixels && cell.textContent.length > SQUEEZED.letters;
+  for (const frame of frames) frame.classList.remove("stacked");
+  const needs = (frame) => frame.scrollWidth > frame.clientWidth || [...frame.querySelectorAll("tbody th")].some(isSqueezed);
+  for (const frame of frames.filter(needs)) frame.classList.add("stacked");
 }

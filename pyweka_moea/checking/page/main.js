@@ -2,12 +2,34 @@
 
 const positionOf = (number) => CARD.models.findIndex((model) => model.number === number);
 const HOME = positionOf(positionOf(CARD.saved) < 0 ? CARD.checked : CARD.saved);
-const choice = { position: positionOf(CARD.checked), step: null }; // null: the model's own threshold
+const choice = { position: positionOf(CARD.checked), probability: null }; // null: each model's own threshold
+
+// The step that calls the same rows as this probability. Between steps that the page has, it is the nearest one's own.
+function stepAt({ cuts, bounds }, probability) {
+  const exact = bounds.findIndex(([below, above]) => below < probability && probability < above);
+  if (exact >= 0) return [exact, probability];
+  const distances = cuts.map((cut) => (cut === null ? Infinity : Math.abs(cut - probability)));
+  const nearest = distances.indexOf(Math.min(...distances));
+  return [nearest, cuts[nearest]];
+}
 
 function currentView() {
-  const [model, step] = [CARD.models[choice.position], choice.step];
-  if (step === null) return { model, step, threshold: model.threshold };
-  return { model, step, threshold: { positive: CARD.focus, probability: model.steps.cuts[step], aim: "probability" } };
+  const model = CARD.models[choice.position];
+  if (choice.probability === null || !model.takesThreshold) return { model, step: null, threshold: model.threshold };
+  const [step, probability] = stepAt(model.steps, choice.probability);
+  return { model, step, threshold: { positive: CARD.focus, probability, aim: "probability" } };
+}
+
+// The tab's history keeps the choice and the case, so that Back and Reload bring them back. Nothing is sent anywhere.
+function remember() {
+  const typed = [...document.querySelectorAll("#fields [id]")].map(({ id, value }) => [id, value]);
+  history.replaceState({ card: CARD.identity, choice, typed }, "");
+}
+
+function recall() {
+  if (history.state?.card !== CARD.identity) return;
+  Object.assign(choice, history.state.choice);
+  for (const [id, value] of history.state.typed) byId(id).value = value;
 }
 
 function showVerdict({ model }) {
@@ -35,9 +57,11 @@ function showFront({ model }) {
   const buttons = byId("front-table").querySelectorAll("input");
   const frame = byId("front-table").querySelector(".scroll");
   const row = buttons[choice.position].closest("tr");
-  if (!buttons[choice.position].checked) frame.scrollTop = row.offsetTop - frame.clientHeight / 2;
+  const top = row.offsetTop - frame.scrollTop;
+  const isInView = top >= frame.querySelector("thead").offsetHeight && top + row.offsetHeight <= frame.clientHeight;
+  if (!isInView) frame.scrollTop = row.offsetTop - (frame.clientHeight - row.offsetHeight) / 2;
   buttons[choice.position].checked = true;
-  fill("front-plot", plot(CARD.frontPlot, choice.position));
+  fill("front-plot", plot(CARD.frontPlot, CARD.frontPlot?.series.at(-1).points[choice.position]));
   fill("size-text", `Model ${model.number}${model.number === CARD.saved ? ", saved" : ""}`);
   byId("size").value = choice.position;
   byId("size").setAttribute("aria-valuetext", `Model ${model.number}. ${model.kind}`);
@@ -85,24 +109,25 @@ function show() {
   showVariation(view);
   if (byId("the-decisions")) showDecisions(view);
   if (byId("case")) showCase(view);
+  fitTables();
   if (byId("the-front")) showFront(view);
 }
 
 // The sections above a control change their height, and it must not slide from under the reader's finger.
-function change(control, position, step) {
+function change(control, position, probability) {
   const top = control.getBoundingClientRect().top;
-  Object.assign(choice, { position, step });
+  Object.assign(choice, { position, probability });
   show();
   window.scrollBy(0, control.getBoundingClientRect().top - top);
 }
 
 for (const id of ["size", "front-table"]) {
-  byId(id)?.addEventListener("input", ({ target }) => change(target, Number(target.value), null));
+  byId(id)?.addEventListener("input", ({ target }) => change(target, Number(target.value), choice.probability));
 }
 byId("threshold")?.addEventListener("input", ({ target }) => {
   const { cuts, own } = CARD.models[choice.position].steps;
   const step = cuts.length - 1 - Number(target.value);
-  change(target, choice.position, step === own ? null : step);
+  change(target, choice.position, step === own ? null : cuts[step]);
 });
 // The button goes, so the focus passes to the control above it.
 for (const reset of document.querySelectorAll(".notice button")) {
@@ -118,8 +143,16 @@ if (byId("case")) {
   for (const event of ["input", "focusout"]) byId("fields").addEventListener(event, () => showCase(currentView()));
 }
 if (byId("the-front")) makeFrontTable();
+recall();
 show();
+// Not at each step of a slider, since a browser limits how often history may change.
+for (const event of ["change", "click", "keyup"]) document.addEventListener(event, remember);
+document.addEventListener("input", ({ target }) => target.type === "range" || remember());
+window.addEventListener("resize", fitTables);
 // After Back, a browser may put old values into the controls without telling them.
 window.addEventListener("pageshow", ({ persisted }) => {
-  if (persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate") setTimeout(show);
+  if (persisted || performance.getEntriesByType("navigation")[0]?.type !== "navigate") {
+    setTimeout(recall);
+    setTimeout(show);
+  }
 });

@@ -6,26 +6,37 @@ function chanceWords(label, risk) {
   return `${IS_TWO_CLASSES && label === CARD.towards ? "Risk" : "Chance"} of ${CARD.classes[label]}: ${riskText(risk)}`;
 }
 
-// For each link: the main thing that the outputs say, and then the rest.
-const PREDICTION_WORDS = {
-  softmax(view, probabilities) {
-    const label = decide(view, probabilities);
-    const subject = IS_TWO_CLASSES ? CARD.focus : label;
-    const weighted = view.model.classWeights.length ? `; weighted probability ${riskText(probabilities[subject])}` : "";
-    return [chanceWords(subject, risksOf(view.model, probabilities)[subject]), `Called ${CARD.classes[label]}${weighted}`];
-  },
-  identity: (_, [mean, low, high]) => [
-    `${CARD.target}: ${significant(mean)}`,
-    `80\u00a0% lie in ${significant(low)} to ${significant(high)}`,
-  ],
-  exp: (_, [rate]) => [`Rate: ${significant(rate)}`, `${CARD.target} for each ${CARD.span ? `unit of ${CARD.span}` : "case"}`],
-  survival: (_, [score, ...risks]) => [
-    `Risk: ${risks.map((risk, index) => `${riskText(risk)} by\u00a0${CARD.horizons[index]}`).join(", ")}`,
-    `Hazard ratio ${significant(Math.exp(score))}`,
-  ],
-};
+function classWords(view, probabilities) {
+  const label = decide(view, probabilities);
+  const called = `Called ${CARD.classes[label]}`;
+  if (!view.model.hasProbabilities) return [called, "This model gives a class, and no risk"];
+  const subject = CARD.isFocusNamed ? CARD.focus : label;
+  const weighted = view.model.classWeights.length ? `; weighted probability ${riskText(probabilities[subject])}` : "";
+  return [chanceWords(subject, risksOf(view.model, probabilities)[subject]), called + weighted];
+}
 
-const predictionWords = (view, outputs) => PREDICTION_WORDS[view.model.arithmetic.link](view, outputs);
+const meanWords = (_, [mean, low, high]) => [
+  `${CARD.target}: ${significant(mean)}`,
+  `80\u00a0% lie in ${significant(low)} to ${significant(high)}`,
+];
+
+function rateWords(_, [rate], exposure) {
+  const each = `for each ${CARD.span ? `unit of ${CARD.span}` : "case"}`;
+  if (exposure === null) return [`Rate: ${significant(rate)}`, `${CARD.target} ${each}`];
+  return [`Expected ${CARD.target}: ${significant(rate * exposure)}`, `The rate is ${significant(rate)} ${each}`];
+}
+
+const riskByTimeWords = ({ model }, [score, ...risks]) => [
+  `Risk: ${risks.map((risk, index) => `${riskText(risk)} by\u00a0${CARD.horizons[index]}`).join(", ")}`,
+  `Hazard ratio ${significant(Math.exp(score))}, against ${model.reference}`,
+];
+
+// The main thing that the outputs say, and then the rest.
+function predictionWords(view, outputs, exposure = null) {
+  if (CARD.classes.length) return classWords(view, outputs);
+  if (CARD.horizons.length) return riskByTimeWords(view, outputs);
+  return (outputs.length > 1 ? meanWords : rateWords)(view, outputs, exposure);
+}
 
 function premiseWords(line, { arithmetic, lines }) {
   if (line.words.length === 1) return arithmetic.isList && lines.length > 1 ? "Any other case" : "Every case";
@@ -34,7 +45,7 @@ function premiseWords(line, { arithmetic, lines }) {
 
 function pointsWords(line, model, times = 1) {
   const points = outcomeOf(model.arithmetic, line).map((each) => each * times);
-  if (CARD.classes.length <= 2) return signed(totalOf(points));
+  if (!HAS_CLASS_TOTALS) return signed(totalOf(points));
   return Object.keys(line.outcome)
     .map((label) => `${signed(points[label])}\u00a0${CARD.classes[label]}`)
     .join(", ");
@@ -51,7 +62,7 @@ function linesTable(view) {
     html(
       "tr",
       {},
-      html("th", { scope: "row", class: "words" }, arithmetic.isList && `${index + 1}. `, premiseWords(line, view.model)),
+      html("th", { scope: "row", class: "words" }, arithmetic.isList && `R${index + 1}. `, premiseWords(line, view.model)),
       html("td", {}, outcome(line)),
     );
   const points = IS_TWO_CLASSES ? `Points for ${CARD.classes[CARD.towards]}` : "Points";
@@ -61,7 +72,7 @@ function linesTable(view) {
     html("th", { scope: "col", class: "words" }, "When"),
     html("th", { scope: "col" }, arithmetic.isList ? "Then" : breakable(points)),
   );
-  const hasWords = arithmetic.isList || CARD.classes.length > 2;
+  const hasWords = arithmetic.isList || HAS_CLASS_TOTALS;
   return html("table", { class: hasWords ? "lines wordy" : "lines" }, html("thead", {}, head), html("tbody", {}, lines.map(row)));
 }
 
@@ -92,7 +103,7 @@ function showModel(view) {
   if (!model.arithmetic) return fill("model", html("pre", { tabindex: 0 }, model.text));
   let how = "Read from the top, and stop at the first line that fits the case.";
   if (!model.arithmetic.isList) {
-    how = `Add up the points of every line that fits the case.${CARD.classes.length > 2 ? " The highest total wins." : ""}`;
+    how = `Add up the points of every line that fits the case.${HAS_CLASS_TOTALS ? " The highest total wins." : ""}`;
   }
   fill("model", html("p", {}, how, " ", html("b", { id: "cut-off" }, cutOffWords(view))), linesTable(view), note(model.notes.join(" ")));
   fill("totals", totalsBlocks(model.totalsTable));

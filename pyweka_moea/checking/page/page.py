@@ -78,12 +78,20 @@ def contents_of(checked: Checked) -> dict[str, Any]:
     shown = tables.spread_over(checked.each, front, checked.saved)
     tests: Tests = {}
     models = [model_entry(number, one, front, checked.groups, tests) for number, one in shown.items()]
-    used = sorted({index for one in shown.values() if one.model.rules for index in one.model.used_attributes})
-    fields = {i: field_entry(schema.attributes[i], [test for test in tests if test.attribute == i]) for i in used}
+    used = {index for one in shown.values() if one.model.rules for index in one.model.used_attributes}
+    fields = {
+        index: field_entry(attribute, schema.profiles.get(index), [test for test in tests if test.attribute == index])
+        for index, attribute in enumerate(schema.attributes)
+        if index in used or index == schema.exposure
+    }
     model_file = f"./{checked.model_file}" if checked.model_file.startswith("-") else checked.model_file
     return {
         "classes": list(map(finding.class_name, range(len(schema.seen)))),
+        "identity": " ".join(one.fingerprint for one in shown.values()) + f" {front.chosen} {finding.output}",
+        "nScores": finding.model.family.n_scores,
         "focus": finding.output,
+        "isFocusNamed": finding.positive is not None,
+        "exposure": schema.exposure,
         "towards": schema.positive or 0,
         "horizons": list(map(number_text, schema.horizons)),
         "target": printable(schema.target.name),

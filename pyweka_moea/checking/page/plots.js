@@ -1,6 +1,7 @@
 // Draws the plots of plots.py, as SVG.
 
-const PLOT = { width: 300, height: 280, left: 54, right: 16, top: 8, bottom: 40 };
+const PLOT = { width: 300, height: 280, left: 62, right: 22, top: 8, bottom: 40 };
+const LETTER_WIDTH = 6.5;
 const LONGEST_AXIS_TITLE = 40;
 
 // Round ticks that reach from low to high.
@@ -16,8 +17,14 @@ function ticksOver(low, high, leastStep = 0) {
 function axis(title, values, from, to) {
   const isShare = title.endsWith("%");
   const ticks = ticksOver(Math.min(...values), Math.max(...values), Number(title === "Conditions"));
-  const notation = ticks[1] - ticks[0] > 1000 ? "compact" : "standard";
-  const text = (tick) => (isShare ? 100 * tick : tick).toLocaleString("en", { notation, maximumSignificantDigits: 6 });
+  const shown = ticks.map((tick) => (isShare ? 100 * tick : tick));
+  const largest = Math.max(...shown.map(Math.abs));
+  const notation = largest < 0.001 || largest >= 1e15 ? "scientific" : shown[1] - shown[0] >= 1000 ? "compact" : "standard";
+  const texts = shown.map((tick) => (tick ? tick.toLocaleString("en", { notation, maximumSignificantDigits: 6 }) : "0"));
+  // Along the foot, long labels take every second or third tick.
+  const room = Math.abs(to - from) / (ticks.length - 1);
+  const stride = from < to ? Math.ceil((LETTER_WIDTH * (1 + Math.max(...texts.map(({ length }) => length)))) / room) : 1;
+  const text = (index) => (index % stride ? "" : texts[index].replace("E", "e"));
   const place = (value) => from + ((to - from) * (value - ticks[0])) / (ticks.at(-1) - ticks[0]);
   const short = title.length > LONGEST_AXIS_TITLE ? `${title.slice(0, LONGEST_AXIS_TITLE - 8)}…${title.slice(-7)}` : title;
   return { title: short, ticks, text, place };
@@ -36,27 +43,27 @@ function legend(series) {
   return named.length > 1 && html("ul", { class: "legend" }, named.map(({ style, name }) => html("li", {}, swatch(style), name)));
 }
 
-// A plot that `follows` a control gets a large dot at that control's `position`.
-function plot(entry, position = null) {
+// `here` is a point that gets a large dot.
+function plot(entry, here = null) {
   const points = entry?.series.flatMap((series) => series.points);
   if (!points?.length) return null;
+  if (here) points.push(here);
   const [right, floor] = [PLOT.width - PLOT.right, PLOT.height - PLOT.bottom];
   const across = axis(entry.across, points.map(([x]) => x), PLOT.left, right);
   const up = axis(entry.up, points.map(([, y]) => y), floor, PLOT.top);
   const pixels = ([x, y]) => [across.place(x), up.place(y)];
   const label = (text, attributes) => svg("text", { "text-anchor": "middle", ...attributes }, text);
   const rule = (x1, y1, x2, y2) => svg("line", { class: "grid", x1, y1, x2, y2 });
-  const here = position !== null && entry.series.at(-1).points[position - entry.follows];
   const picture = svg(
     "svg",
     { viewBox: `0 0 ${PLOT.width} ${PLOT.height}`, role: "img", "aria-label": `${entry.title}. ${entry.caption}` },
-    across.ticks.map((tick) => [
+    across.ticks.map((tick, index) => [
       rule(across.place(tick), PLOT.top, across.place(tick), floor),
-      label(across.text(tick), { x: across.place(tick), y: floor + 16 }),
+      label(across.text(index), { x: across.place(tick), y: floor + 16 }),
     ]),
-    up.ticks.map((tick) => [
+    up.ticks.map((tick, index) => [
       rule(PLOT.left, up.place(tick), right, up.place(tick)),
-      label(up.text(tick), { x: PLOT.left - 5, y: up.place(tick) + 4, "text-anchor": "end" }),
+      label(up.text(index), { x: PLOT.left - 5, y: up.place(tick) + 4, "text-anchor": "end" }),
     ]),
     label(across.title, { x: (PLOT.left + right) / 2, y: PLOT.height - 5 }),
     label(up.title, { transform: `translate(10 ${(floor + PLOT.top) / 2}) rotate(-90)` }),

@@ -25,6 +25,7 @@ class Steps(NamedTuple):
     others: list[float]
     cuts: list[float | None]  # None if no probability is high enough to call no row
     own: int  # the model's
+    bounds: list[list[float]]  # any threshold between the two calls the same rows as the step's cut
 
 
 def steps_of(finding: Finding) -> Steps:
@@ -35,8 +36,9 @@ def steps_of(finding: Finding) -> Steps:
     ends = np.union1d(np.linspace(0, len(levels.levels), MOST_STEPS).round().astype(int), [own])
     above, below = np.append(1.0, levels.levels)[ends[:-1]], levels.levels[ends[:-1]]
     cuts = [cut if low < cut else None for cut, low in zip(round_threshold(below, above).tolist(), below, strict=True)]
+    bounds = np.column_stack([np.append(below, -1), np.append(above, levels.levels[-1])]).round(DIGITS + 1).tolist()
     hits, others = (np.append(0, sums.cumsum())[ends].tolist() for sums in (levels.hits, levels.others))
-    return Steps(hits, others, [*cuts, 0.0], int(np.searchsorted(ends, own)))
+    return Steps(hits, others, [*cuts, 0.0], int(np.searchsorted(ends, own)), bounds)
 
 
 def _points(across: Any, up: Any) -> list[list[float]]:
@@ -74,16 +76,21 @@ def _by(horizon: dict[str, float]) -> str:
     return "".join(f" by {number_text(time)}" for time in horizon.values())
 
 
-def decision_plot(finding: Finding, output: int) -> Plot:
+def decision_plot(finding: Finding, output: int) -> Plot | None:
     thresholds, benefits, treating_all = finding.decision_curve(output).values()
+    if np.isnan(treating_all).all():  # no row was followed so long
+        return None
     shown = slice(int(np.flatnonzero(np.nan_to_num(benefits)).max(initial=0)) + 2)
     floor = -0.2 * max(np.nan_to_num(benefits).max(), 1e-3)
 
     def curve(style: str, heights: Array, name: str) -> dict[str, Any]:
         return _series(style, thresholds[shown], np.where(heights >= floor, heights, np.nan)[shown], name)
 
-    series = [curve("guide", 0 * thresholds, "Treat none"), curve("other", treating_all, "Treat all")]
-    caption = "The model is of use at the thresholds where it lies above both other lines."
+    series = [curve("guide", 0 * thresholds, "Act on none"), curve("other", treating_all, "Act on all")]
+    caption = (
+        "What one gains by acting on each case whose risk reaches a threshold, such as by treating or refusing it. "
+        "The model is of use where it lies above both other lines."
+    )
     title = f"Decision curve{_by(finding.outputs[output])}"
     return _plot(title, caption, "Threshold, %", "Net benefit", *series, curve("line", benefits, "The model"))
 
@@ -95,12 +102,14 @@ def calibration_plots(finding: Finding) -> list[Plot]:
         bands = np.array(
             [[band[key] for key in keys] for band in finding.calibration if horizon.items() <= band.items()]
         )
+        if np.isnan(bands[:, 1]).all():  # no row was followed so long
+            continue
         ends = [np.nanmin(bands), np.nanmax(bands)]
         intervals = [_series("other", band[[0, 0]], band[2:]) for band in bands]
         series = _series("guide", ends, ends), *intervals, _series("dots", bands[:, 0], bands[:, 1])
         title = f"Calibration{_by(horizon)}"
         caption = "Honest predictions lie on the dashed line. Each dot is a band of rows, with its 95\xa0% interval."
-        unit = ", %" * finding.gives_risks
+        unit = ", %" if finding.gives_risks else ""
         noun = "risk" if horizon else finding.noun(finding.output)
         plots.append(_plot(title, caption, f"Expected {noun}{unit}", f"Observed{unit}", *series))
     return plots
@@ -132,4 +141,4 @@ def front_plot(each: dict[int, Finding]) -> Plot | None:
     expected = _series("other", sizes, [one.held_out.get(name, np.nan) for one in each.values()], "The fit expected")
     series = expected, _series("line", sizes, figures, "These rows")
     up = first.describe(name).title
-    return _plot("What size buys", "The large dot is the model shown.", "Conditions", up, *series, follows=0)
+    return _plot("What size buys", "The large dot is the model shown.", "Conditions", up, *series)

@@ -6,6 +6,7 @@ from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import CLOCK, DURATION, has_zone, missing_values, value_text, zone_offset
 from pyweka_moea.data.values import DAY_MS, printable
 from pyweka_moea.models.model import Model, Rule
+from pyweka_moea.schema.profile import Profile
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition, bound_text
 from pyweka_moea.structure.spelling import comparisons, spelt
@@ -103,10 +104,18 @@ def condition_entry(condition: Condition, attribute: Attribute) -> dict[str, Any
     }
 
 
-def field_entry(attribute: Attribute, conditions: list[Condition]) -> dict[str, Any]:
+def _range_entry(attribute: Attribute, profile: Profile | None) -> dict[str, Any] | None:
+    if profile is None or profile.ends is None:
+        return None
+    least, greatest = (_on_the_clock(end, attribute) for end in profile.ends)
+    text = " to ".join(value_text(attribute, end) for end in profile.ends)
+    return {"least": least, "greatest": greatest, "text": text}
+
+
+def field_entry(attribute: Attribute, profile: Profile | None, conditions: list[Condition]) -> dict[str, Any]:
     """How a case's value is asked for. `input` is the type of an HTML input; a browser's `number` drops commas."""
     kind = "time" if attribute.unit == CLOCK else "text"
-    hint = "seconds" if attribute.unit == DURATION else "%" * attribute.percent
+    hint = "seconds" if attribute.unit == DURATION else "%" if attribute.percent else ""
     if attribute.kind == "date":
         bounds = (_on_the_clock(bound, attribute) for c in conditions for bound in (c.low, c.high))
         kind = "datetime-local" if any((bound or 0) % DAY_MS for bound in bounds) else "date"
@@ -117,4 +126,6 @@ def field_entry(attribute: Attribute, conditions: list[Condition]) -> dict[str, 
         "hint": hint,
         "labels": list(map(printable, attribute.values)) if attribute.is_coded else None,
         "missing": missing_values(attribute),
+        "special": attribute.special,
+        "range": _range_entry(attribute, profile),
     }
