@@ -105,7 +105,7 @@ def condition_entry(condition: Condition, attribute: Attribute) -> dict[str, Any
 
 
 def _range_entry(attribute: Attribute, profile: Profile | None) -> dict[str, Any] | None:
-    if profile is None or profile.ends is None:
+    if profile is None or getattr(profile, "ends", None) is None:
         return None
     least, greatest = (_on_the_clock(end, attribute) for end in profile.ends)
     text = " to ".join(value_text(attribute, end) for end in profile.ends)
