@@ -17,6 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CONSTRAINTS = "constraints.txt"  # the versions that were tested; its first lines say how to make it again
+PYTEST = ["pytest", "-n", "2", "--dist", "loadfile"]  # a file stays with one worker, which builds its fixtures once
 # uv does not read pip's settings, such as a company's mirror, so they are handed on.
 UV_SETTINGS = {
     "index-url": "UV_INDEX_URL",
@@ -70,18 +72,20 @@ def install_with_uv(project: "list[str]") -> bool:
 
 def install(for_tests: bool) -> None:
     """A stamp records what was installed, so that later runs start at once."""
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + (ROOT / CONSTRAINTS).read_bytes()).hexdigest()
     stamp = ENVIRONMENT / ("installed-for-tests" if for_tests else "installed")
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
     print("Setting up .venv; this happens once.", file=sys.stderr, flush=True)
     venv.create(ENVIRONMENT, symlinks=os.name != "nt")
     project = ["--editable", ".[test]" if for_tests else "."]
-    # uv is several times as quick. Where it has no build, or picks a source that does not compile, pip can still
-    # take an older wheel.
-    if not install_with_uv(project):
+    tested = ["--constraint", CONSTRAINTS, *project]
+    if not install_with_uv(tested):  # uv is several times as quick, but has no build for some machines
         run(PYTHON, "-m", "ensurepip")
-        pip = run(PYTHON, "-m", "pip", "install", "--prefer-binary", *project)
+        pip = run(PYTHON, "-m", "pip", "install", *tested)
+        if pip.returncode:
+            print("The tested versions do not install here, so pip is choosing others.", file=sys.stderr, flush=True)
+            pip = run(PYTHON, "-m", "pip", "install", "--prefer-binary", *project)
         if pip.returncode:
             sys.exit(f"{pip.stdout[-3000:]}\npip could not install the project.")
     stamp.write_text(wanted)
@@ -95,7 +99,7 @@ def main(arguments: list[str]) -> int:
     install(testing)
     if testing:
         os.chdir(ROOT)
-    command = [str(PYTHON), "-m", *(["pytest", "-n", "2", *arguments[1:]] if testing else ["pyweka_moea", *arguments])]
+    command = [str(PYTHON), "-m", *([*PYTEST, *arguments[1:]] if testing else ["pyweka_moea", *arguments])]
     return subprocess.call(command) if os.name == "nt" else os.execv(PYTHON, command)
 
 
