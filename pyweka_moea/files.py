@@ -1,5 +1,6 @@
 """Outputs are written whole or not at all."""
 
+import errno
 import os
 import shutil
 import sys
@@ -32,6 +33,17 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise InputError(f"{path}: cannot write: permission denied")
     if target.is_file() and any(os.path.exists(source) and target.samefile(source) for source in inputs):
         raise InputError(f"{path}: cannot write: it is also an input; name another file")
+
+
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    """For a block that writes temporary files, so that a full disk is not blamed on what it reads."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(f"{tempfile.gettempdir()}: cannot write: {error.strerror}; TMPDIR names another") from None
 
 
 @contextmanager

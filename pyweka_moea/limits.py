@@ -25,7 +25,7 @@ def check_table(source: str, rows: int, attributes: int) -> None:
         (rows * attributes, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(f"{source}: the table has more than the limit of {limit:,} {what}")
+            raise InputError(f"{source}: the table has more than the limit of {limit:,} {what}; take a part of it")
 
 
 def _memory_quotas() -> list[int]:
@@ -47,7 +47,8 @@ def check_memory(needed: float, what: str, remedy: str) -> None:
         return
     import psutil
 
-    memory = min([psutil.virtual_memory().total, *_memory_quotas()])
+    caps = [psutil.Process().rlimit(psutil.RLIMIT_AS)[0]] if hasattr(psutil, "RLIMIT_AS") else []  # as ulimit -v sets
+    memory = min(size for size in (psutil.virtual_memory().total, *_memory_quotas(), *caps) if size > 0)
     if needed > memory / 2:
         limit = f"the limit of half this machine's memory ({memory / 2**30:,.1f} GB for this process)"
         raise InputError(f"{what} would take {needed / 2**30:,.1f} GB, past {limit}; {remedy}")

@@ -5,10 +5,13 @@ import datetime
 import gzip
 import lzma
 import pickle
+import re
 import sqlite3
+import tempfile
 import zipfile
 from decimal import Decimal
 
+import duckdb
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -22,6 +25,7 @@ from pyweka_moea import InputError, InputWarning, limits, load
 from pyweka_moea.data.bands import band_order
 from pyweka_moea.formats import grids
 from pyweka_moea.formats.frames import from_table, from_xy
+from pyweka_moea.formats.sheets import layout
 
 TABLE = pd.DataFrame(
     {
@@ -33,6 +37,8 @@ TABLE = pd.DataFrame(
         "bad": [0, 1, 0, 1, 1, 0],
     }
 )
+
+SPSS_APRIL_1970 = (datetime.date(1970, 4, 1) - datetime.date(1582, 10, 14)).total_seconds()
 
 
 def zipped(path, **members):
@@ -113,12 +119,155 @@ def test_value_labels_order_and_declared_missing_codes(tmp_path):
         (pyreadstat.write_dta, "%tdMon_dd,_CCYY", 3743),
         (pyreadstat.write_xport, "MONYY7.", 3743),
         (pyreadstat.write_xport, "YYMMDDN8.", 3743),
-        (pyreadstat.write_xport, "DATETIME16.", 3743 * 86_400),
+        *((pyreadstat.write_xport, shown, 3743) for shown in ("JULIAN7.", "NLDATE20.", "WEEKDATX29.", "YYQ6.")),
+        *((pyreadstat.write_xport, shown, 3743 * 86_400) for shown in ("DATETIME16.", "DTDATE9.", "E8601DN10.")),
+        *((pyreadstat.write_sav, shown, SPSS_APRIL_1970) for shown in ("MOYR8", "QYR8", "WKYR10", "EDATE10")),
     ],
 )
 def test_a_number_that_is_shown_as_a_date_is_one(tmp_path, write, shown, value):
     write(pd.DataFrame({"at": [value, np.nan], "y": ["a", "b"]}), tmp_path / "t", variable_format={"at": shown})
     assert rows_of(load(tmp_path / "t")) == [[pd.Timestamp("1970-04-01").value // 10**6, "a"], [None, "b"]]
+
+
+@pytest.mark.parametrize(
+    ("write", "shown", "hours", "unit"),
+    [
+        (pyreadstat.write_sav, "TIME8", [30, 49, -1.5], "duration"),
+        (pyreadstat.write_sav, "DTIME11", [3, 4, 1.5], "duration"),
+        (pyreadstat.write_sav, "TIME8", [3, 23, 1.5], "clock"),
+        (pyreadstat.write_xport, "TIME8.", [30, 49, 1.5], "duration"),
+        (pyreadstat.write_xport, "HHMM5.", [3, 23, 1.5], "clock"),
+    ],
+)
+def test_a_duration_does_not_wrap_at_a_day(tmp_path, write, shown, hours, unit):
+    seconds = [*(3600.0 * n for n in hours), None]
+    write(pd.DataFrame({"at": seconds, "y": list("abab")}), tmp_path / "t", variable_format={"at": shown})
+    data = load(tmp_path / "t")
+    assert (data.attributes[0].unit, [row[0] for row in rows_of(data)]) == (unit, seconds)
+
+
+def test_spss_keeps_a_moments_milliseconds(tmp_path):
+    moments = pd.Timestamp("2024-05-06 07:08:09") + pd.to_timedelta(range(1000), "ms")
+    seconds = (moments - pd.Timestamp("1970-04-01")).total_seconds() + SPSS_APRIL_1970
+    pyreadstat.write_sav(
+        pd.DataFrame({"at": seconds, "y": "a"}), tmp_path / "t", variable_format={"at": "DATETIME24.3"}
+    )
+    assert load(tmp_path / "t").to_pandas()[0]["at"].tolist() == moments.tolist()
+
+
+def test_durations_in_opendocument(tmp_path):
+    stored = ["PT30H00M00S", "PT01H30M00S", "-PT02H00M00S", "PT49H00M00.5S"]
+    cells = ['office:value-type="string" office:string-value="wait"']
+    cells += [f'office:value-type="time" office:time-value="{text}"' for text in stored]
+    rows = "".join(f"<table:table-row><table:table-cell {cell}/></table:table-row>" for cell in cells)
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest:manifest/>",
+        "content.xml": f'<office:spreadsheet><table:table table:name="t">{rows}</table:table></office:spreadsheet>',
+    }
+    zipped(tmp_path / "t.ods", **parts)
+    data = load(tmp_path / "t.ods")
+    assert (data.attributes[0].unit, data.columns[0].tolist()) == ("duration", [108_000, 5400, -7200, 176_400.5])
+
+
+def test_a_duration_loads_alike_from_every_source(tmp_path):
+    table = pd.DataFrame({"stay": pd.to_timedelta(["565 days", "2 days 01:30:00", None, "5h"]), "y": list("abab")})
+    table.to_csv(tmp_path / "pandas.csv", index=False)
+    table.to_parquet(tmp_path / "t.parquet")
+    (tmp_path / "python.csv").write_text('stay,y\n"565 days, 0:00:00",a\n"2 days, 1:30:00",b\n,a\n5:00:00,b\n')
+    for data in (from_table(table), *map(load, tmp_path.iterdir())):
+        assert data.attributes[0].unit == "duration"
+        np.testing.assert_array_equal(data.columns[0], table["stay"].dt.total_seconds())
+
+
+def test_an_unformatted_sas_date_is_counted_from_1960(tmp_path):
+    pyreadstat.write_xport(pd.DataFrame({"start": [23_406.0, 23_500.0], "y": ["a", "b"]}), tmp_path / "t.xpt")
+    day = datetime.date(1960, 1, 1) + datetime.timedelta(23_406)
+    with pytest.warns(InputWarning, match=f"days since 1960, where 23406 is {day}"):
+        load(tmp_path / "t.xpt")
+
+
+def test_a_labelled_scale_is_its_codes_where_a_number_is_wanted(cli, tmp_path):
+    table = pd.DataFrame({"age": np.arange(60.0), "mood": np.repeat([1.0, 2, 5], 20)})
+    labels = {"mood": {1: "low", 2: "fair", 5: "high"}}
+    pyreadstat.write_sav(table, tmp_path / "t.sav", variable_value_labels=labels)
+    table.to_csv(tmp_path / "t.csv", index=False)
+    labelled, plain = (
+        cli("fit", tmp_path / name, "--family", "normal", "-l", "rulelist --validation 0 --effort 0.1 --n-jobs 1")
+        for name in ("t.sav", "t.csv")
+    )
+    assert (labelled.status, labelled.out) == (0, plain.out)
+    assert load(tmp_path / "t.sav").class_attribute.values == ("low", "fair", "high")
+
+
+def test_sparks_dates_do_not_wrap(tmp_path):
+    ends = pyarrow.array([datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1)])
+    path = tmp_path / "t.parquet"
+    parquet.write_table(pyarrow.table({"until": ends, "y": ["a", "b"]}), path, use_deprecated_int96_timestamps=True)
+    assert load(path).columns[0].tolist() == [
+        ms for (ms,) in duckdb.sql(f"SELECT epoch_ms(until) FROM '{path}'").fetchall()
+    ]
+
+
+def test_a_folder_of_partitions_is_one_table(tmp_path):
+    keys = "id % 2 + 2023 AS year, ['007', NULL, 'a/b'][id % 3 + 1] AS shop"
+    rows = f"SELECT {keys}, id, 'y' || id % 2 AS y FROM range(12) t(id)"
+    duckdb.sql(f"COPY ({rows}) TO '{tmp_path}/t' (FORMAT parquet, PARTITION_BY (year, shop))")
+    (tmp_path / "t" / "_SUCCESS").touch()
+    expected = duckdb.sql(f"SELECT year, shop, id, y FROM '{tmp_path}/t/*/*/*.parquet' ORDER BY id").fetchall()
+    assert sorted(map(tuple, rows_of(load(tmp_path / "t"))), key=lambda row: row[2]) == expected
+    pd.DataFrame({"id": [0.5], "late": ["x"]}).to_parquet(tmp_path / "t" / "year=2024" / "shop=007" / "z.parquet")
+    assert [2024, "007", 0.5, None, "x"] in rows_of(load(tmp_path / "t"))
+    (tmp_path / "t" / "_delta_log").mkdir()
+    (tmp_path / "empty").mkdir()
+    for name, cause in (("t", "Delta table"), ("empty", "no Parquet files")):
+        with pytest.raises(InputError, match=cause):
+            load(tmp_path / name)
+
+
+def test_the_file_that_is_named_is_read_from_an_archive(tmp_path):
+    def first_name(sheet=None, **members):
+        zipped(tmp_path / "t.zip", **members)
+        return load(tmp_path / "t.zip", sheet=sheet).attributes[0].name
+
+    both = {"licenses.csv": "holder,y\n1,a", "d/codes.csv": "code,y\n1,a", "LICENSE.txt": "Free."}
+    assert [first_name(name, **both) for name in ("licenses.csv", "codes.csv")] == ["holder", "code"]
+    for name in ("licenses.csv", "./t.csv", "readmeasures.csv"):
+        assert first_name(**{name: "holder,y\n1,a", "README": "Read.", ".DS_Store": ""}) == "holder"
+    WRITERS["xlsx"](tmp_path / "w")
+    book = {"w.xlsx": (tmp_path / "w").read_bytes()}
+    assert first_name("w.xlsx", **book, **both) == first_name("Sheet1", **book) == "dose"
+    with pytest.raises(InputError, match="several files"):
+        first_name(**both)
+    with pytest.raises(InputError, match="no file 'other.csv'"):
+        first_name("other.csv", **{"t.csv": "a,y\n1,a"})
+
+
+@pytest.mark.parametrize("name", ["PAR1", "ORC", "FEA1"])
+def test_a_columns_name_is_no_signature(tmp_path, name):
+    (tmp_path / "t.tsv").write_text(f"{name}\ty\n1\ta\n2\tb\n")
+    assert load(tmp_path / "t.tsv").attributes[0].name == name
+
+
+def test_a_full_disk_is_not_blamed_on_the_archive(tmp_path):
+    resource = pytest.importorskip("resource")
+    zipped(tmp_path / "t.zip", t="a,b\n" + "1,x\n" * 2_000_000)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4_000_000, usual[1]))
+    try:
+        with pytest.raises(InputError, match=re.escape(tempfile.gettempdir()) + ": cannot write: .*TMPDIR"):
+            load(tmp_path / "t.zip")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+def test_json_that_would_fill_the_memory_is_refused_before_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "HARMLESS_BYTES", 1000)
+    monkeypatch.setattr(limits, "_memory_quotas", lambda: [100_000])
+    cut_short = gzip.compress(b'{"a": 1, "b": "x"}\n' * 100_000)[:-20]
+    (tmp_path / "t.json.gz").write_bytes(cut_short)
+    with pytest.raises(InputError, match="past the limit .* save it as CSV or Parquet"):
+        load(tmp_path / "t.json.gz", encoding="utf-8")
 
 
 def test_arrows_own_types(tmp_path):
@@ -197,9 +346,10 @@ def test_other_labels_have_no_order(labels):
 def test_too_many_rows_are_refused_before_they_are_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 5000)
     monkeypatch.setattr(grids, "MANY_ROWS", 10)
+    monkeypatch.setattr(layout, "CELLS_AT_ONCE", 100)
     (path := tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"a,b\n" + b"1,x\n\n" * 5000))
     assert len(load(path)) == 5000
-    path.write_bytes(gzip.compress(b"a,b\n" + b"1,x\n" * 5001))
+    path.write_bytes(gzip.compress(b"a,b\n" + b"1,x\n" * 300 + b"1,x,too many\n" * 4701))  # never parsed
     with pytest.raises(InputError, match="limit of 5,000 rows"):
         load(path)
 

@@ -14,6 +14,7 @@ from pyweka_moea import InputError, load, load_model
 from pyweka_moea.cli.main import main
 from pyweka_moea.formats import containers, grids
 from pyweka_moea.formats.arff import reader
+from pyweka_moea.formats.frames import from_table
 from pyweka_moea.formats.originals import Stack
 from pyweka_moea.formats.saving import save_table
 from pyweka_moea.formats.sheets import delimited
@@ -146,6 +147,30 @@ def test_parquet_and_xlsx_hold_types_and_inert_text(cli, card, tmp_path):
     written = pd.read_parquet(tmp_path / "p.parquet").drop(columns="predicted")
     pd.testing.assert_frame_equal(written, pd.read_parquet(tmp_path / "new.parquet"))
     assert pd.read_csv(tmp_path / "p.csv")["id"][0] == 2**60 + 1
+
+
+def test_a_folder_of_partitions_is_scored_in_blocks(cli, card, tmp_path, small_blocks):
+    table = loans(2200).assign(id=range(2200))
+    table.to_parquet(tmp_path / "new", partition_cols=["home"])
+    small_blocks()
+    assert cli("predict", card, tmp_path / "new", "--probabilities", "-o", tmp_path / "p.csv") == (0, "", "")
+    written = pd.read_csv(tmp_path / "p.csv").sort_values("id")
+    assert written["home"].tolist() == table["home"].tolist()
+    assert written["probability_yes"].tolist() == pytest.approx(load_model(card).predict_proba(table)[:, 1])
+
+
+def test_the_header_that_was_pointed_out_in_training_is_found(cli, card, tmp_path):
+    above = "made,by,the,office\nfor,the,year,before\n\nsee,the,notes,below\n"
+    (path := tmp_path / "new.csv").write_text(above + loans(300).to_csv(index=False))
+    assert cli("predict", card, path, "-o", tmp_path / "p.csv").status == 0
+    assert pd.read_csv(tmp_path / "p.csv")["predicted"].tolist() == load_model(card).predict(loans(300)).tolist()
+    assert cli("check", card, path).out == cli("check", card, path, "--header", 5).out != ""
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_date_serials_are_refused_with_a_way_out(cli, card, tmp_path, kind):
+    save_table(from_table(loans(20).assign(day=45_470)), path := tmp_path / f"new.{kind}")
+    assert_refused(cli("predict", card, path), "'day'", "give the column a date format")
 
 
 @pytest.mark.parametrize("output", ["csv", "arff", "parquet", "xlsx"])

@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from helpers import FIXTURES, NASTY, ROOT, rows_of
 
@@ -304,3 +305,27 @@ def test_what_wekas_csv_saver_writes_gives_the_same_table(tmp_path):
             name for name in digits if name != ours.class_attribute.name
         ] + few
         assert rows_of(load(tmp_path / f"{path.stem}.csv", nominal=digits, numeric=few)) == rows_of(ours), path.name
+
+
+@pytest.mark.filterwarnings("error::pyweka_moea.InputWarning")
+@pytest.mark.parametrize(
+    "comments",
+    [
+        "# Age, sex, town, and outcome, of each, in order\n",
+        "# Age, sex, outcome\n",
+        '# He said, "see below\n#\n\n#units=years;none;none\n',
+        "# one more remark; of many\n" * 300,
+    ],
+    ids=["wider", "as wide", "quotes", "many"],
+)
+@pytest.mark.parametrize("header", ["age,sex,y", "#age,sex,y"])
+def test_comments_above_the_header_are_skipped(tmp_path, comments, header):
+    (path := tmp_path / "t.csv").write_text(f"{comments}{header}\n" + "31,f,a\n45,m,b\n52,f,b\n60,m,a\n")
+    expected = pd.read_csv(path, skiprows=lambda line: line < comments.count("\n"), quoting=3)
+    data = load(path)
+    assert ([a.name for a in data.attributes], rows_of(data)) == (list(expected), expected.to_numpy().tolist())
+
+
+def test_rows_that_start_with_a_hash_are_no_comments(tmp_path):
+    (path := tmp_path / "t.csv").write_text("# of shade,y\n#ff0000,a\n#00ff00,b\nnone,a\n")
+    assert rows_of(load(path)) == [["#ff0000", "a"], ["#00ff00", "b"], ["none", "a"]]

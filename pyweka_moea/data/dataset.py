@@ -1,7 +1,7 @@
 """A table: a schema, and one NumPy column for each attribute."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -34,6 +34,8 @@ class Attribute:
     percent: bool = False  # 15.2 was written 15.2%
     decimal: str = ""  # the decimal mark, where it could have been either
     date_order: str = ""  # "dmy" or "mdy", where dates were written like 01/02/2024
+    # The number that the file holds for each label, where it has value labels. No model keeps them.
+    label_numbers: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def is_coded(self) -> bool:

@@ -80,7 +80,7 @@ def require_names(source: str, names: Sequence[str], wanted: Sequence[str], clai
         hint = suggestion(name, spare) if spare else ""
         raise InputError(
             f"{source}: the model needs the column {name!r}, which is not here"
-            + (f"; {hint}" if hint.endswith("?") else "")
+            + (f"; {hint}" if hint.endswith("?") else "; add it, with empty cells if its values are unknown")
         )
     return found
 
@@ -150,20 +150,27 @@ def _value_spelt(wanted: Attribute, text: str) -> tuple[float, bool]:
         return times.values[0], False
 
 
+def _way_to(wanted: Attribute) -> str:
+    if wanted.kind == "date":
+        return "write dates as 2024-01-31, or give the column a date format in the program that saved it"
+    return "write a number there, or leave it empty"
+
+
 def _texts_as_numbers(
     source: str, found: Attribute, column: Array, wanted: Attribute, first_row: int
 ) -> tuple[Attribute, Array]:
     numbers = np.full(len(found.values) + 1, np.nan)
     plain = replace(wanted, unit="") if has_zone(wanted) else wanted
+    stored = dict(found.label_numbers)
     is_local = has_percent = False
     for code in np.unique(column[column != MISSING]).tolist():
         text = found.values[code]
         try:
-            numbers[code], is_percent = _value_spelt(plain, text)
+            numbers[code], is_percent = (stored[text], False) if text in stored else _value_spelt(plain, text)
         except ValueError:
             raise InputError(
                 f"{source}, row {first_row + np.argmax(column == code) + 1}: {found.name!r} holds {text!r}, "
-                f"and was {wanted.kind} in training"
+                f"and was {wanted.kind} in training; {_way_to(wanted)}"
             ) from None
         has_percent |= is_percent
         is_local |= has_zone(wanted) and not np.isnan(numbers[code]) and not _ZONE.search(text)
@@ -174,7 +181,9 @@ def _as_numbers(source: str, found: Attribute, column: Array, wanted: Attribute,
     if found.is_coded:
         found, column = _texts_as_numbers(source, found, column, wanted, first_row)
     if found.kind != wanted.kind and not np.isnan(column).all():
-        raise InputError(f"{source}: {found.name!r} is {found.kind} here, and was {wanted.kind} in training")
+        raise InputError(
+            f"{source}: {found.name!r} is {found.kind} here, and was {wanted.kind} in training; {_way_to(wanted)}"
+        )
     if has_zone(wanted) and not has_zone(found) and not np.isnan(column).all():
         _note_no_zone(source, wanted)
     column = without_missing(wanted, column)

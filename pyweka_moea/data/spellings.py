@@ -85,7 +85,7 @@ def is_padded(text: str) -> bool:
 
 def is_code(text: str) -> bool:
     """Digits that a float would spoil: a leading zero, or too many."""
-    return is_padded(text) or (text.isdecimal() and len(text) > 15)
+    return is_padded(text) or (len(digits := text.removeprefix("-")) > 15 and digits.isdecimal())
 
 
 def is_limit(text: str) -> bool:

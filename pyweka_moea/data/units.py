@@ -151,10 +151,10 @@ def clock_seconds(text: str) -> float | None:
 
 
 def written_duration(text: str) -> float | None:
-    """The seconds in `2 days 01:30:00`."""
+    """The seconds in `2 days 01:30:00`. Python writes less than a day as a bare clock."""
     match = _DAYS_AND_CLOCK.fullmatch(text)
-    clock = clock_seconds(match[2] or "0:00") if match else None
-    return None if match is None or clock is None else int(match[1]) * 86_400 + clock
+    days, clock = (int(match[1]), clock_seconds(match[2] or "0:00")) if match else (0, clock_seconds(text))
+    return None if clock is None else days * 86_400 + clock
 
 
 def _seconds_of(text: str) -> float:
@@ -162,8 +162,7 @@ def _seconds_of(text: str) -> float:
     if match and any(counts := match.groups()[1:]):
         total = sum(Decimal(count or 0) * size for count, size in zip(counts, _SECONDS_IN.values(), strict=True))
         return float(-total if match[1] else total)
-    seconds = clock_seconds(text)
-    seconds = written_duration(text) if seconds is None else seconds
+    seconds = written_duration(text)
     return float(text) if seconds is None else seconds
 
 

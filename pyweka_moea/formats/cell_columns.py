@@ -19,6 +19,7 @@ from pyweka_moea.formats.arrow import Cells
 from pyweka_moea.formats.kinds import relabelled
 from pyweka_moea.formats.options import Reading
 from pyweka_moea.formats.originals import Column
+from pyweka_moea.formats.stored import stored_column
 from pyweka_moea.formats.text_columns import Origin, TextColumn
 
 GLANCED_CELLS = 100
@@ -26,7 +27,7 @@ _BLANKS = ["", "?", "NA", "N/A", "n/a", "NULL", "null", "\\N"]
 # What can be read in two ways, such as 1,234 and 01/02/2024, and what has such a shape and may show which.
 _TWO_WAYS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$|^\s*(?:0?\d|1[0-2])[/-](?:0?\d|1[0-2])[/-]\d\d"
 _TELLING = r"^[^\d.,]*[\d.,' ]*[.,]\d+[^\d.,]*$|^\s*\d\d?[/-]\d\d?[/-]\d\d"
-_CODE = r"^(?:0\d+|\d{16,})$"
+_CODE = r"^(?:0\d+|-?\d{16,})$"
 
 
 def _is_text(kind: pyarrow.DataType) -> bool:
@@ -94,7 +95,7 @@ class CellColumn:
         """Whether some are codes that must keep their digits: 007, or 250.10 beside 250.1."""
         is_fraction = np.floor(numbers) < numbers
         has_zero = arrow.to_mask(compute.starts_with(cells, "0"))
-        if arrow.matches(arrow.where(cells, ~is_fraction & (has_zero | (numbers >= 1e15))), _CODE).any():
+        if arrow.matches(arrow.where(cells, ~is_fraction & (has_zero | (np.abs(numbers) >= 1e15))), _CODE).any():
             return True
         is_padded = is_fraction & arrow.to_mask(compute.ends_with(cells, "0"))
         return bool(is_padded.any() and np.isin(numbers[is_padded], numbers[is_fraction & ~is_padded]).any())
@@ -124,10 +125,9 @@ class CellColumn:
         elif types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind):
             attribute, values = Attribute(self.name, "numeric"), _stored_numbers(self.cells)
         else:
-            from pyweka_moea.formats.series import from_series
+            from pyweka_moea.formats.series import from_arrow
 
-            series = self.cells.to_pandas(date_as_object=False)
-            attribute, values = from_series(self.name, series.map(str, "ignore") if types.is_nested(kind) else series)
+            attribute, values = from_arrow(self.name, self.cells)
         return replace(attribute, missing=(*attribute.missing, *missing)), values
 
     def _from_text(self) -> Typed:
@@ -143,7 +143,7 @@ class CellColumn:
     def _declared_labels(self, declared: Attribute) -> Typed:
         """Labels with no order of their own are sorted, as those of a sheet are."""
         values, codes = arrow.distinct(self.cells)
-        found = Attribute(self.name, "nominal", tuple(map(label_text, values)), declared.ordered)
+        found = replace(declared, name=self.name, values=tuple(map(label_text, values)), missing=())
         if declared.ordered:
             return relabelled(found, codes, declared.values or found.values)
         bands = band_order(found.values)
@@ -154,12 +154,13 @@ class CellColumn:
         cells = arrow.joined(self.cells)
         stored = cells if self.origin.is_stored else None
         if not self.is_text:
-            typed = cells.cast(arrow.TEXT).fill_null(arrow.text("")) if types.is_integer(cells.type) else None
-            column = Column.of(attribute, values)
-            return replace(column, stored=stored, typed=column.typed if typed is None else typed)
-        typed = cells.cast(arrow.TEXT).fill_null(arrow.text("")) if stored is not None else cells
-        if self.origin.has_marks:
-            typed = arrow.mapped(typed, spellings.unmarked)
+            return replace(stored_column(cells, attribute, values), stored=stored)
+        heading = spellings.unmarked(self.heading)
+        if stored is not None:  # text by the file's own word, whatever it spells
+            texts, codes = arrow.distinct(cells)
+            typed = arrow.spread(list(map(spellings.literal, texts)), codes)
+            return Column(Attribute(self.name, "nominal"), heading, typed=typed, stored=stored)
+        typed = arrow.mapped(cells, spellings.unmarked) if self.origin.has_marks else cells
         is_plain = not attribute.is_coded and self._plain is not None
         numbers = None if attribute.is_coded else values
-        return Column(replace(attribute, values=()), spellings.unmarked(self.heading), numbers, typed, is_plain, stored)
+        return Column(replace(attribute, values=()), heading, numbers, typed, is_plain)

@@ -1,10 +1,9 @@
-"""Files that have types of their own: Parquet, Feather, JSON, and those of Stata, SPSS and SAS."""
+"""Files that have types of their own: Parquet, Feather and JSON."""
 
 import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,7 @@ from pyarrow import types
 
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import Attribute
-from pyweka_moea.data.values import label_text
-from pyweka_moea.errors import InputError, library_errors, warn
+from pyweka_moea.errors import InputError, library_errors
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.grids import CELLS_AT_ONCE, Grid
 from pyweka_moea.formats.options import Reading
@@ -24,13 +22,8 @@ from pyweka_moea.formats.sheets.delimited import Block
 from pyweka_moea.formats.sheets.workbook import cell_text
 from pyweka_moea.formats.text_files import encoding_of, open_text
 
+JSON_GROWTH = 6  # roughly the bytes that each character takes once it is parsed
 _OTHER_TEXTS = (pyarrow.large_string(), pyarrow.string_view())
-# Formats that mean a date. pyreadstat knows only the commonest spellings of each.
-_DATE_FORMATS = {
-    "extra_date_formats": r"%-?t?d|(?:DATE|MONYY|WORDDAT[EX]|[BE]8601DA|(?:YY?MM|DDMMYY|MMDDYY|MMYY|YYQ)[A-Z]*)[\d.]*$",
-    "extra_datetime_formats": r"%-?t[cC](?![Hh][Hh]?:MM)|(?:DATETIME|DATEAMPM|[BE]8601DT)[\d.]*$",
-}
-_STATA_MONTHS = {"%tm": 1, "%tq": 3, "%th": 6}  # it counts these periods from 1960
 
 
 def _grid(schema: pyarrow.Schema, tables: Iterable[Any], declared: dict[str, Attribute] | None = None) -> Grid:
@@ -52,35 +45,78 @@ def _grid(schema: pyarrow.Schema, tables: Iterable[Any], declared: dict[str, Att
     return Grid([schema.names[position] for position in kept], blocks(), declared)
 
 
-def _from_table(table: pyarrow.Table, at_once: bool, declared: dict[str, Attribute] | None = None) -> Grid:
+def grid_of_table(table: pyarrow.Table, at_once: bool, declared: dict[str, Attribute] | None = None) -> Grid:
     batches = table.to_batches(max(CELLS_AT_ONCE // max(table.num_columns, 1), 1000))
     return _grid(table.schema, [table] if at_once or not batches else batches, declared)
 
 
-def read_parquet(path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
+def _parquet_file(path: Path | str, **options: Any) -> Any:
     from pyarrow import parquet
 
-    with library_errors(source, "a Parquet file"):
-        schema, metadata = parquet.read_schema(path), parquet.read_metadata(path)
+    # In nanoseconds, Spark's INT96 dates would wrap round after the year 2262.
+    return parquet.ParquetFile(path, coerce_int96_timestamp_unit="us", pre_buffer=False, **options)
+
+
+def _partitions(folder: Path, source: str) -> dict[Path, dict[str, Any]]:
+    """Each file of a folder, and the columns that its path gives, as year=2024/part-0.parquet does."""
+    from pyarrow import dataset
+
+    if (folder / "_delta_log").exists():  # its folder keeps the files of deleted rows too
+        raise InputError(f"{source}: this is a Delta table, which we do not read; export it as Parquet")
+    found = dataset.dataset(folder, partitioning="hive")
+    if not found.files:
+        raise InputError(f"{source}: the folder holds no Parquet files; name a table's file")
+    padded = {key for name in found.files for key in re.findall(r"([^/]+)=0\d", name)}  # 007 is no number
+    kinds = [field.with_type(arrow.TEXT) if field.name in padded else field for field in found.partitioning.schema]
+    found = dataset.dataset(folder, partitioning=dataset.partitioning(pyarrow.schema(kinds), flavor="hive"))
+    no_keys = dict.fromkeys(field.name for field in kinds)
+    return {Path(f.path): no_keys | dataset.get_partition_keys(f.partition_expression) for f in found.get_fragments()}
+
+
+def read_parquet(path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
+    """A file or a folder. A folder's keys come first, and not last, where one would be the class."""
+    what = "a folder of Parquet files" if path.is_dir() else "a Parquet file"
+    with library_errors(source, what):
+        parts = _partitions(path, source) if path.is_dir() else {path: {}}
+        schemas, n_rows = [], 0
+        for part in parts:
+            with _parquet_file(part) as file:
+                schemas.append(file.schema_arrow)
+                n_rows += file.metadata.num_rows
+        schema = schemas[0]
+        if path.is_dir():
+            of_keys = [pyarrow.RecordBatch.from_pylist([keys]).schema for keys in parts.values()]
+            schema = pyarrow.unify_schemas(of_keys + schemas, promote_options="permissive")
+            schema = schema.with_metadata(schemas[0].metadata or {})
+    limits.check_table(source, n_rows if at_once else 0, len(schema))
+
+    def completed(table: Any, keys: dict[str, Any]) -> Any:
+        for field in schema:
+            if field.name not in table.schema.names:
+                cells = pyarrow.repeat(pyarrow.scalar(keys.get(field.name), field.type), len(table))
+                table = table.append_column(field, cells)
+        return table.select(schema.names).cast(schema)
 
     def tables() -> Iterator[Any]:
-        texts = [field.name for field in schema if at_once and field.type in (arrow.TEXT, pyarrow.large_string())]
-        with (
-            library_errors(source, "a Parquet file"),
-            parquet.ParquetFile(path, read_dictionary=texts, pre_buffer=False) as file,
-        ):
-            if at_once or not metadata.num_rows:
-                limits.check_table(source, metadata.num_rows, len(schema))
-                yield file.read()
+        with library_errors(source, what):
+            if not n_rows:
+                yield schema.empty_table()
+            elif at_once and not path.is_dir():
+                texts = [field.name for field in schema if field.type in (arrow.TEXT, pyarrow.large_string())]
+                with _parquet_file(path, read_dictionary=texts) as file:
+                    yield file.read()
             else:
-                yield from file.iter_batches(max(CELLS_AT_ONCE // len(schema), 1000))
+                for part, keys in parts.items():
+                    with _parquet_file(part) as file:
+                        for batch in file.iter_batches(max(CELLS_AT_ONCE // len(schema), 1000)):
+                            yield completed(batch, keys) if path.is_dir() else batch
 
     return _grid(schema, tables())
 
 
 def read_feather(path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
     with library_errors(source, "a Feather file"), pyarrow.OSFile(str(path)) as file:
-        return _from_table(pyarrow.ipc.open_file(file).read_all(), at_once)
+        return grid_of_table(pyarrow.ipc.open_file(file).read_all(), at_once)
 
 
 def _json_cells(values: list[Any]) -> arrow.Cells:
@@ -95,8 +131,14 @@ def _json_cells(values: list[Any]) -> arrow.Cells:
 
 def read_json(path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
     """An object on each line, or one list of them."""
+    pieces, size = [], 0
     with open_text(path, reading.encoding or encoding_of(path, source)) as stream:
-        text = re.sub(JSON_REMARK, "", stream.read())
+        while piece := stream.read(limits.HARMLESS_BYTES):
+            pieces.append(piece)
+            size += len(piece)
+            limits.check_memory(JSON_GROWTH * size, f"{source}: the JSON so far", "save it as CSV or Parquet")
+    text = re.sub(JSON_REMARK, "", "".join(pieces))
+    pieces.clear()
     records = []
     for line, part in enumerate([text] if text.lstrip().startswith("[") else text.split("\n")):
         try:
@@ -111,63 +153,4 @@ def read_json(path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
     names = list(dict.fromkeys(itertools.chain.from_iterable(records)))
     limits.check_table(source, len(records), len(names))
     columns = [_json_cells([record.get(name) for record in records]) for name in names]
-    return _from_table(pyarrow.table(columns, [name.encode(errors="replace").decode() for name in names]), at_once)
-
-
-def _labelled(name: str, series: Any, meta: Any, reading: Reading, source: str) -> tuple[arrow.Cells, Attribute]:
-    """A column with its declared missing codes taken out, and with its value labels if they cover it."""
-    labels = dict(meta.variable_value_labels.get(name, {}))
-    spans = [(span["lo"], span["hi"]) for span in meta.missing_ranges.get(name, ())]
-    seen = [*series.dropna().unique(), *labels, *(low for low, high in spans if low == high)] if spans else []
-    absent = [value for value in seen if any(low <= value <= high for low, high in spans)]
-    missing = tuple(dict.fromkeys([*map(label_text, absent), *(labels[v] for v in absent if v in labels)]))
-    if series.isin(absent).any():
-        message = f"{source}: column {name!r} has codes that the file declares missing, such as {missing[0]!r}"
-        warn(message, like=f"{source}: declared missing", column=name, routine=True)
-    series = series.mask(series.isin(absent))
-    values = sorted(set(series.dropna().unique()) - {""}) if labels else []
-    known = reading.attribute_named(name)
-    # A code that the user names as missing needs no label, and hides behind none.
-    values = [
-        value for value in values if label_text(value) not in [*reading.missing, *(known.missing if known else ())]
-    ]
-    # Where only some values have a label, such as 99 for "refused", the others are amounts.
-    is_labelled = any(v in labels for v in values) and (known.is_coded if known else all(v in labels for v in values))
-    if known and is_labelled and known.values and not set(labels.values()) & set(known.values):
-        is_labelled = False  # the model was fitted on the codes
-    if not is_labelled:
-        is_narrow = meta.readstat_variable_types.get(name) == "float" and series.dtype.kind == "f"
-        cells = pyarrow.array(series.astype(np.float32) if is_narrow else series, from_pandas=True)
-        return cells, Attribute(name, "numeric", missing=missing)
-    texts = {value: labels.get(value, label_text(value)) for value in values}
-    attribute = Attribute(name, "nominal", tuple(dict.fromkeys(texts.values())), missing=missing)
-    cells = pyarrow.array(series.map(texts).astype(object), arrow.TEXT, from_pandas=True)
-    return cells, replace(attribute, ordered=meta.variable_measure.get(name) == "ordinal")
-
-
-def _from_1960(months: Any) -> Any:
-    starts = np.datetime64("1960-01") + months.fillna(0).to_numpy(np.int64)
-    return np.where(months.isna(), np.datetime64("NaT", "ms"), starts.astype("datetime64[ms]"))
-
-
-def read_statistical(function: str, what: str, path: Path, source: str, reading: Reading, at_once: bool) -> Grid:
-    """`function` is pyreadstat's for the format."""
-    import pyreadstat
-
-    read = getattr(pyreadstat, function)
-    options: dict[str, Any] = {"user_missing": True} if function == "read_sav" else {}
-    options |= {"encoding": reading.encoding} if reading.encoding and function != "read_por" else {}
-    with library_errors(source, what):
-        meta = read(str(path), metadataonly=True, **options)[1]
-        limits.check_table(source, meta.number_rows or 0, meta.number_columns)
-        for option, pattern in _DATE_FORMATS.items():
-            options[option] = [
-                shown for shown in meta.original_variable_types.values() if re.match(pattern, shown or "")
-            ]
-        frame, meta = read(str(path), **options)
-        for name, shown in meta.original_variable_types.items():
-            if months := _STATA_MONTHS.get((shown or "").replace("-", "")[:3]):
-                frame[name] = _from_1960(frame[name] * months)
-        found = {name: _labelled(name, frame[name], meta, reading, source) for name in frame.columns}
-    table = pyarrow.table({name: cells for name, (cells, _) in found.items()})
-    return _from_table(table, at_once, {name: attribute for name, (_, attribute) in found.items()})
+    return grid_of_table(pyarrow.table(columns, [name.encode(errors="replace").decode() for name in names]), at_once)

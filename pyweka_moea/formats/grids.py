@@ -1,6 +1,6 @@
 """Columns of cells, from a sheet or from a file with types of its own, as a Dataset: whole, or a block at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from pyweka_moea.formats.sheets.delimited import Block
 from pyweka_moea.formats.text_columns import Origin
 
 CELLS_AT_ONCE = 500_000
-MANY_ROWS = 1_000_000
+MANY_ROWS = 250_000  # a shorter file is not worth a second pass to count its lines
 
 
 class Grid(NamedTuple):
@@ -52,7 +52,7 @@ class GridTable:
     origin: Origin  # it has no lines yet
     reading: Reading
     read: Callable[[bool], Grid]  # its argument says whether all the rows are wanted at once
-    count_lines: Callable[[], int] = lambda: 0  # quickly; no fewer than the rows
+    count_lines: Callable[[], Iterable[int]] = list  # a quick, running count, with the header
     lost_line: int | None = None
     _witnesses: dict[int, list[str]] = field(default_factory=dict)
 
@@ -62,7 +62,8 @@ class GridTable:
         n_rows, width = 0, len(grid.headings)
         for block in grid.blocks:
             if n_rows < MANY_ROWS <= n_rows + len(block.lines):
-                self._check_size(width)
+                for n_lines in self.count_lines():  # so that too long a table is refused before it fills the memory
+                    limits.check_table(source, n_lines - 1, width)
             blocks.append(block)
             n_rows += len(block.lines)
             limits.check_table(source, n_rows, width)
@@ -71,17 +72,8 @@ class GridTable:
         columns.clear()
         for attribute, values in zip(data.attributes, data.columns, strict=True):
             if not self.reading.known and attribute.name not in self.reading.numeric:
-                note_date_serials(source, attribute, values)
+                note_date_serials(source, attribute, values, self.origin.from_1960)
         return with_target(data, self.reading)
-
-    def _check_size(self, width: int) -> None:
-        """Refuse too long a table before it fills the memory. Blank lines are no rows, so it takes a dry run."""
-        if self.count_lines() > min(limits.MAX_ROWS, limits.MAX_CELLS // width):
-            n_rows = 0
-            with no_notes():
-                for block in self.read(False).blocks:
-                    n_rows += len(block.lines)
-                    limits.check_table(self.origin.source, n_rows, width)
 
     def parts(self, with_kinds: bool) -> Iterator[tuple[Dataset, list[Column]]]:
         """Unless they are wanted `with_kinds`, columns of text that nothing names are only passed on."""

@@ -17,7 +17,7 @@ from pyweka_moea.formats.options import Reading
 MOST_NUMERIC_LABELS = 20
 _TARGET_NAME = re.compile(r"target|label|class|outcome|response|y", re.IGNORECASE)
 _DATE_WORDS = {"date", "day", "dt", "dob", "born", "birth", "on", "at", "since", "start", "end", "when", "expiry"}
-_SERIAL_OF_1970 = 25_569
+_SERIAL_OF_1970, _DAYS_FROM_1960_TO_1970 = 25_569, 3653
 _RECENT_SERIALS = (36_526, 49_310)  # the years 2000 to 2034
 
 
@@ -152,7 +152,7 @@ def with_target(data: Dataset, reading: Reading) -> Dataset:
     return data
 
 
-def note_date_serials(source: str, attribute: Attribute, column: Array) -> None:
+def note_date_serials(source: str, attribute: Attribute, column: Array, from_1960: bool) -> None:
     """Recent serials are rarely round, as salaries of their size are. Older ones need a name that suggests a date."""
     if attribute.kind != "numeric" or attribute.unit:
         return
@@ -163,9 +163,12 @@ def note_date_serials(source: str, attribute: Attribute, column: Array) -> None:
     is_named = any(word.lower() in _DATE_WORDS or word.lower().endswith(("date", "ed")) for word in words)
     is_recent = _RECENT_SERIALS[0] <= days.min() and days.max() <= _RECENT_SERIALS[1]
     if is_named or (is_recent and len(np.unique(days)) > 10 and np.mean(days % 10 == 0) < 0.5):
-        day = date_text((days[0] // 1 - _SERIAL_OF_1970) * DAY_MS)
+        what, start = "a spreadsheet's date serials", _SERIAL_OF_1970
+        if from_1960 and days.max() < _RECENT_SERIALS[0]:  # from 1960, a later one would lie past 2059
+            what, start = "days since 1960", _DAYS_FROM_1960_TO_1970
+        day = date_text((days[0] // 1 - start) * DAY_MS)
         warn(
-            f"{source}: column {attribute.name!r} looks like a spreadsheet's date serials, where {days[0] // 1:.0f} is "
+            f"{source}: column {attribute.name!r} looks like {what}, where {days[0] // 1:.0f} is "
             f"{day}, and is read as numbers; format it as dates there, or say so with {option('numeric')}",
             like=f"{source}: date serials",
             column=attribute.name,

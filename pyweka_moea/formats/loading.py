@@ -2,14 +2,12 @@
 
 import codecs
 import lzma
-import shutil
 import sys
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,13 +15,13 @@ from typing import Any
 from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.errors import InputError, merged_notes, option
 from pyweka_moea.files import PathLike, is_standard_stream
-from pyweka_moea.formats import containers
+from pyweka_moea.formats import containers, statistical
 from pyweka_moea.formats.arff.reader import ArffTable
 from pyweka_moea.formats.grids import Grid, GridTable
 from pyweka_moea.formats.kinds import as_asked
 from pyweka_moea.formats.options import Reading
 from pyweka_moea.formats.originals import Column
-from pyweka_moea.formats.recognition import is_arff, is_json, unpacked
+from pyweka_moea.formats.recognition import copied, is_arff, is_json, unpacked
 from pyweka_moea.formats.sheets.delimited import delimited_rows
 from pyweka_moea.formats.sheets.layout import Layout
 from pyweka_moea.formats.sheets.workbook import other_workbook_rows, xlsx_rows
@@ -36,12 +34,13 @@ _CONTAINERS: dict[str, Callable[[Path, str, Reading, bool], Grid]] = {
     "parquet": containers.read_parquet,
     "feather": containers.read_feather,
     "json": containers.read_json,
-    "dta": partial(containers.read_statistical, "read_dta", "a Stata file"),
-    "sav": partial(containers.read_statistical, "read_sav", "an SPSS file"),
-    "por": partial(containers.read_statistical, "read_por", "an SPSS portable file"),
-    "sas7bdat": partial(containers.read_statistical, "read_sas7bdat", "a SAS file"),
-    "xpt": partial(containers.read_statistical, "read_xport", "a SAS transport file"),
+    "dta": partial(statistical.read_statistical, "read_dta", "a Stata file", statistical.STATA),
+    "sav": partial(statistical.read_statistical, "read_sav", "an SPSS file", statistical.SPSS),
+    "por": partial(statistical.read_statistical, "read_por", "an SPSS portable file", statistical.SPSS),
+    "sas7bdat": partial(statistical.read_statistical, "read_sas7bdat", "a SAS file", statistical.SAS),
+    "xpt": partial(statistical.read_statistical, "read_xport", "a SAS transport file", statistical.SAS),
 }
+_FROM_1960 = ("dta", "sas7bdat", "xpt")
 
 
 @dataclass(frozen=True)
@@ -74,24 +73,18 @@ def _locate(path: Path) -> Path:
     return example if path.parent == Path("arff") and not path.parent.exists() and example.is_file() else path
 
 
-@contextmanager
-def _seekable(path: PathLike) -> Iterator[Path]:
+def _seekable(path: PathLike, files: ExitStack) -> Path:
     """A file is read more than once, so standard input or a pipe is copied first."""
+    if is_standard_stream(path):
+        if sys.stdin is None:
+            raise InputError("standard input is closed")
+        return copied(sys.stdin.buffer, "table", files)
     if Path(path).is_char_device():
         raise InputError(f"{path}: cannot read: it is a device; for standard input, give -")
-    if not is_standard_stream(path) and not Path(path).is_fifo():
-        yield _locate(Path(path))
-        return
-    if is_standard_stream(path) and sys.stdin is None:
-        raise InputError("standard input is closed")
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "table" if is_standard_stream(path) else Path(path).name)
-        with (
-            nullcontext(sys.stdin.buffer) if is_standard_stream(path) else open(path, "rb") as pipe,
-            open(copy, "wb") as stream,
-        ):
-            shutil.copyfileobj(pipe, stream)
-        yield copy
+    if Path(path).is_fifo():
+        with open(path, "rb") as pipe:
+            return copied(pipe, Path(path).name, files)
+    return _locate(Path(path))
 
 
 def _sheet(layout: Layout) -> Grid:
@@ -111,11 +104,13 @@ def _text_table(path: Path, name: str, source: str, reading: Reading, files: Exi
     with open_text(path, encoding) as stream, open_binary(path) as start:
         separator, has_mark = delimited_rows(stream, source)[0], start.read(3) == codecs.BOM_UTF8
     origin = Origin(source, line_word="line", native_mark="." if separator == "," else None)
-    return Opened(GridTable(name, origin, reading, read, partial(count_lines, path)), loss, separator, has_mark)
+    count = partial(count_lines, path, encoding)
+    return Opened(GridTable(name, origin, reading, read, count), loss, separator, has_mark)
 
 
 def _open(path: Path, source: str, reading: Reading, files: ExitStack) -> Opened:
-    file, kind = unpacked(path, source, reading.sheet, files)
+    file, kind, sheet = unpacked(path, source, reading.sheet, files)
+    reading = replace(reading, sheet=sheet)
     name = Path(file.name.removesuffix(".gz")).stem
     if kind == "text" and is_json(file):
         kind = "json"
@@ -126,7 +121,7 @@ def _open(path: Path, source: str, reading: Reading, files: ExitStack) -> Opened
 
         return Opened(GridTable(name, Origin(source, line_word="line", has_marks=True), reading, read), "the workbook")
     if kind in _CONTAINERS:
-        origin = Origin(source, is_stored=kind != "json", has_marks=kind == "json")
+        origin = Origin(source, is_stored=kind != "json", has_marks=kind == "json", from_1960=kind in _FROM_1960)
         return Opened(GridTable(name, origin, reading, partial(_CONTAINERS[kind], file, source, reading)), "its format")
     table = _text_table(file, name, source, reading, files)
     return table if file == path else Opened(table.table, "the archive")
@@ -136,8 +131,8 @@ def _open(path: Path, source: str, reading: Reading, files: ExitStack) -> Opened
 def opened(path: PathLike, reading: Reading) -> Iterator[Opened]:
     source = "standard input" if is_standard_stream(path) else str(path)
     try:
-        with merged_notes(), _seekable(path) as file, ExitStack() as files:
-            yield _open(file, source, reading, files)
+        with merged_notes(), ExitStack() as files:
+            yield _open(_seekable(path, files), source, reading, files)
     except UnicodeError as error:
         remedy = f"name its encoding with {option('encoding')}"
         raise InputError(f"{source}: cannot decode the text ({error}); {remedy}") from None

@@ -8,16 +8,20 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pyarrow
+from pyarrow import compute
 
 from pyweka_moea.data import spellings
 from pyweka_moea.data.dataset import Array, Attribute, Dataset, unused_name
 from pyweka_moea.data.units import DURATION, has_zone, iso_text, value_text
 from pyweka_moea.data.values import number_text
-from pyweka_moea.errors import InputError, warn
+from pyweka_moea.errors import warn
+from pyweka_moea.files import temporary_space
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.arrow import Cells
 
 BYTES_IN_MEMORY = 1 << 24
+MICROSECOND, MILLISECOND = 10**3, 10**6
 _PLAIN_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|Infinity)", re.ASCII)
 
 
@@ -43,6 +47,7 @@ class Column:
     typed: Cells = None  # the texts, which numbers and dates need not have
     is_plain: bool = False  # each finite number was typed as any program reads it
     stored: Cells = None  # as a file with types of its own held it
+    tick: int = MILLISECOND  # in a Stack, the nanoseconds that divide all the column's dates
 
     @classmethod
     def of(cls, attribute: Attribute, values: Array) -> Self:
@@ -56,6 +61,13 @@ class Column:
         if self.typed is None and self.numbers is not None:
             return _spelt(self.attribute, self.numbers)
         return self.typed
+
+    def nanoseconds(self) -> Array:
+        """For dates, what each cell has beyond its millisecond, which is where `numbers` stop."""
+        if self.attribute.kind != "date" or self.typed is None or b"." not in bytes(arrow.content(self.typed)):
+            return np.zeros(1, np.int64)
+        digits = compute.extract_regex(self.typed, r":\d\d\.\d{3}(?P<digits>\d{1,6})").flatten()[0]
+        return arrow.to_numpy(compute.ascii_rpad(digits, 6, "0").cast(pyarrow.int64()), np.int64, 0)
 
     def number_texts(self, missing: str, source: str) -> Cells:
         """Each number as typed, where other programs read that as the same number, and otherwise as its value."""
@@ -86,10 +98,12 @@ class _Merged:
         self.kinds: dict[tuple[str, str], None] = {}
         self.labels: dict[str, None] = {}
         self.stored_types: set[Any] = set()
+        self.tick = MILLISECOND
 
     def add(self, column: Column) -> None:
         attribute = column.attribute
         self.stored_types.add(None if column.stored is None else column.stored.type)
+        self.tick = int(np.gcd.reduce(column.nanoseconds(), initial=self.tick))
         if attribute.kind == "nominal":
             self.labels.update(dict.fromkeys(attribute.values))
         if column.numbers is None or not np.isnan(column.numbers).all():  # an empty block suits any kind
@@ -128,10 +142,8 @@ class Stack:
         block = {(False, c.attribute.name): c for c in given} | {(True, c.attribute.name): c for c in added}
         for key, column in block.items():
             self._merged.setdefault(key, _Merged(column)).add(column)
-        try:
+        with temporary_space():
             pickle.dump((block, weights), self._file, pickle.HIGHEST_PROTOCOL)
-        except OSError as error:
-            raise InputError(f"{tempfile.gettempdir()}: cannot write: {error.strerror}; TMPDIR names another") from None
         self._n_blocks += 1
         self.n_rows += len(weights)
         self.has_weights |= bool(np.any(weights != 1))
@@ -165,7 +177,7 @@ class Stack:
             column = replace(column, typed=column.texts(), numbers=None)
         heading = merged.heading if attribute.name == key[1] else spellings.literal(attribute.name)
         stored = column.stored if len(merged.stored_types) == 1 else None
-        return replace(column, attribute=attribute, heading=heading, stored=stored)
+        return replace(column, attribute=attribute, heading=heading, stored=stored, tick=merged.tick)
 
 
 def label_of(text: str) -> str | None:

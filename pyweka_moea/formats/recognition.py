@@ -9,12 +9,14 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from pyweka_moea.errors import InputError, library_errors, listed, option
+from pyweka_moea.files import temporary_space
 from pyweka_moea.formats.text_files import lines_of, open_binary, open_text
 
 MOST_WRAPPINGS = 3
 JSON_REMARK = r"(?m)^(?://|#|```).*"  # no JSON starts a line so, and people paste it between such lines
+_BINARY = rb".*[\x00-\x08]"  # after a signature that could as well be a column's name
 _SIGNATURES = {
-    rb"PAR1[\x00-\x1f]": "parquet",
+    rb"PAR1" + _BINARY: "parquet",
     rb"ARROW1\0": "feather",
     rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\0": "dta",
     rb"\$FL[23]@": "sav",
@@ -35,9 +37,9 @@ _NOT_READ = {
     rb"\x93NUMPY": "a NumPy array",
     rb"\x80[\x02-\x05]": "a Python pickle",
     rb"\xac\xed\0": "a serialized Java object",
-    rb"ORC[\x00-\x1f]": "an ORC file",
+    rb"ORC" + _BINARY: "an ORC file",
     rb"Obj\x01": "an Avro file",
-    rb"FEA1|\xff{4}": "an old Feather file or an Arrow stream",
+    rb"\xff{4}|FEA1" + _BINARY: "an old Feather file or an Arrow stream",
     rb"\*\*COMPRESSED\*\*": "a SAS CPORT file",
     rb"%PDF-": "a PDF document",
     rb"(?i:(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table)[ >\n])": "a web page",
@@ -46,11 +48,14 @@ _NOT_READ = {
     rb"7z\xbc\xaf": "a 7-Zip archive",
     rb"Rar!\x1a": "a RAR archive",
     rb"\x28\xb5\x2f\xfd": "a Zstandard archive",
-    rb".{257}ustar[\0 ]": "a tar archive",
+    rb".{257}ustar(?:\0|  \0)": "a tar archive",
 }
 _ZIPPED_KINDS = {"xl/workbook.bin": "workbook", "content.xml": "workbook", "xl/workbook.xml": "xlsx"}
 _ZIPPED_NOT_READ = {"word/document.xml": "a Word document", "Index/Document.iwa": "a Numbers or Pages document"}
-_NO_TABLE = re.compile(r"(?:^|/)(?:\.|__MACOSX/|readme|licen[cs]e)|(?:/|\.pdf|\.md|\.docx?|\.html?|\.names)$", re.I)
+_NO_TABLE = re.compile(
+    r"(?:^|/)(?:\.[^./]|__MACOSX/|(?:readme[^/.]*|licen[cs]e)(?:\.txt|\.rst|\.rtf)?$)|\.(?:pdf|md|docx?|html?|names)$",
+    re.IGNORECASE,
+)
 
 
 def _refusal(source: str, what: str) -> InputError:
@@ -66,39 +71,53 @@ def _kind(path: Path, source: str) -> str:
     return next((kind for signature, kind in _SIGNATURES.items() if re.match(signature, start, re.DOTALL)), "text")
 
 
-def _copied(stream: IO[bytes], name: str, files: ExitStack) -> Path:
+def copied(stream: IO[bytes], name: str, files: ExitStack) -> Path:
+    """A temporary file, which lasts as long as `files`."""
     copy = Path(files.enter_context(tempfile.TemporaryDirectory()), name)
-    with open(copy, "wb") as written:
+    with temporary_space(), open(copy, "wb") as written:
         shutil.copyfileobj(stream, written)
     return copy
+
+
+def _is_named(name: str, wanted: str | None) -> bool:
+    return wanted is not None and f"/{PurePosixPath(name)}".endswith(f"/{PurePosixPath(wanted)}")
 
 
 def _member(names: list[str], source: str, wanted: str | None) -> str:
     for name in _ZIPPED_NOT_READ.keys() & names:
         raise _refusal(source, _ZIPPED_NOT_READ[name])
-    tables = [name for name in names if not _NO_TABLE.search(name)]
-    if len(tables) != 1 and wanted not in tables:
-        cause = f"several files, {listed(tables)}; name one with {option('sheet')}" if tables else "no table"
-        raise InputError(f"{source}: the archive holds {cause}")
-    return wanted if wanted in tables else tables[0]
+    if wanted in names:
+        return wanted
+    files = [name for name in names if not name.endswith("/")]
+    tables = [name for name in files if _is_named(name, wanted)] or [f for f in files if not _NO_TABLE.search(f)]
+    if len(tables) != 1:
+        held = f"several files, {listed(tables)}" if tables else f"no table among {files[:8]}"
+        raise InputError(f"{source}: the archive holds {held}; name one with {option('sheet')}")
+    return tables[0]
 
 
-def unpacked(path: Path, source: str, member: str | None, files: ExitStack) -> tuple[Path, str]:
-    """The file to read, which lasts as long as `files`, and its kind. Compressed text is read as it stands."""
+def unpacked(path: Path, source: str, sheet: str | None, files: ExitStack) -> tuple[Path, str, str | None]:
+    """The file to read, its kind, and `sheet` unless that named the file. Compressed text is read as it stands."""
+    if path.is_dir():
+        return path, "parquet", sheet
+    name = None
     for _ in range(MOST_WRAPPINGS):
         kind = _kind(path, source)
         with open_binary(path) as stream:
             if kind != "text" and not hasattr(stream, "raw"):  # the other readers need to seek
-                path = _copied(stream, path.stem, files)
+                path = copied(stream, path.stem, files)
+        if name and sheet and kind not in ("zip", "workbook"):
+            raise InputError(f"{source}: the archive has no file {sheet!r}; its table is {name!r}")
         if kind != "zip":
-            return path, kind
+            return path, kind, sheet
         with library_errors(source, "a zip archive or an xlsx workbook"), zipfile.ZipFile(path) as archive:
-            for name, kind in _ZIPPED_KINDS.items():
-                if name in archive.namelist():
-                    return path, kind
-            name = _member(archive.namelist(), source, member)
+            for part, kind in _ZIPPED_KINDS.items():
+                if part in archive.namelist():
+                    return path, kind, sheet
+            name = _member(archive.namelist(), source, sheet)
+            sheet = None if _is_named(name, sheet) else sheet
             with archive.open(name) as stream:
-                path = _copied(stream, PurePosixPath(name.replace("\\", "/")).name, files)
+                path = copied(stream, PurePosixPath(name.replace("\\", "/")).name, files)
     raise _refusal(source, "an archive within archives")
 
 

@@ -15,7 +15,7 @@ from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import PathLike, replacing
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.arff.writer import write_arff
-from pyweka_moea.formats.originals import Column, Stack, label_of
+from pyweka_moea.formats.originals import MICROSECOND, MILLISECOND, Column, Stack, label_of
 from pyweka_moea.formats.sheets.writer import write_csv, write_workbook
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -36,12 +36,15 @@ def _parquet_cells(column: Column, source: str) -> arrow.Cells:
     attribute = column.attribute
     if column.stored is not None:
         return column.stored
-    if column.numbers is None or (attribute.kind == "numeric" and attribute.unit):
+    if column.numbers is None or (attribute.kind == "numeric" and attribute.unit) or column.tick % MICROSECOND:
         texts, codes = arrow.distinct(column.texts())
         return pyarrow.array(map(label_of, texts), arrow.TEXT).take(codes)
     if attribute.kind == "date":
-        stamps = pyarrow.array(np.nan_to_num(column.numbers).astype(np.int64), mask=np.isnan(column.numbers))
-        return stamps.cast(pyarrow.timestamp("ms", attribute.unit if has_zone(attribute) else None))
+        unit, stamps = "ms", np.nan_to_num(column.numbers).astype(np.int64)
+        if column.tick < MILLISECOND:
+            unit, stamps = "us", 1000 * stamps + column.nanoseconds() // MICROSECOND
+        kind = pyarrow.timestamp(unit, attribute.unit if has_zone(attribute) else None)
+        return pyarrow.array(stamps, kind, mask=np.isnan(column.numbers))
     if column.typed is None:
         return pyarrow.array(column.numbers, from_pandas=True)
     texts = column.number_texts("", source)
@@ -79,7 +82,10 @@ def save_stack(stack: Stack, path: PathLike, separator: str | None = None, byte_
         warn(f"{path}: the rows' weights were left out, since only ARFF has a place for them")
     with replacing(path) as scratch:
         if suffix == ".parquet":
-            _write_parquet(stack, scratch)
+            try:
+                _write_parquet(stack, scratch)
+            except pyarrow.ArrowNotImplementedError as error:
+                raise InputError(f"{path}: Parquet cannot hold a column ({error}); a .csv can") from None
         elif suffix == ".xlsx":
             write_workbook(stack, scratch, str(path))
         else:

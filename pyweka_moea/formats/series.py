@@ -94,6 +94,17 @@ def _objects(name: str, cells: Any) -> Typed:
     return attribute, np.append(column, np.nan)[codes]
 
 
+def from_arrow(name: str, cells: Any) -> Typed:
+    import pyarrow
+
+    kind = cells.type
+    if pyarrow.types.is_time(kind):  # Python's times have no nanoseconds
+        nanoseconds = cells.cast(pyarrow.time64("ns")).cast(pyarrow.int64())
+        return Attribute(name, "numeric", unit=CLOCK), nanoseconds.to_numpy(zero_copy_only=False) / 1e9
+    series = cells.to_pandas(date_as_object=False)
+    return from_series(name, series.map(str, "ignore") if pyarrow.types.is_nested(kind) else series)
+
+
 def from_series(name: str, series: Any) -> Typed:
     """`series` may be a NumPy array too."""
     dtype = series.dtype
@@ -106,7 +117,7 @@ def from_series(name: str, series: Any) -> Typed:
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow
 
-        return from_series(name, pyarrow.array(series).to_pandas())
+        return from_arrow(name, pyarrow.array(series))
     if dtype.kind == "c":
         raise InputError(f"column {name!r}: Complex data not supported")
     if dtype.kind == "M":

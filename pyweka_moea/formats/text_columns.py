@@ -49,6 +49,7 @@ class Origin(NamedTuple):
     shown_mark: Callable[[], str | None] = lambda: None  # the only mark that its other columns plainly use
     is_stored: bool = False  # the file has types of its own
     has_marks: bool = False  # its cells may start with STORED or FRACTION
+    from_1960: bool = False  # its program counts days from then, and not from 1900 as a spreadsheet does
 
 
 class TextColumn:

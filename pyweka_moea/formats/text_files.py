@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO, cast
 
 import charset_normalizer
+import numpy as np
 
 from pyweka_moea import limits
 from pyweka_moea.errors import InputError, option, warn
@@ -22,6 +23,7 @@ CODE_PAGES = ["cp1252", "latin_1", "cp1251", "cp1253", "cp932", "gb18030", "cp94
 HEAD_STARTS = {"utf_8": 3.0, "cp1252": 1.3}
 _BLOCK_BYTES = 1024
 _ENOUGH_BYTES = 1 << 20
+_SEARCHED_BYTES = 1 << 28  # a second's work; a first accent that comes later and is not UTF-8 is refused
 _COMPRESSIONS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY&SY": bz2.open, rb"\xfd7zXZ": lzma.open}
 
 
@@ -32,9 +34,14 @@ def open_binary(path: Path) -> BinaryIO:
     return cast(BinaryIO, opener(path, "rb"))
 
 
-def count_lines(path: Path) -> int:
-    with open_binary(path) as stream:
-        return sum(block.count(b"\n") or block.count(b"\r") for block in iter(lambda: stream.read(1 << 20), b""))
+def count_lines(path: Path, encoding: str) -> Iterator[int]:
+    """A running count of the lines that are not empty."""
+    count = 0
+    with open_text(path, encoding) as stream:
+        while block := stream.read(_ENOUGH_BYTES):
+            is_end = np.frombuffer(block.encode(errors="replace"), np.uint8) == ord("\n")
+            count += int(np.count_nonzero(is_end[1:] & ~is_end[:-1]))
+            yield count
 
 
 def _telling_bytes(stream: BinaryIO) -> bytearray:
@@ -46,6 +53,8 @@ def _telling_bytes(stream: BinaryIO) -> bytearray:
                 evidence += block
             if len(evidence) > _ENOUGH_BYTES and evidence[-4:].isascii():
                 return evidence
+        if stream.tell() > _SEARCHED_BYTES and stretch[-4:].isascii():
+            break
     return evidence
 
 
@@ -80,7 +89,8 @@ def next_line(stream: TextIO, source: str, begun: int = 0) -> str:
     """The next line, or the rest of one of which `begun` characters have been read."""
     line = stream.readline(max(limits.MAX_LINE_CHARACTERS - begun, 0))
     if begun + len(line) >= limits.MAX_LINE_CHARACTERS:
-        raise InputError(f"{source}: a line passes the limit of {limits.MAX_LINE_CHARACTERS:,} characters")
+        limit = f"the limit of {limits.MAX_LINE_CHARACTERS:,} characters"
+        raise InputError(f"{source}: a line passes {limit}; put each row on a line of its own")
     return line
 
 

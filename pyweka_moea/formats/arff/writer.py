@@ -13,7 +13,7 @@ from pyweka_moea.data.dataset import Array, Attribute, Dataset
 from pyweka_moea.data.units import has_zone, offset_name, zone_offset
 from pyweka_moea.data.values import number_text
 from pyweka_moea.formats import arrow
-from pyweka_moea.formats.originals import Column, Stack, label_of
+from pyweka_moea.formats.originals import MILLISECOND, Column, Stack, label_of
 
 
 def quoted(text: str) -> str:
@@ -74,8 +74,9 @@ def _cells(column: Column, declared: Attribute, is_fine: bool, source: str) -> a
 
 
 def _surveyed(stack: Stack) -> tuple[list[Attribute], list[bool]]:
-    """What the header must declare. Times of day stay as typed, and labels past counting become a string."""
-    attributes = [column.attribute for column in next(stack.blocks())[0]]
+    """What the header must declare. Times of day, microseconds and labels past counting are strings, as typed."""
+    first = next(stack.blocks())[0]
+    attributes = [column.attribute for column in first]
     are_fine = [False] * len(attributes)
     found: list[set[str]] = [set() for _ in attributes]
     for columns, _ in stack.blocks():
@@ -87,7 +88,8 @@ def _surveyed(stack: Stack) -> tuple[list[Attribute], list[bool]]:
     for index, attribute in enumerate(attributes):
         labels = dict.fromkeys([*attribute.values, *map(label_of, sorted(found[index]))])
         is_typed_time = attribute.kind == "numeric" and attribute.unit and index < stack.n_given
-        if is_typed_time or len(found[index]) > max(limits.MAX_VALUES, len(attribute.values) + 1):
+        is_too_fine = first[index].tick < MILLISECOND
+        if is_typed_time or is_too_fine or len(found[index]) > max(limits.MAX_VALUES, len(attribute.values) + 1):
             attributes[index] = Attribute(attribute.name, "string")
         else:
             attributes[index] = replace(attribute, values=tuple(label for label in labels if label is not None))

@@ -25,6 +25,7 @@ from pyweka_moea.formats.text_files import lines_of, next_block
 Row = tuple[int, list[str]]
 SEPARATORS = "\t;|,"  # in order of preference: where both fit every row, commas are decimal marks
 SAMPLE_LINES = 200
+MOST_COMMENT_LINES = 10_000  # they are held in memory
 CLOSING_LINES = 30  # where notes and totals stand
 BLOCK_CHARACTERS = 1 << 22
 _ESCAPE = re.compile(r"\\(u001E|[nrt\\'\"%])|''")
@@ -179,13 +180,37 @@ def _separator(sample: list[str]) -> str:
     return " " if all(" " in line for line in filled) and evenness(" ") >= max(1, len(filled) - 1) else ","
 
 
+def _without_comments(lines: list[str], below: str, separator: str) -> list[str]:
+    """Lines that start with #, each cut down to that sign, but for the last ones that are as wide as the table.
+
+    Those may be its header or its first rows. In the others, separators and quotes mean nothing.
+    """
+
+    def widths(line: str) -> set[int]:
+        """With and without any empty cells at its end."""
+        return {len(next(csv.reader([text], delimiter=separator))) for text in (line, line.rstrip(separator + "\n"))}
+
+    end = len(lines)
+    while end and (lines[end - 1] == "\n" or widths(lines[end - 1]) & widths(below)):
+        end -= 1
+    return [line if line == "\n" else "#\n" for line in lines[:end]] + lines[end:]
+
+
 def delimited_rows(stream: TextIO, source: str) -> tuple[str, Iterator[Row | Block]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    sample = list(itertools.islice(lines_of(stream, source), SAMPLE_LINES))
+    sample, n_hashed = [], 0  # the latter counts the first lines that are blank or start with #
+    for line in lines_of(stream, source):
+        if n_hashed == len(sample) < MOST_COMMENT_LINES and line.startswith(("#", "\n")):
+            n_hashed += 1
+        sample.append(line)
+        if len(sample) == n_hashed + SAMPLE_LINES:
+            break
     if sum(line.count(control) for line in sample for control in "\0\1\2\3\4") > 3 + len(sample) / 20:
         raise InputError(f"{source}: this is not text, nor a table in a format that we read; save it as CSV or Parquet")
     declared = re.fullmatch(r'"?sep=([^"\'\\\n])"?\s*', sample[0], re.IGNORECASE) if sample else None
     if declared:
         sample[0] = "\n"
-    separator = declared[1] if declared else _separator(sample)
+    separator = declared[1] if declared else _separator(sample[n_hashed:] or sample)
+    if n_hashed < len(sample):
+        sample[:n_hashed] = _without_comments(sample[:n_hashed], sample[n_hashed], separator)
     return separator, _rows_and_blocks(sample, stream, separator, source)

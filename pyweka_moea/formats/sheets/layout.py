@@ -53,12 +53,21 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
     return bool(alike) and all(alike)
 
 
+def _is_remark(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a line such as "# Age, sex" is no header, since the next row without a # has only words of its own."""
+    if not row[0].startswith("# "):
+        return False
+    names, *rest = [other for other in below if other[0].split()[:1] != ["#"]] or [[""]]
+    is_unique = not any(text == other for cells in rest for text, other in zip(names, cells, strict=False))
+    return all(names) and is_unique and not any(map(_is_amount, names))
+
+
 def _find_header(rows: list[list[str]]) -> tuple[int, bool]:
     """Where the table starts, and whether it starts with a header."""
     counts = Counter(index for row in rows for index in _filled(row))
     used = {index for index, count in counts.items() if count > 1 or len(rows) < 3}
     for position, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        is_comment = row[0].startswith("#") and len(_filled(row)) < len(used)
+        is_comment = row[0].startswith("#") and (len(_filled(row)) < len(used) or _is_remark(row, rows[position + 1 :]))
         # pandas leaves the name of its index column blank.
         named = used - {min(used)} if len(used) > 2 else used
         if named <= _filled(row) and not is_comment:
@@ -148,7 +157,7 @@ class Layout:
             for line, row in item.rows() if isinstance(item, Block) else [item]:
                 if not "".join(row).strip():
                     continue
-                if line < (self.reading.header or 0):
+                if line < (self.reading.header or 0) or (row == ["#"] and not n_rows and not self.ragged):
                     self.leave_out(line)
                 else:
                     n_rows += 1
@@ -175,7 +184,7 @@ class Layout:
                 raise InputError(f"{self.source}, line {self.reading.header}: there is no header on this line")
             return (sample[0][1], 1) if self.reading.header else (None, 0)
         texts = [[spellings.clean(text) for text in row] for _, row in sample]
-        start, has_header = _find_header(texts)
+        start, has_header = self._by_known_names(texts, *_find_header(texts))
         if start:
             self.leave_out(sample[0][0])
         line, header = sample[start]
@@ -196,6 +205,16 @@ class Layout:
             several = f"the rows from here to line {last} look like more of the header, and were left out"
             self.note(first, several if count > 1 else "the row looks like units, and was left out")
         return header, start + 1 + count
+
+    def _by_known_names(self, rows: list[list[str]], start: int, has_header: bool) -> tuple[int, bool]:
+        """A model knows its columns' names, so it finds the header that had to be pointed out in training."""
+        names = {attribute.name for attribute in self.reading.known}
+        counts = [len(names.intersection(row)) for row in rows]
+        guessed = rows[start] if has_header else []
+        if max(counts) > sum(self.reading.attribute_named(text) is not None for text in guessed):
+            return counts.index(max(counts)), True
+        was_headless = names == {f"x{index}" for index in range(len(rows[0]))}
+        return (0, False) if was_headless and not any(counts) else (start, has_header)
 
     def _count_subheadings(self, names: list[str], below: list[list[str]]) -> int:
         for position, row in enumerate(below[:MOST_SUBHEADINGS]):

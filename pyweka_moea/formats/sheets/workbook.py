@@ -23,6 +23,7 @@ from pyweka_moea.formats.sheets.layout import MOST_TITLE_ROWS
 
 SURVEYED_ROWS = 1000
 _TIME = Attribute("", "numeric", unit=CLOCK)
+_ISO_DURATION = re.compile(r"-?P(?:(?P<days>\d+)D)?T(?P<hours>\d+)H(?P<minutes>\d+)M(?P<seconds>\d+(?:\.\d+)?)S")
 _PERCENT_FORMAT = re.compile(r"""(?:"[^"]*"|\\.|_.|[^"\\_%])*%""")  # a sign in quotes is only shown, and does not scale
 
 
@@ -96,6 +97,15 @@ def xlsx_rows(path: Path, source: str, reading: Reading) -> Iterator[Row]:
         yield from _xlsx_rows(stream, source, reading)
 
 
+def _with_duration(value: Any) -> Any:
+    """calamine leaves OpenDocument's time as it is stored, PT30H00M00S, unless it is a time of day."""
+    match = _ISO_DURATION.fullmatch(value) if isinstance(value, str) else None
+    if not match:
+        return value
+    span = datetime.timedelta(**{unit: float(count) for unit, count in match.groupdict("0").items()})
+    return -span if value.startswith("-") else span
+
+
 def other_workbook_rows(path: Path, source: str, reading: Reading) -> Iterator[Row]:
     """xls, xlsb and OpenDocument."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
@@ -108,4 +118,4 @@ def other_workbook_rows(path: Path, source: str, reading: Reading) -> Iterator[R
         }
         hidden = {sheet.name for sheet in workbook.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
     for line, row in enumerate(sheets[_data_sheet(sheets, hidden, source, reading)], 1):
-        yield line, list(map(cell_text, row))
+        yield line, [cell_text(_with_duration(value)) for value in row]

@@ -10,7 +10,7 @@ from pyweka_moea.data.units import has_zone
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.arrow import Cells
-from pyweka_moea.formats.originals import Column, Stack, label_of
+from pyweka_moea.formats.originals import MILLISECOND, Column, Stack, label_of
 
 WORKBOOK_ROWS, WORKBOOK_COLUMNS, WORKBOOK_CHARACTERS = 1_048_575, 16_384, 32_767
 _WORKBOOK_DATES = (-2_203_891_200_000, 253_402_300_800_000)  # from March 1900 to the year 9999
@@ -69,7 +69,8 @@ def write_csv(stack: Stack, stream: BinaryIO, separator: str) -> None:
 def _workbook_values(column: Column, source: str) -> list[Any]:
     """Numbers and dates as such, where a workbook can hold them, and all else as text."""
     attribute = column.attribute
-    if column.numbers is None or has_zone(attribute) or (attribute.kind == "numeric" and attribute.unit):
+    is_time = attribute.kind == "numeric" and attribute.unit
+    if column.numbers is None or is_time or has_zone(attribute) or column.tick < MILLISECOND:
         return list(map(label_of, column.texts().to_pylist()))
     if attribute.kind == "date":
         first, last = _WORKBOOK_DATES
