@@ -163,3 +163,15 @@ def test_what_would_be_misread_is_refused(text, words):
     X = pd.DataFrame({"age": np.arange(90)})
     with pytest.raises(InputError, match=words):
         refit(text, X, (X.age > 50).astype(int).rename("y"))
+
+
+def test_an_amounts_factors_multiply_to_its_mean():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"age": generator.integers(20, 60, 400), "home": generator.choice(["own", "rent"], 400)})
+    y = generator.gamma(4, 25 * np.exp(X.age // 10 * 0.1 + 0.3 * (X.home == "rent")))
+    card = refit("+1 for each 10 of age from 20 to 50\n+3 home = rent", X, y, family="gamma").model_
+    step, rent = (float(re.search(rf"{words}: .*# x ([\d.]+);", str(card))[1]) for words in ("20 to 50", "rent"))
+    means = card.predict(pd.DataFrame({"age": [20, 45], "home": ["own", "rent"]}))
+    by_bin = card.bins().set_index("bin").relativity
+    assert by_bin["40 to 49"] * by_bin["rent"] == pytest.approx(means[1] / means[0])
+    assert step**2 * rent == pytest.approx(means[1] / means[0], rel=0.002)

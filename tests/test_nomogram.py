@@ -29,7 +29,7 @@ def test_a_reader_adds_up_the_rulers_to_the_models_total_and_prediction(family):
     row = pd.DataFrame({"age": [61], "ratio": [0.05], "months": [-7], "size": ["L"], "shop": ["shop 9"], "years": [1]})
     met = {"age": "60", "ratio": "0", "months": "code -7", "size": "L", "always": "-10"}
     met["shop"] = "other known labels"
-    met |= {"age, if size = L": "60 or more", "age >= 50 AND ratio < 0.2 AND shop != shop 7": "yes"}
+    met |= {"age, if size = L": "60", "age >= 50 AND ratio < 0.2 AND shop != shop 7": "yes"}
     met |= {"months, if ratio < 0": "otherwise", "size, if age < 30": "otherwise"}
     drawn = dict(rulers(points_axes))
     assert drawn.keys() == met.keys()

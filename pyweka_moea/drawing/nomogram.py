@@ -92,8 +92,10 @@ def _line_ruler(layout: Layout, line: Line) -> Ruler:
         nothing, points = ("yes", "no") if line.is_unless else ("no", "yes")
         return Ruler(card.line_text(rule), [Mark(0, nothing), Mark(line.points, points)])
     attribute = card.schema.attributes[rule.slope.attribute]
-    steps = [bin_text(step, attribute, None) for step in rule.slope.conditions()]
-    marks = [Mark(line.points * n, text, is_optional=n < len(steps)) for n, text in enumerate(steps, 1)]
+    *inner, last = rule.slope.conditions()
+    marks = [Mark(line.points * rule.slope.n_steps, bin_text(last, attribute, None))]
+    for steps, step in enumerate(inner, 1):
+        marks.append(Mark(line.points * steps, bound_text(step.bounds[0], attribute), is_optional=True))
     return Ruler(f"{attribute.name}, if {card.line_text(replace(rule, slope=None))}", [Mark(0, OTHERWISE), *marks])
 
 

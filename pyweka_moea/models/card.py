@@ -253,6 +253,10 @@ class Card(Model):
     def instructions(self, aim: str) -> list[str]:
         counts = "" if self.is_stale else " Counts are of training rows."
         lines = [f"# Add up the points that a row gets. {aim}{counts}"]
+        if self.family.HAS_RELATIVITIES and not self.is_stale:
+            lines.append(
+                "# Or multiply the prediction for a total of 0 by the row's factors (x), and a slope's at each step."
+            )
         if any(rule.slope for rule in self.rules):
             lines.append("# `for each` counts whole steps from the first value, and stops at the second.")
         return lines

@@ -1,5 +1,6 @@
 """A card as its reader sees it: a table for each attribute, and then the joint lines."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,6 +19,7 @@ from pyweka_moea.structure.condition import Condition
 from pyweka_moea.structure.spelling import commented, spelt
 
 MOST_NAMED_LABELS = 60  # a note that named more would be longer than the card
+RELATIVITY_DECIMALS = 3  # a slope's step is often under 2 %
 DECIMALS = 9  # of scaled points: more than they have, and fewer than rounding disturbs
 
 
@@ -95,6 +97,15 @@ class Layout:
         counts = np.array(line.rule.counts)
         return np.array(self.card.training_sums) - counts if line.is_unless else counts
 
+    def relativity(self, points: float) -> float:
+        """The factor by which so many points multiply the prediction, where the link is a logarithm."""
+        return math.exp(self.card.scale * points)
+
+    def _comment(self, points: float, text: str) -> str:
+        if not self.card.family.HAS_RELATIVITIES or self.card.is_stale:
+            return text
+        return f"x {self.relativity(points):.{RELATIVITY_DECIMALS}f}; {text}"
+
     def _evidence(self, sums: Array, label: int) -> str:
         card = self.card
         rows = float(card.family.rows(sums))
@@ -108,7 +119,7 @@ class Layout:
             comment = f"0 to {points_text(round(line.points * most_steps(line.rule), DECIMALS))} in all"
         elif line.rule.counts and not self.card.is_stale:
             comment = self._evidence(self.sums_of(line), line.rule.label)
-        return Entry("", self.premise(line), points_text(line.points), comment)
+        return Entry("", self.premise(line), points_text(line.points), self._comment(line.points, comment))
 
     @property
     def _has_tables(self) -> bool:
@@ -141,7 +152,7 @@ class Layout:
 
         def row(text: str, one: Bin) -> Entry:
             evidence = self._evidence(card.sums_where(one.condition), label)
-            return Entry(None, text, points_text(self.scaled(one.points)), evidence)
+            return Entry(None, text, points_text(self.scaled(one.points)), self._comment(one.points, evidence))
 
         levels = {one.points for one in bins.ordinary}
         if len(levels) > 1 and attribute.is_coded:

@@ -103,6 +103,8 @@ def bin_records(card: Card, score_line: object = None) -> list[dict[str, Any]]:
         texts, conditions, sums, points = zip(*rows, strict=True)
         columns: dict[str, Any] = {"attribute": [name] * len(rows), "bin": texts, "condition": conditions}
         columns |= _evidence_columns(card, np.array(sums)) | {"points": points}
+        if card.family.HAS_RELATIVITIES:
+            columns["relativity"] = list(map(layout.relativity, points))
         records += [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     return records
 

@@ -1,5 +1,6 @@
 """How an attribute's training rows were spread, in cells that no model of the front cuts through."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -9,6 +10,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.thresholds import round_threshold
+from pyweka_moea.data.values import DAY_MS
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.structure.condition import Condition
@@ -20,6 +22,18 @@ MOST_SORTED_ROWS = 20_000  # the tenths of a longer column are those of a sample
 
 def _is_plain(attribute: Attribute, column: Array) -> Array:
     return np.isfinite(column) & ~np.isin(column, attribute.special)
+
+
+def _ends(attribute: Attribute, column: Array) -> tuple[float, float] | None:
+    """Rounded outwards, so that no row's own need be stored."""
+    if attribute.is_coded or not len(values := column[_is_plain(attribute, column)]):
+        return None
+    least, most = float(values.min()), float(values.max())
+    if not 1e-290 < most - least < math.inf:
+        return least, most
+    step = DAY_MS if attribute.kind == "date" else 10.0 ** (math.floor(math.log10(most - least)) - 1)
+    first, last = math.floor(least / step + 1e-9) * step, math.ceil(most / step - 1e-9) * step
+    return float(f"{first:.13g}"), float(f"{last:.13g}")
 
 
 def _gaps_at_tenths(attribute: Attribute, column: Array, weights: Array) -> Array:
@@ -53,6 +67,7 @@ class Profile:
     sums: tuple[tuple[float, ...], ...] = ()  # [cell, statistic], of the family before it has a model
     is_whole: bool = False  # every training value was a whole number
     is_flag: bool = False  # every one was 0 or 1
+    ends: tuple[float, float] | None = None  # round numbers between which every training value lay
 
     @classmethod
     def of(cls, attribute: Attribute, column: Array, bounds: Iterable[float], family: Family, rows: Outcomes) -> Self:
@@ -67,7 +82,7 @@ class Profile:
             is_flag = is_whole and len(values) > 0 and values.min() == 0 and values.max() == 1
         profile = cls(tuple(cuts))
         sums = family.sums(rows, profile.cells(attribute, column), len(profile.values(attribute)))
-        return cls(profile.cuts, tuple(map(tuple, sums.tolist())), is_whole, bool(is_flag))
+        return cls(profile.cuts, tuple(map(tuple, sums.tolist())), is_whole, bool(is_flag), _ends(attribute, column))
 
     def cells(self, attribute: Attribute, column: Array) -> Array:
         """Each row's cell."""
