@@ -93,9 +93,10 @@ def _draw_front(axes: Any, front: Front) -> None:
     title, training = front.measure
     size_name, sizes = front.sizes
     held_out = [model.held_out.measure if model.held_out else None for model in front.front_]
+    shown = front.within(front.model_.cost)
     for label, figures in (("training", np.array(training, float)), ("held-out", np.array(held_out, float))):
         if not np.isnan(figures).all():
-            axes.plot(sizes, figures, ".-", linewidth=1, label=label)
+            axes.plot(np.array(sizes)[shown], figures[shown], ".-", linewidth=1, label=label)
     axes.axvline(sizes[front.chosen], color="0.4", linestyle=":", label="this model")
     axes.set_ylabel(title + front.model_.measure.unit)
     axes.grid(alpha=0.25)

@@ -11,7 +11,8 @@ from typing import Any, Self
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.data.values import number_text
+from pyweka_moea.errors import InputError, option, suggestion
 from pyweka_moea.files import PathLike, write_text
 from pyweka_moea.metrics.names import describe
 from pyweka_moea.migrations.version_1 import from_version_1
@@ -21,8 +22,10 @@ from pyweka_moea.models.held_out import NO_FIGURES
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import checked_aim, operating_point, training_confusions
 from pyweka_moea.models.scorecard import Scorecard
+from pyweka_moea.models.survival_curves import SurvivalCurves
 from pyweka_moea.printing.tables import aligned
 from pyweka_moea.schema.schema import Schema
+from pyweka_moea.structure.spelling import spelt
 from pyweka_moea.version import __version__
 
 SHORT_TABLE = 7  # models
@@ -50,7 +53,7 @@ def _with_same_aim(model: Model) -> Model:
 
 
 @dataclass(repr=False)
-class Front:
+class Front(SurvivalCurves):
     """What `load_model` returns. It predicts with `model_`; `front_` lists the models, smallest first."""
 
     front_: list[Model]
@@ -113,7 +116,8 @@ class Front:
     ) -> Self:
         """Use another model, with no new search: a position in `front_`, or a named pick.
 
-        If that model is past `max_rules` or `max_conditions`, the best on training within them is used.
+        If that model is past a limit, the best on training within the limits is used. Within `max_cost`, that is no
+        larger than the pick, unless the pick is `best`.
         """
         if isinstance(pick, numbers.Integral):
             if not -len(self.front_) <= int(pick) < len(self.front_):
@@ -125,20 +129,44 @@ class Front:
             raise InputError("the validated pick needs an inner validation: fit again with pick set to 'validated'")
         else:
             raise InputError(f"there is no pick {pick!r}; {suggestion(str(pick), self.picks)}")
+        if max_cost is not None and not self.model_.schema.costs:
+            raise InputError(f"a budget needs a front that was fitted with {option('costs')}")
         allowed = [
             position
             for position, model in enumerate(self.front_)
             if (max_rules is None or model.n_rules <= max_rules)
             and (max_conditions is None or model.n_conditions <= max_conditions)
+            and (max_cost is None or model.cost <= max_cost)
         ]
         if not allowed:
             smallest = self.front_[0]
+            cost = "" if max_cost is None else f", and costs {number_text(smallest.cost)}"
             raise InputError(
                 f"no model is that small: the smallest has {smallest.n_rules} rules and "
-                f"{smallest.n_conditions} conditions"
+                f"{smallest.n_conditions} conditions{cost}"
             )
-        self.chosen = index if index in allowed else allowed[-1]
+        if index not in allowed and max_cost is not None and pick != "best":
+            allowed = [p for p in allowed if self.front_[p].n_conditions <= self.front_[index].n_conditions] or allowed
+        self.chosen = index if index in allowed else min(reversed(allowed), key=lambda p: self.front_[p].training_loss)
         return self
+
+    @property
+    def _spending_size(self) -> int:
+        return max(self.model_.n_conditions, self.front_[self.picks.get("penalised", 0)].n_conditions)
+
+    def spending_steps(self) -> list[int]:
+        """The positions of the best model at each cost, cheapest first, among those of about this one's size."""
+        steps: list[int] = []
+        for position, model in sorted(enumerate(self.front_), key=lambda item: (item[1].cost, item[1].training_loss)):
+            is_better = not steps or model.training_loss < self.front_[steps[-1]].training_loss
+            if is_better and model.n_conditions <= self._spending_size:
+                steps.append(position)
+        return steps
+
+    def paid_for(self, position: int) -> list[str]:
+        """The attributes with a cost that this model uses."""
+        model = self.front_[position]
+        return [model.schema.attributes[i].name for i in model.used_attributes if model.schema.cost_of([i])]
 
     def choose_threshold(
         self,
@@ -192,9 +220,6 @@ class Front:
     def predict_range(self, X: Any) -> Array:
         return self.model_.predict_range(X)
 
-    def predict_risk(self, X: Any, time: Any) -> Array:
-        return self.model_.predict_risk(X, time)
-
     def predict(self, X: Any) -> Array:
         return self.model_.predict(X)
 
@@ -232,7 +257,7 @@ class Front:
     @property
     def measure(self) -> tuple[str, list[float]]:
         """The name of what the search optimised, and each model's training figure."""
-        title = "weighted " * bool(self.options.get("class_weight")) + self.model_.measure.title
+        title = ("weighted " if self.options.get("class_weight") else "") + self.model_.measure.title
         return title, [model.measure.figure for model in self.front_]
 
     @property
@@ -244,7 +269,9 @@ class Front:
         return "conditions", [model.n_conditions for model in self.front_]
 
     def _shown(self) -> list[int]:
-        """The positions of the picks, and of a few more models, whose sizes are spread out."""
+        """The positions of the picks and of a few more models, of spread sizes; or those of the steps of spending."""
+        if self.model_.schema.costs:
+            return sorted({self.chosen, *self.spending_steps()}, key=lambda p: (self.front_[p].cost, p))
         shown = {0, self.chosen, len(self.front_) - 1, *self.picks.values()}
         sizes = np.sqrt([model.n_conditions for model in self.front_])
         while len(shown) < min(SHORT_TABLE, len(sizes)):
@@ -276,12 +303,16 @@ class Front:
             "model": [str(index) for index in range(len(self.front_))],
             "rules": [str(model.n_rules) for model in self.front_],
             "conditions": [str(model.n_conditions) for model in self.front_],
-            **self._figure_columns(),
         }
+        if self.model_.schema.costs:
+            columns["cost"] = [number_text(model.cost) for model in self.front_]
+        columns |= self._figure_columns()
         heading, *rows = aligned([list(columns), *zip(*columns.values(), strict=True)])
         lines = [f"  {heading}"]
         for index in range(len(self.front_)) if whole else self._shown():
             names = ", ".join(name for name, position in self.picks.items() if position == index)
+            if paid := self.paid_for(index):
+                names = f"pays for {', '.join(map(spelt, paid))}  {names}"
             lines.append(f"{'>' if index == self.chosen else ' '} {rows[index]}  {names}".rstrip())
         return "\n".join(lines)
 
@@ -291,10 +322,16 @@ class Front:
         every_total |= bool(self.options.get("max_total"))
         before = model.held_out.lines(model.is_read_for_risks) if model.held_out else []
         table = self.table(whole).splitlines()
-        after = ["The front (> marks the model above):", *table] if len(self.front_) > 1 else []
+        title = "The front"
+        if model.schema.costs and not whole:
+            title = f"What each step of spending buys, with at most {self._spending_size} conditions"
+        after = [f"{title} (> marks the model above):", *table] if len(self.front_) > 1 else []
         if len(table) <= len(self.front_):
             after.append(f"These are {len(table) - 1} of its {len(self.front_)} models; `show --front` lists them all.")
-        after += [NO_FIGURES] * (model.held_out is None) + [UNSEALED] * self.was_unsealed
+        if model.held_out is None:
+            after.append(NO_FIGURES)
+        if self.was_unsealed:
+            after.append(UNSEALED)
         before_text, after_text = ("\n".join(f"# {line}" for line in lines) for lines in (before, after))
         return "\n\n".join(part for part in (before_text, model.text(every_total), after_text) if part)
 

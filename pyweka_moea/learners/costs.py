@@ -1,0 +1,183 @@
+"""Cost as a third objective, for any learner that takes `exclude`.
+
+A *basket* is the set of priced items that a user pays for. The learner is run on a few baskets, and the fronts are
+merged. Running it on all would double the time with each item, so a linear model's score test ranks them first:
+
+    gain(basket) = g' H^-1 g / 2
+
+where g and H are the gradient and Hessian of the family's loss along a few curves of each attribute in the basket.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.encoding.training import Feature, Training, training_for
+from pyweka_moea.errors import InputError, no_notes, option, suggestion
+from pyweka_moea.learners.archive import EQUAL, Candidate, non_dominated
+from pyweka_moea.learners.threads import limited_to, seconds_left, time_is_up
+from pyweka_moea.models.front import Front
+from pyweka_moea.models.model import Model
+from pyweka_moea.schema.schema import Schema
+
+Basket = frozenset[int]  # positions in `Schema.costs`
+
+MOST_FITS = 24  # each is a whole fit; with few items there are two for each
+MOST_BASKETS = 5000  # that are ranked, which then takes about as long as a few fits
+MOST_CELLS = 1_000_000  # rows times attributes: a sample ranks baskets as well as the whole table
+KNOTS = (0, 1 / 3, 2 / 3)  # shares of the rows at which a number's curve may bend
+MOST_LABELS = 12  # the rarer ones would add more noise than gain
+MARGIN = 0.0
+ALIKE = 0.01  # of the whole gain: less is not worth a fit of its own
+
+
+def _curves(feature: Feature, codes: Array, weights: Array) -> Array:
+    """`[row, curve]`: hinges of a number's rank, and whether it is missing; or whether it has each common label."""
+    shares = np.bincount(codes, weights, feature.n_codes + 1) / weights.sum()
+    if feature.edges is None:
+        return codes[:, None] == np.argsort(-shares, kind="stable")[:MOST_LABELS]
+    ranks = (shares.cumsum() - shares / 2)[codes]
+    return np.column_stack([(ranks[:, None] - KNOTS).clip(0), codes == feature.n_codes])
+
+
+def _score_test(training: Training, needs: dict[int, Basket]) -> Callable[[Basket], float]:
+    """What a basket should gain over the free attributes."""
+    rows = slice(None, None, 1 + training.codes.size // MOST_CELLS)
+    family, outcomes = training.family, training.outcomes.take(rows)
+    targets = family.targets(family.statistics(outcomes))
+    at_zero = family.link.derivatives(targets, np.zeros((family.link.n_scores(targets), len(outcomes))))
+    curves, needed = [np.ones((len(outcomes), 1))], [Basket()]
+    for feature, codes in zip(training.features, training.codes[rows].T, strict=True):
+        curves.append(_curves(feature, codes, outcomes.weights))
+        needed += [needs.get(feature.index, Basket())] * curves[-1].shape[1]
+    design = np.hstack(curves)
+    hessian = design.T @ (at_zero.hessians.mean(axis=0)[:, None] * design)
+    hessian += 1e-6 * hessian[0, 0] * np.eye(len(hessian))  # some curves add up to others
+    gradients = design.T @ at_zero.gradients.T
+
+    # Every basket has the free curves, so they are regressed out once.
+    is_free = np.array([not items for items in needed])
+    on_free = np.linalg.solve(hessian[is_free][:, is_free], hessian[is_free]).T
+    hessian, gradients = hessian - on_free @ hessian[is_free], gradients - on_free @ gradients[is_free]
+
+    def gain(basket: Basket) -> float:
+        own = [curve for curve, items in enumerate(needed) if items and items <= basket]
+        nats = np.sum(gradients[own] * np.linalg.solve(hessian[np.ix_(own, own)], gradients[own])) / 2
+        return float(f"{nats:.6g}")  # so that the order of a threaded sum decides nothing
+
+    return gain
+
+
+class _Baskets:
+    """What the learner has found with each basket so far, and which to try next."""
+
+    def __init__(self, training: Training, schema: Schema, whole: Front) -> None:
+        self.costs = [cost for _, cost in schema.costs]
+        self.needs: dict[int, Basket] = {}  # by attribute
+        for index in (feature.index for feature in training.features):
+            name = schema.attributes[index].name
+            self.needs[index] = Basket(
+                item for item, (names, cost) in enumerate(schema.costs) if name in names and cost
+            )
+        self.fronts = {Basket().union(*self.needs.values()): whole}
+        self.least = Basket.intersection(*map(self.used_by, whole.front_))  # what `require` and `start` insist on
+        self.gain = cache(_score_test(training, self.needs))
+
+    def used_by(self, model: Model) -> Basket:
+        return Basket().union(*(self.needs.get(index, ()) for index in model.used_attributes))
+
+    def cost(self, basket: Basket) -> float:
+        return math.fsum(self.costs[item] for item in basket)
+
+    def promising(self) -> list[Basket]:
+        """Those whose estimated gain no cheaper one reaches, and those that are one item away from them."""
+        (everything, whole), *_ = self.fronts.items()
+        step = ALIKE * self.gain(everything) or 1.0
+        found = best = {self.least, self.used_by(whole.front_[-1])}
+        while len(found) < MOST_BASKETS:
+            near = {basket | items for basket in best for items in self.needs.values()}
+            near |= {basket - {item} for basket in best for item in basket - self.least}
+            if near <= found:
+                break
+            found = found | near
+            ranked = sorted(found, key=lambda basket: (-self.gain(basket), sorted(basket)))
+            best = {
+                c.genome for c in non_dominated(Candidate(self.cost(b), -(self.gain(b) // step), b) for b in ranked)
+            }
+        return sorted(found, key=sorted)
+
+    def _promise(self, basket: Basket) -> float:
+        """Its estimated gain over that of the best fit so far that its cost could buy."""
+        bests = [(allowed, front.front_[-1]) for allowed, front in self.fronts.items()]
+        if any(self.used_by(model) <= basket <= allowed for allowed, model in bests):
+            return -math.inf  # a fit that could use all of it needed no more
+        affordable = [model for _, model in bests if self.cost(self.used_by(model)) <= self.cost(basket)]
+        if not affordable:
+            return math.inf if basket == self.least else 0.0
+        return self.gain(basket) - self.gain(self.used_by(min(affordable, key=lambda model: model.training_loss)))
+
+    def to_fit(self, n_fits: int) -> Iterator[Basket]:
+        """The caller adds each one's front before it asks for the next."""
+        candidates = self.promising()
+        for _ in range(n_fits):
+            basket = max(candidates, key=self._promise)
+            if self._promise(basket) < MARGIN * self.gain(next(iter(self.fronts))):
+                return
+            yield basket
+
+
+def _merged(fronts: list[Front], schema: Schema) -> Front:
+    """The models that no other beats on size, cost and loss together. The picks follow those of the first front."""
+    models = [model for front in fronts for model in front.front_]
+    attributes = list(schema.attributes)
+    for model in reversed(models):  # a fit keeps no labels of an attribute that it left out
+        for index in model.used_attributes:
+            attributes[index] = model.schema.attributes[index]
+    schema = replace(schema, attributes=tuple(attributes))
+    models = [replace(model, schema=schema) for model in models]
+    kept: list[Model] = []
+    for model in sorted(models, key=lambda model: (model.n_conditions, model.cost, model.training_loss)):
+        if all(other.cost > model.cost or other.training_loss > model.training_loss + EQUAL for other in kept):
+            kept.append(model)
+    merged = replace(fronts[0], front_=kept)
+
+    def in_place_of(position: int) -> int:
+        picked = models[position]
+        return max(p for p in merged.within(picked.cost) if kept[p].n_conditions <= picked.n_conditions)
+
+    picks = {name: in_place_of(position) for name, position in merged.picks.items()}
+    picks["best"] = merged.within(math.inf)[-1]
+    is_best = merged.chosen == merged.picks["best"] != merged.picks["penalised"]
+    return replace(merged, picks=picks, chosen=picks["best"] if is_best else in_place_of(merged.chosen))
+
+
+def learn_with_costs(
+    learn: Callable[..., Front], data: Dataset, settings: Any, generator: np.random.Generator
+) -> Front:
+    """Each fit starts from the same random state, so it is the very fit that `exclude` would give."""
+    training = training_for(data, settings)
+    known = training.schema.positions
+    for name in (name for names, _ in settings.costs for name in names if name not in known):
+        raise InputError(
+            f"{data.source}: {option('costs')} names {name!r}: no such attribute; {suggestion(name, known)}"
+        )
+    n_fits = min(2 * len(settings.costs), MOST_FITS)
+    with limited_to(seconds_left() / 3):
+        whole = learn(data, settings, deepcopy(generator))
+    schema = replace(whole.model_.schema, costs=tuple((tuple(names), cost) for names, cost in settings.costs))
+    baskets = _Baskets(training, schema, whole)
+    for n_done, basket in enumerate(baskets.to_fit(n_fits)):
+        if n_done and time_is_up():
+            break
+        unpaid = [schema.attributes[index].name for index, items in baskets.needs.items() if not items <= basket]
+        monotone = {name: way for name, way in (settings.monotone or {}).items() if name not in unpaid}
+        narrowed = replace(settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone)
+        with limited_to(seconds_left() / (n_fits - n_done)), no_notes():
+            baskets.fronts[basket] = learn(data, narrowed, deepcopy(generator))
+    return _merged(list(baskets.fronts.values()), schema)
