@@ -173,7 +173,7 @@ def test_a_number_with_little_to_learn(y):
 
 
 def test_an_objective_of_classes_is_refused_for_a_number():
-    with pytest.raises(InputError, match="objective is for classes"):
+    with pytest.raises(InputError, match="objective is for the family classes"):
         learn(labelled(*planted("normal")[:2], None, "numbers").data, parse_learner("rulelist --objective mcc"))
 
 

@@ -10,25 +10,27 @@ from sksurv.util import Surv
 
 from pyweka_moea import InputError, load_model, refit
 from pyweka_moea.families.links import EXPONENTIAL, IDENTITY, LOGISTIC, Targets
+from pyweka_moea.families.ordinal import CumulativeLogit
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.registry import SCALAR_FAMILIES
+from pyweka_moea.families.tweedie import TweedieLink
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.solvers.newton import Design, fit
 
 CARD = "+2 for each 10 of age from 30 to 70\n+3 smoker = yes\n-2 dose < 4 AND age >= 50"
 LIST = "IF age >= 60 THEN {0}\nIF smoker = yes THEN {0}\nELSE {0}"
+ORDERED = CumulativeLogit((-0.5, 1.0))
 NOUNS = {"normal": "mean", "poisson": "rate", "cox": "hazard ratio"}
 
 
 def cohort(n_rows=3000):
-    """Times are whole, so that many are tied."""
     generator = np.random.default_rng(3)
     X = pd.DataFrame({"age": generator.integers(20, 85, n_rows), "dose": generator.integers(0, 9, n_rows)})
     X["smoker"] = generator.choice(["no", "yes"], n_rows)
     X["years"] = generator.uniform(0.2, 3, n_rows)
     terms = np.column_stack([(X.age.clip(30, 70) - 30) // 10, X.smoker == "yes", (X.dose < 4) & (X.age >= 50)])
     totals = terms @ [2, 3, -2]
-    times, ends = np.ceil(generator.exponential(40 * np.exp(-0.15 * totals))), generator.integers(1, 50, n_rows)
+    times, ends = generator.exponential(40 * np.exp(-0.15 * totals)), generator.uniform(1, 50, n_rows)
     outcomes = {
         "normal": 100 + 4 * totals + generator.normal(0, 1 + totals.clip(0), n_rows),
         "poisson": generator.poisson(X.years * np.exp(0.15 * totals - 1)),
@@ -55,13 +57,15 @@ def reference(family, terms):
     return np.asarray(fitted.params)[1:], np.asarray(fitted.fittedvalues)
 
 
-@pytest.mark.parametrize("link", [LOGISTIC, IDENTITY, EXPONENTIAL])
+@pytest.mark.parametrize("link", [LOGISTIC, IDENTITY, EXPONENTIAL, *map(TweedieLink, (1, 1.3, 2)), ORDERED])
 def test_a_links_derivatives_are_those_of_its_loss(link):
-    targets, step = Targets(np.array([[1.5]]), np.array([4.0])), 1e-3
-    losses = [link.loss_and_means(targets, np.array([[0.3 + k * step]]))[0] for k in range(-2, 3)]
-    means = link.loss_and_means(targets, np.array([[0.3]]))[1]
-    assert (losses[3] - losses[1]) / (2 * step) == pytest.approx(4 * means.item() - 1.5, rel=1e-5)
-    assert np.diff(losses, 2)[1] / step**2 == pytest.approx(4 * link.variances(means).item(), rel=1e-5)
+    hits = np.array([[1.5], [0.5], [2.0]])
+    targets, step = Targets(hits if link is ORDERED else hits[:1], np.array([4.0])), 1e-3
+    losses = [link.loss(targets, np.array([[0.3 + k * step]])) for k in (-1, 0, 1)]
+    _, gradients, hessians, _ = link.derivatives(targets, np.array([[0.3]]))
+    assert (losses[2] - losses[0]) / (2 * step) == pytest.approx(gradients.item(), rel=1e-4)
+    assert np.diff(losses, 2)[0] / step**2 == pytest.approx(hessians.item(), rel=1e-4)
+    assert link.derivatives(targets, link.best_scores(targets)[None]).gradients.item() == pytest.approx(0, abs=1e-4)
 
 
 @pytest.mark.parametrize("family", NOUNS)
@@ -100,7 +104,7 @@ def test_a_bands_kaplan_meier_estimate_and_range_are_those_of_its_rows():
     first = (X.age >= 60).to_numpy()
     survival = refitted(LIST.format("hazard ratio"), "cox", horizons=[5, 20]).model_
     times, surviving = kaplan_meier_estimator(Y["cox"]["event"][first], Y["cox"]["time"][first])
-    np.testing.assert_allclose(survival.rules[0].details, 1 - surviving[np.searchsorted(times, [5, 20])])
+    np.testing.assert_allclose(survival.rules[0].details, 1 - surviving[np.searchsorted(times, [5, 20], "right") - 1])
     _, low, high = refitted(CARD, "normal").model_.distribution(X).T
     is_inside = (low <= Y["normal"]) & (Y["normal"] <= high)
     for rows in (TOTALS <= 2, TOTALS >= 8):  # the spread grows with the total

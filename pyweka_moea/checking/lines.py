@@ -42,7 +42,7 @@ def keys_of(model: Model, rows: CheckedRows) -> Array:
     gains: list[tuple[Rule, Any]]
     if not isinstance(model, Card):
         gains = [(rule, gains @ factors) for rule, gains in votes_of(model)]
-    elif len(model.schema.seen) > 2:
+    elif model.schema.n_scores > 1:
         gains = [(rule, rule.points * factors[rule.label]) for rule in model.rules]
     else:
         gains = [(rule, np.int32(rule.points)) for rule in model.rules]

@@ -3,15 +3,15 @@
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.data.groups import coarse_groups
 
 SKEWED = 0.25  # Kelly's skewness: lower, and the log link lost on real tables as often as it won
 SPREAD_RATIO = 1.5  # of the errors at high and at low predictions: a few hundred rows seldom give it by chance
 PASSES = 3  # of backfitting; further ones hardly change the errors' shape
-LEAST_LABEL_ROWS = 10  # on average, or a column's labels would explain the noise too
-DECILES = np.arange(1, 10) / 10
+N_GROUPS = 10
 
 
-def _quantiles(values: Array, weights: Array, levels: Array | list[float]) -> Array:
+def _quantiles(values: Array, weights: Array, levels: list[float]) -> Array:
     return np.quantile(values, levels, weights=weights, method="inverted_cdf")
 
 
@@ -28,18 +28,14 @@ def _group_means(groups: Array, values: Array, weights: Array) -> Array:
 def _additive_errors(data: Dataset) -> Array:
     """What a rough additive model leaves: a mean for each label, and for a number a line and a mean for each tenth."""
     weights = data.weights
-    lines, groupings = [], []
+    groupings = coarse_groups(data, N_GROUPS).values()
+    lines = []
     for attribute, column in zip(data.attributes, data.columns, strict=True):
-        if attribute is data.class_attribute:
+        if attribute.is_coded or attribute is data.class_attribute or not (is_known := np.isfinite(column)).any():
             continue
-        if attribute.is_coded:
-            if len(np.unique(column)) * LEAST_LABEL_ROWS <= len(column):
-                groupings.append(column + 1)
-        elif (is_known := np.isfinite(column)).any():
-            groupings.append(np.searchsorted(_quantiles(column[is_known], weights[is_known], DECILES), column))
-            centred = np.where(is_known, column - np.average(column[is_known], weights=weights[is_known]), 0)
-            if centred.any():
-                lines.append(centred / np.abs(centred).max())
+        centred = np.where(is_known, column - np.average(column[is_known], weights=weights[is_known]), 0)
+        if centred.any():
+            lines.append(centred / np.abs(centred).max())
     errors = data.columns[data.class_index]
     errors = errors - np.average(errors, weights=weights)
     for _ in range(PASSES):

@@ -1,5 +1,7 @@
 """The classes of a training table: which occur, which is positive, and what each counts for."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +9,8 @@ import numpy as np
 from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import label_codes
-from pyweka_moea.errors import InputError, option, suggestion
+from pyweka_moea.errors import InputError, listed, option, suggestion
+from pyweka_moea.formats.kinds import in_order
 from pyweka_moea.schema.schema import Schema, positive_class
 
 LEAST_CLASS_WEIGHT = 1e-9  # of the largest; it stands in for zero, since objectives divide by class weights
@@ -24,6 +27,25 @@ def seen_classes(data: Dataset) -> tuple[Array, Array]:
             f"{limits.MAX_CLASSES:,}; name another attribute with {option('target')}"
         )
     return seen, (np.cumsum(occurs) - 1).astype(np.uint16)[codes]
+
+
+def _has_plain_order(labels: Sequence[str]) -> bool:
+    """Words that are merely sorted, such as high, low and medium, say nothing of their order."""
+    numbers = [float(found[0]) for label in labels if (found := re.search(r"-?\d+(\.\d+)?", label))]
+    if list(labels) != sorted(labels) or max(map(len, labels)) == 1:
+        return True
+    return len(numbers) == len(labels) and bool(np.all(np.diff(numbers) > 0))
+
+
+def in_class_order(data: Dataset, order: Sequence[str] | None) -> Dataset:
+    """With its classes ordered as given, or else as they were declared."""
+    target, index = data.class_attribute, data.class_index
+    if not (order or target.ordered or len(target.values) < 3 or _has_plain_order(target.values)):
+        how = option("order", f"{target.name}=LOWEST,...,HIGHEST", python="an ordered categorical")
+        raise InputError(f"{data.source}: the order of {listed(target.values)} is not known; give {how}")
+    attributes, columns = list(data.attributes), list(data.columns)
+    attributes[index], columns[index] = in_order(data.source, target, columns[index], order or target.values)
+    return replace(data, attributes=tuple(attributes), columns=tuple(columns))
 
 
 def _named_weights(choice: dict[str, float], target: Attribute, seen: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Dataset, checked_weights, require_nominal_class
 from pyweka_moea.data.evidence import column_position
-from pyweka_moea.encoding.classes import seen_classes, with_positive
+from pyweka_moea.encoding.classes import in_class_order, seen_classes, with_positive
 from pyweka_moea.encoding.follow_up import SurvivalRoles, horizons_of, timing_of, with_numbers
 from pyweka_moea.errors import InputError
 from pyweka_moea.families.classes import Classes
@@ -28,6 +28,8 @@ class Roles:
     positive: str | None = None
     weighting: str = "auto"
     family: str = "auto"
+    objective: Any = None  # if it is one that only classes have
+    order: Sequence[str] | None = None  # of the classes, where rule text gives it
     power: float | None = None
     exposure: str | None = None
     time: str | None = None
@@ -41,8 +43,11 @@ class Roles:
 
     @classmethod
     def of(cls, settings: Any) -> Self:
-        """A learner need not have them all."""
+        """A learner need not have them all. One that has no choice of family learns classes."""
         own = {f.name: getattr(settings, f.name) for f in fields(cls) if hasattr(settings, f.name)}
+        if own.get("objective") in ("accuracy", "log_loss"):
+            del own["objective"]
+        own.setdefault("family", Classes.NAME)
         # Risks that are fitted for each horizon need not keep the order that `monotone` gives the scores.
         return cls(**{"is_proportional": any((getattr(settings, "monotone", None) or {}).values())} | own)
 
@@ -99,12 +104,17 @@ def _scalar_schema(data: Dataset, roles: Roles, family: str) -> tuple[Dataset, S
     return data, Schema(inputs, data.class_attribute, (), family=family, power=roles.power, span=span, timing=timing)
 
 
-def _class_question(data: Dataset, roles: Roles) -> Question:
-    data = usable_rows(data)
+def _class_question(data: Dataset, roles: Roles, family: str) -> Question:
+    is_ordered = family != Classes.NAME
+    data = in_class_order(usable_rows(data), roles.order) if is_ordered else usable_rows(data)
     seen, labels = seen_classes(data)
     inputs = data.attributes[: data.class_index] + data.attributes[data.class_index + 1 :]
     schema = Schema(inputs, data.class_attribute, tuple(seen.tolist()))
-    schema = with_positive(schema, roles.positive, np.bincount(labels, data.weights), data.source)
+    if is_ordered and len(seen) > 2:
+        schema = replace(schema, family=family)
+    else:  # the odds of two classes are always proportional
+        positive = schema.class_names[-1] if is_ordered else roles.positive
+        schema = with_positive(schema, positive, np.bincount(labels, data.weights), data.source)
     outcomes = Outcomes(labels, data.weights)
     return Question(data, schema, outcomes, schema.family_of(outcomes))
 
@@ -115,8 +125,8 @@ def question_of(data: Dataset, roles: Roles) -> Question:
     for setting in (setting for setting in roles.given if setting not in FAMILIES[family].TAKES):
         takers = " or ".join(name for name, other in FAMILIES.items() if setting in other.TAKES)
         raise InputError(f"{data.source}: {setting} is for the family {takers}, and this is {family}")
-    if family == Classes.NAME:
-        return _class_question(data, roles)
+    if FAMILIES[family].GIVES_LABELS:
+        return _class_question(data, roles, family)
     data, schema = _scalar_schema(checked_weights(data, note=False), roles, family)
     outcomes, usable = schema.outcomes(data)
     if not usable.any():

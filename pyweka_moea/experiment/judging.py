@@ -64,7 +64,8 @@ def judge(task: Task, trials: Sequence[Trial], costs: Any = None) -> Judgement:
     """With the trials' test rows pooled, as in Weka's Explorer."""
     if task.schema.has_classes:
         classes = ClassEvaluation(trials, costs)
-        return Judgement(classes.figures() | _class_figures(task, trials), classes.per_class(), classes)
+        own = _scalar_figures(task, trials) if task.schema.is_scalar else {}
+        return Judgement(own | classes.figures() | _class_figures(task, trials), classes.per_class(), classes)
     if not task.is_scored_by_weka:
         return Judgement(_scalar_figures(task, trials))
     numbers = NumberEvaluation(trials)

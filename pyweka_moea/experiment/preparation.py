@@ -99,7 +99,11 @@ def _from_memory(item: Any, label: str, class_name: str | None, family: str) -> 
     try:
         if _has_times(item):
             data = labelled(X, y, None, "times").data
-        elif _is_a_number(y) if family == "auto" else family != Classes.NAME and np.asarray(y).dtype.kind in "iuf":
+        elif (
+            _is_a_number(y)
+            if family == "auto"
+            else not FAMILIES[family].GIVES_LABELS and np.asarray(y).dtype.kind in "iuf"
+        ):
             data = labelled(X, y, None, "numbers").data
         else:
             data, labels = from_xy(X, y)
@@ -287,7 +291,7 @@ class Preparation:
         # A plain table of classes keeps the hash that earlier releases gave it.
         is_plain = schema.has_classes and not (roles.left_out or fold_filter)
         contents = _contents_id(data, n_training, None if is_plain else (roles, fold_filter))
-        if isinstance(question.family, ScalarFamily):
+        if isinstance(question.family, ScalarFamily) and not schema.has_classes:
             outputs = question.family.output_names
             return Task(label, contents, data, n_training, schema, roles, outputs, "", fold_filter, given)
         positive = _class_to_report(question, self.positives)

@@ -125,8 +125,22 @@ def _survival(language: Language[Any], output: int) -> Any:
     return language.line(-1, language.exp(language.sum(parts) if len(parts) > 1 else parts[0]), 1)
 
 
+def _cumulative(language: Language[Any], label: int) -> Any:
+    """The probability of this class or a lower one, less that of a lower one."""
+    scoring: Any = language.scoring
+
+    def at_most(cut: float) -> Any:
+        odds = _exp_of_points(language, language.total(), scoring.total(0), scoring.offset - cut, MOST_EXPONENT)
+        return language.reciprocal(language.sum([language.number(1), odds]))
+
+    cuts = scoring.family.cuts
+    upper = at_most(cuts[label]) if label < len(cuts) else language.number(1)
+    return language.sum([upper, language.line(-1, at_most(cuts[label - 1]), 0)]) if label else upper
+
+
 LINKS: dict[str, Callable[[Language[Any], int], Any]] = {
     "softmax": _softmax,
+    "cumulative": _cumulative,
     "identity": _identity,
     "exp": _exp,
     "survival": _survival,

@@ -1,6 +1,7 @@
 """A model as a PMML 4.4 document: a list as a TreeModel of one level, and points as a Scorecard."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
@@ -249,6 +250,15 @@ class _Writer:
         outputs += self.verdict(self.named(outputs[-1], bins), totals, wins)
         return self.card_with_reasons(scoring.lead(label, 1 - label), outputs)
 
+    def ordered_card(self) -> Element:
+        outputs = self.total_outputs()
+        starts = self.scoring.class_starts
+        bins: dict[int, dict[str, Any]] = {label: {"closure": "closedOpen", "leftMargin": n} for label, n in starts}
+        for (label, _), (_, next_start) in pairwise(starts):
+            bins[label]["rightMargin"] = next_start
+        outputs += self.verdict(self.named(outputs[-1], bins), [_reference(outputs[-1])], [])
+        return self.card_with_reasons(self.scoring.total(0), outputs)
+
     def cards(self) -> Element:
         """A card for each class, in a chain whose last card gives the verdict. The first of equal totals wins."""
         scoring = self.scoring
@@ -280,8 +290,8 @@ class _Writer:
     def model(self) -> Element:
         if self.scoring.is_list:
             return self.class_list() if self.labels else self.band_list()
-        if not self.labels:
-            return self.scalar_card()
+        if self.scoring.schema.is_scalar:
+            return self.ordered_card() if self.labels else self.scalar_card()
         return self.two_class_card() if len(self.labels) == 2 else self.cards()
 
     def document(self) -> Element:

@@ -153,7 +153,7 @@ class Scoring:
     @property
     def has_reasons(self) -> bool:
         """Whether it is a card with one total."""
-        return self.combination == "SUM" and self.n_classes in (0, 2)
+        return self.combination == "SUM" and self.family.n_scores == 1
 
     @property
     def is_list(self) -> bool:
@@ -206,6 +206,14 @@ class Scoring:
         scores = (self.sharpness or 1.0) * (lead * (np.arange(2) == label) + self.start)
         odds = np.exp(scores - scores.max())
         return odds / odds.sum() if self.sharpness else np.eye(2)[scores.argmax()]
+
+    @cached_property
+    def class_starts(self) -> list[tuple[int, int]]:
+        """Of a card for ordered classes: each class that is ever predicted, and the least total at which it is."""
+        totals = np.arange(-(most := reach(self.total(0))), most + 1)
+        labels = self.decide(self.family.outputs((self.sharpness * totals + self.offset)[None]))
+        firsts = np.flatnonzero(np.diff(labels, prepend=-1))
+        return list(zip(labels[firsts].tolist(), totals[firsts].tolist(), strict=True))
 
     def least_winning_lead(self, label: int) -> int:
         """Of two classes: the lead from which this one is predicted. It is whole, so no rounding can move a row."""

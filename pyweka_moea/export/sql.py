@@ -59,6 +59,10 @@ class _Writer(Language[str]):
     def winner(self, results: list[str]) -> str:
         """Of a model that adds points: the result that belongs to the predicted class."""
         scoring = self.scoring
+        if scoring.schema.is_scalar:
+            (lowest, _), *higher = scoring.class_starts
+            branches = [f"WHEN {self.total()} >= {least} THEN {results[label]}" for label, least in reversed(higher)]
+            return "\n".join(["CASE", *branches, f"ELSE {results[lowest]} END"]) if higher else results[lowest]
         if scoring.n_classes == 2:
             label = 1 if scoring.subject is None else scoring.subject
             least = scoring.least_winning_lead(label)
@@ -226,7 +230,8 @@ def sql_expression(
     writer = _Writer(scoring, dialect_named(dialect))
     for index in scoring.used_attributes:
         note_percentage(scoring.schema.attributes[index], "SQL")
-    if of is not None and not (output in OF_A_CLASS and scoring.schema.has_classes):
+    of_a_class = OF_A_CLASS[:1] if scoring.schema.is_scalar else OF_A_CLASS  # ordered classes share one total
+    if of is not None and not (output in of_a_class and scoring.schema.has_classes):
         raise InputError(f"only a class's probability or points can be of one class, not the output {output!r}")
 
     def reason(rank: int) -> str:

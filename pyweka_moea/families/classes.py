@@ -11,7 +11,6 @@ from pyweka_moea.families.family import Family
 from pyweka_moea.families.links import LOGISTIC, SOFTMAX, Link, Targets, softmax
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics import curves, figures
-from pyweka_moea.metrics.intervals import wilson_interval
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, observed_percent_text, percent_text, ratios, span_text
 
@@ -32,7 +31,7 @@ class Classes(Family):
 
     NAME = "classes"
     SUMMARY = "classes"
-    TAKES = ("positive", "class_weight")
+    TAKES = ("positive", "class_weight", "objective")
     GIVES_LABELS = True
     LINK_NAME = "softmax"
 
@@ -74,10 +73,6 @@ class Classes(Family):
 
     def observed(self, sums: Array) -> Array:
         return ratios(sums[..., self.positive or 0], self.rows(sums))
-
-    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
-        rows = worth * float(sums.sum())
-        return wilson_interval(value * rows, rows)
 
     def strata(self, outcomes: Outcomes) -> Array:
         return outcomes.values

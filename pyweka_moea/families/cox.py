@@ -149,9 +149,6 @@ class Cox(ScalarFamily):
         """The events, as a multiple of those that the baseline expects."""
         return ratios(sums[..., 1], sums[..., 2])
 
-    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
-        return poisson_interval(value, worth * sums[2])
-
     def strata(self, outcomes: Outcomes) -> Array:
         """Rows with no event come first, and then those with a late one."""
         has_event, strata = outcomes.values > 0, np.zeros(len(outcomes), int)

@@ -5,9 +5,9 @@ A model holds *natural* scores, `centre + spread * standard`: the number itself,
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Self
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -108,10 +108,6 @@ class Family(ABC):
         """Each group's plain rate or mean. NaN where it has no rows."""
 
     @abstractmethod
-    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
-        """The 95 % interval round one group's rate or mean, if each unit of weight is `worth` so many rows."""
-
-    @abstractmethod
     def strata(self, outcomes: Outcomes) -> Array:
         """Each row's stand-in for a class, from 0, by which to deal folds, draw samples and place cuts."""
 
@@ -194,9 +190,9 @@ class ScalarFamily(Family):
     @abstractmethod
     def output_names(self) -> tuple[str, ...]: ...
 
-    @abstractmethod
     def predictions(self, outputs: Array, spans: Array | None) -> Array:
-        """What `predict` gives."""
+        """What `predict` gives, if not a label: the first output, times any exposure."""
+        return outputs[:, 0] * (1.0 if spans is None else spans)
 
     @abstractmethod
     def rule_comments(self, outputs: Array, sums: Array, details: Array) -> list[str]:
@@ -205,6 +201,18 @@ class ScalarFamily(Family):
     def list_formula(self) -> list[str]:
         """Sentences that give the prediction from a rule's value, if that is not the prediction itself."""
         return []
+
+    def checked_statistics(self, outcomes: Outcomes, scores: Array, details: Array) -> Array:
+        """Of new rows, under all that a model predicts for them."""
+        return self.statistics(outcomes.under(scores))
+
+    def numbers(self) -> dict[str, Any]:
+        """What a model file holds of it."""
+        return asdict(self)
+
+    def misfits(self, outcomes: Outcomes, scores: Array, groupings: Mapping[str, Array]) -> Iterator[str]:
+        """Notes on what it assumes and these rows plainly deny. `groupings` part the rows by each attribute."""
+        return iter(())
 
     def figure(self, loss: float) -> float:
         """The loss as people quote it."""

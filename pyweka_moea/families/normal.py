@@ -18,7 +18,6 @@ from pyweka_moea.families.links import IDENTITY, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.ranges import RangedFamily
 from pyweka_moea.metrics import curves, figures
-from pyweka_moea.metrics.intervals import Z_95
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_text
 
@@ -92,12 +91,6 @@ class Normal(RangedFamily):
     def observed(self, sums: Array) -> Array:
         return self.natural(ratios(sums[..., 1], sums[..., 0]))
 
-    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
-        """A few rows may agree by chance, so their variance is taken as no less than the model's."""
-        variance = max(sums[2] / sums[0] - (sums[1] / sums[0]) ** 2, self.variance)
-        reach = Z_95 * self.spread * math.sqrt(variance / (worth * sums[0]))
-        return value - reach, value + reach
-
     def strata(self, outcomes: Outcomes) -> Array:
         return quantile_strata(outcomes.values, outcomes.weights)
 
@@ -136,9 +129,6 @@ class Normal(RangedFamily):
 
     def ends(self, means: Array, margins: Array) -> Array:
         return (means + margins).clip(self.least, self.greatest)
-
-    def predictions(self, outputs: Array, spans: Array | None) -> Array:
-        return outputs[:, 0]
 
     def _decimals(self, digits: int) -> int:
         """As many as give the target's spread so many digits."""

@@ -17,7 +17,6 @@ from pyweka_moea.families.family import ScalarFamily, quantile_strata
 from pyweka_moea.families.links import EXPONENTIAL, Link, Targets
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics import curves, figures
-from pyweka_moea.metrics.intervals import poisson_interval
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, counted, digits_text, ratios, span_text
 
@@ -90,9 +89,6 @@ class Poisson(ScalarFamily):
     def observed(self, sums: Array) -> Array:
         return ratios(sums[..., 1], sums[..., 2])
 
-    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
-        return poisson_interval(value, worth * sums[2] / self.dispersion)
-
     def strata(self, outcomes: Outcomes) -> Array:
         return quantile_strata(np.nan_to_num(ratios(outcomes.values, outcomes.spans_or_ones)), outcomes.weights)
 
@@ -113,10 +109,6 @@ class Poisson(ScalarFamily):
 
     def outputs(self, scores: Array, details: Array | None = None) -> Array:
         return np.exp(scores).T
-
-    def predictions(self, outputs: Array, spans: Array | None) -> Array:
-        """The expected count."""
-        return outputs[:, 0] * (1.0 if spans is None else spans)
 
     def observed_text(self, sums: Array) -> str:
         return f"rate {digits_text(float(self.observed(sums)))}"

@@ -26,7 +26,7 @@ from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.ranges import COVERAGE, LEVELS, RangedFamily
 from pyweka_moea.metrics import figures
 from pyweka_moea.metrics.figures import Figures, Predicted
-from pyweka_moea.metrics.intervals import Z_95, Influenced, Interval, Sample
+from pyweka_moea.metrics.intervals import Influenced, Interval, Sample
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_text
 
@@ -125,11 +125,6 @@ class Tweedie(RangedFamily):
     def observed(self, sums: Array) -> Array:
         return ratios(sums[..., 1], sums[..., 2])
 
-    def interval(self, value: float, sums: Array, worth: float) -> tuple[float, float]:
-        information = worth * self.targets(sums[None]).weights[0] * (value / math.exp(self.centre)) ** (2 - self.power)
-        factor = math.exp(min(Z_95 / math.sqrt(information), LARGEST_EXPONENT)) if information > 0 else math.inf
-        return value / factor, value * factor
-
     def strata(self, outcomes: Outcomes) -> Array:
         return quantile_strata(np.nan_to_num(ratios(outcomes.values, outcomes.spans_or_ones)), outcomes.weights)
 
@@ -190,9 +185,6 @@ class Tweedie(RangedFamily):
 
     def outputs(self, scores: Array, details: Array | None = None) -> Array:
         return super().outputs(scores, details) if self.has_ranges else np.exp(scores).T
-
-    def predictions(self, outputs: Array, spans: Array | None) -> Array:
-        return outputs[:, 0] * (1.0 if spans is None else spans)
 
     def means(self, scores: Array) -> Array:
         return np.exp(scores)

@@ -228,7 +228,7 @@ def from_labels(y: Any, taken: Sequence[str] = ()) -> tuple[Attribute, Array, li
         codes, unique = series.cat.codes.to_numpy(), series.cat.categories
     else:
         codes, unique = pd.factorize(series, sort=True)
-    labels = unique.tolist()
+    labels, is_ordered = unique.tolist(), bool(getattr(series.dtype, "ordered", False))
     if labels and all(isinstance(label, pd.Interval | pd.Period | datetime.date | bytes) for label in labels):
         labels = [label_text(label) for label in labels]
     if not all(isinstance(label, str) for label in labels):
@@ -239,7 +239,7 @@ def from_labels(y: Any, taken: Sequence[str] = ()) -> tuple[Attribute, Array, li
             raise InputError("Unknown label type: y must hold text, booleans or whole numbers")
         if numbers.dtype.kind == "f" and np.any(numbers % 1):
             raise InputError("Unknown label type: continuous. y must hold text, booleans or whole numbers")
-    attribute = Attribute(_target_name(series, "class", taken), "nominal", tuple(map(label_text, labels)))
+    attribute = Attribute(_target_name(series, "class", taken), "nominal", tuple(map(label_text, labels)), is_ordered)
     return as_remembered(attribute, series), codes.astype(np.int32), labels
 
 

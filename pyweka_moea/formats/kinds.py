@@ -146,7 +146,8 @@ def with_target(data: Dataset, reading: Reading) -> Dataset:
     if reading.attribute_named(attribute.name) or attribute.kind == "date":
         return data
     if attribute.is_coded:
-        return _with_columns(data, {data.class_index: (replace(attribute, ordered=False), column)})
+        is_declared = any(data.with_class(name).class_index == data.class_index for name in reading.order)
+        return _with_columns(data, {data.class_index: (replace(attribute, ordered=is_declared), column)})
     if looks_like_labels(without_missing(replace(attribute, missing=tuple(reading.missing)), column), is_named):
         return _with_columns(data, {data.class_index: as_labels(attribute, column)})
     return data

@@ -197,6 +197,7 @@ class _HeldOutRows:
         totals = np.bincount(outcomes.values, outcomes.weights)
         factors = class_weights(Roles.of(self.settings).class_weight, schema.target, np.array(schema.seen), totals)
         named = getattr(self.settings, "objective", self.folds[0].front.model_.objective)
+        named = "log_loss" if schema.is_scalar else named
         return objective_named(named)(factors, schema.positive)
 
     def _loss(self, number: int, model: Model, position: int) -> float:
@@ -232,8 +233,8 @@ class _HeldOutRows:
 
     def _measure(self, model: Model, rows: Predicted, figures: dict[str, float]) -> float:
         """The held-out twin of `Model.measure`. A partial likelihood has none, since it grows with the rows."""
-        if not self.schema.has_classes:
-            return figures.get(model.measure.title.lower(), math.nan)
+        if self.schema.is_scalar:
+            return figures.get(model.measure.title.lower().replace("-", "_"), math.nan)
         if model.objective == "log_loss":
             outputs = tilted(rows.predictions, self._objective.class_weights)
         else:

@@ -8,13 +8,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import MISSING, Array, Dataset, checked_weights
 from pyweka_moea.data.matching import label_codes
 from pyweka_moea.errors import InputError, warn
+from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.files import PathLike
 from pyweka_moea.formats.frames import as_table, from_labels, has_names
 from pyweka_moea.formats.given import labelled, unpacked, whole_table
@@ -58,6 +59,10 @@ class FrontEstimator(BaseEstimator):
 
     def _learnt(self, data: Dataset, **settings: Any) -> Front:
         """The data must not have been widened: cuts between a float32's exact values hold however it is read later."""
+        family = FAMILIES.get(getattr(self, "family", ""))
+        if family and is_classifier(self) != family.GIVES_LABELS:
+            face = "classifier" if family.GIVES_LABELS else "regressor"
+            raise InputError(f"the family {family.NAME} is for {family.SUMMARY}, so it needs a {face}")
         with progress.shown(bool(self.verbose)):
             return learn_and_note(data, replace(checked(self), **settings), _notes_of_siblings.get(self))
 
@@ -184,7 +189,7 @@ class FrontEstimator(BaseEstimator):
 
 
 class FrontClassifier(ClassifierMixin, FrontEstimator):
-    _NOT_PARAMETERS = ("family", "power", "exposure", "time", "event", "horizons", "competing", "entry", "origin")
+    _NOT_PARAMETERS = ("power", "exposure", "time", "event", "horizons", "competing", "entry", "origin")
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Search for the front. Rows with no class are left out, and `weighting` says what the weights mean."""

@@ -1,15 +1,19 @@
 """What a user should know about a table that is learnt from, and about the result."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Dataset
 from pyweka_moea.data.evidence import independent_rows
+from pyweka_moea.data.groups import coarse_groups
 from pyweka_moea.data.identifiers import IDENTIFIER_MIN_VALUES, Identifiers
 from pyweka_moea.data.values import number_text
 from pyweka_moea.encoding.roles import Question, Roles
-from pyweka_moea.errors import listed, option
+from pyweka_moea.errors import listed, no_notes, option
+from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.models.front import Front
 
@@ -144,6 +148,18 @@ def ignored_class_notes(data: Dataset, front: Front) -> Iterator[str]:
             f"the model finds {100 * recall:.0f} % of the training rows of class {name!r}; "
             "to rank rows by their risk instead, use the learner risklist or scorecard"
         )
+
+
+def misfit_notes(question: Question, settings: Any, front: Front) -> Iterator[str]:
+    """Evidence is counted in independent rows, and over the attributes that a rule may use."""
+    model, roles = front.model_, Roles.of(settings)
+    if model.fitted_family is None or type(model.fitted_family).misfits is ScalarFamily.misfits:
+        return
+    groupings = {name: rows for name, rows in coarse_groups(question.data, 4).items() if name not in roles.left_out}
+    weights = independent_rows(question.data, roles.weighting, roles.group).weights
+    with no_notes():
+        scores = model.scores(model.keys(*model.columns(question.data)))
+    yield from model.fitted_family.misfits(replace(question.outcomes, weights=weights), scores, groupings)
 
 
 def lost_tick_notes(data: Dataset, front: Front) -> Iterator[str]:

@@ -214,6 +214,7 @@ def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -
     front = _learnt(data, settings, settlement, figures=True)
     say(notes.giveaway_notes(settlement.question, front))
     say(notes.many_valued_notes(settlement.identifiers, front))
+    say(notes.misfit_notes(settlement.question, settlement.settings, front))
     say(notes.ignored_class_notes(data, front))
     if getattr(settings, "fills_every_gap", False):
         say(notes.lost_tick_notes(data, front))

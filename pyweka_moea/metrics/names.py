@@ -64,6 +64,9 @@ FIGURES = {
     "brier": Figure("Brier score", -1, column="Brier_score"),
     "total_cost": Figure("Total cost", -1, brief_format=",.2f"),
     "average_cost": Figure("Average cost", -1, decimals=4),
+    # Of ordered classes
+    "ranked_probability_score": Figure("Ranked probability score", -1, decimals=4, brief="RPS"),
+    "quadratic_kappa": Figure("Quadratic-weighted kappa", 1, brief="Weighted kappa"),
     # Of the positive class
     "positive_recall": Figure("Recall of the positive class", 1, brief="Recall"),
     "positive_precision": Figure("Precision of the positive class", 1, brief="Precision"),

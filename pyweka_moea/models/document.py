@@ -54,6 +54,7 @@ class ClassEntry(Entry):
     labels: tuple[bool | int | float, ...] | None = None
     positive: str | None = None
     missing: tuple[str, ...] = ()
+    family: str = "classes"
 
 
 class OutcomeEntry(Entry):

@@ -12,8 +12,9 @@ from msgspec.structs import asdict as struct_fields
 
 from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.units import check_unit
+from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.families.objectives.registry import CUSTOM, OBJECTIVES
-from pyweka_moea.families.registry import SCALAR_FAMILIES
+from pyweka_moea.families.registry import FAMILIES, SCALAR_FAMILIES
 from pyweka_moea.models import document
 from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.document import AttributeEntry, ConditionEntry, ModelEntry, RuleEntry, Sealed, SlopeEntry
@@ -112,7 +113,7 @@ def schema_entries(schema: Schema) -> dict[str, Any]:
     if schema.has_classes:
         positive = None if schema.positive is None else schema.class_names[schema.positive]
         entry = document.ClassEntry(target.name, target.values, schema.class_names, schema.labels, positive)
-        return shared | {"classes": msgspec.structs.replace(entry, missing=target.missing)}
+        return shared | {"classes": msgspec.structs.replace(entry, missing=target.missing, family=schema.family)}
     span = _attribute_entry(schema.span) if schema.span else None
     outcome = document.OutcomeEntry(schema.family, _attribute_entry(target), span, schema.event, schema.horizons)
     outcome.power = schema.power
@@ -132,13 +133,14 @@ def _timing(stored: document.OutcomeEntry, status: Attribute, time: Attribute) -
 
 
 def _class_schema(attributes: tuple[Attribute, ...], entry: document.ClassEntry) -> Schema:
-    target = Attribute(entry.name, "nominal", entry.values, missing=entry.missing)
+    target = Attribute(entry.name, "nominal", entry.values, ordered=entry.family != "classes", missing=entry.missing)
+    require(_known(entry.family, FAMILIES, "family").GIVES_LABELS, f"the family {entry.family} has no classes")
     codes = _distinct(entry.values)
     seen = tuple(_known(name, codes, "class") for name in _distinct(entry.seen))
     require(seen and (entry.labels is None or len(_distinct(entry.labels)) == len(seen)), "labels and classes differ")
     positive = None if entry.positive is None else _known(entry.positive, _distinct(entry.seen), "class")
     require(positive is None or len(seen) == 2, "only one of two classes can be positive")
-    return Schema(attributes, target, seen, entry.labels, positive=positive)
+    return Schema(attributes, target, seen, entry.labels, positive=positive, family=entry.family)
 
 
 def schema_of(stored: document.Document) -> Schema:
@@ -215,7 +217,7 @@ def _rule_entry(rule: Rule, model: Model) -> RuleEntry:
     attributes = model.schema.attributes
     entry = RuleEntry(
         conditions=[_condition_entry(condition, attributes[condition.attribute]) for condition in rule.conditions],
-        then=model.schema.class_names[rule.label] if model.schema.has_classes else None,
+        then=None if model.schema.is_scalar else model.schema.class_names[rule.label],
         **{name: getattr(rule, name) for name in model.RULE_FIELDS},
     )
     if slope := rule.slope:
@@ -259,7 +261,7 @@ def model_entry(model: Model) -> ModelEntry:
         widening=model.widening,
         rescaling=rescaling and asdict(rescaling),
         held_out=model.held_out,
-        family=asdict(model.fitted_family) if model.fitted_family else None,
+        family=model.fitted_family.numbers() if model.fitted_family else None,
         rules=[_rule_entry(rule, model) for rule in model.rules],
         **{name: getattr(model, name) for name in FORM_FIELDS if hasattr(model, name)},
     )
@@ -279,14 +281,18 @@ def _threshold(entry: dict[str, Any], model: Model, classes: dict[str, int]) -> 
     return stored if all(abs((now or 0) - (then or 0)) < 1e-9 for now, then in rates) else point
 
 
+def _family(numbers: dict[str, Any], schema: Schema) -> ScalarFamily:
+    return _plain(asdict(schema.unfitted_family) | numbers, SCALAR_FAMILIES[schema.family])
+
+
 def model_of(entry: ModelEntry, schema: Schema, is_sealed: bool) -> Model:
     form = _known(entry.form, forms_for(schema), "form of model")
-    classes = _distinct(schema.class_names)
+    classes = {} if schema.is_scalar else _distinct(schema.class_names)
     objective = entry.objective or "accuracy"
     is_known = objective in OBJECTIVES or objective.startswith(CUSTOM) if classes else objective == schema.family
     require(is_known, f"{objective!r} is not a known objective")
     require(len(entry.class_weights) in (0, len(classes)), "there is not a weight for each class")
-    require((entry.family is None) == schema.has_classes, "only a model that is not of classes has a family")
+    require((entry.family is not None) == schema.is_scalar, "only a model that is not of classes has a family")
     own = {name: getattr(entry, name) for name in FORM_FIELDS if getattr(entry, name) not in (None, ())}
     if entry.rescaling is not None:
         require(len(classes) == 2, "only a scorecard for two classes can be rescaled")
@@ -302,7 +308,7 @@ def model_of(entry: ModelEntry, schema: Schema, is_sealed: bool) -> Model:
         objective=objective,
         class_weights=entry.class_weights,
         is_stale=is_stale,
-        fitted_family=None if entry.family is None else _plain(entry.family, SCALAR_FAMILIES[schema.family]),
+        fitted_family=None if entry.family is None else _family(entry.family, schema),
         held_out=None if is_stale else entry.held_out,
         shrinkage=entry.shrinkage,
         widening=entry.widening,

@@ -23,7 +23,7 @@ STORED_DIGITS = 5
 OBSERVED_SHARE = 0.25
 LEADING_NAMES = (
     *("roc_area", "log_loss", "r2", "rmse", "range_coverage", "deviance_explained", "deviance", "concordance"),
-    "calibration_slope",
+    *("ranked_probability_score", "quadratic_kappa", "calibration_slope"),
 )
 DECISION_NAMES = (
     *("recall", "precision", "sensitivity", "specificity", "positive_predictive_value", "negative_predictive_value"),

@@ -352,6 +352,8 @@ class Model(ABC):
         lines = [f"{family.TARGET_ROLE}: {spelt(schema.target.name)}{event}"]
         if schema.span:
             lines.append(f"{family.SPAN_ROLE}: {spelt(schema.span.name)}")
+        if schema.has_classes:
+            lines.append(f"Order: {', '.join(map(spelt, schema.target.values))}")
         if schema.power:
             lines.append(f"Power: {number_text(schema.power)}")
         if schema.horizons:

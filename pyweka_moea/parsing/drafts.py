@@ -113,7 +113,9 @@ class Drafting:
         card = estimate(draft.lifted() if self._is_against else draft, tally, objective)
         card = replace(card, given_prior=None)
         if card.scale <= 1.01 * SMALLEST_SCALE * card.family.spread and any(map(is_tested, rules)):
-            hint = "; a heading `Points for CLASS:` says which class they count towards" if self.schema.seen else ""
+            hint = (
+                "" if self.schema.is_scalar else "; a heading `Points for CLASS:` says which class they count towards"
+            )
             warn(f"{self.source}: on this table more points do not give a higher prediction{hint}")
         if self.notes.cut_off and isinstance(card, Scorecard) and not self.notes.threshold:
             line, total = self.notes.cut_off

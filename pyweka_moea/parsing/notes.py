@@ -17,7 +17,7 @@ from pyweka_moea.schema.timing import PROPORTIONAL
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
 _ROLE = re.compile(
-    rf"({'|'.join(_TARGET_ROLES)}|power|exposure|time|competing|entry|origin|horizons|hazards): (\S.*)", re.IGNORECASE
+    rf"({'|'.join(_TARGET_ROLES)}|order|power|exposure|time|competing|entry|origin|horizons|hazards): (\S.*)", re.IGNORECASE
 )
 _POSITIVE = re.compile(r"The positive class is (.+?)\.?|Risk of (.+):", re.IGNORECASE)
 _POINTS_FOR = re.compile(r"Points for (.+):", re.IGNORECASE)
@@ -56,6 +56,8 @@ def roles_in(line: str) -> dict[str, Any]:
     if not match or re.search(r": +[+-]?\d+$", match[2]):  # a line of a card
         return {}
     role, text = match[1].lower(), match[2]
+    if role == "order":
+        return {role: [phrase.text for phrase in phrases(text)]}
     if role == "power":
         return {role: _number(text)}
     if role == "horizons":

@@ -73,11 +73,12 @@ def _remembered(schema: Schema, written: list[WrittenRule], data: Dataset) -> tu
 
 def from_text(text: str, source: str, data: Dataset, roles: Roles, labels: list[Any] | None = None) -> Front:
     n_rows = np.count_nonzero(checked_weights(data).weights)
+    by_name = dict(zip(data.class_attribute.values, labels or (), strict=False))
     data, schema, outcomes, _ = question_of(data, roles)
     if n_rows > len(data):
         outcome = "class" if schema.has_classes else "outcome"
         warn(f"{data.source}: rows with no {outcome} were left out: {n_rows - len(data)}")
-    typed = None if labels is None or isinstance(labels[0], str) else tuple(labels[code] for code in schema.seen)
+    typed = None if labels is None or isinstance(labels[0], str) else tuple(map(by_name.get, schema.class_names))
     attributes = tuple(replace(a, kind="nominal") if a.is_coded else a for a in schema.attributes)
     schema = with_written_codes(text, replace(schema, attributes=attributes, labels=typed), source)
     schema, outcomes = _independent(data, schema, outcomes, roles)
@@ -87,7 +88,7 @@ def from_text(text: str, source: str, data: Dataset, roles: Roles, labels: list[
         raise InputError(f"{source}: there are no rules, such as `IF age < 26 THEN bad` or `+2 age < 26`")
     schema = replace(schema, attributes=_remembered(schema, written, data))
     weights = np.ones(0)
-    if schema.has_classes:
+    if not schema.is_scalar:
         totals = np.bincount(outcomes.values, outcomes.weights)
         if roles.positive is None and notes.positive is not None:
             schema = with_positive(schema, schema.class_names[notes.positive], totals, data.source)

@@ -10,8 +10,9 @@ import numpy as np
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.units import missing_values
 from pyweka_moea.errors import InputError
-from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.cox import Cox
+from pyweka_moea.families.ordinal import Ordinal
+from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.models.model import Model
 from pyweka_moea.structure.condition import Condition
 
@@ -94,7 +95,7 @@ def require_weka_family(family: str, target: Attribute) -> None:
     """Weka takes a prediction for what the class attribute is: one of its labels, or a number."""
     if family == Cox.NAME:
         raise InputError("Weka has no class for the time to an event; keep such a model as JSON, SQL or PMML")
-    if target.is_coded and family != Classes.NAME:
+    if target.is_coded and not FAMILIES[family].GIVES_LABELS:
         raise InputError(f"the family {family} needs a numeric class, and {target.name!r} is {target.kind}")
 
 
@@ -107,6 +108,8 @@ def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
     def declared(by_seen_class: Array, unseen: float) -> bytes:
         if not schema.has_classes:
             return _numbers(by_seen_class[:1])
+        if len(by_seen_class) < len(schema.seen):  # ordered classes share one total
+            return _numbers(np.repeat(by_seen_class, len(schema.target.values)))
         spread = np.full(len(schema.target.values), unseen)
         spread[list(schema.seen)] = by_seen_class
         return _numbers(spread)
@@ -118,6 +121,10 @@ def model_reply(model: Model, class_index: int, front_table: str = "") -> bytes:
     parts = [_text(""), _text(front_table)]  # no failure
     parts += [_text(scoring.combination), _text(scoring.family.LINK_NAME.upper()), _text(str(model))]
     start = declared(scoring.start, -math.inf) if schema.has_classes else _numbers([0.0])  # a number has its offset
+    if isinstance(scoring.family, Ordinal) and not scoring.is_list:
+        # A class that training lacked starts where the next does, and so gets nothing.
+        below = np.searchsorted(schema.seen, np.arange(len(schema.target.values)))
+        start = _numbers(-np.array([-math.inf, *scoring.family.cuts, math.inf])[below] / scoring.sharpness)
     parts += [struct.pack(">i", model.n_conditions), start]
     parts.append(struct.pack(">ddi", scoring.sharpness, scoring.offset, len(scoring.terms)))
     for position, (premise, slope) in scoring.terms.items():

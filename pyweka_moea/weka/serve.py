@@ -7,8 +7,10 @@ import threading
 from contextlib import suppress
 from typing import BinaryIO
 
+from pyweka_moea.encoding.classes import in_class_order
 from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError
+from pyweka_moea.families.ordinal import Ordinal
 from pyweka_moea.jit import compiling
 from pyweka_moea.learners.registry import LEARNERS, learn, parse_options
 from pyweka_moea.weka.messages import failure_reply, model_reply, read_request, require_weka_family
@@ -40,6 +42,8 @@ def train(request: bytes, with_front: bool = False) -> bytes:
         require_weka_family(roles.family_for(data), data.class_attribute)
         if any(attribute.name == roles.exposure and attribute.is_coded for attribute in data.attributes):
             raise InputError(f"the exposure {roles.exposure!r} must be a numeric attribute")
+        if roles.family == Ordinal.NAME and data.class_attribute.is_coded:  # Weka's labels are all declared
+            data = in_class_order(data, data.class_attribute.values)
         front = learn(data, settings, figures=with_front)
         table = f"The front (> marks the model above):\n{front.table()}" if with_front and len(front.front_) > 1 else ""
         return model_reply(front.model_, data.class_index, table)

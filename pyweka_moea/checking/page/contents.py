@@ -78,6 +78,7 @@ def _arithmetic(scoring: Scoring) -> dict[str, Any]:
         "bandStarts": scoring.band_starts,
         "bandDetails": scoring.band_details,
         "scoreLine": scoring.score_line,
+        "cuts": getattr(family, "cuts", None),
         "meanBounds": family.mean_bounds,
         "range": (family.least, family.greatest) if isinstance(family, Normal) else None,
         "hazards": family.cumulative_hazards(family.horizons).tolist() if isinstance(family, Cox) else None,

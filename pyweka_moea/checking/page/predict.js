@@ -27,6 +27,10 @@ const LINKS = {
     if (!sharpness) return scores.map((_, label) => Number(label === top));
     return normalised(scores.map((score) => Math.exp(score - scores[top])));
   },
+  cumulative(arithmetic, totals) {
+    const atMost = [0, ...arithmetic.cuts.map((cut) => 1 / (1 + Math.exp(scoreOf(arithmetic, totals) - cut))), 1];
+    return atMost.slice(1).map((share, label) => share - atMost[label]);
+  },
   identity(arithmetic, totals) {
     const score = scoreOf(arithmetic, totals);
     const mean = arithmetic.meanBounds.length ? clipped(score, arithmetic.meanBounds) : score;

@@ -1,20 +1,30 @@
 from argparse import Namespace
+from collections.abc import Iterator
 from typing import Any
 
 from pyweka_moea.cli.flags.reading import add_reading
 from pyweka_moea.cli.flags.shared import LEARNER_HELP, add_heap
-from pyweka_moea.families.registry import FAMILIES, FAMILY_HELP
 
 EXAMPLE = "pyweka-moea fit loans.csv --target defaulted -l scorecard -o card.json"
 _OUTCOME_SETTINGS = ("family", "power", "exposure", "time", "event", "competing", "entry", "origin", "horizons")
+
+
+class _FamilyNames:
+    """Looked up only when one is given or shown, since the registry imports NumPy."""
+
+    def __iter__(self) -> Iterator[str]:
+        from pyweka_moea.families.registry import FAMILIES
+
+        return iter(FAMILIES)
 
 
 def add_outcome(command: Any) -> None:
     group = command.add_argument_group("what is predicted")
     group.add_argument(
         "--family",
-        choices=list(FAMILIES),
-        help=f"{FAMILY_HELP} (default: by the target, --exposure and --time)",
+        choices=_FamilyNames(),
+        metavar="NAME",
+        help="one of %(choices)s (default: by the target, --exposure and --time)",
     )
     group.add_argument("--power", type=float, metavar="P", help="for tweedie, from 1 to 2 (default: 1.5)")
     group.add_argument("--exposure", metavar="COLUMN", help="each row's time at risk, for a count or an amount")

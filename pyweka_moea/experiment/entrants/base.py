@@ -12,6 +12,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import label_text
 from pyweka_moea.errors import InputError
 from pyweka_moea.experiment.task import Task
+from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.weka.scoring import Predictions
@@ -80,9 +81,11 @@ def default_name(with_options: str, class_name: str) -> str:
 def require_family(task: Task, family: str) -> None:
     """A learner of classes cannot predict a number, nor the reverse."""
     target = repr(task.schema.target.name)
-    if family == "classes" and not task.schema.has_classes:
+    if family not in FAMILIES:
+        return
+    if FAMILIES[family].GIVES_LABELS and not task.schema.has_classes:
         raise InputError(f"it predicts only classes, and {target} is not taken for classes; see --family and --nominal")
-    if family not in ("", "auto", "classes") and task.schema.has_classes:
+    if not FAMILIES[family].GIVES_LABELS and task.schema.has_classes:
         raise InputError(f"it is not a classifier, and {target} is taken for classes; see --family (family=)")
 
 

@@ -34,7 +34,7 @@ class Scores(NamedTuple):
 def scores_for(training: Training, max_conditions: int, written_labels: Iterable[int]) -> Scores:
     """The commonest classes keep their own scores: at least as many as a card could give lines to."""
     n_classes = len(training.schema.seen)
-    if n_classes <= 2:
+    if training.family.n_scores == 1:
         return Scores([training.schema.positive or 0], {})
     costs = training.class_costs
     commonest = np.argsort(-costs, kind="stable")[: max(FEWEST_OWN_SCORES, max_conditions)]

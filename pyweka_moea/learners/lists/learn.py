@@ -72,8 +72,6 @@ def _front(
 
 def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Generator) -> Front:
     training, steering = steered_training(data, settings)
-    if training.schema.is_scalar and settings.objective not in ("accuracy", "log_loss"):
-        raise InputError(f"{data.source}: objective is for classes, and the family is {training.schema.family}")
     for rule in steering.start:
         if rule.points is not None:
             raise InputError(f"start, line {rule.line}: the line has points, which only a scorecard can keep")

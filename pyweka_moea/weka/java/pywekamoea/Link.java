@@ -18,6 +18,20 @@ enum Link {
       return odds;
     }
   },
+  /** Each class's total starts from the cut below it, so that it gives the odds of that class or a higher one. */
+  CUMULATIVE {
+    @Override
+    double[] outputs(double[] totals, double scale, double offset) {
+      double[] shares = new double[totals.length];
+      double higher = 0;
+      for (int label = totals.length - 1; label >= 0; label--) {
+        double atLeast = 1 / (1 + Math.exp(-scale * totals[label] - offset));
+        shares[label] = atLeast - higher;
+        higher = atLeast;
+      }
+      return shares;
+    }
+  },
   IDENTITY {
     @Override
     double[] outputs(double[] totals, double scale, double offset) {
