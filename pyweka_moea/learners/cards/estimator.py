@@ -10,9 +10,12 @@ class ScorecardClassifier(FrontClassifier, ScorecardSettings):
 
     __module__ = "pyweka_moea"  # pickles name the public home, so that this module is free to move
 
-    def rescale(self, points: float = 600, odds: float = 50, pdo: float = 20) -> Self:
-        """Give `points` to odds of `odds` to 1 against the positive class, and `pdo` more to twice those odds."""
-        self._fitted.rescale(points=points, odds=odds, pdo=pdo)
+    def rescale(self, points: float = 600, odds: float = 50, pdo: float = 20, *, whole: bool = False) -> Self:
+        """Give `points` to odds of `odds` to 1 against the positive class, and `pdo` more to twice those odds.
+
+        With `whole`, each bin's points are rounded, and the risks follow the rounded scores.
+        """
+        self._fitted.rescale(points=points, odds=odds, pdo=pdo, whole=whole)
         return self
 
 

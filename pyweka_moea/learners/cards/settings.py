@@ -31,6 +31,7 @@ class ScorecardSettings(OutcomeSettings):
     monotone: Any = shared.monotone()
     require: Any = shared.require()
     start: str | None = shared.start()
+    costs: Any = shared.costs()
     pick: str = shared.pick("penalised")
     validation: int = shared.validation()
     effort: float = shared.effort()
