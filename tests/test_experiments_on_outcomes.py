@@ -8,10 +8,10 @@ import pytest
 from helpers import arff, assert_refused
 from in_process import in_process  # noqa: F401
 from sklearn import metrics
-from sklearn.linear_model import PoissonRegressor, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
 from sklearn.model_selection import KFold, cross_validate
 
-from pyweka_moea import Experiment, InputError, InputWarning, as_weka, load, load_results
+from pyweka_moea import Experiment, InputError, InputWarning, RuleListSurvival, as_weka, load, load_results
 from pyweka_moea.weka.classifiers import java_classifier
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
@@ -87,6 +87,7 @@ def test_a_count_is_judged_by_its_deviance(learner):
     X = X.select_dtypes("number")
     results = Experiment([(X, y)], [learner], on="split:66", runs=1, exposure="years").run()
     rows = results.predictions()
+    assert results.to_pandas()["Serialized_Model_Size"][0] > 0
     assert rows["Exposure"].tolist() == X["years"][rows["Row"]].tolist()
     assert results.to_pandas()["Deviance"][0] == pytest.approx(
         metrics.mean_poisson_deviance(rows["Actual"], rows["Predicted"])
@@ -120,9 +121,98 @@ def test_a_structured_y_is_a_time_to_an_event():
     assert results.to_pandas()["Concordance"].between(0.55, 0.8).all()
 
 
+def test_entry_times_and_competing_events_reach_our_learners_and_the_figures():
+    X, event = load(CANCER).to_pandas()
+    generator = np.random.default_rng(0)
+    status = np.where(event > 0, generator.choice(["relapse", "died"], len(X), p=[0.7, 0.3]), "well")
+    y = pd.DataFrame({"status": status, "time": X.pop("time")})
+    X["start"] = np.floor(y["time"] * generator.uniform(0, 0.5, len(X)))
+    train, test = (
+        (X[rows].reset_index(drop=True), y[rows].reset_index(drop=True)) for rows in (X.index < 400, X.index >= 400)
+    )
+    ours = RuleListSurvival(effort=0.1, validation=0, positive="relapse", random_state=1)
+    outcome = {"competing": ["died"], "entry": "start", "horizons": [730]}
+    with pytest.warns(InputWarning, match="it cannot take entry times"):
+        results = Experiment([train], [ours, "sksurv.tree.SurvivalTree"], on=test, **outcome).run()
+    rows, fitted = results.predictions(), ours.set_params(**outcome).fit(*train)
+    assert rows["Entry"].tolist() == test[0]["start"].tolist()
+    np.testing.assert_allclose(rows.iloc[:, 7], np.ravel(fitted.predict_risk(test[0], 730)))
+    assert results.to_pandas()["Concordance"][0] == pytest.approx(fitted.score(*test))
+
+
+@pytest.mark.parametrize(
+    ("table", "outcome", "peer"),
+    [
+        (CANCER, {"time": "time", "event": "event"}, "sksurv.linear_model.CoxPHSurvivalAnalysis --alpha 1e-6"),
+        (CLAIMS, {"exposure": "years"}, "LinearRegression -S 1"),
+    ],
+)
+def test_a_filter_leaves_times_and_exposures_alone(table, outcome, peer):
+    """A linear model is the same on standardized inputs, and ours then has its cuts among small numbers."""
+    plain, filtered = (
+        Experiment([table], [peer, OURS[1]], on="split:66", runs=1, filter=text, **outcome).run()
+        for text in (None, "Standardize")
+    )
+    figure = "Concordance" if "time" in outcome else "Deviance"
+    assert filtered.to_pandas()[figure][0] == pytest.approx(plain.to_pandas()[figure][0], rel=1e-3)
+    assert filtered.to_pandas()[figure][1] == pytest.approx(plain.to_pandas()[figure][1], rel=0.1)
+    assert list(filtered.models.values())[1] != list(plain.models.values())[1]
+
+
+def test_ordered_classes_have_their_own_figures_for_every_learner(cli, tmp_path):
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=300)
+    codes = np.digitize(x + generator.normal(size=300), [-1, 0, 1])
+    grades = pd.Categorical.from_codes(codes + (codes > 1), ["poor", "fair", "unused", "good", "best"], ordered=True)
+    learners = [OURS[0], f"{OURS[1]} --objective mcc", "hider --generations 5", "NaiveBayes", LogisticRegression()]
+    results = Experiment([pd.DataFrame({"x": x, "grade": grades})], learners, on="split:66", runs=1).run()
+    assert [front.model_.schema.family for front in results.fronts.values()] == ["ordinal", "classes", "classes"]
+    frame, rows = results.to_pandas(), results.predictions().groupby("Learner", sort=False)
+    seen = ["poor", "fair", "good", "best"]
+    for (_, own), fold in zip(rows, frame.itertuples(), strict=True):
+        below = own[[f"probability_{label}" for label in seen]].cumsum(axis=1).to_numpy()
+        was_below = own["Actual"].astype(str).map(seen.index).to_numpy()[:, None] <= np.arange(4)
+        assert fold.Ranked_probability_score == pytest.approx(np.mean((below - was_below)[:, :3] ** 2))
+    assert frame["Serialized_Model_Size"].notna().all()
+    assert results.held_out_fronts()["Ranked_probability_score"].notna().all()
+    results.report(tmp_path / "r.txt")
+    assert "Ranked probability score" in (tmp_path / "r.txt").read_text(encoding="utf-8")
+
+
+def test_a_number_and_an_amount_share_an_experiment_and_a_regressor_does_not_decide_between_them():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"x": generator.normal(size=300)})
+    y = X["x"] + generator.normal(size=300)
+    learners = {"ours": OURS[1], "power": f"{OURS[1]} --power 1.2", "ridge": Ridge()}
+    with pytest.warns(InputWarning, match="learnt as an amount"), pytest.warns(InputWarning, match="power failed"):
+        results = Experiment({"plain": (X, y), "skewed": (X, np.exp(y))}, learners, on="split:66", runs=1).run()
+    schemas = [front.model_.schema for front in results.fronts.values()]
+    assert [(schema.family, schema.power) for schema in schemas] == [
+        ("normal", None),
+        ("tweedie", None),
+        ("tweedie", 1.2),
+    ]
+    assert "RMSE, held out" in str(results)
+
+
+@pytest.mark.parametrize(
+    ("table", "arguments", "table_id"),
+    [
+        (CARS, {}, "t712a034dbd85"),
+        (CLAIMS, {"exposure": "years"}, "t4d35fbadacf7"),
+        (CANCER, {"time": "time", "event": "event"}, "tff4a1d2dfa19"),
+        (arff("car"), {"exclude": "doors"}, "te09ba1078e49"),
+    ],
+)
+def test_a_table_is_known_by_the_hash_that_release_0_3_gave_it(table, arguments, table_id):
+    assert next(Experiment([table], "ZeroR", **arguments)._plan())[1]["Table_id"] == table_id
+
+
 def test_what_cannot_be_compared_is_refused(cli):
     assert_refused(cli("evaluate", CARS, "-l", "hider"), "hider", "only classes")
     assert_refused(cli("evaluate", CARS, "--cost-matrix", "[0 1; 1 0]"), "a cost matrix is for classes")
-    assert_refused(cli("evaluate", CLAIMS, "--exposure", "years", "--filter", "Normalize"), "exposure")
+    assert_refused(cli("evaluate", CLAIMS, "--exposure", "years", "-l", OURS[1], "--filter", "Randomize"), "'years'")
+    with pytest.raises(InputError, match="no argument 'entri'; did you mean 'entry'"):
+        Experiment([CANCER], entri="start")
     with pytest.raises(InputError, match="one kind of target"):
         Experiment([CARS, arff("iris")], "ZeroR").run()

@@ -11,7 +11,7 @@ from pyweka_moea.data.dataset import Attribute, Dataset
 from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.experiment import Experiment
-from pyweka_moea.experiment.preparation import Reader
+from pyweka_moea.experiment.given_tables import Reader
 from pyweka_moea.files import check_writable, is_standard_stream
 from pyweka_moea.formats.saving import format_of
 from pyweka_moea.learners.notes import guessed_family_notes
@@ -26,7 +26,7 @@ def reader(arguments: Namespace, roles: Roles) -> Reader:
         data = read_table(Namespace(**vars(arguments) | {"class_name": class_name}), path, known)
         is_named = data.class_attribute.name in (*arguments.nominal, *arguments.numeric)
         is_declared = is_named or ".arff" in Path(path).suffixes
-        if roles.family == "auto" and not (known or is_declared or roles.time or roles.exposure):
+        if roles.family == "auto" and not (known or is_declared or roles.given):
             for note in guessed_family_notes(data):
                 warn(f"{data.source}: {note}")
         return data

@@ -14,9 +14,10 @@ from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.entrants.naming import entrants_of, usual_entrants
 from pyweka_moea.experiment.explorer import Evaluated, evaluate
 from pyweka_moea.experiment.fold import caught_notes
+from pyweka_moea.experiment.given_tables import label_of
 from pyweka_moea.experiment.partitions import explorer_partitions
 from pyweka_moea.experiment.predictions import prediction_table
-from pyweka_moea.experiment.preparation import Preparation, checked_roles, label_of
+from pyweka_moea.experiment.preparation import Preparation, checked_roles
 from pyweka_moea.experiment.record import check_labels, labels_of
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.files import check_writable, is_standard_stream
@@ -62,8 +63,9 @@ def _row(task: Task, name: str, outcome: Evaluated | str, with_summary: bool) ->
 
 
 def _task(arguments: Namespace, entrants: list[Entrant], protocol: Protocol) -> Task:
-    columns = {"group": arguments.group, "exclude": arguments.exclude, "weighting": arguments.weighting or "auto"}
-    roles = checked_roles(**columns, **outcome_settings(arguments))
+    roles = checked_roles(
+        arguments.exclude, arguments.group, arguments.weighting or "auto", outcome_settings(arguments)
+    )
     positives = labels_of(arguments.positive)
     preparation = Preparation(arguments.class_name, roles, positives, arguments.weight, arguments.filter)
     preparation = preparation.for_learners(entrants)

@@ -15,7 +15,7 @@ WEKAS_MEANS = {
 }
 _WEKAS_SIZES = {"rules": "measureNumRules", "conditions": "measureNumConditions"}
 _CLASS_MEANS = ("tp_rate", "fp_rate", "precision", "recall", "f_measure")  # which might be taken for one class's
-_LEADING = ("percent_correct", "concordance", "deviance", "rmse")  # the first that results have is their default
+_LEADING = ("percent_correct", "concordance", "rmse", "deviance")  # the first that results have is their default
 
 # The Experimenter's further columns, which have no name of ours.
 _WEKAS_HIGHER = """

@@ -11,6 +11,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import unused_name
 from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.experiment.given_tables import is_table, is_xy, label_of
 from pyweka_moea.experiment.partitions import (
     Partition,
     by_splitter,
@@ -18,14 +19,14 @@ from pyweka_moea.experiment.partitions import (
     is_splitter,
     splitter_protocol,
 )
-from pyweka_moea.experiment.preparation import is_table, is_xy, label_of
+from pyweka_moea.experiment.preparation import OUTCOME_PARAMETERS
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.files import PathLike
 from pyweka_moea.weka.protocol import Protocol
 
 DEFAULT_ON, DEFAULT_RUNS = "cv:10", 3
 _TEXTS_WITHIN = {"datasets": 2, "learners": 1, "positive": 1, "exclude": 1}  # how deep in lists and tables they may lie
-_NUMBERS = ("runs", "horizons")
+_CHECKED_LATER = ("runs", *OUTCOME_PARAMETERS)
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,7 @@ def read_plan(path: PathLike, keys: Collection[str]) -> dict[str, Any]:
     for key, value in plan.items():
         if key not in keys:
             raise InputError(f"{path}: there is no key {key!r}; {suggestion(key, keys)}")
-        if key not in _NUMBERS and not _is_text(value, _TEXTS_WITHIN.get(key, 0)):
+        if key not in _CHECKED_LATER and not _is_text(value, _TEXTS_WITHIN.get(key, 0)):
             raise InputError(f"{path}: {key} must be given as text in quotes")
     plan["datasets"] = _within(Path(path).parent, plan.get("datasets", []))
     if "on" in plan and Protocol.parse(plan["on"]).kind == "file":

@@ -10,15 +10,16 @@ from dataclasses import replace
 from typing import Any, Self
 
 from pyweka_moea import progress
-from pyweka_moea.errors import InputError, warn
+from pyweka_moea.errors import InputError, option, warn
 from pyweka_moea.experiment.columns import as_columns, positive_figures
 from pyweka_moea.experiment.design import DEFAULT_ON, designs_of, read_plan
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.entrants.naming import entrants_of, usual_entrants
 from pyweka_moea.experiment.entrants.own import OwnEntrant
 from pyweka_moea.experiment.fold import Fold, kind_of, run_fold
+from pyweka_moea.experiment.given_tables import Reader
 from pyweka_moea.experiment.partitions import DEFAULT_SEED, Partition
-from pyweka_moea.experiment.preparation import Preparation, Reader, checked_roles
+from pyweka_moea.experiment.preparation import OUTCOME_PARAMETERS, Preparation, checked_roles
 from pyweka_moea.experiment.record import check_labels, labels_of
 from pyweka_moea.experiment.results import Results, with_store
 from pyweka_moea.experiment.results_file import keep_earlier_rows, results_frame, results_table
@@ -40,6 +41,11 @@ def _require(kind: Any, expected: str, **arguments: Any) -> None:
             raise InputError(f"{name} must be {expected}, not {type(value).__name__}")
 
 
+def _kind(task: Task) -> tuple[bool, ...]:
+    """Tables of one kind share their main figures, though one may be learnt as a number and another as an amount."""
+    return bool(task.classes), task.is_scored_by_weka, bool(task.roles.time)
+
+
 def _fold_id(task: Task, entrant: Entrant, scheme: Scheme, partition: Partition) -> str:
     """Only our learners are told the positive class and the meaning of weights, so only their folds depend on them."""
     told = isinstance(entrant, OwnEntrant) and (task.roles.positive, task.roles.weighting)
@@ -58,7 +64,9 @@ class Experiment:
 
     `filter` is a Weka filter, which is fitted on each fold's training rows. Rows with the same value in the column
     `group` stay in one fold. No learner sees the columns in `exclude`. `weight` names a column of row weights.
-    `positive` names the positive class, or one for each data set. The other arguments are those of our learners.
+    `positive` names the positive class, or one for each data set.
+
+    `outcome` is what our learners take to say what is predicted, such as `family`, `exposure`, `time` and `entry`.
     """
 
     def __init__(
@@ -75,20 +83,15 @@ class Experiment:
         exclude: Sequence[str] | str | None = None,
         weight: str | None = None,
         weighting: str = "auto",
-        family: str = "auto",
-        exposure: str | None = None,
-        time: str | None = None,
-        event: str | None = None,
-        horizons: Sequence[float] | None = None,
+        **outcome: Any,
     ) -> None:
         _require(str, "text", filter=filter)
-        columns = {"group": group, "exposure": exposure, "time": time, "event": event}
-        _require(str, "a column's name", class_name=class_name, weight=weight, **columns)
+        _require(str, "a column's name", class_name=class_name, weight=weight, group=group)
         self._designs = designs_of(datasets, on, runs)
         self._entrants = [] if learners is None else entrants_of(learners, DEFAULT_SEED)
         if not self._designs or not (self._entrants or learners is None):
             raise InputError("an experiment needs at least one data set and one learner")
-        roles = checked_roles(exclude=exclude, weighting=weighting, family=family, horizons=horizons, **columns)
+        roles = checked_roles(exclude, group, weighting, outcome)
         preparation = Preparation(class_name, roles, labels_of(positive), weight, filter)
         self._preparation = preparation.for_learners(self._entrants)
         self._check_size(sum(design.runs * design.protocol.n_folds for design in self._designs))
@@ -96,7 +99,7 @@ class Experiment:
     @classmethod
     def from_toml(cls, path: PathLike, **overrides: Any) -> Self:
         """A file whose keys are this class's arguments. Its data paths are relative to it."""
-        plan = read_plan(path, inspect.signature(cls).parameters)
+        plan = read_plan(path, [*inspect.signature(cls).parameters, *OUTCOME_PARAMETERS])
         try:
             return cls(**plan | overrides)
         except InputError as error:
@@ -115,10 +118,10 @@ class Experiment:
     def _tasks(self) -> list[Task]:
         tasks = [self._preparation.task(d.label, d.table, d.protocol, d.test) for d in self._designs]
         for task in tasks:
-            if task.schema.family != tasks[0].schema.family:
+            if _kind(task) != _kind(tasks[0]):
                 raise InputError(
                     f"one experiment predicts one kind of target, and {tasks[0].label} has the family "
-                    f"{tasks[0].schema.family} where {task.label} has {task.schema.family}; see --family"
+                    f"{tasks[0].schema.family} where {task.label} has {task.schema.family}; see {option('family')}"
                 )
         if not tasks[0].roles.time:
             check_labels(self._preparation.positives, [label for task in tasks for label in task.classes])

@@ -82,6 +82,9 @@ def held_out(task: Task, rows: Array, predictions: Predictions) -> HeldOut:
     if outcomes.spans is not None:
         names.append("Time" if task.roles.time else "Exposure")
         outputs = np.column_stack([outputs, outcomes.spans])
+    if outcomes.entries is not None:
+        names.append("Entry")
+        outputs = np.column_stack([outputs, outcomes.entries])
     if task.roles.exposure:
         predicted = predicted * outcomes.spans_or_ones
     elif not task.classes:  # the first output is the prediction itself

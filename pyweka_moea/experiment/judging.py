@@ -28,9 +28,7 @@ class Judgement:
 
 def _pooled(trials: Sequence[Trial]) -> tuple[Outcomes, Any]:
     """The outcomes of the rows that have one, and their predicted outputs."""
-    parts = [trial.outcomes for trial in trials]
-    spans = None if parts[0].spans is None else np.concatenate([part.spans_or_ones for part in parts])
-    outcomes = Outcomes(np.concatenate([p.values for p in parts]), np.concatenate([p.weights for p in parts]), spans)
+    outcomes = Outcomes.joined([trial.outcomes for trial in trials])
     is_known = outcomes.weights > 0
     return outcomes.take(is_known), np.concatenate([trial.predictions.outputs for trial in trials])[is_known]
 

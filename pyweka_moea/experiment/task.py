@@ -1,8 +1,10 @@
 """A table as learners are tested on it: what is predicted, which rows are kept for testing, and which go together."""
 
+import hashlib
+from collections import namedtuple
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,26 @@ from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.schema.schema import Schema
 
-_converted: dict[str, dict[frozenset[str] | None, Any]] = {}  # the latest table as Weka's Instances, in each form
+_converted: dict[str, dict[tuple[frozenset[str], bool], Any]] = {}  # the latest table as Instances, in each form
+# The fields by which every release has hashed a table, so that their results can be paired.
+_HashedAttribute = namedtuple("Attribute", "name kind values ordered unit")  # type: ignore[name-match]
+_HASHED_ROLES = [
+    *("exclude", "class_weight", "group", "positive", "weighting", "family"),
+    *("exposure", "time", "event", "horizons", "special"),
+]
+
+
+def table_id(data: Dataset, n_training: int, roles: Roles, fold_filter: str | None, has_classes: bool) -> str:
+    """A hash of the rows, and of what is asked of them. A later role counts only where it is set."""
+    later = [name for name, value in vars(roles).items() if name not in _HASHED_ROLES and value not in (None, False)]
+    hashed = namedtuple("Roles", _HASHED_ROLES + later)  # type: ignore[name-match, misc]
+    is_plain = has_classes and not (roles.left_out or fold_filter)
+    asked = None if is_plain else (hashed._make(getattr(roles, name) for name in hashed._fields), fold_filter)
+    attributes = tuple(_HashedAttribute(a.name, a.kind, a.values, a.ordered, a.unit) for a in data.attributes)
+    digest = hashlib.sha256(repr((data.name, attributes, data.class_index, n_training, asked)).encode())
+    for column in (*data.columns, data.weights):
+        digest.update(np.ascontiguousarray(column).data)
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,29 +91,21 @@ class Task:
     def subjects(self) -> Array | None:
         return None if self.roles.group is None else subject_numbers(self.data, self.roles.group)
 
-    def _with_empty(self, names: Collection[str]) -> Dataset:
+    def _with_rates(self) -> Dataset:
+        """A count becomes a rate, and its exposure a weight."""
         data = self.data
-        empty = np.full(len(data), np.nan)
-        attributes = [Attribute(a.name, "numeric") if a.name in names else a for a in data.attributes]
-        columns = [empty if a.name in names else c for a, c in zip(data.attributes, data.columns, strict=True)]
-        return replace(data, attributes=tuple(attributes), columns=tuple(columns))
+        if not self.roles.exposure:
+            return data
+        exposures = np.nan_to_num(self.outcomes.spans_or_ones)
+        columns = list(data.columns)
+        columns[data.class_index] = self.outcomes.values / np.where(exposures > 0, exposures, np.nan)
+        return replace(data, columns=tuple(columns), weights=data.weights * exposures)
 
     def for_peers(self) -> Dataset:
-        """The table for another package's learner, which cannot be told of roles.
+        """For another package's learner, which cannot be told of roles: rates, and only the columns that it may use."""
+        return reduce(without, self.roles.left_out, self._with_rates())
 
-        It lacks the columns that no model may use. A count becomes a rate, and its exposure a weight.
-        """
-        data = self.data
-        if self.roles.exposure:
-            exposures = np.nan_to_num(self.outcomes.spans_or_ones)
-            columns = list(data.columns)
-            columns[data.class_index] = self.outcomes.values / np.where(exposures > 0, exposures, np.nan)
-            data = replace(data, columns=tuple(columns), weights=data.weights * exposures)
-        for name in self.roles.left_out:
-            data = without(data, name)
-        return data
-
-    def instances(self, rows: Array, blanked: Collection[str] | None = None) -> Any:
+    def instances(self, rows: Array, blanked: Collection[str] = (), as_rates: bool = True) -> Any:
         """Some rows of `for_peers` as Weka holds them, or else of the whole table with the `blanked` columns empty."""
         from pyweka_moea.weka.instances import to_instances
         from pyweka_moea.weka.jvm import java
@@ -100,7 +113,15 @@ class Task:
         if self.id not in _converted:
             _converted.clear()
         forms = _converted.setdefault(self.id, {})
-        form = frozenset(blanked) if blanked else None
+        form = frozenset(blanked), as_rates
         if form not in forms:
-            forms[form] = to_instances(self._with_empty(form) if form else self.for_peers())
+            whole = self._with_rates() if as_rates else self.data
+            forms[form] = to_instances(_with_empty(whole, blanked) if blanked else self.for_peers())
         return java("pywekamoea.Tables").take(forms[form], rows.astype(np.int32))
+
+
+def _with_empty(data: Dataset, names: Collection[str]) -> Dataset:
+    empty = np.full(len(data), np.nan)
+    attributes = [Attribute(a.name, "numeric") if a.name in names else a for a in data.attributes]
+    columns = [empty if a.name in names else c for a, c in zip(data.attributes, data.columns, strict=True)]
+    return replace(data, attributes=tuple(attributes), columns=tuple(columns))

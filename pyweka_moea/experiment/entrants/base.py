@@ -10,14 +10,14 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import label_text
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, option
 from pyweka_moea.experiment.task import Task
-from pyweka_moea.families.registry import FAMILIES
+from pyweka_moea.formats.given import OutcomeKind
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.weka.scoring import Predictions
 
-LONGEST_NAME = 60
+LONGEST_NAME = 60  # letters: a longer one would show more options, and crowd the tables
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ class Entrant(ABC):
     """An untrained learner under its display name. It can be sent to a worker."""
 
     name: str
-    family: str = field(default="", kw_only=True)  # classes for a classifier, normal for a regressor, or else empty
+    predicts: OutcomeKind | None = field(
+        default=None, kw_only=True
+    )  # if it is a classifier or a regressor
     shuffled: ClassVar[bool] = True  # whether it trains on Weka's folds in Weka's order, rather than the table's
 
     @abstractmethod
@@ -78,15 +80,13 @@ def default_name(with_options: str, class_name: str) -> str:
     return with_options if len(with_options) <= LONGEST_NAME else class_name
 
 
-def require_family(task: Task, family: str) -> None:
+def require_kind(task: Task, predicts: OutcomeKind | None) -> None:
     """A learner of classes cannot predict a number, nor the reverse."""
     target = repr(task.schema.target.name)
-    if family not in FAMILIES:
-        return
-    if FAMILIES[family].GIVES_LABELS and not task.schema.has_classes:
-        raise InputError(f"it predicts only classes, and {target} is not taken for classes; see --family and --nominal")
-    if not FAMILIES[family].GIVES_LABELS and task.schema.has_classes:
-        raise InputError(f"it is not a classifier, and {target} is taken for classes; see --family (family=)")
+    if predicts == "labels" and not task.schema.has_classes:
+        raise InputError(f"it predicts only classes, and {target} is not taken for classes; see {option('family')}")
+    if predicts == "numbers" and task.schema.has_classes:
+        raise InputError(f"it is not a classifier, and {target} is taken for classes; see {option('family')}")
 
 
 def class_codes(task: Task, labels: Iterable[Any]) -> Array:
@@ -114,6 +114,7 @@ def of_numbers(task: Task, outputs: Array) -> Predictions:
 
 def of_model(task: Task, model: Model, X: Any) -> Predictions:
     """The predictions of one of our models."""
+    require_kind(task, "labels" if model.schema.has_classes else "numbers")
     if not task.schema.has_classes:
         return of_numbers(task, model.distribution(X))
     return Predictions.likeliest(declared_order(task, model.schema.class_names, model.distribution(X)))

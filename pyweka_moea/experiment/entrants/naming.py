@@ -57,9 +57,9 @@ def _own(name: str | None, learner: Any, seed: int) -> Entrant:
     settings.random_state = seed if settings.random_state is None else settings.random_state
     if not hasattr(learner, "fit"):
         return OwnEntrant(name, settings)
-    from pyweka_moea.experiment.entrants.scikit import family_of
+    from pyweka_moea.experiment.entrants.scikit import kind_of
 
-    return OwnEntrant(name, settings, family=family_of(learner))
+    return OwnEntrant(name, settings, predicts=kind_of(learner))
 
 
 def _from_object(name: str | None, learner: Any, seed: int) -> Entrant:

@@ -4,11 +4,14 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from pyweka_moea.data.dataset import Array, Dataset
+from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, of_model, require_family, stopwatch
+from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, of_model, require_kind, stopwatch
 from pyweka_moea.experiment.entrants.filtering import filtered_fold
 from pyweka_moea.experiment.entrants.weka import describe
 from pyweka_moea.experiment.task import Task
+from pyweka_moea.learners.parameters.declaration import parameters_of
+from pyweka_moea.learners.parameters.outcome import OutcomeSettings
 from pyweka_moea.learners.registry import learn, learner_of, name_of, settled, warm_up
 from pyweka_moea.models.model import Model
 from pyweka_moea.version import __version__
@@ -17,7 +20,8 @@ from pyweka_moea.weka.folds import scheme_key
 from pyweka_moea.weka.jvm import java
 from pyweka_moea.weka.messages import model_reply
 
-_OF_THE_TABLE = ("group", "exposure", "time", "event")  # a learner may repeat these, but not differ
+# The parameters that name a table's columns and statuses. A learner may repeat them, but not differ.
+OF_THE_TABLE = ("group", *(one.name for one in parameters_of(OutcomeSettings) if one.kind in ("name", "names")))
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,14 @@ class OwnEntrant(Entrant):
     def _settled(self, task: Task) -> Any:
         """By the whole table, so that every fold has the same positive class, identifiers and meaning of weights."""
         own = vars(self.settings)
-        require_family(task, own.get("family", "classes"))
-        require_family(task, self.family)
-        for name in _OF_THE_TABLE:
+        require_kind(task, self.predicts if "family" in own else "labels")
+        for name in (*OF_THE_TABLE, "positive") if task.roles.time else OF_THE_TABLE:
             if own.get(name) not in (None, getattr(task.roles, name)):
                 raise InputError(f"the {name} is {getattr(task.roles, name)!r}, and its own is {own[name]!r}")
         unsaid = [field.name for field in fields(task.roles) if own.get(field.name, "") in (None, "auto")]
         told = {name: getattr(task.roles, name) for name in unsaid}
+        if not set(Roles.of(self.settings).given) <= set(task.schema.unfitted_family.TAKES):
+            told.pop("family", None)  # its own settings, such as a power, ask for another
         told["exclude"] = [*(own["exclude"] or ()), *(task.roles.exclude or ())] or None
         told |= {"horizons": task.roles.horizons} if "horizons" in own else {}
         settings = settled(task.training, replace(self.settings, **told))
@@ -60,7 +65,7 @@ class OwnEntrant(Entrant):
 
     def _describe(self, task: Task, model: Model, train: Dataset) -> Description:
         """Where Weka could hold the model, its size in bytes and its measures are as in Weka's own experiments."""
-        if self._has_function or not task.is_scored_by_weka or model.schema.family != task.schema.family:
+        if self._has_function or task.roles.time:
             return Description(str(model), model.n_rules, model.n_conditions, None)
         classifier = java("weka.classifiers.AbstractClassifier").makeCopy(java_classifier(self.settings))
         classifier.install(model_reply(model, train.class_index))

@@ -25,24 +25,25 @@ from pyweka_moea.experiment.entrants.base import (
     default_name,
     of_model,
     of_numbers,
-    require_family,
+    require_kind,
     stopwatch,
 )
 from pyweka_moea.experiment.entrants.filtering import filtered_fold
 from pyweka_moea.experiment.entrants.scikit_input import encoder, table_for
 from pyweka_moea.experiment.entrants.scikit_options import resolved_text
 from pyweka_moea.experiment.task import Task
+from pyweka_moea.families.outcomes import Outcomes
+from pyweka_moea.formats.given import OutcomeKind
 from pyweka_moea.learners.estimator import FrontEstimator
+from pyweka_moea.metrics.survival import COMPETING
 from pyweka_moea.weka.scoring import Predictions
 
-_EVENT_AND_TIME = [("event", bool), ("time", float)]  # scikit-survival's y
 
-
-def family_of(estimator: Any) -> str:
-    """Empty where it does not say, as for survival."""
+def kind_of(estimator: Any) -> OutcomeKind | None:
+    """None where it does not say, as for survival."""
     if not hasattr(estimator, "__sklearn_tags__"):
-        return ""
-    return "classes" if is_classifier(estimator) else "normal" if is_regressor(estimator) else ""
+        return None
+    return "labels" if is_classifier(estimator) else "numbers" if is_regressor(estimator) else None
 
 
 def _seeds(estimator: Any) -> dict[str, Any]:
@@ -62,7 +63,7 @@ def scikit_entrant(name: str | None, estimator: Any, seed: int) -> "ScikitEntran
         raise InputError(f"{name or type(estimator).__name__} does not predict")
     name = name or default_name(" ".join(_printed(estimator).split()), type(estimator).__name__)
     seeds = {key: seed % 2**32 for key, value in _seeds(estimator).items() if value is None}
-    return ScikitEntrant(name, clone(estimator).set_params(**seeds), family=family_of(estimator))
+    return ScikitEntrant(name, clone(estimator).set_params(**seeds), predicts=kind_of(estimator))
 
 
 def _innermost(fitted: Any) -> Any:
@@ -85,6 +86,15 @@ def _describe(fitted: Any, names: list[str] | None) -> Description:
     counts = getattr(model, "n_rules_", None), getattr(model, "n_conditions_", getattr(model, "complexity_", None))
     rules, conditions = (None if count is None else int(count) for count in counts)
     return Description(_printed(fitted), rules, conditions, size)
+
+
+def _survival_y(outcomes: Outcomes) -> Array:
+    """As scikit-survival takes it, which has no place for an entry time or a competing event."""
+    if outcomes.entries is not None:
+        raise InputError("it cannot take entry times; our learners can, when they enter by themselves")
+    if (outcomes.values == COMPETING).any():
+        warn("it takes a competing event for censoring, so its risks are too high")
+    return np.rec.fromarrays([outcomes.values > 0, outcomes.spans_or_ones], dtype=[("event", bool), ("time", float)])
 
 
 def _risks(fitted: Any, X: Any, horizons: Any) -> Array:
@@ -131,7 +141,7 @@ def _fit_classes(estimator: Any, X: Any, y: Array, options: dict[str, Array]) ->
     """
     labels, numbers = np.unique(y, return_inverse=True)
     refusals = []
-    for taught in [y, numbers] if family_of(estimator) == "classes" else [numbers]:
+    for taught in [y, numbers] if kind_of(estimator) == "labels" else [numbers]:
         fitted = clone(estimator)
         try:
             fitted.fit(X, taught, **options)
@@ -187,18 +197,15 @@ class ScikitEntrant(Entrant):
         return options
 
     def fit(self, task: Task, train: Array, test: Array, single_thread: bool = False) -> Fitted:
-        require_family(task, self.family)
-        if task.roles.time and self.family:
+        require_kind(task, self.predicts)
+        if task.roles.time and self.predicts:
             raise InputError("it cannot learn a time to an event; scikit-survival's learners can")
         if task.filter:
             task, train, test, _ = filtered_fold(task, train, test, task.roles.left_out, seed=1)
         train = train[(task.outcomes.weights[train] > 0) & (task.for_peers().weights[train] > 0)]
         with _its_errors():
             X, y, needs_encoding = table_for(self.estimator, task)
-            targets = np.array(y.iloc[train].tolist())
-            if task.roles.time:
-                outcomes = task.outcomes.take(train)
-                targets = np.rec.fromarrays([outcomes.values, outcomes.spans_or_ones], dtype=_EVENT_AND_TIME)
+            targets = _survival_y(task.outcomes.take(train)) if task.roles.time else np.array(y.iloc[train].tolist())
             options = self._fit_options(task, train)
             watch = stopwatch()
             encode, names = (lambda part: part), None

@@ -64,7 +64,7 @@ class WekaEntrant(Entrant):
             raise InputError("Weka's learners cannot learn a time to an event; scikit-survival's can, by import path")
         classifier = self._untrained(task)
         learner = within_filter(classifier, task.roles.left_out) if task.filter else classifier
-        blanked = task.roles.left_out if task.filter else None
+        blanked = task.roles.left_out if task.filter else ()
         training_rows = task.instances(train, blanked)
         # Our searches run on threads of their own. Weka's learners are spared the time of the JVM's compiler.
         watch = stopwatch(time.process_time if self._wrapped else time.thread_time)
