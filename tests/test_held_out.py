@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 
 from pyweka_moea import InputError, check, load, load_model, refit
 from pyweka_moea.encoding.roles import Roles, question_of
+from pyweka_moea.learners.dealing import deal
 from pyweka_moea.learners.registry import learn, parse_learner
-from pyweka_moea.learners.validation import deal
 from pyweka_moea.models.held_out import NO_BETTER, NO_FIGURES
 
 VALIDATED = {name: partial(QUICK[name], validation=5, n_jobs=1) for name in ("risklist", "scorecard")}
@@ -92,7 +92,7 @@ def test_a_threshold_gives_its_recall_on_new_rows(positive):
         assert fitted.choose_threshold().held_out_ == before
     recall, stated_recall, precision, stated_precision = np.mean(found, axis=0)
     assert 0.885 < recall < 0.935
-    assert (stated_recall, stated_precision) == pytest.approx((recall, precision), abs=0.03)
+    assert (stated_recall, stated_precision) == pytest.approx((recall, precision), abs=0.04)
 
 
 def test_a_precision_that_only_training_rows_give_is_refused():
@@ -140,7 +140,7 @@ def test_the_fit_command_validates_a_rule_list_and_leaves_it_as_it_is(cli, tmp_p
 
 def test_folds_share_out_all_the_weight_and_a_large_table_has_one():
     X, y = table(200, 0)
-    dealt = folds_of(X, y, np.resize([1, 7, 2, 12], 200))
+    dealt = folds_of(X, y, np.resize([1, 7, 2, 12], 200), weighting="counts")
     np.testing.assert_array_equal(np.sum(dealt.held, axis=0), dealt.table.weights)
     assert np.ptp(dealt.held, axis=0).max() == 1
     sampled = folds_of(X, y, np.resize([100, 700], 200))

@@ -148,6 +148,9 @@ def _correlation(data: Dataset, group: str, subjects: Array, counts: Array) -> f
     As in Moulton's factor it is the outcome's likeness times the inputs', so that the rows of one hospital, which
     have little in common, still count nearly in full.
     """
+    outcomes = ranks_of(data.class_attribute, data.columns[data.class_index])
+    if np.bincount(subjects, counts * (outcomes != np.bincount(outcomes, counts).argmax())).max() <= 1:
+        return 0.0  # as with spells, no subject has an event twice
     of_outcome = likeness(data.class_attribute, data.columns[data.class_index], subjects, counts)
     of_inputs = float(np.quantile(input_likenesses(data, subjects, counts, group) or [0.0], 0.75))
     return of_outcome * max(of_outcome, of_inputs)

@@ -86,13 +86,13 @@ def filled(attribute: Attribute, column: Array) -> Array:
     return np.where(is_given, column, column.dtype.type(attribute.typical))
 
 
-def _is_long_code(value: float) -> bool:
+def is_long_code(value: float) -> bool:
     return bool(_LONG_CODE.fullmatch(number_text(value)))
 
 
 def _n_long_codes(values: Array, counts: Array) -> int:
     """How many of the first values are spelt as codes, and stand far from the rest."""
-    n_codes = next((place for place, value in enumerate(values) if not _is_long_code(value)), len(values))
+    n_codes = next((place for place, value in enumerate(values) if not is_long_code(value)), len(values))
     for n in range(min(n_codes, MOST_CODES, len(values) - 2), 0, -1):
         apart = abs(values[n - 1] - values[n]) / abs(values[n] - values[-1])
         rows = counts[:n].sum()
@@ -108,7 +108,7 @@ def _n_negative_codes(values: Array, counts: Array) -> int:
     n = int(np.searchsorted(values, 0))
     if not 0 < n <= MOST_CODES or len(values) < n + 10 or counts[:n].max() < COMMON_ROWS:
         return 0
-    if not all(value in _SHORT_CODES or _is_long_code(value) for value in values[:n]):
+    if not all(value in _SHORT_CODES or is_long_code(value) for value in values[:n]):
         return 0
     is_apart = values[n] - values[n - 1] >= 4 * max(1, np.median(np.diff(values[n : n + 10])))
     return n if is_apart or counts[:n].max() >= 5 * counts[n : n + 10].max() else 0
@@ -119,7 +119,7 @@ def special_codes(attribute: Attribute, column: Array, weights: Array) -> list[f
     if attribute.kind != "numeric" or attribute.unit:
         return []
     least = np.fmin.reduce(column)
-    if not (least in _SHORT_CODES or _is_long_code(least) or _is_long_code(np.fmax.reduce(column))):
+    if not (least in _SHORT_CODES or is_long_code(least) or is_long_code(np.fmax.reduce(column))):
         return []
     finite = np.isfinite(column)
     values, ranks = np.unique(column[finite], return_inverse=True)

@@ -24,7 +24,7 @@ from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_
 LEAST_VARIANCE = 1e-4  # so that an exact fit does not make any further condition look priceless
 LARGEST_NUMBER = 1e90
 TAMED_ERROR = 2.5  # the largest error that counts as evidence, in root mean squares
-TAMING_TURNS = 3  # the extreme errors inflate that measure, so it is taken again without them
+SETTLED = 0.98  # the extreme errors inflate that measure, so it is taken again until it falls less than this
 REPORTING = Reporting(
     "r2",
     figures.number_figures,
@@ -111,9 +111,11 @@ class Normal(RangedFamily):
     def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         """Under a long tail, a rule that caught two or three extreme rows by chance would seem to explain much."""
         errors = outcomes.values - scores
-        for _ in range(TAMING_TURNS):
-            reach = TAMED_ERROR * self.spread * math.sqrt(self.loss(outcomes, scores))
+        before, variance = math.inf, self.loss(outcomes, scores)
+        while LEAST_VARIANCE < variance < SETTLED * before:
+            reach = TAMED_ERROR * self.spread * math.sqrt(variance)
             outcomes = replace(outcomes, values=scores + errors.clip(-reach, reach))
+            before, variance = variance, self.loss(outcomes, scores)
         return outcomes
 
     @property

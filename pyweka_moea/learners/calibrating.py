@@ -1,13 +1,18 @@
-"""From validation's folds to each model's held-out figures, its shrinkage, and the `validated` pick.
+"""A validated fit: each model of the front is corrected by what held-out rows show, and gets their figures.
 
-Whatever is chosen on held-out rows is chosen again without each fold before that fold is scored, so that the figures
-do not flatter the choice.
+The folds have fronts of their own. In each, one model *stands in* for a model of all the rows: the fold's own pick for
+the pick, and the nearest in size for any other. From the stand-ins' held-out predictions come two corrections:
+
+    shrinkage = 1 + (b - 1) / (1 + variance of b / PRIOR_SD ** 2)      where b is the calibration slope
+    widening = the least factor by which the ranges hold 80 % of the rows
+
+A fold's stand-in is corrected by the other folds alone before it is scored, so that no figure flatters a correction.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,29 +20,36 @@ from msgspec import structs
 from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.evidence import weighting_of
-from pyweka_moea.encoding.classes import class_weights
+from pyweka_moea.data.time_order import TimeSplit
 from pyweka_moea.encoding.roles import Question, Roles
+from pyweka_moea.errors import InputError, no_notes
 from pyweka_moea.families.family import weighted_quantiles
-from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.families.objectives.registry import objective_named
-from pyweka_moea.families.outcomes import Outcomes
-from pyweka_moea.families.ranges import COVERAGE
+from pyweka_moea.families.ranges import COVERAGE, RangedFamily
+from pyweka_moea.learners.dealing import deal, deal_by_time
+from pyweka_moea.learners.held_out_rows import HeldOutRows, StandIn
+from pyweka_moea.learners.uneven_spread import uneven_spread, worst_group
 from pyweka_moea.learners.validation import Fold, Search, run_folds
 from pyweka_moea.metrics.figures import Predicted
-from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, flattened
-from pyweka_moea.metrics.ranking import ScoreLevels, concordance
-from pyweka_moea.metrics.reporting import figures_in
 from pyweka_moea.models.front import Front
-from pyweka_moea.models.held_out import HeldOut, stored_figures
+from pyweka_moea.models.held_out import HeldOut
 from pyweka_moea.models.model import Model
 
-SLOPE_DOUBT = 0.3  # the standard deviation, about 1, of the calibration slope before any held-out row is seen
+PRIOR_SD = 0.3  # of the calibration slope about 1: less shrinks too little, and more follows the noise of few rows
 LEAST_SHRINKAGE = 0.2  # so that rows keep their order
-WIDENINGS = (0.5, 4.0)
-INFLATION = 2.5  # on public risk tables, bands' intervals then hold over nine times in ten, at under twice the width
-GAIN_STEPS = 50
-Positions = tuple[int, ...]  # of one model in each fold's front
+WIDENINGS = (0.5, 4.0)  # ranges that need more than these are wrong in another way
+INFLATION = 2.5  # a list's band was chosen for its extreme rate: less gives narrower intervals, which miss more often
+
+Positions = tuple[int, ...]  # of one stand-in in each fold's front
+
+
+class Calibration(NamedTuple):
+    """What the held-out rows show of one model."""
+
+    shrinkage: float
+    widening: float
+    stand_ins: list[StandIn]  # each corrected by the other folds
+    predicted: Predicted  # by those
 
 
 @cache
@@ -45,234 +57,151 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _shrinkage(slope: float, variance: float) -> float:
-    """The slope, pulled towards 1 as far as it is unsure."""
-    if not math.isfinite(slope + variance):
-        return 1.0
-    return min(max(1 + (slope - 1) / (1 + variance / SLOPE_DOUBT**2), LEAST_SHRINKAGE), 1.0)
+def _shrinkages(rows: HeldOutRows, predicted: Predicted) -> tuple[float, list[float]]:
+    """From all the folds, and from all but each one. Rows' influences give the latter, so the slope is fitted once."""
+    weights = rows.outcomes.weights
+    to_rows = rows.sample.effective_rows() / weights.sum()  # tied times are counted by weight
+    slope = rows.schema.reporting.calibration_slope(predicted, to_rows * weights)
+    slope = slope._replace(influence=to_rows * slope.influence)
+    variance = rows.sample.variance(slope.influence)
+    if not math.isfinite(slope.value + variance):
+        slope, variance = slope._replace(value=1.0, influence=np.zeros(len(weights))), 0.0
+    # A fold that found no rule at all tells nothing of the slope, but speaks against any rule.
+    most = 1 - float(np.mean([not fold.front.front_[-1].n_conditions for fold in rows.folds])) / 2
+
+    def shrinkage(value: float, variance: float) -> float:
+        return min(max(1 + (value - 1) / (1 + variance / PRIOR_SD**2), LEAST_SHRINKAGE), most)
+
+    shares = 1 - np.bincount(rows.fold_of_row, weights) / weights.sum()
+    slopes = slope.value - np.bincount(rows.fold_of_row, weights * slope.influence) / shares
+    return shrinkage(slope.value, variance), list(map(shrinkage, slopes.tolist(), (variance / shares).tolist()))
 
 
-def _mid_ranks(scores: Array, weights: Array) -> Array:
-    """From 0 to 1."""
-    level_of_row = np.unique(scores, return_inverse=True)[1]
-    shares = np.bincount(level_of_row, weights) / weights.sum()
-    return (shares.cumsum() - shares / 2).round(9)[level_of_row]
+def _widenings(rows: HeldOutRows, family: RangedFamily, predicted: Predicted) -> tuple[float, list[float]]:
+    """From all the folds, and from all but each one."""
+    needed = family.widening_needed(predicted.values, predicted.predictions)
+
+    def widening(among: Array | slice) -> float:
+        (factor,) = weighted_quantiles(needed[among], rows.outcomes.weights[among], [COVERAGE])
+        return math.ceil(100 * np.clip(factor, *WIDENINGS) - 1e-6) / 100  # up, to the digits that print
+
+    return widening(slice(None)), [widening(rows.fold_of_row != number) for number in range(len(rows.folds))]
 
 
-def _gains(levels: ScoreLevels, n_hits: float) -> tuple[float, ...]:
-    """A cut at the j-th of n held-out positives catches j / (n + 1) of new ones, on average."""
-    has_hits = levels.hits > 0
-    if not has_hits.any():
-        return ()
-    called = (levels.hits + levels.others).cumsum()
-    shares = (called / called[-1])[has_hits]
-    recalls = (levels.hits.cumsum() / levels.hits.sum())[has_hits] * n_hits / (n_hits + 1)
-    inner = shares < 1
-    curve = np.interp(np.linspace(0, 1, GAIN_STEPS + 1), [0, *recalls[inner], 1], [0, *shares[inner], 1])
-    return tuple(curve.round(5).tolist())
+def _calibration(rows: HeldOutRows, positions: Positions, of_size: Positions) -> Calibration:
+    stand_ins = rows.stand_ins(positions)
+    predicted = rows.predicted(stand_ins)
+    own = predicted if of_size == positions else rows.predicted(rows.stand_ins(of_size))
+    shrinkage, factors = _shrinkages(rows, own)
+    if min(factors) < 1:
+        stand_ins = [StandIn(model.shrunk(f), keys) for (model, keys), f in zip(stand_ins, factors, strict=True)]
+        predicted = rows.predicted(stand_ins)
+    widening = 1.0
+    if isinstance(rows.question.family, RangedFamily) and rows.question.family.has_ranges:
+        widening, factors = _widenings(rows, rows.question.family, predicted)
+        stand_ins = [StandIn(model.widened(f), keys) for (model, keys), f in zip(stand_ins, factors, strict=True)]
+        predicted = rows.predicted(stand_ins)
+    return Calibration(shrinkage, widening, stand_ins, predicted)
 
 
-class _Corrected(NamedTuple):
-    models: list[Model]  # the folds' own
-    rows: Predicted
-    shrinkage: float  # for the model that was learnt from all the rows
-    widening: float
+def _validated_picks(rows: HeldOutRows, calibrations: Sequence[Calibration]) -> tuple[int, list[int]]:
+    """The model that did best on all the folds, and on all but each one."""
+    losses = np.array([list(map(rows.loss, rows.folds, one.stand_ins)) for one in calibrations])  # [model, fold]
+    totals = losses.sum(axis=1, keepdims=True)
+    return int(totals.round(9).argmin()), (totals - losses).round(9).argmin(axis=0).tolist()
 
 
-class _HeldOutRows:
-    """Every fold's rows, end to end."""
-
-    def __init__(self, folds: Sequence[Fold], question: Question, settings: Any) -> None:
-        self.folds = folds
-        self.question = question
-        self.schema = question.schema
-        self.settings = settings
-        parts = [fold.outcomes for fold in folds]
-        self.outcomes = Outcomes.joined(parts)
-        weights = self.outcomes.weights
-        self.fold_of_row = np.repeat(np.arange(len(folds)), list(map(len, parts)))
-        subjects = [fold.subjects for fold in folds if fold.subjects is not None]
-        is_sampled = weighting_of(question.data, Roles.of(settings).weighting) == "sampling"
-        self.sample = Sample.of(weights, np.concatenate(subjects) if subjects else None, is_sampled)
-        self._known: dict[tuple[Positions, Positions], tuple[float, float, HeldOut]] = {}  # like sizes share them
-
-    def like(self, model: Model) -> Positions:
-        return tuple(fold.like(model) for fold in self.folds)
-
-    def _models(self, positions: Positions) -> list[Model]:
-        return [fold.front.front_[position] for fold, position in zip(self.folds, positions, strict=True)]
-
-    def _with_every_class(self, model: Model, probabilities: Array) -> Array:
-        """A class that only the held-out rows have is as likely as half a row."""
-        if len(model.schema.seen) == len(self.schema.seen):
-            return probabilities
-        full = np.full((len(probabilities), len(self.schema.seen)), 0.5 / self.sample.effective_rows())
-        full[:, np.searchsorted(self.schema.seen, model.schema.seen)] = probabilities
-        return full / full.sum(axis=1, keepdims=True)
-
-    def _predicted(self, models: Sequence[Model], positions: Positions) -> Predicted:
-        """The probabilities are without class weights, which show only in the decisions."""
-        outputs, decisions = [], []
-        for fold, model, position in zip(self.folds, models, positions, strict=True):
-            own = model.predictions(fold.keys(position))
-            decisions.append(self._with_every_class(model, own).argmax(axis=1))
-            own = tilted(own, 1 / np.array(model.class_weights)) if model.class_weights else own
-            outputs.append(self._with_every_class(model, own))
-        observed = self.outcomes.values, self.outcomes.spans
-        decided = np.concatenate(decisions)
-        return Predicted(
-            *observed,
-            np.vstack(outputs),
-            self.schema.positive,
-            decided,
-            None,
-            self.schema.horizons,
-            self.outcomes.entries,
-        )
-
-    def _others(self) -> list[Array]:
-        """The rows by which a factor is chosen: all for the model itself, then all but each fold's own."""
-        everyone = np.ones(len(self.outcomes), bool)
-        if len(self.folds) == 1:
-            return [everyone, everyone]  # one number, from thousands of rows
-        return [everyone, *(self.fold_of_row != number for number in range(len(self.folds)))]
-
-    def shrinkages(self, positions: Positions) -> list[float]:
-        """The slope without some rows follows from each row's influence, so it is fitted only once."""
-        weights = self.outcomes.weights
-        slope = self.schema.reporting.calibration_slope(self._predicted(self._models(positions), positions), weights)
-        variance = self.sample.variance(slope.influence)
-        # A fold that found no rule at all tells nothing of the slope, but speaks against any rule.
-        most = 1 - np.mean([not fold.front.front_[-1].n_conditions for fold in self.folds]) / 2
-        factors = []
-        for rows in self._others():
-            share = weights[rows].sum() / weights.sum()
-            factors.append(_shrinkage(slope.value + weights[rows] @ slope.influence[rows] / share, variance / share))
-        return [min(factor, float(most)) for factor in factors]
-
-    def widenings(self, outputs: Array) -> list[float]:
-        """What it takes for the ranges to hold their share of the rows."""
-        needed = self.question.family.widening_needed(self.outcomes.values, outputs)  # type: ignore[attr-defined]
-        level = [COVERAGE]
-        factors = (weighted_quantiles(needed[rows], self.outcomes.weights[rows], level)[0] for rows in self._others())
-        return [math.ceil(100 * np.clip(factor, *WIDENINGS) - 1e-6) / 100 for factor in factors]
-
-    def _ranks(self, scores: Array) -> Array:
-        """Within each fold, since the folds' models do not share one scale."""
-        members = (self.fold_of_row == number for number in range(len(self.folds)))
-        return np.concatenate([_mid_ranks(scores[own], self.outcomes.weights[own]) for own in members])
-
-    def _levels(self, rows: Predicted, label: int) -> ScoreLevels:
-        is_hit = rows.values == label
-        return ScoreLevels.of(self._ranks(rows.predictions[:, label]), is_hit, ~is_hit, self.outcomes.weights)
-
-    def _ranking(self, rows: Predicted) -> tuple[dict[str, Interval], tuple[float, ...]]:
-        """The leading figure of rank, if the family has one, and the gains."""
-        sample, weights = self.sample, self.outcomes.weights
-        if self.schema.horizons:
-            index = concordance(
-                self._ranks(rows.predictions[:, 0]),
-                self.outcomes.spans_or_ones,
-                rows.values,
-                weights,
-                self.outcomes.entries,
-            )
-            return {"concordance": sample.interval(index, 0, 1)}, ()
-        if not self.schema.has_classes:
-            return {}, ()
-        if self.schema.positive is None:
-            shares = np.bincount(rows.values, weights) / weights.sum()
-            labels = np.flatnonzero(shares).tolist()
-            areas = [self._levels(rows, label).roc_area().scaled(shares[label]) for label in labels]
-            mean = Influenced(sum(area.value for area in areas), np.sum([area.influence for area in areas], axis=0))
-            return {"roc_area": sample.interval(mean, 0, 1)}, ()
-        levels = self._levels(rows, self.schema.positive)
-        n_hits = sample.effective_rows(levels.row_hits)
-        area = sample.interval(levels.roc_area(n_hits, sample.effective_rows(levels.row_others)), 0, 1)
-        return {"roc_area": area, "gini": Interval(*(2 * end - 1 for end in area))}, _gains(levels, n_hits)
-
-    @cached_property
-    def _objective(self) -> Objective:
-        outcomes, schema = self.question.outcomes, self.schema
-        totals = np.bincount(outcomes.values, outcomes.weights)
-        factors = class_weights(Roles.of(self.settings).class_weight, schema.target, np.array(schema.seen), totals)
-        named = getattr(self.settings, "objective", self.folds[0].front.model_.objective)
-        named = "log_loss" if schema.is_scalar else named
-        return objective_named(named)(factors, schema.positive)
-
-    def _loss(self, number: int, model: Model, position: int) -> float:
-        """What the search made small, on one fold."""
-        fold = self.folds[number]
-        keys = fold.keys(position)
-        if not self.schema.has_classes:
-            return self.question.family.loss(fold.outcomes, model.scores(keys))  # type: ignore[attr-defined]
-        sums = self.question.family.statistics(fold.outcomes)
-        return self._objective.loss(sums, self._with_every_class(model, model.predictions(keys)))
-
-    def picks(self, front: Front) -> list[int]:
-        """The model whose size did best: on all the folds, and then on all but each one."""
-        losses = np.zeros((len(front.front_), len(self.folds)))
-        for index, model in enumerate(front.front_):
-            positions = self.like(model)
-            models = self._corrected(positions, positions).models
-            losses[index] = list(map(self._loss, range(len(models)), models, positions))
-        losses = (losses * np.bincount(self.fold_of_row, self.outcomes.weights)).round(9)
-        return [int(losses[:, np.unique(self.fold_of_row[rows])].sum(axis=1).argmin()) for rows in self._others()]
-
-    def _corrected(self, positions: Positions, of_size: Positions) -> _Corrected:
-        """The folds' models, shrunk by what those of the model's own size showed."""
-        shrinkage, *factors = self.shrinkages(of_size)
-        models = [model.shrunk(factor) for model, factor in zip(self._models(positions), factors, strict=True)]
-        rows = self._predicted(models, positions)
-        widening = 1.0
-        if self.question.family.has_ranges:
-            widening, *factors = self.widenings(rows.predictions)
-            models = [model.widened(factor) for model, factor in zip(models, factors, strict=True)]
-            rows = self._predicted(models, positions)
-        return _Corrected(models, rows, shrinkage, widening)
-
-    def _measure(self, model: Model, rows: Predicted, figures: dict[str, float]) -> float:
-        """The held-out twin of `Model.measure`. A partial likelihood has none, since it grows with the rows."""
-        if self.schema.is_scalar:
-            return figures.get(model.measure.title.lower().replace("-", "_"), math.nan)
-        if model.objective == "log_loss":
-            outputs = tilted(rows.predictions, self._objective.class_weights)
-        else:
-            outputs = np.eye(len(self.schema.seen))[rows.decisions]
-        return self._objective.figure(self._objective.loss(self.question.family.statistics(self.outcomes), outputs))
-
-    def corrected(self, model: Model, positions: Positions) -> Model:
-        """The model, calibrated for new rows, with the figures of the folds' models at those positions."""
-        key = positions, self.like(model)
-        if key not in self._known:
-            corrected = self._corrected(*key)
-            ranking, gains = self._ranking(corrected.rows)
-            figures = figures_in(self.schema.reporting, self.sample, corrected.rows) | flattened(ranking)
-            (measure,) = stored_figures({"measure": self._measure(model, corrected.rows, figures)}).values()
-            held_out = HeldOut(len(self.folds), stored_figures(figures), measure, INFLATION, gains)
-            self._known[key] = corrected.shrinkage, corrected.widening, held_out
-        shrinkage, widening, held_out = self._known[key]
-        if not model.n_conditions:
-            shrinkage = 1.0
-            held_out = structs.replace(held_out, inflation=1.0)
-        return replace(model.shrunk(shrinkage).widened(widening), held_out=held_out)
+def _is_within(predicted: Predicted) -> Array:
+    return (predicted.predictions[:, 1] <= predicted.values) & (predicted.values <= predicted.predictions[:, 2])
 
 
-def validated(front: Front, question: Question, settings: Any, search: Search, n_folds: int) -> Front:
-    """The front with its models calibrated and their held-out figures; as it was, if no fold can be learnt from."""
+def _positions(front: Front, folds: Sequence[Fold]) -> list[Positions]:
+    return [tuple(fold.like(model) for fold in folds) for model in front.front_]
+
+
+def calibrated(front: Front, rows: HeldOutRows, settings: Any, latest: str = "") -> Front:
+    """The front with each model corrected, and knowing its held-out figures."""
+    calibration = cache(partial(_calibration, rows))  # models of like sizes share their stand-ins
+    by_size = _positions(front, rows.folds)
+    picked = tuple(fold.front.chosen for fold in rows.folds)
+    if settings.pick == "validated":
+        chosen, others = _validated_picks(rows, [calibration(own, own) for own in by_size])
+        front = replace(front, chosen=chosen, picks=front.picks | {"validated": chosen})
+        picked = tuple(by_size[other][number] for number, other in enumerate(others))
+    calibrations = [calibration(own, own) for own in by_size]
+    if front.model_.n_conditions:
+        calibrations[front.chosen] = calibration(picked, by_size[front.chosen])
+    group = None
+    if rows.question.family.has_ranges:
+        group = worst_group(rows, _is_within(calibrations[front.chosen].predicted), Roles.of(settings).left_out)
+
+    models = []
+    figures: dict[int, HeldOut] = {}
+    for model, own in zip(front.front_, calibrations, strict=True):
+        if id(own) not in figures:
+            uneven = group and uneven_spread(rows.sample, _is_within(own.predicted), group)
+            figures[id(own)] = structs.replace(rows.held_out(model, own.predicted), rows=latest, uneven=uneven)
+        held_out = figures[id(own)]
+        if model.n_conditions:
+            model = model.shrunk(own.shrinkage)
+            held_out = structs.replace(held_out, inflation=INFLATION)
+        models.append(replace(model.widened(own.widening), held_out=held_out))
+    return replace(front, front_=models)
+
+
+def _held_out_rows(folds: list[Fold], question: Question, settings: Any) -> HeldOutRows:
+    objective = None
+    if not question.schema.is_scalar:
+        objective = objective_named(getattr(settings, "objective", folds[0].front.model_.objective))
+    return HeldOutRows(folds, question, Roles.of(settings), objective)
+
+
+def _dates_in(model: Model) -> list[str]:
+    used = (model.schema.attributes[index] for index in model.used_attributes)
+    return [attribute.name for attribute in used if attribute.kind == "date"]
+
+
+def _with_latest(
+    front: Front, question: Question, settings: Any, search: Search, generator: np.random.Generator
+) -> Front:
+    """Random folds only fill in between the dates that a model has seen, so it is also tried on later rows."""
+    dates = [name for model in (front.model_, *front.front_) for name in _dates_in(model)]
+    if not dates:
+        return front
+    try:
+        with no_notes():
+            dealt = deal_by_time(question, Roles.of(settings), TimeSplit(dates[0]))
+    except InputError:  # the date has one value, or is missing
+        return front
+    _, folds = run_folds(dealt, settings, search, generator)
+    if not folds:
+        return front
+    rows = _held_out_rows(folds, question, settings)
+    models = []
+    for model, positions in zip(front.front_, _positions(front, folds), strict=True):
+        if model.held_out and dates[0] in _dates_in(model):
+            latest = rows.held_out(model, rows.predicted(rows.stand_ins(positions)))
+            latest = HeldOut(latest.folds, latest.figures, rows=dealt.latest)
+            model = replace(model, held_out=structs.replace(model.held_out, latest=latest))
+        models.append(model)
+    return replace(front, front_=models)
+
+
+def validated_fit(question: Question, settings: Any, search: Search, validation: int | str) -> Front:
+    """By so many folds, or by a split in time. The front has no held-out figures if no fold can be learnt from."""
+    seed = settings.random_state % 2**32
+    own_fit = partial(search, question.data, settings, np.random.default_rng(seed))
+    dealer, searcher = np.random.default_rng(seed).spawn(2)
+    if isinstance(validation, str):
+        dealt = deal_by_time(question, Roles.of(settings), TimeSplit.parse(validation))
+    else:
+        dealt = deal(question, Roles.of(settings), validation, dealer)
+    if not dealt.held:
+        return own_fit()
     # The order of a threaded product's sums, and so the model, would depend on the number of threads.
     with _libraries().limit(limits=1, user_api="blas"):
-        folds = run_folds(question, settings, search, n_folds)
-        if not folds:
+        front, folds = run_folds(dealt, settings, search, searcher, beside=own_fit)
+        if len(folds) < 2:
             return front
-        rows = _HeldOutRows(folds, question, settings)
-        picked = tuple(fold.front.chosen for fold in folds)
-        if getattr(settings, "pick", None) == "validated":
-            chosen, *others = rows.picks(front)
-            front = replace(front, chosen=chosen, picks=front.picks | {"validated": chosen})
-            picked = tuple(fold.like(front.front_[index]) for fold, index in zip(folds, others, strict=True))
-        models = [
-            rows.corrected(model, picked if model is front.model_ and model.n_conditions else rows.like(model))
-            for model in front.front_
-        ]
-    return replace(front, front_=models)
+        front = calibrated(front, _held_out_rows(folds, question, settings), settings, dealt.latest)
+        return front if dealt.latest else _with_latest(front, question, settings, search, searcher)

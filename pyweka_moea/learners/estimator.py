@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import MISSING, Array, Dataset, checked_weights
-from pyweka_moea.data.matching import label_codes
+from pyweka_moea.data.matching import label_codes, without_missing
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.files import PathLike
@@ -266,6 +267,19 @@ class FrontRegressor(RegressorMixin, FrontEstimator):
         X, y, sample_weight = unpacked(X, y, sample_weight)
         table = self._table(X, y)
         return self._install(self._learnt(labelled(table, y, sample_weight, "numbers", widen=False).data), table)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """R2, on the rows that have a number."""
+        X, y, sample_weight = unpacked(X, y, sample_weight)
+        predicted = self.predict(X)
+        data = checked_weights(labelled(predicted[:, None], y, sample_weight, "numbers").data)
+        actual = without_missing(self.model_.schema.target, data.columns[-1])
+        known = ~np.isnan(actual + predicted)
+        if not data.weights[known].any():
+            raise InputError("no row has both a number and a weight above zero; to give rows one, use predict")
+        if not known.all():
+            warn(f"the table: rows with no outcome are not scored: {np.count_nonzero(~known)}")
+        return float(r2_score(actual[known], predicted[known], sample_weight=data.weights[known]))
 
     def predict_range(self, X: Any) -> Array:
         """For each row, the two ends of a range that holds the number for 80 % of new rows."""

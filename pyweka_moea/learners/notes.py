@@ -14,15 +14,15 @@ from pyweka_moea.data.values import number_text
 from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import listed, no_notes, option
 from pyweka_moea.families.family import ScalarFamily
+from pyweka_moea.learners.leakage import giveaways
 from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.models.front import Front
+from pyweka_moea.models.reversals import reversal_notes
 
 MOST_NAMES = 5
 IGNORED_RECALL = 0.1
 FEWEST_ROWS = 10  # a class with fewer is too small for any learner to find
 MOST_ROWS_READ = 100_000
-GIVEN_AWAY = 0.02  # the share of the error that one column may leave
-FEWEST_ROWS_TO_SUSPECT = 100
 
 
 def guessed_family_notes(data: Dataset) -> Iterator[str]:
@@ -31,22 +31,29 @@ def guessed_family_notes(data: Dataset) -> Iterator[str]:
     if len(target.values) > 2 and all(label.lstrip("-").isdecimal() for label in target.values):
         yield (
             f"the {len(target.values)} whole numbers of {target.name!r} are taken for classes; for a count, give "
-            "--family poisson, and for a number, --family normal"
+            f"{option('family', 'poisson')}, and for a number, {option('family', 'normal')}"
         )
     elif target.kind == "numeric":
         values = data.columns[data.class_index]
         if np.nanmin(values, initial=1) == 0 and not np.any(np.floor(values) < values):
-            yield f"{target.name!r} is taken for a number; if it counts events, give --family poisson"
+            yield f"{target.name!r} is taken for a number; if it counts events, give {option('family', 'poisson')}"
 
 
-def _target_notes(data: Dataset, question: Question) -> Iterator[str]:
+def _target_notes(data: Dataset, question: Question, impossible: list[float]) -> Iterator[str]:
     schema = question.schema
-    if lacking := np.count_nonzero(data.weights) - len(question.data):
+    lacking = np.count_nonzero(data.weights) - len(question.data)
+    if impossible:
+        values = ", ".join(map(number_text, impossible))
+        yield (
+            f"{values} cannot be a real value of {schema.target.name!r}, so rows with that or with no outcome were "
+            f"left out: {lacking}. If it is real, give {option('special', 'none', python='special={}')}"
+        )
+    elif lacking:
         yield f"rows with no {'class' if schema.has_classes else 'outcome'} were left out: {lacking}"
     if len(schema.seen) == 1:
-        yield f"every row has the class {schema.class_names[0]!r}; is that right? See --target"
+        yield f"every row has the class {schema.class_names[0]!r}; is that right? See {option('target')}"
     if len(schema.seen) > max(IDENTIFIER_MIN_VALUES, len(question.data) / 2):
-        yield f"{schema.target.name!r} has {len(schema.seen)} values; is it the class? See --target"
+        yield f"{schema.target.name!r} has {len(schema.seen)} values; is it the class? See {option('target')}"
 
 
 def _identifier_notes(identifiers: Identifiers) -> Iterator[str]:
@@ -60,7 +67,7 @@ def many_valued_notes(identifiers: Identifiers, front: Front) -> Iterator[str]:
     if names := [name for name in identifiers.many_valued if name in used]:
         yield (
             f"{listed(names, MOST_NAMES)} has many values with few rows each, which rules may just "
-            "list; leave it out with the learner's --exclude (exclude= in Python)"
+            f"list; {_how_to_exclude()}"
         )
 
 
@@ -100,32 +107,41 @@ def _family_notes(question: Question, roles: Roles) -> Iterator[str]:
 
 def table_notes(data: Dataset, roles: Roles, settlement: Settlement) -> Iterator[str]:
     """`data` and `roles` are as the user gave them."""
-    yield from _target_notes(data, settlement.question)
+    yield from _target_notes(data, settlement.question, settlement.impossible)
     yield from _family_notes(settlement.question, roles)
     yield from _identifier_notes(settlement.identifiers)
     yield from _evidence_notes(settlement.question.data, roles, settlement.identifiers.subject)
     yield from _code_notes(settlement.found_codes)
 
 
+def _how_to_exclude() -> str:
+    return f"leave it out with the learner's {option('exclude')}"
+
+
 def giveaway_notes(question: Question, front: Front) -> Iterator[str]:
     """A column that was filled in after the outcome was known makes a perfect model, which is of no use."""
     schema = front.model_.schema
-    if len(question.data) < FEWEST_ROWS_TO_SUSPECT or len(schema.attributes) < 2:
-        return
-    outcomes = question.outcomes
-    for model in (model for model in front.front_ if len(model.used_attributes) == 1):
-        if schema.has_classes:
-            base_error = 1 - np.bincount(outcomes.values, outcomes.weights).max() / outcomes.weights.sum()
-            is_given_away = 1 - model.training_accuracy < GIVEN_AWAY * base_error
-        else:
-            is_given_away = model.training_loss < GIVEN_AWAY * front.front_[0].training_loss
-        if is_given_away:
-            name = schema.attributes[model.used_attributes[0]].name
-            yield (
-                f"{name!r} alone gives {schema.target.name!r} away; if it is known only after the outcome, "
-                "leave it out with the learner's --exclude (exclude= in Python)"
-            )
-            return
+    used = {index for model in (*front.front_[:2], front.model_) for index in model.used_attributes}
+    for name, outcome in giveaways(question, [schema.attributes[index].name for index in sorted(used)]):
+        yield f"{name!r} alone gives {outcome!r} away; if it is known only after the outcome, {_how_to_exclude()}"
+
+
+def reversing_notes(settlement: Settlement, front: Front) -> list[str]:
+    question, roles, model = settlement.question, Roles.of(settlement.settings), front.model_
+    if model.schema.timing is None:
+        return []
+    weights = independent_rows(question.data, roles.weighting, roles.group).weights
+    columns, _ = model.schema.columns(question.data, model.used_attributes)
+    return reversal_notes(model, columns, replace(question.outcomes, weights=weights))
+
+
+def held_out_notes(front: Front) -> Iterator[str]:
+    """What validation found amiss, for a user who never prints the model."""
+    model = front.model_
+    if model.held_out and model.is_read_for_risks:
+        uneven = [model.held_out.uneven.text()] if model.held_out.uneven else []
+        for sentence in model.held_out.miscalibrations() + uneven:
+            yield sentence[0].lower() + sentence[1:-1]
 
 
 def ignored_class_notes(data: Dataset, front: Front) -> Iterator[str]:

@@ -5,7 +5,7 @@ import shlex
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,12 @@ import numpy as np
 from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.encoding.roles import Question, Roles
-from pyweka_moea.errors import InputError, suggestion, warn
+from pyweka_moea.errors import InputError, option, suggestion, warn
 from pyweka_moea.families.classes import REPORTING
 from pyweka_moea.learners import notes
-from pyweka_moea.learners.calibrating import validated
+from pyweka_moea.learners.calibrating import validated_fit
 from pyweka_moea.learners.cards.settings import ScorecardSettings
+from pyweka_moea.learners.costs import learn_with_costs
 from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import ALGORITHMS, VotingSettings
@@ -58,7 +59,6 @@ BY_NAME = {name: learner for learner in LEARNERS for name in learner.aliases}
 DEFAULT_LEARNER = "rulelist"
 BASELINES = REPORTING.peers
 USUAL_LEARNERS = tuple(name for name in BY_NAME if name not in ("moead", "mode"))
-SEARCH_SHARE = 0.6  # of a time limit, if the rest is needed for validation
 
 
 def learner_of(settings: Any) -> Learner:
@@ -144,17 +144,21 @@ def _settlement(data: Dataset, settings: Any) -> Settlement:
     if not hasattr(settings, "family") and data.class_attribute.kind == "numeric":
         raise InputError(
             f"{data.source}: {name_of(settings)} predicts only classes, and {data.class_attribute.name!r} is numeric; "
-            "use scorecard or rulelist, name another attribute with --class, or read this one as labels with --nominal"
+            f"use scorecard or rulelist, name another attribute with {option('target')}, "
+            f"or read this one as labels with {option('nominal')}"
         )
     return settle(data, settings)
 
 
 def settled(data: Dataset, settings: Any) -> Any:
     """The settings with all that they leave to the table, such as the positive class, decided by this one."""
-    return _settlement(data, checked(settings)).settings
+    settlement = _settlement(data, checked(settings))
+    if settlement.impossible:
+        settlement.settings.special |= {data.class_attribute.name: settlement.impossible}
+    return settlement.settings
 
 
-def _folds_wanted(question: Question, settings: Any, figures: bool) -> int:
+def _validation_wanted(question: Question, settings: Any, figures: bool) -> int | str:
     """Validation changes a model that is read for its risks or amounts, and one that it picks."""
     asked = getattr(settings, "validation", None)
     is_shrunk = getattr(settings, "objective", None) == "log_loss" or isinstance(settings, ScorecardSettings)
@@ -167,17 +171,16 @@ def _folds_wanted(question: Question, settings: Any, figures: bool) -> int:
 
 
 def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) -> Front:
-    settings, question, identifiers, _ = settlement
+    settings, question, identifiers = settlement.settings, settlement.question, settlement.identifiers
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
+    search = partial(learn_with_costs, module.learn) if getattr(settings, "costs", None) else module.learn
     if settings.random_state is None:
         settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
-    n_folds = _folds_wanted(question, settings, figures)
-    seconds = getattr(settings, "time_limit", None)
-    with limited_to(seconds):
-        with limited_to(seconds * SEARCH_SHARE if seconds and n_folds else None):
-            front = module.learn(question.data, settings, np.random.default_rng(settings.random_state % 2**32))
-        if n_folds:
-            front = validated(front, question, settings, module.learn, n_folds)
+    with limited_to(getattr(settings, "time_limit", None)):
+        if validation := _validation_wanted(question, settings, figures):
+            front = validated_fit(question, settings, search, validation)
+        else:
+            front = search(question.data, settings, np.random.default_rng(settings.random_state % 2**32))
     evidence = independent_rows(question.data, Roles.of(settings).weighting, settings.group)
     front.front_ = with_profiles(front.front_, question.data, replace(question.outcomes, weights=evidence.weights))
     if identifiers.names:
@@ -213,6 +216,8 @@ def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -
     say(notes.table_notes(data, Roles.of(settings), settlement))
     front = _learnt(data, settings, settlement, figures=True)
     say(notes.giveaway_notes(settlement.question, front))
+    say(notes.reversing_notes(settlement, front))
+    say(notes.held_out_notes(front))
     say(notes.many_valued_notes(settlement.identifiers, front))
     say(notes.misfit_notes(settlement.question, settlement.settings, front))
     say(notes.ignored_class_notes(data, front))

@@ -9,6 +9,7 @@ from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.data.identifiers import Identifiers, find_identifiers
 from pyweka_moea.encoding.attributes import special_codes
+from pyweka_moea.encoding.outliers import without_impossible
 from pyweka_moea.encoding.roles import Question, Roles, question_of
 from pyweka_moea.errors import InputError
 from pyweka_moea.schema.schema import affirmative_class
@@ -21,6 +22,7 @@ class Settlement(NamedTuple):
     question: Question
     identifiers: Identifiers
     found_codes: dict[str, list[float]]  # the special codes that the user did not name
+    impossible: list[float]  # values of the target whose rows are left out
 
 
 def _require_plain_positive(question: Question, weights: Array) -> None:
@@ -45,10 +47,13 @@ def _found_codes(data: Dataset, spoken_for: set[str], weights: Array) -> dict[st
 def settle(data: Dataset, settings: Any) -> Settlement:
     """`settings` must be checked. Those that it lacks are left to each fit."""
     roles = Roles.of(settings)
+    data, impossible = without_impossible(data, roles)
     question = question_of(data, roles)
     data, schema, _, _ = question
     known = {field.name for field in fields(settings)}
-    identifiers = find_identifiers(data, [*roles.left_out, *(getattr(settings, "require", None) or ())], roles.weighting)
+    identifiers = find_identifiers(
+        data, [*roles.left_out, *(getattr(settings, "require", None) or ())], roles.weighting
+    )
     group = roles.group or identifiers.subject
     weights, _, weighting, _ = independent_rows(data, roles.weighting, group)
     directions = getattr(settings, "monotone", None) or {}
@@ -58,6 +63,8 @@ def settle(data: Dataset, settings: Any) -> Settlement:
     if "special" in known and roles.special != {}:
         spoken_for = {*roles.left_out, *identifiers.names, *(roles.special or ()), schema.target.name}
         found_codes = _found_codes(data, spoken_for, weights)
+    named = roles.special or {}
+    numeric_target = None if schema.has_classes or schema.horizons else schema.target.name
     decided = {
         "exclude": [*(roles.exclude or ()), *(name for name in identifiers.names if name != group)] or None,
         "group": group,
@@ -65,7 +72,7 @@ def settle(data: Dataset, settings: Any) -> Settlement:
         "positive": schema.event if schema.positive is None else schema.class_names[schema.positive],
         "family": schema.family,
         "horizons": list(schema.horizons) or None,
-        "special": found_codes | (roles.special or {}),
+        "special": found_codes | {name: codes for name, codes in named.items() if name != numeric_target},
     }
     settings = replace(settings, **{name: value for name, value in decided.items() if name in known})
-    return Settlement(settings, question, identifiers, found_codes)
+    return Settlement(settings, question, identifiers, found_codes, impossible)

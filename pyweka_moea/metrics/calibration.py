@@ -8,7 +8,6 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics.intervals import Influenced, undefined
-from pyweka_moea.metrics.ranking import sums_from
 from pyweka_moea.minimising import Point, minimum
 
 LEAST_SPREAD = 1e-9  # scores that differ by less are one score, and have no slope
@@ -98,25 +97,3 @@ def softmax_slope(scores: Array, labels: Array, weights: Array) -> Influenced:
         return _Fit(factor, loss, weights @ by_row, np.array([[weights @ variance]]), by_row)
 
     return _last_coefficient(at, [1.0], weights)
-
-
-def cox_slope(scores: Array, times: Array, events: Array, weights: Array) -> Influenced:
-    """Cox's regression on the log hazard ratio, with Breslow's treatment of ties."""
-    spread = float(np.std(scores))
-    if spread < LEAST_SPREAD:
-        return undefined(len(scores))
-    scores = (scores - scores.mean()) / spread
-    time_of_row = np.unique(times, return_inverse=True)[1]
-    failed = np.bincount(time_of_row, weights * events)
-
-    def at(slope: Array) -> _Fit:
-        hazards = np.exp(slope * scores)
-        at_risk, first, second = (sums_from(np.bincount(time_of_row, weights * hazards * scores**k)) for k in range(3))
-        mean = first / at_risk
-        baseline = failed / at_risk
-        expected = scores * baseline.cumsum()[time_of_row] - (baseline * mean).cumsum()[time_of_row]
-        by_row = (hazards * expected - events * (scores - mean[time_of_row]))[:, None]
-        loss = failed @ np.log(at_risk) - slope[0] * (weights @ (events * scores))
-        return _Fit(slope, loss, weights @ by_row, np.array([[failed @ (second / at_risk - mean**2)]]), by_row)
-
-    return _last_coefficient(at, [min(spread, 2.0)], weights).scaled(1 / spread)

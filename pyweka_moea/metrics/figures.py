@@ -10,9 +10,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics import calibration
 from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, poisson_interval
-from pyweka_moea.metrics.names import at_horizon
-from pyweka_moea.metrics.ranking import ScoreLevels, concordance
-from pyweka_moea.metrics.survival import LifeTable
+from pyweka_moea.metrics.names import BY_CHANCE
+from pyweka_moea.metrics.ranking import ScoreLevels
 
 LEAST_PROBABILITY = float(np.finfo(float).eps)  # as in scikit-learn, so that one sure mistake is not infinite
 Figures = dict[str, Interval | float]
@@ -89,11 +88,6 @@ def count_slope(rows: Predicted, weights: Array) -> Influenced:
     exposures = np.ones(len(weights)) if rows.spans is None else rows.spans
     scores = _log_rates(rows.predictions[:, 0])
     return calibration.glm_slope(calibration.exponential, scores, rows.values, exposures, weights)
-
-
-def survival_slope(rows: Predicted, weights: Array) -> Influenced:
-    assert rows.spans is not None
-    return calibration.cox_slope(rows.predictions[:, 0], rows.spans, rows.values.astype(float), weights)
 
 
 def _positive_class(sample: Sample, rows: Predicted, decisions: Array) -> Figures:
@@ -229,35 +223,7 @@ def count_figures(sample: Sample, rows: Predicted) -> Figures:
     }
 
 
-def _by_horizon(sample: Sample, table: LifeTable, risks: Array, horizon: float) -> Figures:
-    failed, lasted = table.known_by(horizon)
-    observed = table.risk(horizon)
-    brier = sample.interval(sample.mean(failed * (1 - risks) ** 2 + lasted * risks**2), 0)
-    figures: Figures = {
-        "roc_area": sample.interval(roc_area_in(sample, ScoreLevels.of(risks, failed, lasted, sample.weights)), 0, 1),
-        "brier": brier if table.reaches(horizon) else Interval(),
-        **observed_and_expected(sample, observed, sample.rate_interval(observed), sample.mean(risks)),
-    }
-    if np.isnan(risks).any():  # a peer that gives only a score
-        figures = dict.fromkeys(figures, Interval())
-    return {at_horizon(name, horizon): figure for name, figure in figures.items()}
-
-
-def survival_figures(sample: Sample, rows: Predicted) -> Figures:
-    assert rows.spans is not None
-    regression = (rows.predictions[:, 0], rows.spans, rows.values.astype(float), sample.weights)
-    figures: Figures = {
-        "events": sample.total(rows.values).value,
-        "concordance": sample.interval(concordance(*regression), 0, 1),
-        "calibration_slope": sample.interval(survival_slope(rows, sample.weights)),
-    }
-    table = LifeTable.of(rows.spans, rows.values, sample.weights)
-    for column, horizon in enumerate(rows.horizons, 1):
-        figures |= _by_horizon(sample, table, rows.predictions[:, column], horizon)
-    return figures
-
-
 def beats_base_rate(figures: dict[str, float]) -> bool:
     """Whether the model is better, beyond chance, than giving every row the same prediction."""
-    by_chance = {"log_loss_gain": 0.0, "r2": 0.0, "deviance_explained": 0.0, "concordance": 0.5}
-    return any(figures.get(f"{name}_low", math.nan) > level for name, level in by_chance.items())
+    names = ("log_loss_gain", "r2", "deviance_explained", "concordance")
+    return any(figures.get(f"{name}_low", math.nan) > BY_CHANCE[name] for name in names)

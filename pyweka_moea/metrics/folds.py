@@ -31,5 +31,5 @@ def held_out_counts(strata: Array, counts: Array, n_folds: int, generator: np.ra
     for fold in range(n_folds):
         dealt = np.ceil((end - fold) / n_folds) - np.ceil((end - cards - fold) / n_folds)
         held = np.empty(len(order))
-        held[order] = dealt * (counts / cards)
+        held[order] = dealt * (counts / cards.clip(min=1))
         yield held

@@ -19,6 +19,9 @@ from pyweka_moea.data.dataset import Array
 
 Z_95 = 1.959963984540054
 Z_99 = 2.5758293035489004
+# Where one row makes nearly all of a variance, the series for a long tail would give an interval that says nothing.
+FEWEST_DEGREES = 3.0
+MOST_LEAN = 1.5  # standard errors
 
 
 class Interval(NamedTuple):
@@ -166,8 +169,10 @@ class Sample:
         if self.has_long_tails and error > 0:
             units, counts = self._units(influence / error)
             squares = counts * units**2
-            reach = max(reach, t_95(2 / float(squares @ units**2)))  # Satterthwaite's degrees of freedom
+            degrees = max(2 / float(squares @ units**2), FEWEST_DEGREES)  # Satterthwaite's
+            reach = max(reach, t_95(degrees))
             lean = float(squares @ units) * (2 * reach**2 + 1) / 6  # Cornish and Fisher's term for skewness
+            lean = min(max(lean, -MOST_LEAN), MOST_LEAN)
         return error * (reach + max(-lean, 0)), error * (reach + max(lean, 0))
 
     def effective_rows(self, among: Array | None = None) -> float:

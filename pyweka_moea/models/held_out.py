@@ -10,7 +10,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.figures import beats_base_rate
-from pyweka_moea.metrics.intervals import ratio, wilson_interval
+from pyweka_moea.metrics.intervals import Interval, differ, ratio, wilson_interval
 from pyweka_moea.metrics.names import AT, describe, with_interval
 from pyweka_moea.metrics.reporting import figures_of
 
@@ -21,6 +21,8 @@ NO_FIGURES = "This model has no held-out figures, so all that it shows is from i
 NO_BETTER = "On held-out rows this model is no better than the base rate, beyond what chance could give."
 STORED_DIGITS = 5
 OBSERVED_SHARE = 0.25
+# With very many rows any miscalibration is beyond chance, so it must also be so large. A mean error is in RMSEs.
+TOLERANCES = {"calibration_slope": 0.2, "observed_to_expected": 0.1, "range_coverage": 0.05, "mean_error": 0.15}
 LEADING_NAMES = (
     *("roc_area", "log_loss", "r2", "rmse", "range_coverage", "deviance_explained", "deviance", "concordance"),
     *("ranked_probability_score", "quadratic_kappa", "calibration_slope"),
@@ -37,6 +39,20 @@ def stored_figures(figures: dict[str, float]) -> Figures:
     }
 
 
+class UnevenSpread(Struct, frozen=True, forbid_unknown_fields=True):
+    """The shares of held-out rows that the ranges hold, in a group whose numbers spread further, and in the rest."""
+
+    group: str
+    inside: Share
+    outside: Share
+
+    def text(self) -> str:
+        return (
+            f"The ranges are too narrow where {self.group}: they hold {100 * self.inside:.0f} % of those held-out "
+            f"rows, and {100 * self.outside:.0f} % of the others."
+        )
+
+
 class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """The whole fit was repeated without each fold, and the model of this one's size or pick predicted that fold."""
 
@@ -47,10 +63,15 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     # Of two classes: the share of rows, riskiest first, that holds none of the positives, and each further equal step.
     gains: tuple[Share, ...] = ()
     at_threshold: Figures = {}  # they replace those of predicting the likeliest class
+    rows: str = ""  # the condition that the held-out rows meet, if they are the latest ones
+    latest: "HeldOut | None" = None  # of a model that uses a date: the figures of a split in time, too
+    uneven: UnevenSpread | None = None
 
     def named(self) -> dict[str, float]:
         """The figures, with NaN for those that are undefined."""
         figures = self.figures | self.at_threshold
+        if self.latest:
+            figures |= {f"latest_{name}": value for name, value in self.latest.figures.items()}
         return {name: math.nan if value is None else value for name, value in figures.items()}
 
     def expected(self, confusions: Array, is_positive: bool) -> Array:
@@ -82,6 +103,8 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     def shown(self, has_risks: bool = True) -> list[str]:
         """The names of the figures that print."""
         names = [name for name in LEADING_NAMES if has_risks or name == "roc_area"]
+        if has_risks and not self._beats_chance:
+            names.remove("calibration_slope")  # it is then the noise between the folds
         names += [name for name in self.figures if name.startswith(f"brier{AT}") and name[-1].isdigit()]
         if self.at_threshold:
             names += ["recall", "precision"]
@@ -90,19 +113,56 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         figures = self.named()
         return [name for name in names if not math.isnan(figures.get(name, math.nan))]
 
-    def lines(self, has_risks: bool = True) -> list[str]:
-        """The figures by which a user decides. Without `has_risks`, the model is read for its classes alone."""
-        figures = self.named()
-        how = "a split" if self.folds == 1 else f"{self.folds} folds"
-        lines = [f"Expected on new rows, from {how} of the training rows, with 95 % intervals:"]
-        names = self.shown(has_risks)
-        width = max((len(describe(name).title) for name in names), default=0)
+    def _figure_lines(self, has_risks: bool, time_unit: str) -> list[str]:
+        figures, names = self.named(), self.shown(has_risks)
+        titles = {name: f"{describe(name).title} {time_unit if AT in name else ''}".strip() for name in names}
+        width = max(map(len, titles.values()), default=0)
+        lines = []
         for name in names:
             base = figures.get(f"base_{name}")
             beside = "" if base is None else f", against {describe(name).text(base)} with no rules"
-            lines.append(f"  {describe(name).title:{width}}  {with_interval(figures, name)}{beside}")
-        is_better = beats_base_rate(figures) or figures.get("roc_area_low", 0) > 0.5
-        return lines if is_better else [*lines, NO_BETTER]
+            lines.append(f"  {titles[name]:{width}}  {with_interval(figures, name)}{beside}")
+        return lines
+
+    @property
+    def _beats_chance(self) -> bool:
+        figures = self.named()
+        return beats_base_rate(figures) or figures.get("roc_area_low", 0) > 0.5
+
+    def miscalibrations(self) -> list[str]:
+        """A sentence for each figure that is far from its ideal, beyond chance."""
+        figures, sentences = self.named(), []
+        for name in self.figures:
+            stem = name.partition(AT)[0]
+            if stem not in TOLERANCES or name.endswith(("_low", "_high")):
+                continue
+            if stem == "calibration_slope" and not self._beats_chance:
+                continue
+            figure, found = describe(name), Interval.named(figures, name)
+            ideal = figure.ideal or 0.0
+            tolerance = TOLERANCES[stem] * (figures["rmse"] if figure.has_unit else 1)
+            if abs(found.value - ideal) >= tolerance and differ(found, Interval(ideal, ideal, ideal)):
+                sentences.append(
+                    f"On held-out rows the calibration is off: {figure.title} is {with_interval(figures, name)}, "
+                    f"and should be near {figure.text(ideal)}."
+                )
+        return sentences
+
+    def lines(self, has_risks: bool = True, time_unit: str = "") -> list[str]:
+        """The figures by which a user decides. Without `has_risks`, the model is read for its classes alone."""
+        how = "a split" if self.folds == 1 else f"{self.folds} folds"
+        heading = f"Expected on new rows, from {how} of the training rows"
+        if self.rows:
+            heading = f"Expected on later rows, from those with {self.rows}"
+        lines = [f"{heading}, with 95 % intervals:", *self._figure_lines(has_risks, time_unit)]
+        if not self._beats_chance:
+            lines.append(NO_BETTER)
+        if has_risks:
+            lines += self.miscalibrations()
+        if self.latest:
+            lines.append(f"The model uses a date. Learnt from earlier rows, it gave on those with {self.latest.rows}:")
+            lines += self.latest._figure_lines(has_risks, time_unit)
+        return lines
 
 
 def band_centre(predicted: float, observed: float) -> float:

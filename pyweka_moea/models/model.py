@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array, Attribute
+from pyweka_moea.data.dataset import Array, Attribute, Dataset
 from pyweka_moea.data.units import value_text
 from pyweka_moea.data.values import number_text
 from pyweka_moea.errors import InputError, warn
@@ -162,6 +162,12 @@ class Model(ABC):
             return self.schema.class_labels[self.decide(outputs)]
         exposure = self.schema.exposure
         spans = None if exposure is None else self.schema.columns(X, [exposure])[0][exposure]
+        if spans is not None and (is_faulty := (spans < 0) | np.isinf(spans)).any():
+            source, first = (X.source, X.first_row) if isinstance(X, Dataset) else (Dataset.source, 0)
+            name = self.schema.attributes[exposure or 0].name
+            raise InputError(
+                f"{source}, row {first + is_faulty.argmax() + 1}: the exposure {name!r} is negative or infinite"
+            )
         return self.scalar_family.predictions(outputs, spans)
 
     def predict_proba(self, X: Any) -> Array:
@@ -179,7 +185,8 @@ class Model(ABC):
         """The probability of the event by that time. For several times, there is a column for each."""
         if not isinstance(self.family, Cox):
             raise InputError("only a model of the time to an event gives the risk by a time")
-        risks = self.family.risks(self.scores(self.keys(*self.columns(X))), self.family.checked_times(time))
+        keys = self.keys(*self.columns(X))
+        risks = self.family.risks(self.scores(keys), self.family.checked_times(time), self.details(keys))
         return risks if np.ndim(time) else risks[:, 0]
 
     def distribution(self, X: Any) -> Array:
@@ -348,16 +355,15 @@ class Model(ABC):
         schema, family = self.schema, self.fitted_family
         if family is None:
             return []
-        event = "" if schema.event is None else f" = {spelt(schema.event)}"
-        lines = [f"{family.TARGET_ROLE}: {spelt(schema.target.name)}{event}"]
+        if schema.timing:
+            return schema.timing.lines(schema.horizons, schema.is_proportional)
+        lines = [f"{family.TARGET_ROLE}: {spelt(schema.target.name)}"]
         if schema.span:
             lines.append(f"{family.SPAN_ROLE}: {spelt(schema.span.name)}")
         if schema.has_classes:
             lines.append(f"Order: {', '.join(map(spelt, schema.target.values))}")
         if schema.power:
             lines.append(f"Power: {number_text(schema.power)}")
-        if schema.horizons:
-            lines.append(f"Horizons: {', '.join(map(number_text, schema.horizons))}")
         return lines
 
     def _typical_lines(self) -> list[str]:
@@ -371,11 +377,18 @@ class Model(ABC):
                 never_missing.append(f"{name} {text}")
         return lines + (commented(f"A missing value counts as: {'; '.join(never_missing)}.") if never_missing else [])
 
+    def held_out_lines(self) -> list[str]:
+        """What to expect on new rows, if that is known."""
+        unit = self.schema.timing.unit if self.schema.timing else ""
+        return self.held_out.lines(self.is_read_for_risks, unit) if self.held_out else []
+
     def _notes(self) -> list[str]:
         """What a reader, or `refit`, must know besides the rules."""
         lines = commented(STALE) if self.is_stale else []
         if self.schema.weighting not in ("", "counts") and not self.is_stale:
             lines += commented(EFFECTIVE)
+        if self.held_out and self.held_out.uneven:
+            lines += commented(self.held_out.uneven.text())
         lines += self._typical_lines()
         lines += [line for index in self.used_attributes for line in _code_lines(self.schema.attributes[index])]
         if self.shrinkage != 1:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pyweka_moea.data.time_order import TimeSplit
 from pyweka_moea.data.values import label_text, number_text
 from pyweka_moea.errors import InputError, suggestion
 
@@ -60,7 +61,7 @@ class Parameter:
         return InputError(f"{self.name} must be {expected}, not {value!r}")
 
     def _number(self, value: Any) -> Any:
-        whole = self.kind in ("whole", "seed")
+        whole = self.kind in ("whole", "seed", "folds")
         is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
         if not is_number or not abs(value) < 1e300 or (whole and value != int(value)):
             raise self._refuse(value, "a whole number" if whole else "a number")
@@ -99,6 +100,11 @@ class Parameter:
             return bool(value)
         if self.kind == "reals":
             return self._numbers(value)
+        if self.kind == "folds" and isinstance(value, str):
+            if not value.startswith("time"):
+                raise self._refuse(value, "a number of folds, or time:COLUMN")
+            TimeSplit.parse(value)
+            return value
         if self.kind == "costs":
             return self._costs(value)
         if self.kind == "codes":

@@ -54,15 +54,18 @@ def weighting() -> Any:
 def special() -> Any:
     text = (
         "Numbers that are codes and not amounts, such as months=-7,months=-8. Each gets a bin of its own. "
-        "Plain codes in other columns are found too, unless this is none."
+        "Plain codes in other columns, and impossible values of a numeric target, are found too, unless this is none."
     )
     return parameter(None, "codes", text)
 
 
 def validation(default: int | None = 5) -> Any:
-    text = "The folds in which the whole fit is tried on held-out rows, to give figures and to shrink; 0 turns it off."
+    text = (
+        "The folds in which the whole fit is tried on held-out rows, to give figures and to shrink; 0 turns it off. "
+        "time:COLUMN holds out the latest third of the rows instead."
+    )
     auto = " By default 5, but none for an objective of hard labels except in the fit command."
-    return parameter(default, "whole", text + (auto if default is None else ""), low=0, high=100)
+    return parameter(default, "folds", text + (auto if default is None else ""), low=0, high=100)
 
 
 def positive() -> Any:

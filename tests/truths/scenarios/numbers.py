@@ -5,7 +5,7 @@ import numpy as np
 from truths.tables import scenario
 
 
-@scenario("normal", rows=400)
+@scenario("normal", rows=400, quick=["normal card", "normal list"])
 def outlier(table):
     """One target of 9999 among values near 20"""
     table.draw()
@@ -26,6 +26,15 @@ def heavy_tails(table):
     """Errors follow Student's t with 3 degrees of freedom"""
     table.mean = 2 * table.score
     table.y = {"y": (table.mean + 1.5 * table.rng.standard_t(3, table.n)).round(2)}
+
+
+@scenario("normal")
+def large_amounts(table):
+    """3 % of the amounts are 20 to 60 times the others"""
+    usual = 100 + 30 * table.score
+    table.mean = usual * (0.97 + 0.03 * 40)
+    factors = np.where(table.rng.random(table.n) < 0.03, table.rng.uniform(20, 60, table.n), 1)
+    table.y = {"y": (table.rng.normal(usual, 10) * factors).round(1)}
 
 
 @scenario("normal")
