@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, dataset
+from helpers import QUICK, arff, dataset
 
-from pyweka_moea import as_weka, load_model
+from pyweka_moea import as_weka, load, load_model, refit
 from pyweka_moea.weka.instances import to_instances
 
 lists = pytest.mark.parametrize("learner", ["rulelist", "risklist"])
@@ -100,3 +100,21 @@ def test_special_codes_have_rules_of_their_own_and_stand_outside_bounds(learner)
     assert "months = -" in str(fitted.model_)
     for model in fitted.front_:
         assert model.to_frame()["covered"].tolist() == np.bincount(model.predict_rule(X) - 1).tolist()
+
+
+@pytest.mark.parametrize("learner", ["scorecard", "risklist"])
+@pytest.mark.parametrize("n_blank", [1, 12])
+def test_a_few_blank_cells_do_not_decide_later_ones(learner, n_blank):
+    X, y = load(arff("diabetes")).to_pandas()
+    X["plas"] = X["plas"].mask(X.index < n_blank)
+    fitted = QUICK[learner]().fit(X, y)
+    as_typical = fitted.predict_proba(X.assign(plas=X["plas"].quantile(0.5, interpolation="lower")))
+    for model in (fitted, refit(str(fitted.model_), X, y)):
+        np.testing.assert_allclose(model.predict_proba(X.assign(plas=np.nan)), as_typical)
+
+
+def test_a_few_blank_cells_count_if_their_outcomes_plainly_differ():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": generator.random(500)}).mask(np.arange(500)[:, None] < 12)
+    y = X["dose"].isna() | (generator.random(500) < 0.1)
+    assert QUICK["risklist"]().fit(X, y).predict_proba(X[:1])[0, 1] > 0.8
