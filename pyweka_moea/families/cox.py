@@ -19,7 +19,6 @@ from pyweka_moea.families.links import EXPONENTIAL, LARGEST_EXPONENT, Link, Targ
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.families.periods import experience, fitted_periods
 from pyweka_moea.metrics.hazards import baseline_hazards, exposures, partial_nats
-from pyweka_moea.metrics.intervals import poisson_interval
 from pyweka_moea.metrics.reporting import Reporting
 from pyweka_moea.metrics.survival import LifeTable, quotients
 from pyweka_moea.metrics.survival_figures import survival_reporting
@@ -174,6 +173,10 @@ class Cox(ScalarFamily):
         hazards = baseline_hazards(table, np.exp(scores))
         baseline: dict[str, Any] = {"times": table.times[hazards > 0], "hazards": hazards[hazards > 0].cumsum()}
         return replace(self, **baseline, period_hazards=(), powers=())
+
+    def for_shrunk(self, scores: Array, sums: Array, factor: float) -> Self:
+        """The search overstated each period's effect by as much, and not by as many times."""
+        return replace(self, powers=tuple(round(1 + (power - 1) / factor, POWER_DECIMALS) for power in self.powers))
 
     def stored(self) -> Self:
         """The times are spread evenly over their ranks and over the risk, so that no large jump is lost."""

@@ -227,8 +227,8 @@ class ScalarFamily(Family):
         average = hits.sum(axis=1, keepdims=True) / weights.sum()
         return self.natural(self.link.best_scores(Targets(hits + SMOOTHING * average, weights + SMOOTHING)))
 
-    def for_shrunk(self, scores: Array, sums: Array) -> Self:
-        """The family that goes with groups' scores which have been drawn together."""
+    def for_shrunk(self, scores: Array, sums: Array, factor: float) -> Self:
+        """The family that goes with groups' scores which have been drawn together by this factor."""
         return self
 
     def weight_of_a_row(self) -> float:

@@ -150,7 +150,7 @@ class Ordinal(ScalarFamily):
     def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
         return replace(self, cuts=tuple(self._likeliest(outcomes, scores).coefficients.tolist()))
 
-    def for_shrunk(self, scores: Array, sums: Array) -> Self:
+    def for_shrunk(self, scores: Array, sums: Array, factor: float) -> Self:
         """Cuts that stayed far apart would leave the outer classes too few rows."""
         return replace(self, cuts=tuple(likeliest_cuts(sums, scores, np.array(self.cuts)).coefficients)).stored()
 

@@ -55,7 +55,7 @@ class BandList(FirstMatch):
         family, sums = self.scalar_family, self.bands().sums
         scores = [family.short(score) for score in family.recentred(factor * self._scores, sums)]
         rules = tuple(replace(rule, score=score) for rule, score in zip(self.rules, scores, strict=True))
-        return {"rules": rules, "fitted_family": family.for_shrunk(np.array(scores), sums)}
+        return {"rules": rules, "fitted_family": family.for_shrunk(np.array(scores), sums, factor)}
 
     def _widening(self, factor: float) -> dict[str, Any]:
         details = self.family.widened(self._details, factor).tolist()

@@ -255,7 +255,7 @@ class Scorecard(Card):
         family, (totals, sums) = self.family, self._trained
         weighted = sums * np.array(self.class_weights or 1.0)
         scale, offset = _line(family, factor * self.scale / family.spread, totals, weighted)
-        fitted_family = self.fitted_family and self.fitted_family.for_shrunk(scale * totals + offset, sums)
+        fitted_family = self.fitted_family and self.fitted_family.for_shrunk(scale * totals + offset, sums, factor)
         return {"scale": scale, "offset": offset, "fitted_family": fitted_family}
 
     def _widening(self, factor: float) -> dict[str, Any]:
