@@ -105,7 +105,7 @@ def _draw_front(axes: Any, front: Front) -> None:
 
 
 def _write_held_out(axes: Any, model: Model) -> None:
-    lines = model.held_out.lines(model.is_read_for_risks) if model.held_out else [NO_FIGURES]
+    lines = model.held_out_lines() or [NO_FIGURES]
     texts = (" ".join(line.split()).replace(" %", "\N{NO-BREAK SPACE}%") for line in lines)
     wrapped = [textwrap.fill(text, NOTE_LETTERS) for text in texts]
     axes.text(0.03, 1, "\n".join(wrapped), va="top", linespacing=1.5)

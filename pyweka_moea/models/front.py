@@ -320,7 +320,7 @@ class Front(SurvivalCurves):
         """What to expect of the model, the model, and the front: a few of its models, unless it is wanted `whole`."""
         model = self.model_
         every_total |= bool(self.options.get("max_total"))
-        before = model.held_out.lines(model.is_read_for_risks) if model.held_out else []
+        before = model.held_out_lines()
         table = self.table(whole).splitlines()
         title = "The front"
         if model.schema.costs and not whole:
