@@ -1,8 +1,9 @@
-"""Cards and lists for a number, a count and a time to an event, beside their peers. Every figure is held out.
+"""Cards and lists for numbers, amounts, counts and ordered classes, beside their peers. Every figure is held out.
 
-python benchmarks/outcomes.py DATA [numbers survival counts speed] [--only card] [--sets wages lung] [--cache FOLDER]
+python benchmarks/outcomes.py DATA [numbers amounts ordered ...] [--only card] [--sets wages gifts] [--cache FOLDER]
 
-DATA holds the folders `numeric` and `survival`, whose CSV files end with the target, or with `time` and `event`.
+DATA holds the folders `numeric`, `amounts`, `ordered` and `survival`. Their CSV files end with the target, or with
+`time` and `event`.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from sklearn import metrics
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import PoissonRegressor, RidgeCV
+from sklearn.linear_model import PoissonRegressor, RidgeCV, TweedieRegressor
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -30,6 +31,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.metrics import concordance_index_censored
 from sksurv.tree import SurvivalTree
 from sksurv.util import Surv
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import pyweka_moea
 from pyweka_moea.formats.frames import from_table
@@ -38,6 +40,7 @@ N_FOLDS = 3  # the first of five
 LEAST_LEAF = 10
 BOOSTING = {"learning_rate": 0.06, "max_leaf_nodes": 16, "l2_regularization": 1, "max_features": 0.5}
 POLICIES = 20_000
+ORDERS = {"poverty-views": ["Too Little", "About Right", "Too Much"]}  # the other tables' classes sort in order
 
 
 def encoded(estimator):
@@ -118,6 +121,18 @@ def our_counts(name, options, X, y, test):
     return outputs[:, 0] * test["years"].to_numpy(), size, None
 
 
+def our_classes(name, options, X, y, test):
+    fitted = getattr(pyweka_moea, name)(n_jobs=1, **options).fit(X, y)
+    return fitted.predict_proba(test), fitted.model_.n_conditions, None
+
+
+def proportional_odds(X, y, test):
+    columns = encoded("passthrough").set_params(columntransformer__remainder__drop="first").fit(X)
+    terms = columns.transform(X)
+    fitted = OrderedModel(y, terms, distr="logit").fit(method="bfgs", maxiter=500, disp=False)
+    return fitted.predict(columns.transform(test)), terms.shape[1], None
+
+
 def read_tables(folder, names):
     for path in sorted(folder.glob("*.csv")):
         if not names or path.stem in names:
@@ -128,6 +143,20 @@ def read_tables(folder, names):
 def numeric_tables(arguments):
     tables = read_tables(arguments.data / "numeric", arguments.sets)
     return {name: (table.iloc[:, :-1], table.iloc[:, -1].to_numpy(float)) for name, table in tables}
+
+
+def amount_tables(arguments):
+    tables = dict(read_tables(arguments.data / "amounts", arguments.sets))
+    tables |= read_tables(arguments.data / "numeric", {"diamonds"} & set(arguments.sets or ["diamonds"]) or [""])
+    return {name: (table.iloc[:, :-1], table.iloc[:, -1].to_numpy(float)) for name, table in tables.items()}
+
+
+def ordered_tables(arguments):
+    tables = {}
+    for name, table in read_tables(arguments.data / "ordered", arguments.sets):
+        classes = table.iloc[:, -1].tolist()
+        tables[name] = table.iloc[:, :-1], pd.Categorical(classes, ORDERS.get(name, sorted(set(classes)))).codes
+    return tables
 
 
 def survival_tables(arguments):
@@ -150,6 +179,15 @@ def policies(interaction):
 def r2(y, predicted, outputs):
     figures = {"R2": metrics.r2_score(y, predicted)}
     return figures if outputs is None else figures | {"coverage": np.mean((outputs[:, 1] <= y) & (y <= outputs[:, 2]))}
+
+
+def tweedie_explained(y, predicted, outputs):
+    explained = metrics.d2_tweedie_score(y, predicted.clip(1e-3 * y.mean()), power=1.5)
+    return {"deviance explained": explained, "total": predicted.sum() / y.sum()} | r2(y, predicted, outputs)
+
+
+def log_loss(y, probabilities, _):
+    return {"log-loss": metrics.log_loss(y, probabilities, labels=range(probabilities.shape[1]))}
 
 
 def harrells_c(y, predicted, _):
@@ -219,6 +257,25 @@ def survival(arguments):
     compare(survival_tables(arguments), fresh, peers, harrells_c, arguments)
 
 
+def amounts(arguments):
+    fresh = {
+        "card": partial(ours, "ScorecardRegressor", arguments.options),
+        "list": partial(ours, "RuleListRegressor", arguments.options),
+        "normal card": partial(ours, "ScorecardRegressor", arguments.options | {"family": "normal"}),
+    }
+    peers = {"Tweedie GLM": partial(plain, TweedieRegressor(power=1.5, alpha=1e-3, max_iter=1000))}
+    compare(amount_tables(arguments), fresh, peers, tweedie_explained, arguments)
+
+
+def ordered(arguments):
+    fresh = {
+        "card": partial(our_classes, "ScorecardClassifier", arguments.options | {"family": "ordinal"}),
+        "list": partial(our_classes, "RuleListClassifier", arguments.options | {"family": "ordinal"}),
+        "card by class": partial(our_classes, "ScorecardClassifier", arguments.options),
+    }
+    compare(ordered_tables(arguments), fresh, {"proportional odds": proportional_odds}, log_loss, arguments)
+
+
 def counts(arguments):
     fresh = {
         "card": partial(our_counts, "ScorecardRegressor", arguments.options),
@@ -239,6 +296,9 @@ def speed(arguments):
     """CPU time of a fit on all the rows, as a ratio to a fit for two classes: above the median, or with an event."""
     tables = [("Regressor", name, X, y, y > np.median(y)) for name, (X, y) in numeric_tables(arguments).items()]
     tables += [("Survival", name, X, y, y["event"]) for name, (X, y) in survival_tables(arguments).items()]
+    tables += [("Regressor", name, X, y, y > np.median(y)) for name, (X, y) in amount_tables(arguments).items()]
+    for name, (X, y) in ordered_tables(arguments).items():
+        tables.append(("Classifier", name, X, pd.Categorical(y, ordered=True), y >= np.median(y).clip(1)))
     forms = {"card": ("Scorecard", {}), "list": ("RuleList", {"objective": "log_loss"})}
     ratios = {}
     for title, (form, for_classes) in forms.items():
@@ -257,7 +317,7 @@ def speed(arguments):
 
 
 def main():
-    parts = {part.__name__: part for part in (numbers, survival, counts, speed)}
+    parts = {part.__name__: part for part in (numbers, amounts, ordered, survival, counts, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)} (default: all)")
