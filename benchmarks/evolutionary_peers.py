@@ -92,7 +92,7 @@ def rulekit(X, y):
         return rows.assign(**labels.where(labels.notna(), None))
 
     fitted = RuleClassifier()
-    fitted.fit(as_text(X), pd.Series(y, name="target"))
+    fitted.fit(as_text(X), pd.Series(y, name="target").astype(str))
     rule_set = fitted.model
     n_rules = len(rule_set.rules)
     return lambda rows: fitted.predict(as_text(rows)), lambda: (n_rules, n_rules * rule_set.stats.conditions_per_rule)

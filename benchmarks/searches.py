@@ -1,11 +1,14 @@
 """The searches for voting rules beside each other, and beside pymoo's, on the first paper's six sets."""
 
+import itertools
 import time
 from functools import partial
 
+import moocore
 import numpy as np
 import pandas as pd
 from common import PAPER_SIX, paths, run_parts, show, table
+from pymoo.algorithms.base.genetic import GeneticAlgorithm
 from pymoo.algorithms.moo.gde3 import GDE3
 from pymoo.algorithms.moo.moead import MOEAD
 from pymoo.decomposition.tchebicheff import Tchebicheff
@@ -15,7 +18,15 @@ from pymoo.operators.sampling.rnd import IntegerRandomSampling
 from pymoo.optimize import minimize
 from sklearn.model_selection import train_test_split
 
-from pyweka_moea import RuleProblem, VotingRulesClassifier
+from pyweka_moea import (
+    EnoraSelection,
+    EnoraSurvival,
+    RuleCrossover,
+    RuleMutation,
+    RuleProblem,
+    RuleSampling,
+    VotingRulesClassifier,
+)
 from pyweka_moea.learners.papers.voting.evolution import evolved
 from pyweka_moea.learners.papers.voting.learn import posed
 from pyweka_moea.learners.papers.voting.settings import EVOLUTIONARY, VotingSettings
@@ -23,8 +34,13 @@ from pyweka_moea.learners.registry import warm_up
 
 POPULATION = 50
 SEEDS = range(1, 11)
+VARIATIONS = {
+    "paper": {"variation": "paper"},
+    "differential": {"variation": "differential"},
+    "F = 0": {"variation": "differential", "scale_factor": 0},
+}
 PAPERS_RULES = (2, 7, 2, 14, 10, 15)
-SHORT_GENERATIONS = {"moead": 100, "mode": 300}  # pymoo would take most of a day at the paper's 20,000
+SHORT_GENERATIONS = {"enora": 200, "moead": 100, "mode": 300}  # pymoo would take most of a day at the paper's 20,000
 
 
 class ScaledTchebycheff(Tchebicheff):
@@ -60,20 +76,27 @@ def _means(rows, values, digits):
 
 
 def at_the_papers_budget(folder):
-    """A million evaluations on two thirds of the rows, and the accuracy on the rest. Means of ten seeds and splits."""
+    """A million evaluations on two thirds of the rows, and the accuracy on the rest. Means of five seeds and splits."""
     rows = []
     for path in paths(folder, PAPER_SIX):
         X, y = table(path).to_pandas()
-        for seed in SEEDS:
+        for seed in SEEDS[:5]:
             X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=seed)
-            for algorithm in EVOLUTIONARY:
+            for algorithm, variation in itertools.product(EVOLUTIONARY, VARIATIONS):
+                if variation == "F = 0" and algorithm != "mode":
+                    continue
                 warm_up(algorithm)
-                learner = VotingRulesClassifier(algorithm=algorithm, random_state=seed)
+                learner = VotingRulesClassifier(algorithm=algorithm, random_state=seed, **VARIATIONS[variation])
                 _, seconds = _timed(learner.fit, X_train, y_train)
                 figures = {"hypervolume": learner.hypervolume_[-1], "held-out %": 100 * learner.score(X_test, y_test)}
-                rows.append({"data": path.stem, "search": algorithm, "CPU seconds": seconds} | figures)
+                rows.append(
+                    {"data": path.stem, "search": f"{algorithm}, {variation}", "CPU seconds": seconds} | figures
+                )
     for values, digits in (("hypervolume", 3), ("held-out %", 1), ("CPU seconds", 2)):
         _means(rows, values, digits)
+    by_search = pd.DataFrame(rows).groupby(["search", "data"], sort=False)["hypervolume"].sem() ** 2
+    print("The standard error of each mean hypervolume, from the seeds\n")
+    show(np.sqrt(by_search.groupby("search", sort=False).sum()) / len(PAPER_SIX), 3)
 
 
 def _by_pymoo(data, name, label, seed):
@@ -114,6 +137,24 @@ def against_pymoo(folder):
     show(pd.DataFrame(rows).set_index("data"), 3)
 
 
+def the_papers_parts(folder):
+    """The training hypervolume of `enora`, and of pymoo with the paper's parts, after 200 generations."""
+    rows = []
+    for path in paths(folder, PAPER_SIX):
+        X, y = table(path).to_pandas()
+        problem, generations = RuleProblem(X, y), SHORT_GENERATIONS["enora"]
+        parts = {"crossover": RuleCrossover(), "mutation": RuleMutation(), "survival": EnoraSurvival()}
+        enora = GeneticAlgorithm(POPULATION, RuleSampling(), EnoraSelection(), **parts, eliminate_duplicates=False)
+        fronts = [minimize(problem, enora, ("n_gen", generations + 1), seed=seed).F for seed in SEEDS[:5]]
+        width = problem.max_rules - problem.xl[-1]
+        theirs = pd.Series([moocore.hypervolume(front, ref=[1, problem.max_rules]) / width for front in fronts])
+        own = VotingRulesClassifier(algorithm="enora", generations=generations)
+        ours = pd.Series([own.set_params(random_state=seed).fit(X, y).hypervolume_[-1] for seed in range(30)])
+        error = ours.std() * np.sqrt(1 / len(ours) + 1 / len(theirs))
+        rows.append({"data": path.stem, "enora": ours.mean(), "pymoo": theirs.mean(), "standard error": error})
+    show(pd.DataFrame(rows).set_index("data"), 4)
+
+
 def memetic(folder):
     """Training accuracy within the paper's number of rules. Medians of ten seeds."""
     for path, n_rules in zip(paths(folder, PAPER_SIX), PAPERS_RULES, strict=True):
@@ -132,4 +173,5 @@ def evaluations(folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, {part.__name__: part for part in (evaluations, against_pymoo, at_the_papers_budget, memetic)})
+    parts = (evaluations, against_pymoo, the_papers_parts, at_the_papers_budget, memetic)
+    run_parts(__doc__, {part.__name__: part for part in parts})

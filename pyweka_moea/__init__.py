@@ -17,9 +17,12 @@ if TYPE_CHECKING:
     from pyweka_moea.learners.lists.estimator import RuleListClassifier, RuleListRegressor, RuleListSurvival
     from pyweka_moea.learners.papers.estimators import HiderClassifier, VotingRulesClassifier
     from pyweka_moea.learners.papers.voting.problem import RuleProblem, RuleSearchClassifier  # noqa: F401
+    from pyweka_moea.learners.papers.voting.pymoo_selection import EnoraSelection, EnoraSurvival  # noqa: F401
+    from pyweka_moea.learners.papers.voting.pymoo_variation import RuleCrossover, RuleMutation, RuleSampling  # noqa: F401
     from pyweka_moea.models.storage import load_model
     from pyweka_moea.refitting.refit import refit
     from pyweka_moea.weka.classifiers import as_weka
+    from pyweka_moea.weka.jvm import start_weka
 
 __all__ = [
     "Dataset",
@@ -41,6 +44,7 @@ __all__ = [
     "load_model",
     "load_results",
     "refit",
+    "start_weka",
 ]
 
 find_moved_modules()
@@ -55,7 +59,12 @@ _HOMES = {
     "RuleListClassifier": "learners.lists.estimator",
     "RuleListRegressor": "learners.lists.estimator",
     "RuleListSurvival": "learners.lists.estimator",
-    # These two need pymoo, which importing * must not, so they stay out of __all__.
+    # These need pymoo, which importing * must not, so they stay out of __all__.
+    "EnoraSelection": "learners.papers.voting.pymoo_selection",
+    "EnoraSurvival": "learners.papers.voting.pymoo_selection",
+    "RuleCrossover": "learners.papers.voting.pymoo_variation",
+    "RuleMutation": "learners.papers.voting.pymoo_variation",
+    "RuleSampling": "learners.papers.voting.pymoo_variation",
     "RuleProblem": "learners.papers.voting.problem",
     "RuleSearchClassifier": "learners.papers.voting.problem",
     "ScorecardClassifier": "learners.cards.estimator",
@@ -68,13 +77,19 @@ _HOMES = {
     "load_model": "models.storage",
     "load_results": "experiment.results",
     "refit": "refitting.refit",
+    "start_weka": "weka.jvm",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    try:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if str(error.name).partition(".")[0] == "pymoo":
+            raise ImportError(f"{name} needs pymoo: pip install 'pyweka-moea[pymoo]'") from None
+        raise
 
 
 def __dir__() -> list[str]:

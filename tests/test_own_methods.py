@@ -100,6 +100,23 @@ def test_a_genomes_objectives_are_those_of_its_classifier(options):
         assert model.n_conditions <= options.get("max_conditions", 99)
 
 
+@pytest.mark.parametrize("sizes", [["rules", "conditions"], ["conditions", "rules"]])
+def test_several_losses_and_both_sizes_are_those_of_each_genomes_classifier(cancer, sizes):
+    X, y = cancer
+    problem = RuleProblem(X, y, objective=["f1", "accuracy", cost], size_objective=sizes, max_rules=5)
+    genomes = random_genomes(problem, 6)
+    for genome, objectives in zip(genomes, problem.evaluate(genomes), strict=True):
+        model = problem.to_classifier(genome).model_
+        predicted = model.predict(X)
+        f1 = metrics.f1_score(y, predicted, pos_label="recurrence-events")
+        scaled_cost = cost(metrics.confusion_matrix(y, predicted)) / (201 + 5 * 85)
+        counts = [getattr(model, f"n_{size}") for size in sizes]
+        assert objectives.tolist() == pytest.approx([1 - f1, np.mean(predicted != y), scaled_cost, *counts])
+        assert model.training_loss == pytest.approx(1 - f1)
+    fitted = RuleSearchClassifier(search=nsga2, objective=["accuracy", "mcc"], size_objective=sizes).fit(X, y)
+    assert np.all(np.diff([getattr(model, f"n_{sizes[0]}") for model in fitted.front_]) > 0)
+
+
 def test_a_genome_of_blanks_predicts_the_first_class(cancer):
     problem = RuleProblem(*cancer, size_objective="conditions")
     assert problem.evaluate(problem.xu).tolist() == pytest.approx([85 / 286, 0])
@@ -140,6 +157,9 @@ def test_bad_genomes_and_options_are_refused(cancer):
             problem.to_classifier(genomes)
     with pytest.raises(InputError, match="no option 'max_rule'.*max_rules"):
         RuleProblem(*cancer, max_rule=3)
+    for options in ({"objective": []}, {"objective": ["f1", "fl"]}, {"size_objective": ["rules", "auto"]}):
+        with pytest.raises(InputError, match="empty list|objective|several sizes"):
+            RuleProblem(*cancer, **options)
     with pytest.raises(InputError, match="search must be a function"):
         RuleSearchClassifier().fit(*cancer)
 

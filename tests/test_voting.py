@@ -42,13 +42,19 @@ def maximum_matching(rules, rows, n_classes):
     return (matches @ np.eye(n_classes)[rules[:, -1]]).argmax(axis=1)
 
 
-@pytest.mark.parametrize(("objective", "algorithm"), list(zip(OBJECTIVES * 2, itertools.cycle(EVOLUTIONARY))))
+SEARCHES = list(itertools.product(EVOLUTIONARY, ["paper", "differential"]))
+
+
+@pytest.mark.parametrize(("search", "objective"), list(zip(SEARCHES, itertools.cycle(OBJECTIVES))))
 @pytest.mark.parametrize(("weighting", "max_conditions"), [("whole", None), ("fractional", None), ("whole", 12)])
-def test_inherited_scores_and_the_hypervolume_equal_a_fresh_evaluation(algorithm, max_conditions, weighting, objective):
+def test_inherited_scores_and_the_hypervolume_equal_a_fresh_evaluation(search, max_conditions, weighting, objective):
+    algorithm, variation = search
     generator = np.random.default_rng(3)
     weights = generator.integers(1, 5, 150) + (weighting == "fractional") * generator.random(150)
     options = {"max_rules": 9, "max_conditions": max_conditions, "population_size": 15, "generations": 150}
-    settings = VotingSettings(algorithm=algorithm, objective=objective, discretizer="usd", **options)
+    settings = VotingSettings(
+        algorithm=algorithm, variation=variation, objective=objective, discretizer="usd", **options
+    )
     decoder, loss = posed(dataset(*mixed_table(1), weights), settings)
     training = decoder.training
     found, volumes = evolved(decoder, settings, loss, generator)
@@ -87,10 +93,13 @@ def test_memetic_finds_the_true_front_of_a_small_problem(seed):
     generator = np.random.default_rng(seed)
     rows = generator.integers(0, [3, 2, 2], (60, 3))
     labels = (generator.normal(size=(3, 3))[range(3), rows].sum(axis=1) + generator.normal(size=60) / 2 > 0) * 1
-    rules, best, truth = list(itertools.product(range(3), range(2), range(2), range(2))), max(np.bincount(labels)), []
+    rules = np.array(list(itertools.product(range(3), range(2), range(2), range(2))))
+    # Of two classes, the second wins where the rules' votes for it, less those against, are positive.
+    votes = ((rules[:, None, :-1] == rows).sum(axis=2) * (2 * rules[:, -1:] - 1)).astype(np.int8)
+    best, truth = max(np.bincount(labels)), []
     for size in range(2, 6):
-        rule_sets = map(np.array, itertools.combinations_with_replacement(rules, size))
-        right = max((maximum_matching(rule_set, rows, 2) == labels).sum() for rule_set in rule_sets)
+        rule_sets = np.array(list(itertools.combinations_with_replacement(range(len(rules)), size)))
+        right = ((sum(votes[column] for column in rule_sets.T) > 0) == labels).sum(axis=1).max()
         truth += [(size, right)] if right > best else []
         best = max(best, right)
     front = VotingRulesClassifier(max_rules=5).fit(pd.DataFrame(rows).astype(str), labels).front_
@@ -207,6 +216,8 @@ def test_noise_with_gaps_earns_no_rule(learner, options):
         ("nsga2", {"effort": 2}),
         ("enora", {"neighbours": 5}),
         ("moead", {"scale_factor": 0.9}),
+        ("mode", {"crossover_rate": 0.9, "variation": "paper"}),
+        ("memetic", {"variation": "paper"}),
         ("mode", {"crowding": "printed"}),
         ("memetic", {"generations": 5}),
         ("hybrid", {"discretizer": "mdl"}),
@@ -226,12 +237,31 @@ def test_a_number_a_count_and_survival_are_refused_by_name(learner, cli, tmp_pat
         assert_refused(cli("fit", arff("iris"), "-l", f"{learner} {option}"), learner, option.split()[0])
 
 
-@pytest.mark.parametrize("algorithm", ["moead", "mode"])
-def test_the_later_searches_reach_the_true_optimum_of_a_planted_vote(algorithm):
+@pytest.mark.parametrize(("algorithm", "usual"), [("enora", "paper"), ("moead", "paper"), ("mode", "differential")])
+def test_each_search_has_its_usual_variation_and_can_take_the_other(algorithm, usual):
+    curves = {
+        variation: QUICK[algorithm](variation=variation).fit(*mixed_table(0)).hypervolume_.tolist()
+        for variation in ("auto", "paper", "differential")
+    }
+    assert curves["auto"] == curves[usual]
+    assert curves["paper"] != curves["differential"]
+
+
+@pytest.mark.parametrize("option", ["population_size", "neighbours"])
+def test_differential_variation_needs_four_rule_sets(option):
+    QUICK["moead"](variation="differential", **{option: 4}).fit(*mixed_table(0))
+    with pytest.raises(InputError, match=f"{option} must be at least 4"):
+        QUICK["moead"](variation="differential", **{option: 3}).fit(*mixed_table(0))
+
+
+@pytest.mark.parametrize(("algorithm", "variation"), SEARCHES)
+def test_every_search_reaches_the_true_optimum_of_a_planted_vote(algorithm, variation):
     generator = np.random.default_rng(0)
     rows = generator.integers(0, 3, (400, 6))
     labels = maximum_matching(np.array([[0, 1, 2, 0, 1, 2, 0], [1, 2, 0, 1, 2, 0, 1]]), rows, 2)
-    smallest = QUICK[algorithm](generations=500).fit(pd.DataFrame(rows).astype(str), labels).front_[0]
+    smallest = (
+        QUICK[algorithm](generations=500, variation=variation).fit(pd.DataFrame(rows).astype(str), labels).front_[0]
+    )
     assert (smallest.n_rules, smallest.training_accuracy) == (2, 1)
 
 

@@ -1,6 +1,7 @@
-"""The paper's (mu + lambda) loop (Jimenez et al., Algorithm 1), for ENORA and NSGA-II, with nothing added."""
+"""The paper's (mu + lambda) loop (Jimenez et al., Algorithm 1), for ENORA and NSGA-II."""
 
 from pyweka_moea.data.dataset import Array
+from pyweka_moea.jit.bits import unsigned
 from pyweka_moea.jit.decorators import inlined, kernel
 from pyweka_moea.jit.reference import by_reference
 from pyweka_moea.learners.papers.voting.genomes import cross, mutate
@@ -8,6 +9,7 @@ from pyweka_moea.learners.papers.voting.losses import Loss
 from pyweka_moea.learners.papers.voting.population import Population, assess, beget, bury, hypervolume
 from pyweka_moea.learners.papers.voting.selection import Ranking, enter, new_ranking, survive, tournament
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
+from pyweka_moea.learners.papers.voting.variation import Variation, differential_trial
 
 
 def new_state(population: Population, settings: VotingSettings) -> Ranking:
@@ -23,14 +25,16 @@ def _breed(population: Population, ranking: Ranking) -> None:
         one = population.vacant[index]
         other = population.vacant[index + 1]
         for child in (one, other):
-            beget(population, child, tournament(ranking, population.n_members, rng))
+            beget(population, child, ranking.members[unsigned(tournament(ranking, population.n_members, rng))])
         cross(population.genomes, one, other, rng)
         for child in (one, other):
             mutate(population.genomes, child, rng)
 
 
 @kernel
-def evolve(population: Population, ranking: Ranking, loss: Loss, first: int, volumes: Array, halt: Array) -> int:
+def evolve(
+    population: Population, ranking: Ranking, variation: Variation, loss: Loss, first: int, volumes: Array, halt: Array
+) -> int:
     population = by_reference(population)
     ranking = by_reference(ranking)
     count = population.n_members
@@ -39,7 +43,11 @@ def evolve(population: Population, ranking: Ranking, loss: Loss, first: int, vol
         if halt[0] and first + step:
             return step
         n_parents = count if first + step else 0
-        if n_parents:
+        if n_parents and variation.is_differential:
+            for child in children:
+                parent = tournament(ranking, count, population.rng)
+                differential_trial(population, variation, child, ranking.members[:count], parent)
+        elif n_parents:
             _breed(population, ranking)
         for child in children:
             assess(population, loss, child)

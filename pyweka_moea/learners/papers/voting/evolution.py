@@ -19,6 +19,7 @@ from pyweka_moea.learners.papers.voting.losses import compiled_loss
 from pyweka_moea.learners.papers.voting.population import new_population
 from pyweka_moea.learners.papers.voting.scores import new_row_bits
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
+from pyweka_moea.learners.papers.voting.variation import Variation
 from pyweka_moea.learners.threads import TaskThreads, time_is_up
 
 MODULES = {"enora": "enora", "nsga2": "enora", "moead": "moead", "mode": "mode"}
@@ -39,12 +40,14 @@ def evolved(
         rows, alphabet, max_rules, settings.by_conditions, settings.population_size, n_archived, generator
     )
     state = search.new_state(population, settings)
+    variation = Variation(settings.is_differential, settings.crossover_rate, settings.scale_factor)
     volumes = np.zeros(settings.generations + 1)
     with TaskThreads(1) as threads, progress.bar(settings.algorithm, len(volumes)) as report:
         for first in range(0, len(volumes), GENERATIONS_BETWEEN_REPORTS):
             stretch = volumes[first : first + GENERATIONS_BETWEEN_REPORTS]
             with compiled_loss(objective, population.scores) as loss:
-                (n_run,) = threads.results([partial(search.evolve, population, state, loss, first, stretch)])
+                evolve = partial(search.evolve, population, state, variation, loss, first, stretch)
+                (n_run,) = threads.results([evolve])
             report(first + n_run)
             if n_run < len(stretch) or time_is_up():
                 volumes = volumes[: first + n_run]

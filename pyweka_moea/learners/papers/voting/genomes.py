@@ -14,7 +14,7 @@ from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.jit.rng import below, uniform
 from pyweka_moea.learners.papers.voting.decoding import BLANK, condition_sizes
 
-REDRAW_PROBABILITY = 0.1
+REDRAW_PROBABILITY = 0.1  # the paper's p_v: trying other operators, against keeping one that has worked
 NO_OPERATOR = 0
 RULE_CROSSOVER, INCREMENTAL_CROSSOVER, N_CROSSOVERS = range(1, 4)
 INCREMENTAL_MUTATION, INTEGER_MUTATION, GROWTH, SHRINKAGE, N_MUTATIONS = range(1, 6)

@@ -1,13 +1,14 @@
 """From a table to a front of voting rule sets, and the picks among them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import cast
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.encoding.gaps import tells_class
+from pyweka_moea.encoding.training import Training
 from pyweka_moea.errors import InputError
 from pyweka_moea.families.objectives.labels import LabelObjective
 from pyweka_moea.families.objectives.registry import objective_named
@@ -52,6 +53,10 @@ def shortest_description(
     return first + penalised(sizes, unexplained[first:], price)
 
 
+def objective_on(training: Training, objective: str | Callable[[Array], float]) -> LabelObjective:
+    return cast(LabelObjective, objective_named(objective)(training.class_weights, training.schema.positive))
+
+
 def posed(data: Dataset, settings: RuleSetSettings) -> tuple[RuleDecoder, LabelObjective]:
     """The encoded table, and the objective on it."""
     decoder = RuleDecoder(data, settings)
@@ -59,8 +64,7 @@ def posed(data: Dataset, settings: RuleSetSettings) -> tuple[RuleDecoder, LabelO
     needs_each_class = settings.follows_paper or not settings.is_sparse
     if needs_each_class and settings.most_rules(training.n_classes) < training.n_classes:
         raise InputError(f"{data.source}: max_rules must be at least the number of classes, {training.n_classes}")
-    objective = objective_named(settings.objective)(training.class_weights, training.schema.positive)
-    return decoder, cast(LabelObjective, objective)
+    return decoder, objective_on(training, settings.objective)
 
 
 def front_of(

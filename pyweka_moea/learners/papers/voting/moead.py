@@ -1,4 +1,4 @@
-"""MOEA/D on the paper's chromosome and operators: each member of the population serves one weighting of the objectives.
+"""MOEA/D on the paper's chromosome: each member of the population serves one weighting of the objectives.
 
 Subproblem i minimises the Tchebycheff distance max(w * loss, (1 - w) * size), with w = i / (N - 1), after both
 objectives are scaled to run from 0 to 1. A child of two neighbours replaces those neighbours that are no nearer.
@@ -12,10 +12,10 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.jit.reference import by_reference
 from pyweka_moea.jit.rng import below, uniform
-from pyweka_moea.learners.papers.voting.genomes import clone, cross, mutate
 from pyweka_moea.learners.papers.voting.losses import Loss
-from pyweka_moea.learners.papers.voting.population import Population, admit, assess, beget, bury, hypervolume
+from pyweka_moea.learners.papers.voting.population import Population, admit, assess, bury, hypervolume
 from pyweka_moea.learners.papers.voting.settings import VotingSettings
+from pyweka_moea.learners.papers.voting.variation import Variation, breed_one
 
 NEIGHBOUR_PROBABILITY = 0.9  # that parents come from the neighbourhood, and not from the whole population
 MOST_REPLACED = 2  # by one child, which would otherwise fill its neighbourhood at once
@@ -67,7 +67,7 @@ def _rescale(population: Population, state: Subproblems) -> None:
 
 @inlined
 def _start(population: Population, state: Subproblems, loss: Loss) -> None:
-    """The smallest individuals go to the subproblems that care most for size, as no operator removes a rule."""
+    """The smallest go to the subproblems that care most for size, as the paper's operators remove no rule."""
     for child in population.vacant[: population.n_members]:
         assess(population, loss, child)
         archive(population, state, child)
@@ -80,17 +80,13 @@ def _start(population: Population, state: Subproblems, loss: Loss) -> None:
 
 
 @inlined
-def _visit(population: Population, state: Subproblems, loss: Loss, subproblem: int) -> None:
-    """Breed one child for a subproblem. Its sibling is made in a spare place, and dropped."""
+def _visit(population: Population, state: Subproblems, variation: Variation, loss: Loss, subproblem: int) -> None:
+    """Breed one child for a subproblem, and let it replace neighbours that are no nearer."""
     rng = population.rng
     count = state.n_neighbours if uniform(rng) < NEIGHBOUR_PROBABILITY else population.n_members
     first = min(max(subproblem - count // 2, 0), population.n_members - count)
     child = population.vacant[subproblem]
-    sibling = population.vacant[population.n_members]
-    beget(population, child, state.kept[first + below(rng, count)])
-    clone(population.genomes, sibling, state.kept[first + below(rng, count)])
-    cross(population.genomes, child, sibling, rng)
-    mutate(population.genomes, child, rng)
+    breed_one(population, variation, child, state.kept[first : first + count], below(rng, count))
     assess(population, loss, child)
     archive(population, state, child)
     offset = below(rng, count)
@@ -107,7 +103,15 @@ def _visit(population: Population, state: Subproblems, loss: Loss, subproblem: i
 
 
 @kernel
-def evolve(population: Population, state: Subproblems, loss: Loss, first: int, volumes: Array, halt: Array) -> int:
+def evolve(
+    population: Population,
+    state: Subproblems,
+    variation: Variation,
+    loss: Loss,
+    first: int,
+    volumes: Array,
+    halt: Array,
+) -> int:
     population = by_reference(population)
     state = by_reference(state)
     for step in range(len(volumes)):
@@ -118,7 +122,7 @@ def evolve(population: Population, state: Subproblems, loss: Loss, first: int, v
         else:
             _rescale(population, state)
             for subproblem in range(population.n_members):
-                _visit(population, state, loss, subproblem)
+                _visit(population, state, variation, loss, subproblem)
         bury(population, state.kept)
         volumes[step] = hypervolume(population, state.kept[population.n_members :])
     return len(volumes)

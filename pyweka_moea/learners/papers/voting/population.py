@@ -171,8 +171,8 @@ def hypervolume(population: Population, by_size: Array) -> float:
     area = 0.0
     best = 1.0
     for member in by_size:
-        gain = max(best - population.loss[member], 0.0)
-        area += gain * (population.most_size - population.size[member])
-        best = min(best, population.loss[member])
+        if population.loss[member] < best:
+            area += (best - population.loss[member]) * (population.most_size - population.size[member])
+            best = population.loss[member]
     width = population.most_size - population.least_size
     return area / width if width > 0 else np.nan

@@ -1,7 +1,15 @@
-"""Rank, crowding, tournament and survival for two minimised objectives (Jimenez et al., Algorithms 1 to 4).
+"""Rank, crowding, tournament and survival for a loss and a size (Jimenez et al., Algorithms 1 to 4).
 
-ENORA and NSGA-II differ only in `assign_slots`: NSGA-II has a single slot. The individuals stand in order of loss and
-then size. At a hundred of them, counting with vector instructions finds a place sooner than searching does.
+    rank(I)     = I's level of non-domination among those in its slot
+    crowding(I) = the sum over the objectives of (next value up - next value down) / (greatest - least)
+    I is better than J if its rank is lower, or else if its crowding distance is greater
+
+ENORA has a slot for each individual, and NSGA-II has one slot for all. Nothing else differs.
+
+These kernels keep the individuals in order of loss and then size, so that ranks and distances each take one pass. A
+*position* is a place in that order. pymoo_selection.py has the same steps as the paper prints them, and the tests hold
+the two to the same survivors. Two habits are for the compiler alone: `unsigned` spares an index the check for a
+negative one, and an array that is given a local name is looked up once and not in each turn of a loop.
 """
 
 import math
@@ -13,16 +21,19 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import signed, unsigned
 from pyweka_moea.jit.decorators import inlined, inner
 from pyweka_moea.jit.rng import below
+from pyweka_moea.learners.papers.voting.ordering import Lineup, comes_before, counting_sort, index_at, merge, new_lineup
 
-CELLS_PER_SLOT = 4  # enough that no cell holds two borders
+CELLS_PER_SLOT = 4  # of the table that finds a slot; with fewer, one cell could hold two borders
 
 
-class Lineup(NamedTuple):
-    """Individuals side by side, to be ordered by `major` and then `minor`. No two have the same `minor`."""
+class Slots(NamedTuple):
+    """Equal angles, each with its own levels of non-domination."""
 
-    members: Array
-    major: Array
-    minor: Array
+    borders: Array  # the tangent at which each slot ends; NaN for the last, which has no end
+    by_cell: Array  # the first slot in each equal step of t / (1 + t), where t is the tangent
+    n_levels: Array
+    first_level: Array  # where each slot's levels start in `least_size`
+    least_size: Array  # of each level's members so far
 
 
 class Ranking(NamedTuple):
@@ -38,109 +49,63 @@ class Ranking(NamedTuple):
     survives: Array
     by_size: Array  # the positions, in order of size
     survivors: Array  # the individuals, in order of size
-    size_start: Array
-    borders: Array  # between the slots, as tangents, and then NaN
-    cell_slot: Array  # a table that finds the slot to within one
-    slot_start: Array
-    slot_levels: Array
-    level_size: Array  # of each level's latest member
-    lineup: Lineup
+    size_starts: Array  # room for the sort by size
+    lineup: Lineup  # room for the other sorts
+    slots: Slots
     printed_crowding: bool
 
 
-def new_ranking(capacity: int, most_size: int, n_slots: int, printed_crowding: bool = False) -> Ranking:
-    """`capacity` must be more than the individuals, and than the slots."""
+def _new_slots(n_slots: int, capacity: int) -> Slots:
     borders = np.tan(np.arange(1, n_slots) / n_slots * (math.pi / 2))
     cells = np.arange(CELLS_PER_SLOT * n_slots + 1) / (CELLS_PER_SLOT * n_slots)
+    by_cell = np.searchsorted(1 - 1 / (1 + borders), cells - 1e-12).astype(np.uint32)
+    n_levels, first_level = np.zeros((2, n_slots + 1), np.uint32)
+    return Slots(np.append(borders, np.nan), by_cell, n_levels, first_level, np.zeros(capacity))
+
+
+def new_ranking(capacity: int, most_size: int, n_slots: int, printed_crowding: bool = False) -> Ranking:
+    """`capacity` must be more than the individuals."""
     return Ranking(
-        members=np.zeros(capacity, np.uint32),
-        loss=np.zeros(capacity),
-        size=np.zeros(capacity),
-        tangent=np.zeros(capacity),
-        slot=np.zeros(capacity, np.uint32),
-        level=np.zeros(capacity, np.uint32),
-        crowding=np.zeros(capacity),
-        survives=np.zeros(capacity, np.uint32),
+        **{name: np.zeros(capacity) for name in ("loss", "size", "tangent", "crowding")},
+        **{name: np.zeros(capacity, np.uint32) for name in ("members", "slot", "level", "survives")},
         by_size=np.zeros(capacity, np.uint32),
         survivors=np.zeros(capacity, np.uint32),
-        size_start=np.zeros(most_size + 2, np.uint32),
-        borders=np.append(borders, np.nan),
-        cell_slot=np.searchsorted(1 - 1 / (1 + borders), cells - 1e-12).astype(np.uint32),
-        slot_start=np.zeros(capacity + 1, np.uint32),
-        slot_levels=np.zeros(capacity, np.uint32),
-        level_size=np.zeros(capacity),
-        lineup=Lineup(np.zeros(capacity, np.uint32), np.zeros(capacity), np.zeros(capacity)),
+        size_starts=np.zeros(most_size + 2, np.uint32),
+        lineup=new_lineup(capacity),
+        slots=_new_slots(n_slots, capacity),
         printed_crowding=printed_crowding,
     )
 
 
-@inlined
-def comes_before(major: float, minor: float, other_major: float, other_minor: float) -> bool:
-    return (major < other_major) | ((major == other_major) & (minor < other_minor))
-
-
-@inlined
-def place_of(lineup: Lineup, count: int, index: int) -> int:
-    majors = lineup.major
-    minors = lineup.minor
-    major = majors[unsigned(index)]
-    minor = minors[unsigned(index)]
-    ahead = 0
-    for other in range(count):
-        ahead += comes_before(majors[other], minors[other], major, minor)
-    return ahead
-
-
-@inlined
-def sort_by_size(ranking: Ranking, count: int) -> None:
-    """A counting sort, in which equals keep their order."""
-    starts = ranking.size_start
-    sizes = ranking.size
-    by_size = ranking.by_size
-    for size in range(len(starts)):
-        starts[size] = 0
-    for position in range(count):
-        starts[unsigned(int(sizes[position]) + 1)] += 1
-    for size in range(1, len(starts)):
-        starts[size] += starts[unsigned(size - 1)]
-    for position in range(count):
-        size = unsigned(int(sizes[position]))
-        by_size[starts[size]] = position
-        starts[size] += 1
-
-
 @inner
-def enter(ranking: Ranking, n_ranked: int, newcomers: Array, loss: Array, size: Array) -> None:
-    """Add to those that are being ranked. Each newcomer goes behind its equals. `loss` and `size` are by individual."""
-    lineup = ranking.lineup
-    members = ranking.members
-    sources = ranking.by_size  # free until the end
-    count = n_ranked + len(newcomers)
+def enter(ranking: Ranking, n_parents: int, children: Array, loss: Array, size: Array) -> None:
+    """Line 18 of Algorithm 1: the children join the parents. `loss` and `size` are indexed by individual."""
+    members, losses, sizes = ranking.members, ranking.loss, ranking.size
+    entries, major, minor = ranking.lineup.entries, ranking.lineup.major, ranking.lineup.minor
+    count = n_parents + len(children)
     for index in range(count):
-        member = members[index] if index < n_ranked else newcomers[unsigned(index - n_ranked)]
-        lineup.members[index] = member
-        lineup.major[index] = loss[member]
-        lineup.minor[index] = size[member] * count + index
-        sources[index] = count
-    for index in range(n_ranked, count):
-        sources[unsigned(place_of(lineup, count, index))] = index
-    waiting = 0
+        member = members[index] if index < n_parents else children[unsigned(index - n_parents)]
+        entries[index] = member
+        major[index] = loss[member]
+        minor[index] = size[member] * count + index  # by size, and of equals the oldest first
+    merge(ranking.lineup, n_parents, count, members)
     for position in range(count):
-        is_free = sources[position] == count
-        member = lineup.members[unsigned(waiting if is_free else signed(sources[position]))]
-        waiting += is_free
-        members[position] = member
-        ranking.loss[position] = loss[member]
-        ranking.size[position] = size[member]
-    sort_by_size(ranking, count)
+        losses[position] = loss[members[position]]
+        sizes[position] = size[members[position]]
+    counting_sort(sizes, count, ranking.size_starts, ranking.by_size)
+
+
+@inlined
+def are_equal(losses: Array, sizes: Array, one: int, other: int) -> bool:
+    """Whether two positions hold the same point of the objective space."""
+    one, other = unsigned(one), unsigned(other)
+    return (losses[one] == losses[other]) & (sizes[one] == sizes[other])
 
 
 @inlined
 def assign_slots(ranking: Ranking, count: int) -> None:
-    """ENORA's radial slots: equal angles seen from the worst corner of the population's box of objectives."""
-    losses = ranking.loss
-    sizes = ranking.size
-    tangents = ranking.tangent
+    """An individual's angle is seen from the worst corner of the population's box, with both its sides scaled to 1."""
+    losses, sizes, tangents, slots = ranking.loss, ranking.size, ranking.tangent, ranking.slot
     most_loss = losses[count - 1]
     most_size = sizes[ranking.by_size[count - 1]]
     loss_span = most_loss - losses[0]
@@ -148,45 +113,45 @@ def assign_slots(ranking: Ranking, count: int) -> None:
     for position in range(count):
         tangent = (most_size - sizes[position]) / size_span / ((most_loss - losses[position]) / loss_span)
         tangents[position] = tangent if losses[position] < most_loss else math.inf
-    cell_slot = ranking.cell_slot
-    borders = ranking.borders
-    slots = ranking.slot
+    # An arc tangent is slow, so a table gives the slot or the one before it, and that one's border decides.
+    by_cell, borders = ranking.slots.by_cell, ranking.slots.borders
     for position in range(count):
-        slot = cell_slot[unsigned(int((1 - 1 / (1 + tangents[position])) * (len(cell_slot) - 1)))]
+        slot = by_cell[unsigned(int((1 - 1 / (1 + tangents[position])) * (len(by_cell) - 1)))]
         slots[position] = slot + (tangents[position] >= borders[slot])
 
 
 @inlined
-def assign_levels(ranking: Ranking, count: int) -> None:
-    """Non-domination levels within each slot.
-
-    In order of loss, a level dominates a new point exactly when the level's latest member is no larger.
-    """
-    n_slots = len(ranking.borders)
-    starts = ranking.slot_start
-    n_levels = ranking.slot_levels
-    slots = ranking.slot
-    losses = ranking.loss
-    sizes = ranking.size
-    level_size = ranking.level_size
-    levels = ranking.level
-    for slot in range(n_slots):
-        starts[slot + 1] = 0
-        n_levels[slot] = 0
-    if n_slots > 1:
+def _empty_slots(ranking: Ranking, count: int) -> None:
+    """A slot has no more levels than members, so that is the room which it gets."""
+    slots, first_level, n_levels = ranking.slot, ranking.slots.first_level, ranking.slots.n_levels
+    for slot in range(len(first_level)):
+        first_level[slot] = n_levels[slot] = 0
+    if len(ranking.slots.borders) > 1:
         for position in range(count):
-            starts[unsigned(slots[position] + 1)] += 1
-        for slot in range(n_slots):
-            starts[slot + 1] += starts[slot]
+            first_level[unsigned(slots[position] + 1)] += 1
+        for slot in range(len(first_level) - 1):
+            first_level[slot + 1] += first_level[slot]
+
+
+@inlined
+def assign_levels(ranking: Ranking, count: int) -> None:
+    """Non-dominated sorting within each slot.
+
+    All who came earlier have no greater loss. So a level dominates a new point exactly when it has a member that is
+    no larger, and the point joins the first level that does not.
+    """
+    _empty_slots(ranking, count)
+    losses, sizes, slots, levels = ranking.loss, ranking.size, ranking.slot, ranking.level
+    first_level, n_levels, least_size = ranking.slots.first_level, ranking.slots.n_levels, ranking.slots.least_size
     level = 0
     for position in range(count):
-        before = unsigned(max(position - 1, 0))
-        if (position == 0) | (losses[position] != losses[before]) | (sizes[position] != sizes[before]):
+        if position == 0 or not are_equal(losses, sizes, position, position - 1):  # a copy shares the level before it
             slot = slots[position]
+            size = sizes[position]
             level = 0
-            while level < n_levels[slot] and level_size[unsigned(starts[slot] + level)] <= sizes[position]:
+            while level < n_levels[slot] and least_size[unsigned(first_level[slot] + level)] <= size:
                 level += 1
-            level_size[unsigned(starts[slot] + level)] = sizes[position]
+            least_size[unsigned(first_level[slot] + level)] = size
             n_levels[slot] = max(n_levels[slot], level + 1)
         levels[position] = level
 
@@ -205,20 +170,19 @@ def crowding_term(value: float, gap: float, least: float, most: float, printed: 
 
 @inlined
 def assign_crowding(ranking: Ranking, count: int) -> None:
-    """Over the whole population, not level by level."""
+    """Algorithm 4: over the whole population, not level by level. First along the losses, then along the sizes."""
     crowding = ranking.crowding
     printed = ranking.printed_crowding
     losses = ranking.loss
-    least = losses[0]
-    most = losses[count - 1]
+    least, most = losses[0], losses[count - 1]
     for position in range(1, count - 1):
         gap = losses[unsigned(position + 1)] - losses[unsigned(position - 1)]
         crowding[unsigned(position)] = crowding_term(losses[unsigned(position)], gap, least, most, printed)
     crowding[0] = crowding[count - 1] = math.inf
+
     sizes = ranking.size
     order = ranking.by_size
-    least = sizes[order[0]]
-    most = sizes[order[count - 1]]
+    least, most = sizes[order[0]], sizes[order[count - 1]]
     for index in range(1, count - 1):
         position = order[unsigned(index)]
         gap = sizes[order[unsigned(index + 1)]] - sizes[order[unsigned(index - 1)]]
@@ -228,7 +192,8 @@ def assign_crowding(ranking: Ranking, count: int) -> None:
 
 @inner
 def rank(ranking: Ranking, count: int) -> None:
-    if len(ranking.borders) > 1:
+    """All that Algorithm 3 compares."""
+    if len(ranking.slots.borders) > 1:
         assign_slots(ranking, count)
     assign_levels(ranking, count)
     assign_crowding(ranking, count)
@@ -236,82 +201,86 @@ def rank(ranking: Ranking, count: int) -> None:
 
 @inlined
 def tournament(ranking: Ranking, count: int, rng: Array) -> int:
-    """Algorithms 2 and 3: the lower level wins, and then the less crowded."""
+    """Algorithms 2 and 3: the position of the better of two, which is the lower level and then the greater distance."""
     one = unsigned(below(rng, count))
     other = unsigned(below(rng, count))
-    wins = comes_before(ranking.level[one], ranking.crowding[other], ranking.level[other], ranking.crowding[one])
-    return ranking.members[one if wins else other]
+    levels, crowding = ranking.level, ranking.crowding
+    wins = comes_before(levels[one], -crowding[one], levels[other], -crowding[other])
+    return signed(one if wins else other)
 
 
 @inlined
-def _index_at(lineup: Lineup, count: int, place: int) -> int:
-    """Who would have this place, if the lineup were put in order. Each try rules out those beyond it."""
-    low_major = low_minor = -math.inf
-    high_major = high_minor = math.inf
-    for index in range(count):
-        major = lineup.major[index]
-        minor = lineup.minor[index]
-        if comes_before(low_major, low_minor, major, minor) & comes_before(major, minor, high_major, high_minor):
-            ahead = place_of(lineup, count, index)
-            if ahead == place:
-                return index
-            if ahead < place:
-                low_major = major
-                low_minor = minor
-            else:
-                high_major = major
-                high_minor = minor
-    return 0
+def _last_level(ranking: Ranking, count: int, keep: int) -> tuple[int, int]:
+    """The worst level that has survivors, and how many places the better levels leave for it."""
+    levels = ranking.level
+    level = 0
+    room = keep
+    while True:
+        n_members = 0
+        for position in range(count):
+            n_members += levels[position] == level
+        if n_members >= room:
+            return level, room
+        room -= n_members
+        level += 1
+
+
+@inlined
+def _line_up(ranking: Ranking, count: int, level: int) -> int:
+    """Put a level's positions in the lineup, whose order is then from worst to best. Returns how many they are.
+
+    The paper leaves equal distances open. We take the newest copy of every point, then the second newest, and so on.
+    Left to chance, copies of one point drive out all the others within a few hundred generations.
+    """
+    losses, sizes, levels, crowding = ranking.loss, ranking.size, ranking.level, ranking.crowding
+    entries, major, minor = ranking.lineup.entries, ranking.lineup.major, ranking.lineup.minor
+    n_lined_up = 0
+    newer_copies = -1
+    for position in range(count - 1, -1, -1):
+        is_copy = are_equal(losses, sizes, position, min(position + 1, count - 1))
+        newer_copies = (newer_copies + 1) * is_copy
+        # To spare a branch, everyone is written down, and the next one overwrites those of other levels.
+        entries[unsigned(n_lined_up)] = position
+        major[unsigned(n_lined_up)] = crowding[unsigned(position)]
+        minor[unsigned(n_lined_up)] = n_lined_up - newer_copies * count
+        n_lined_up += levels[unsigned(position)] == level
+    return n_lined_up
 
 
 @inlined
 def _mark_survivors(ranking: Ranking, count: int, keep: int) -> None:
-    """The paper leaves ties open. We share the places evenly among the tied points, newest individual first.
+    """Whole levels survive while they fit. Of the next level, those with the greatest distances do."""
+    last_level, room = _last_level(ranking, count, keep)
+    levels, survives = ranking.level, ranking.survives
+    for position in range(count):
+        survives[position] = levels[position] < last_level
+    n_rivals = _line_up(ranking, count, last_level)
+    positions, major, minor = ranking.lineup.entries, ranking.lineup.major, ranking.lineup.minor
+    weakest = unsigned(index_at(ranking.lineup, n_rivals, n_rivals - room))
+    for index in range(n_rivals):
+        survives[positions[index]] = not comes_before(major[index], minor[index], major[weakest], minor[weakest])
 
-    Left to chance, copies of one point drive out all the others within a few hundred generations.
-    """
-    levels = ranking.level
-    last_level = -1
-    room = keep
-    in_level = 0
-    while in_level < room:
-        room -= in_level
-        last_level += 1
-        in_level = 0
-        for position in range(count):
-            in_level += levels[position] == last_level
-    # Only the level that does not fit whole needs its crowding compared.
-    lineup = ranking.lineup
-    n_tied = 0
-    copies = 0
-    for step in range(count):
-        position = unsigned(count - 1 - step)
-        after = unsigned(count - max(step, 1))
-        is_copy = (ranking.loss[position] == ranking.loss[after]) & (ranking.size[position] == ranking.size[after])
-        copies = (copies + 1) * (is_copy & (step > 0))
-        ranking.survives[position] = levels[position] < last_level
-        lineup.members[unsigned(n_tied)] = position
-        lineup.major[unsigned(n_tied)] = ranking.crowding[position]
-        lineup.minor[unsigned(n_tied)] = n_tied - copies * count
-        n_tied += levels[position] == last_level
-    weakest = unsigned(_index_at(lineup, n_tied, n_tied - room))
-    for index in range(n_tied):
-        is_out = comes_before(lineup.major[index], lineup.minor[index], lineup.major[weakest], lineup.minor[weakest])
-        ranking.survives[lineup.members[index]] = not is_out
+
+@inlined
+def _close_up(ranking: Ranking, count: int) -> None:
+    """Move the survivors to the first positions. Here too everyone is written, and the losers are overwritten."""
+    members, losses, sizes, survives = ranking.members, ranking.loss, ranking.size, ranking.survives
+    n_kept = 0
+    for position in range(count):
+        members[unsigned(n_kept)] = members[position]
+        losses[unsigned(n_kept)] = losses[position]
+        sizes[unsigned(n_kept)] = sizes[position]
+        n_kept += signed(survives[position])
+    counting_sort(sizes, n_kept, ranking.size_starts, ranking.by_size)
 
 
 @inner
 def survive(ranking: Ranking, count: int, keep: int) -> None:
-    """Keep the best `keep` of `count`, and rank them among themselves."""
+    """Line 19 of Algorithm 1: keep the best `keep` of `count`. They are then ranked anew, for the tournaments."""
     rank(ranking, count)
     _mark_survivors(ranking, count, keep)
-    kept = 0
-    for position in range(count):
-        ranking.members[unsigned(kept)] = ranking.members[position]
-        ranking.loss[unsigned(kept)] = ranking.loss[position]
-        ranking.size[unsigned(kept)] = ranking.size[position]
-        kept += signed(ranking.survives[position])
-    sort_by_size(ranking, keep)
+    _close_up(ranking, count)
     rank(ranking, keep)
+    survivors, members, by_size = ranking.survivors, ranking.members, ranking.by_size
     for index in range(keep):
-        ranking.survivors[index] = ranking.members[ranking.by_size[index]]
+        survivors[index] = members[by_size[index]]

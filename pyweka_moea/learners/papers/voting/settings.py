@@ -18,9 +18,9 @@ TAKEN_BY = {
     "generations": EVOLUTIONARY,
     "crowding": ("enora", "nsga2"),
     "neighbours": ("moead",),
-    "crossover_rate": ("mode",),
-    "scale_factor": ("mode",),
+    "variation": EVOLUTIONARY,
 }
+OF_DIFFERENTIAL_VARIATION = ("crossover_rate", "scale_factor")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -107,11 +107,26 @@ class VotingSettings(RuleSetSettings):
     neighbours: int = parameter(
         20, "whole", "In moead, how many similar subproblems share parents and children.", low=2, high=10**6
     )
+    variation: str = parameter(
+        "auto",
+        "choice",
+        "How children are made: by the paper's operators, or by those of differential evolution. auto is differential "
+        "for mode, and else paper. Not for memetic.",
+        choices=("auto", "paper", "differential"),
+    )
     crossover_rate: float = parameter(
-        0.1, "real", "In mode, the chance that a child's gene comes from the donor (CR).", low=0, high=1
+        0.1,
+        "real",
+        "In differential variation, the chance that a child's gene comes from the donor (CR).",
+        low=0,
+        high=1,
     )
     scale_factor: float = parameter(
-        0.5, "real", "In mode, how much a difference between two rule sets changes the donor (F).", low=0, high=1
+        0.5,
+        "real",
+        "In differential variation, how much a difference between two rule sets changes the donor (F).",
+        low=0,
+        high=1,
     )
     effort: float = shared.effort()
     time_limit: float | None = shared.time_limit()
@@ -122,6 +137,10 @@ class VotingSettings(RuleSetSettings):
     def follows_paper(self) -> bool:
         return self.algorithm != "memetic"
 
+    @property
+    def is_differential(self) -> bool:
+        return self.algorithm == "mode" if self.variation == "auto" else self.variation == "differential"
+
     def _quick(self) -> dict[str, Any]:
         return {"generations": 1} if self.follows_paper else {"effort": 0.001}
 
@@ -130,8 +149,12 @@ class VotingSettings(RuleSetSettings):
 
     def _check(self) -> None:
         for declared in parameters_of(self):
-            takers = TAKEN_BY.get(declared.name, ALGORITHMS)
-            if self.algorithm not in takers and getattr(self, declared.name) != declared.default:
-                raise InputError(f"{declared.name} does nothing in {self.algorithm}; it is for {', '.join(takers)}")
-        if self.algorithm == "mode" and self.population_size < 4:
-            raise InputError("mode makes each child from four rule sets, so population_size must be at least 4")
+            name, takers = declared.name, TAKEN_BY.get(declared.name, ALGORITHMS)
+            if getattr(self, name) == declared.default:
+                continue
+            if self.algorithm not in takers:
+                raise InputError(f"{name} does nothing in {self.algorithm}; it is for {', '.join(takers)}")
+            if name in OF_DIFFERENTIAL_VARIATION and not self.is_differential:
+                raise InputError(f"{name} does nothing in {self.algorithm} here; it is for differential variation")
+            if name in ("population_size", "neighbours") and self.is_differential and getattr(self, name) < 4:
+                raise InputError(f"a differential child comes from four rule sets, so {name} must be at least 4")
