@@ -31,10 +31,3 @@ class _MovedModules(MetaPathFinder, Loader):
 
 def find_moved_modules() -> None:
     sys.meta_path.insert(0, _MovedModules())
-
-
-def current_state(model: Any, state: dict[str, Any]) -> dict[str, Any]:
-    """A model's fields, without what an earlier release had cached beside them."""
-    if model.FORM == "scorecard":  # release 0.2 had one class for any number of classes
-        object.__setattr__(model, "__class__", import_module("pyweka_moea.models.forms").card_form(state["schema"]))
-    return {name: value for name, value in state.items() if name in type(model).__dataclass_fields__}

@@ -19,7 +19,6 @@ from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.families.objectives.registry import objective_named
-from pyweka_moea.migrations.pickles import current_state
 from pyweka_moea.models.held_out import HeldOut
 from pyweka_moea.models.operating_point import OperatingPoint
 from pyweka_moea.models.tally import Bands, Tally
@@ -90,7 +89,8 @@ class Model(ABC):
         return {one.name: getattr(self, one.name) for one in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(current_state(self, state))
+        """Without what an earlier release had cached beside the fields."""
+        self.__dict__.update({one.name: state[one.name] for one in fields(self) if one.name in state})
 
     @property
     def n_rules(self) -> int:

@@ -19,6 +19,7 @@ from pyweka_moea.models.card_from_zero import rules_from_zero
 from pyweka_moea.models.card_layout import DECIMALS, Layout, card_layout
 from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.card_text import MOST_BANDS, band_firsts, reachable_totals, span_of_totals, table_lines
+from pyweka_moea.models.class_card import ClassScorecard
 from pyweka_moea.models.model import Rule, require
 from pyweka_moea.models.tally import Bands, Tally
 from pyweka_moea.printing.numbers import amount_text
@@ -67,6 +68,11 @@ class Scorecard(Card):
     band_starts: tuple[int, ...] = ()  # if not for classes: the totals at which bands part
     band_details: tuple[tuple[float, ...], ...] = ()
     rescaling: Rescaling | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["schema"].n_scores > 1 or len(state["schema"].seen) == 1:  # 0.2 had one class for every card
+            object.__setattr__(self, "__class__", ClassScorecard)
+        Card.__setstate__(self, state)
 
     @cached_property
     def _gains(self) -> Array:
