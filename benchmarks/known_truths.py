@@ -13,7 +13,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from truths.harness import answers, cases
 from truths.tables import SCENARIOS
 
-FLAGS = ["flags new rows", "flags a subset", "flags a doubled effect"]
+SOUND = ["flags new rows", "flags a subset", "flags a new mix"]
+SOMETIMES = ["in range", "in range, worst group", "flags a new mix"]
 
 
 def records_of(chosen, n_fits, store):
@@ -37,7 +38,7 @@ def percent(share):
 
 
 def summary(fits):
-    covers = [is_covered for figures in fits["covers"] for is_covered in figures.values()]
+    covers = [is_covered for figures in fits["covers"] for _, is_covered in figures]
     return {
         "Fits": len(fits),
         "Band error": f"{fits['band error'].mean():.2f}",
@@ -46,8 +47,8 @@ def summary(fits):
         "Intervals": percent(np.mean(covers)),
         "Ranges": percent(fits["in range"].mean()),
         "Worst group": percent(fits["in range, worst group"].mean()),
-        "False flags": percent(fits[FLAGS[:2]].to_numpy().mean()),
-        "True flags": percent(fits[FLAGS[2]].mean()),
+        "False flags": percent(np.nanmean(fits[SOUND].to_numpy(float))),
+        "True flags": percent(fits["flags a doubled effect"].mean()),
     }
 
 
@@ -64,12 +65,13 @@ def main():
     given = parser.parse_args()
     chosen = [case for case in cases() if all(word in str(case) for word in given.words)]
     frame = pd.DataFrame(records_of(chosen, given.fits, given.store))
-    frame = frame.reindex(columns=frame.columns.union(["in range", "in range, worst group"]))
+    frame = frame.reindex(columns=frame.columns.union(SOMETIMES))
     by_scenario = frame.groupby("scenario", sort=False)
     show("Scenario", [(SCENARIOS[name].change.__doc__.splitlines()[0], fits) for name, fits in by_scenario])
     show("Model", [*frame.groupby(frame["family"] + " " + frame["form"]), ("all", frame)])
+    covers = pd.DataFrame(list(frame["covers"].explode().dropna()), columns=["Figure", "Covered"])
     print(
-        pd.DataFrame(list(frame["covers"])).astype(float).mean().map(percent).to_markdown(headers=["Figure", "Covered"])
+        covers.groupby("Figure")["Covered"].agg(Intervals="size", Covered=lambda own: percent(own.mean())).to_markdown()
     )
 
 

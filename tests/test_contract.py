@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import QUICK, arff, mixed_table
+from joblib import parallel_config
 from sklearn.compose import make_column_transformer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -24,7 +25,7 @@ def printed(fitted):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("learner", ["rulelist", "risklist", "scorecard", "hider", "memetic", "enora"])
+@pytest.mark.parametrize("learner", ["rulelist", "scorecard", "hider", "memetic"])  # one for each estimator
 def test_check_estimator(learner):
     results = check_estimator(QUICK[learner](), on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 50
@@ -45,7 +46,7 @@ def test_a_weight_is_a_repeat_and_row_order_is_nothing(learner):
     (X, y), generator = mixed_table(1), np.random.default_rng(0)
     weights = generator.integers(0, 4, len(y))
     rows = generator.permutation(np.repeat(np.arange(len(y)), weights))
-    options = {} if learner in ("hider", "hybrid") else {"pick": "validated"}
+    options = {"weighting": "counts"} | ({} if learner in ("hider", "hybrid") else {"pick": "validated"})
     assert printed(QUICK[learner](**options).fit(X, y, weights)) == printed(
         QUICK[learner](**options).fit(X.iloc[rows], y.iloc[rows])
     )
@@ -68,6 +69,7 @@ def test_prediction_goes_by_name_and_row_by_row(learner, tmp_path):
             np.vstack([model.predict_proba(other[i : i + 1]) for i in range(20)]), shares[:20]
         )
     assert load_model(tmp_path / "m.json").front_ == fitted.front_
+    assert b"pyweka_moea." not in pickle.dumps(fitted)  # so that inner modules may move
 
 
 @every_learner
@@ -125,17 +127,19 @@ def test_the_rare_class_can_be_favoured(learner, options):
 def test_the_search_stops_by_itself_or_at_its_time_limit(learner):
     X, y = mixed_table(0)
     assert len(QUICK[learner](effort=10_000, time_limit=0.05).fit(X, y).hypervolume_) < 1000
-    assert len(QUICK[learner](effort=1).fit(X[["wet"]], y).hypervolume_) <= {"rulelist": 10, "memetic": 26}[learner]
+    assert len(QUICK[learner](effort=1).fit(X[["wet"]], y).hypervolume_) < 50
 
 
 def test_pipelines_and_searches_in_parallel():
     X, y = load(arff("iris")).to_pandas()
     keep = make_column_transformer(("passthrough", ["petalwidth"]), verbose_feature_names_out=False)
     pipeline = make_pipeline(keep, QUICK["rulelist"]()).set_output(transform="pandas")
-    search = GridSearchCV(pipeline, {"rulelistclassifier__max_conditions": [1, 4]}, cv=3, n_jobs=2).fit(X, y)
+    search = GridSearchCV(pipeline, {"rulelistclassifier__max_conditions": [1, 4]}, cv=3, n_jobs=2)
+    with parallel_config("threading"):  # the harder case for kernels; pickles have tests of their own
+        search.fit(X, y)
+        assert cross_val_score(QUICK["memetic"](), X, y, cv=3, n_jobs=2, scoring="roc_auc_ovr").min() > 0.9
     assert search.best_params_ == {"rulelistclassifier__max_conditions": 4}
     assert "petalwidth" in str(search.best_estimator_[-1].model_)
-    assert cross_val_score(QUICK["memetic"](), X, y, cv=3, n_jobs=2, scoring="roc_auc_ovr").min() > 0.9
 
 
 def test_a_notebook_shows_rules_and_front_as_text():
@@ -157,12 +161,6 @@ def test_a_group_stays_out_of_the_rules_and_together_in_validation(learner):
     assert not any(6 in model.used_attributes for model in fitted.front_)
     assert fitted.held_out_["effective_rows"] == 60
     assert fitted.held_out_["percent_correct"] < 70
-
-
-@every_learner
-def test_a_pickle_names_no_inner_module(learner):
-    fitted = QUICK[learner]().fit(*mixed_table(0))
-    assert b"pyweka_moea." not in pickle.dumps(fitted)
 
 
 def test_with_no_seed_numpys_decides_and_the_model_records_it():

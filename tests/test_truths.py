@@ -19,7 +19,7 @@ def test_a_default_fit_is_near_the_truth(case):
     found = answers(case)
     assert found["band error"] < 0.6
     assert found["group error"] < 0.4
-    assert np.mean(list(found["covers"].values())) >= 0.5
+    assert np.mean([is_covered for _, is_covered in found["covers"]]) >= 0.5
     assert 0.74 < found.get("in range", 0.8) < 0.86
     assert found.get("in range, worst group", 0.8) > 0.68
     assert not found["flags new rows"]

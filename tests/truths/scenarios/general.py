@@ -1,6 +1,7 @@
 """What can happen to a table, whatever it predicts."""
 
 import numpy as np
+from scipy.special import softmax
 
 from truths.tables import scenario
 
@@ -61,6 +62,14 @@ def few_subjects(table):
     table.score = table.score + table.rng.normal(0, 0.3, n_subjects)[subjects]
     table.X["subject"] = [f"s{number}" for number in subjects]
     table.options["group"] = "subject"
+
+
+@scenario("classes")
+def three_classes(table):
+    """Three classes"""
+    scores = np.column_stack([np.zeros(table.n), table.score - 0.7, -0.5 * table.X["dose"]])
+    table.mean = softmax(scores, axis=1)[:, 1]
+    table.y = {"y": np.array(["a", "b", "c"])[(scores + table.rng.gumbel(size=scores.shape)).argmax(axis=1)]}
 
 
 @scenario("classes", rows=2000)
