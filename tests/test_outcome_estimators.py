@@ -136,6 +136,7 @@ def test_no_events_are_refused(cohort):
 def test_the_shell_and_python_give_one_model_and_the_time_is_no_input(cli, tmp_path, cohort):
     cohort.to_csv(tmp_path / "t.csv", index=False)
     assert cli("fit", tmp_path / "t.csv", *TIMES, "-o", tmp_path / "m.json").err == ""
-    fitted = pyweka_moea.RuleListSurvival().fit(cohort, cohort[["y", "t"]])
+    with pytest.warns(pyweka_moea.InputWarning, match="in X is the same as in y"):
+        fitted = pyweka_moea.RuleListSurvival().fit(cohort, cohort[["y", "t"]])
     inputs_alone = cohort.drop(columns=["t", "y"])
     np.testing.assert_allclose(load_model(tmp_path / "m.json").predict(inputs_alone), fitted.predict(inputs_alone))

@@ -64,7 +64,8 @@ def _plain_event(data: Dataset, labels: Sequence[str]) -> str:
         events = [label for label, other in zip(labels, labels[::-1], strict=True) if _NO_EVENT.fullmatch(other)]
     if len(events) == 1:
         return events[0]
-    codes = [match[1] if (match := _CODE.fullmatch(label)) else label for label in labels]
+    numbers = {label: number_text(number) for label, number in status.label_numbers}
+    codes = [match[1] if (match := _CODE.fullmatch(label)) else numbers.get(label, label) for label in labels]
     if len(labels) == 2 and (place := affirmative_class(codes)) is not None:
         events = [labels[place]]
     elif len(labels) < 2:

@@ -133,16 +133,26 @@ class Reversal(NamedTuple):
     raises_first: bool
 
 
+def _score_tests(
+    gradient: Array, information: Array, other_gradient: Array, other_information: Array, shared: Array
+) -> Array:
+    """Of one coefficient, where another is free. As standard normal deviates."""
+    follows = shared / (other_information + SETTLED)
+    return quotients(gradient - follows * other_gradient, np.sqrt((information - follows * shared).clip(0)))
+
+
 def reversal(table: LifeTable, other_scores: Array, column: Array) -> Reversal | None:
     """Where a column's effect is one way up to some time and the other way after it, both beyond chance.
 
-    Each side has a score test, with the rest of the model held as it is. The weights count independent rows.
+    Each side has a score test, in which the other scores may be scaled as one. The weights count independent rows.
     """
-    _, gradients, information = _derivatives(table, other_scores, column.astype(float))
-    gradients, information = gradients.cumsum(), information.cumsum()
-    splits = np.searchsorted(information, SPLITS * information[-1])
-    early = quotients(gradients[splits], np.sqrt(information[splits]))
-    late = quotients(gradients[-1] - gradients[splits], np.sqrt(information[-1] - information[splits]))
+    own, others, joint = (
+        _derivatives(table, other_scores, one) for one in (column, other_scores, column + other_scores)
+    )
+    shared = (joint.information - own.information - others.information) / 2
+    totals = np.cumsum([own.by_time, own.information, others.by_time, others.information, shared], axis=1)
+    splits = np.searchsorted(totals[1], SPLITS * totals[1, -1])
+    early, late = _score_tests(*totals[:, splits]), _score_tests(*(totals[:, -1:] - totals[:, splits]))
     evidence = np.minimum(np.abs(early), np.abs(late)) * (early * late < 0)
     best = evidence.argmax()
     return Reversal(float(table.times[splits[best]]), bool(early[best] > 0)) if evidence[best] > Z_99 else None

@@ -29,6 +29,7 @@ from pyweka_moea.models.front import Front
 from pyweka_moea.models.given import front_of, table_of
 from pyweka_moea.models.model import Model
 from pyweka_moea.models.operating_point import operating_point
+from pyweka_moea.models.reversals import reversal_notes
 from pyweka_moea.models.storage import loads
 from pyweka_moea.parsing.drafts import Drafting, tally_of
 from pyweka_moea.parsing.reader import WrittenRule, names_classes, read_roles, read_text, with_written_codes
@@ -52,6 +53,8 @@ def _alone(model: Model, data: Dataset, outcomes: Outcomes, roles: Roles) -> Fro
     weights = dict(zip(model.schema.class_names, model.class_weights, strict=False))
     options = {name: value for name, value in (("class_weight", weights), ("group", roles.group)) if value}
     source = "" if data.source == Dataset.source else Path(data.source).name
+    for note in reversal_notes(model, model.schema.columns(data, model.used_attributes)[0], outcomes):
+        warn(f"{data.source}: {note}")
     picks = dict.fromkeys(("knee", "penalised", "best"), 0)
     return Front(with_profiles([model], data, outcomes), 0, picks, learner=LEARNER, options=options, source=source)
 
