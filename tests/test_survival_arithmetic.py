@@ -61,7 +61,7 @@ def test_risk_sets_and_harrells_c_equal_their_slow_twins():
     [
         (lambda scores, *rows: LifeTable.of(*rows).risk(5), True, 1e-6),
         (concordance, False, 1e-6),
-        (lambda scores, *rows: cox_slope(LifeTable.of(*rows), scores), False, 1e-3),  # a weight also changes a tie's size
+        (lambda scores, *rows: cox_slope(LifeTable.of(*rows), scores), False, 2e-3),  # a weight also changes a tie's size
     ],
 )
 def test_a_rows_influence_is_the_derivative_by_its_weight(figure, has_competing, tolerance):

@@ -13,6 +13,7 @@ from pyweka_moea.data.dataset import Attribute, Dataset, checked_weights
 from pyweka_moea.data.evidence import independent_rows
 from pyweka_moea.encoding.attributes import with_typical
 from pyweka_moea.encoding.classes import class_weights, with_positive
+from pyweka_moea.encoding.outliers import without_impossible
 from pyweka_moea.encoding.roles import Roles, question_of
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.families.objectives.labels import Accuracy
@@ -77,6 +78,7 @@ def _remembered(schema: Schema, written: list[WrittenRule], data: Dataset) -> tu
 def from_text(text: str, source: str, data: Dataset, roles: Roles, labels: list[Any] | None = None) -> Front:
     n_rows = np.count_nonzero(checked_weights(data).weights)
     by_name = dict(zip(data.class_attribute.values, labels or (), strict=False))
+    data, _ = without_impossible(data, roles)
     data, schema, outcomes, _ = question_of(data, roles)
     if n_rows > len(data):
         outcome = "class" if schema.has_classes else "outcome"

@@ -54,32 +54,32 @@ def competing_deaths(table):
     table.options |= {"positive": "1", "competing": ["2"]}
 
 
-@scenario("cox", rows=4000)
+@scenario("cox", rows=6000)
 def delayed_entry(table):
     """Rows come under observation late, and only if they have lasted"""
-    times, risk_by = _steady(table, -1.5)
-    entries = np.floor(table.rng.uniform(-YEAR / 2, 2 * YEAR, table.n).clip(0))
-    _recorded(table, entries + times, risk_by)  # a steady hazard has no memory
-    is_seen = table.y["days"] > entries
-    table.weights = 1.0 * is_seen
-    table.X["start"] = np.where(is_seen, entries, 0.0)
+    _recorded(table, *_steady(table, -1.5))
+    table.X["start"] = np.floor(table.rng.uniform(-YEAR / 2, 2 * YEAR, table.n).clip(0))
+    table.weights = 1.0 * (table.y["days"] > table.X["start"])  # about 4,000
+    table.X["start"] *= table.weights
     table.options |= {"entry": "start"}
 
 
-@scenario("cox", rows=4000)
+@scenario("cox", rows=4500)
 def spells(table):
-    """A row for each of a subject's two spells"""
-    subjects = np.arange(table.n) // 2
-    is_first = np.arange(table.n) % 2 == 0
-    times, risk_by = _steady(table, -1.5)  # each spell has its own columns, as when a dose changes
-    change = table.rng.integers(30, 2 * YEAR, table.n)[2 * subjects]
-    starts = np.where(is_first, 0.0, change)
-    ends = np.where(is_first, change, change + 2 * YEAR)
+    """A row for each of a subject's two spells, between which the exposure may change"""
+    firsts = np.arange(table.n) // 2 * 2
+    is_first = firsts == np.arange(table.n)
+    lasting = 0.5 * table.X["dose"].to_numpy() + 0.7 * (table.X["age"].to_numpy() >= 50)
+    table.score = table.score - lasting + lasting[firsts]
+    table.X = table.X.iloc[firsts].reset_index(drop=True).assign(exposed=table.X["exposed"])
+    times, risk_by = _steady(table, -1.5)
     _recorded(table, times, risk_by)
+    change = table.rng.integers(30, 2 * YEAR, table.n)[firsts]
+    starts, ends = np.where(is_first, 0.0, change), np.where(is_first, change, change + 2 * YEAR)
     has_event = starts + times <= ends
     table.y = {"days": np.ceil(np.minimum(starts + times, ends)), "y": 1.0 * has_event}
-    table.weights = 1.0 * (is_first | ~has_event[2 * subjects])
-    table.X["start"], table.X["subject"] = starts, subjects.astype(float)
+    table.weights = 1.0 * (is_first | ~has_event[firsts])  # about 4,000
+    table.X["start"], table.X["subject"] = starts, firsts / 2
     table.options |= {"entry": "start", "group": "subject"}
 
 
