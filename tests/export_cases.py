@@ -116,3 +116,11 @@ def around(card, dtype):
     slope = card.rules[0].slope
     on = np.array([slope.low, *slope.thresholds, 2 * slope.high], dtype)
     return np.concatenate([on, *(np.nextafter(on[on != 0], dtype(end)) for end in (-np.inf, np.inf)), [dtype(-1e-20)]])
+
+
+def by_period(card):
+    """A survival card whose hazards are not proportional, without factors and with them."""
+    family = replace(card.family, period_hazards=(0.2, 0.3, 0.1), powers=(1.7, -0.4, 1.0))
+    details = tuple((*own[:2], 0.5 + band / 4, 1.0, 2.0) for band, own in enumerate(card.band_details))
+    plain = tuple(own[:2] for own in details)
+    return [replace(card, fitted_family=family, band_details=own) for own in (plain, details)]

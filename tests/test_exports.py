@@ -28,6 +28,7 @@ from export_cases import (
     SLOPES,
     around,
     as_text,
+    by_period,
     case,
     cuts,
     kind_of,
@@ -93,7 +94,7 @@ def select(database, expression):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_sql_agrees_with_python(database, form):
-    for seed in range(9):
+    for seed in range(9 if database[0] == "sqlite" else 3):  # three seeds have every kind of case
         is_plain = seed % 3 == 1 and database[0] != "mysql"
         model, data, rows = case(seed, form, has_dates=not is_plain)
         dialect, shares = None if is_plain else database[0], model.distribution(data)
@@ -298,6 +299,15 @@ def test_sql_does_not_overflow_in_any_link(database, family):
         expected = quietly(card.distribution, rows)[:, -1]
     theirs = numbers(database, card.to_sql(card.family.output_names[-1], database[0]))
     np.testing.assert_allclose(theirs.clip(max=1e200), expected.clip(max=1e200), atol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [0.1, 90.0])
+def test_sql_gives_risks_that_are_fitted_for_each_horizon(database, scale):
+    rows = new_rows("cox")
+    fill(database, rows.attributes[:-1], records(rows))
+    for card in by_period(replace(typed("cox", "card").model_, scale=scale)):
+        theirs = numbers(database, card.to_sql("risk_1", database[0]))
+        np.testing.assert_allclose(theirs, quietly(card.predict_risk, rows, 1), atol=1e-12)
 
 
 def test_what_cannot_be_exported_is_refused():

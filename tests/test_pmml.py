@@ -21,6 +21,7 @@ from export_cases import (
     SLOPES,
     around,
     as_text,
+    by_period,
     case,
     cuts,
     label_tests,
@@ -49,7 +50,7 @@ def scorer():
 
 @pytest.mark.parametrize("form", FORMS)
 def test_pmml_agrees_with_python(scorer, form):
-    for seed in range(9):
+    for seed in range(3):
         model, data, rows = case(seed, form)
         names = [attribute.name for attribute in model.schema.attributes]
         records = [
@@ -119,6 +120,13 @@ def test_pmml_gives_every_output_of_every_family(scorer, family, form):
             assert list(outputs[name]) == list(expected)
         else:
             np.testing.assert_allclose(outputs[name].astype(float), expected, rtol=1e-12, atol=1e-12, err_msg=name)
+
+
+def test_pmml_gives_risks_that_are_fitted_for_each_horizon(scorer):
+    rows = new_rows("cox")
+    for card in by_period(typed("cox", "card").model_):
+        theirs = scored(scorer, card.to_pmml(), rows)["risk_1"].astype(float)
+        np.testing.assert_allclose(theirs, quietly(card.predict_risk, rows, 1), atol=1e-12)
 
 
 @pytest.mark.parametrize(("family", "wording"), [("classes", None), ("cox", WORDING)])

@@ -150,7 +150,9 @@ def test_the_curves_keep_a_large_jump_start_from_1_and_come_from_a_file_too(tmp_
 def crossing():
     """Surgery kills early and then protects. The stage has one hazard ratio throughout."""
     generator = np.random.default_rng(1)
-    X = pd.DataFrame({"arm": generator.choice(["drug", "surgery"], 3000), "stage": generator.choice(STAGES["stage"], 3000)})
+    X = pd.DataFrame(
+        {"arm": generator.choice(["drug", "surgery"], 3000), "stage": generator.choice(STAGES["stage"], 3000)}
+    )
     shapes, ratios = np.where(X["arm"] == "surgery", 0.4, 1.6), np.where(X["stage"] == "late", 1.5, 0.5)
     times = 365 * generator.exponential(1 / ratios) ** (1 / shapes)
     true = 1 - np.exp(-ratios[:, None] * (np.array([90, 365, 730]) / 365) ** shapes[:, None])
@@ -177,7 +179,9 @@ def test_risks_follow_crossing_hazards_and_are_what_the_formula_prints(crossing)
     np.testing.assert_allclose(1 - np.exp(-terms.cumsum()), risks[least])
 
 
-@pytest.mark.parametrize("rules", [CROSSING_CARD, "IF stage = late THEN hazard ratio\nIF arm = surgery THEN hazard ratio"])
+@pytest.mark.parametrize(
+    "rules", [CROSSING_CARD, "IF stage = late THEN hazard ratio\nIF arm = surgery THEN hazard ratio"]
+)
 def test_only_the_line_that_reverses_is_named(crossing, rules):
     X, y, _ = crossing
     with pytest.warns(InputWarning) as notes:

@@ -27,7 +27,13 @@ def tangled(n=60):
     generator = np.random.default_rng(4)
     entries = generator.integers(-3, 4, n).clip(0).astype(float)
     times = entries + generator.integers(1, 7, n)
-    return generator.integers(0, 5, n) / 2, times, generator.choice([COMPETING, 0, 1], n), generator.uniform(1, 2, n), entries
+    return (
+        generator.integers(0, 5, n) / 2,
+        times,
+        generator.choice([COMPETING, 0, 1], n),
+        generator.uniform(1, 2, n),
+        entries,
+    )
 
 
 def risk_set(time, times, statuses, weights, entries):
@@ -40,7 +46,9 @@ def risk_set(time, times, statuses, weights, entries):
         ends = np.unique(times[(statuses != 0) & (times < at)])
         return followed(at) / np.prod([1 - weights[(times == t) & (statuses != 0)].sum() / followed(t) for t in ends])
 
-    carried = [(s == COMPETING and t < time) * cohort_at(time) / cohort_at(t) for s, t in zip(statuses, times, strict=True)]
+    carried = [
+        (s == COMPETING and t < time) * cohort_at(time) / cohort_at(t) for s, t in zip(statuses, times, strict=True)
+    ]
     return ((entries < time) & (times >= time)) + np.array(carried)
 
 
@@ -53,7 +61,9 @@ def test_risk_sets_and_harrells_c_equal_their_slow_twins():
     is_tie = (statuses == 1) & (times == times[:, None])
     pairs = (weights * (statuses == 1))[:, None] * shares[table.exits] * weights * ~is_tie
     right = (np.sign(scores[:, None] - scores) + 1) / 2
-    assert concordance(scores, times, statuses, weights, entries).value == pytest.approx((pairs * right).sum() / pairs.sum())
+    assert concordance(scores, times, statuses, weights, entries).value == pytest.approx(
+        (pairs * right).sum() / pairs.sum()
+    )
 
 
 @pytest.mark.parametrize(
@@ -61,7 +71,11 @@ def test_risk_sets_and_harrells_c_equal_their_slow_twins():
     [
         (lambda scores, *rows: LifeTable.of(*rows).risk(5), True, 1e-6),
         (concordance, False, 1e-6),
-        (lambda scores, *rows: cox_slope(LifeTable.of(*rows), scores), False, 2e-3),  # a weight also changes a tie's size
+        (
+            lambda scores, *rows: cox_slope(LifeTable.of(*rows), scores),
+            False,
+            2e-3,
+        ),  # a weight also changes a tie's size
     ],
 )
 def test_a_rows_influence_is_the_derivative_by_its_weight(figure, has_competing, tolerance):
@@ -106,7 +120,9 @@ def test_if_every_row_fails_at_one_time_the_risk_is_nearly_certain():
 def test_entries_and_spells_agree_with_statsmodels(has_spells):
     X, totals, times, generator = cohort(1500)
     entries = generator.uniform(-0.5, 1.5, 1500).clip(0)
-    rows = X.assign(total=totals, start=entries, stop=times.clip(max=3), died=times < 3, id=range(1500))[times > entries]
+    rows = X.assign(total=totals, start=entries, stop=times.clip(max=3), died=times < 3, id=range(1500))[
+        times > entries
+    ]
     if has_spells:
         cuts = (rows["start"] + rows["stop"]) / 2
         rows = pd.concat([rows.assign(stop=cuts, died=False), rows.assign(start=cuts)])
@@ -129,7 +145,9 @@ def test_competing_events_give_fine_and_grays_slope_and_scikit_survivals_inciden
     ratios, draws = np.exp(0.5 * totals), generator.random(4000)
     has_event = draws < 1 - 0.85**ratios  # Fine and Gray's own simulation
     with np.errstate(invalid="ignore"):
-        times = np.where(has_event, -np.log1p(-(1 - (1 - draws) ** (1 / ratios)) / 0.15), generator.exponential(size=4000))
+        times = np.where(
+            has_event, -np.log1p(-(1 - (1 - draws) ** (1 / ratios)) / 0.15), generator.exponential(size=4000)
+        )
     last_seen = generator.uniform(0, 4, 4000)
     statuses, times = np.where(times < last_seen, np.where(has_event, 1, 2), 0), np.minimum(times, last_seen).round(2)
     y, options = pd.DataFrame({"status": statuses, "time": times}), {"positive": 1, "competing": [2], "horizons": [1]}
