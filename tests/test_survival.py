@@ -8,6 +8,7 @@ import pyreadstat
 import pytest
 from helpers import FIXTURES, assert_refused
 from truths.harness import Case, Trial
+from truths.scenarios.survival import NAMES, worst_fifth
 
 from pyweka_moea import InputError, InputWarning, RuleListSurvival, check, load, load_model, refit
 from pyweka_moea.models.storage import loads
@@ -16,7 +17,6 @@ TABLES = FIXTURES / "real-tables"
 QUICK = ("-l", "rulelist --validation 0 --max-conditions 1 --effort 0.05 --n-jobs 1")
 STAGES = pd.DataFrame({"stage": ["early", "late"], "age": 60})
 BY_STAGE = "IF stage = late THEN hazard ratio\nELSE hazard ratio"
-SCENARIOS = "tied times, anniversary, competing deaths, delayed entry, spells, waning effects, crossing hazards"
 
 
 def quick(**options):
@@ -26,14 +26,10 @@ def quick(**options):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::pyweka_moea.InputWarning")
 @pytest.mark.parametrize("form", ["card", "list"])
-@pytest.mark.parametrize("scenario", SCENARIOS.split(", "))
+@pytest.mark.parametrize("scenario", NAMES)
 def test_each_fifth_of_the_risks_is_near_the_truth(scenario, form):
     trial = Trial(Case(scenario, "cox", form), validation=0, effort=0.15, max_conditions=8)
-    table = trial.new_table(8000)
-    times = [*trial.model.schema.horizons, 730]
-    for time, risks in zip(times, trial.model.predict_risk(table.dataset(), times).T, strict=True):
-        fifths = np.ceil(5 * pd.Series(risks).rank(pct=True, method="first"))
-        assert pd.Series(risks - table.risk_by(time)).groupby(fifths).mean().abs().max() < 0.04, time
+    assert worst_fifth(trial, 8000) < 0.04
 
 
 @pytest.mark.parametrize(

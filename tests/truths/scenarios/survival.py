@@ -1,11 +1,23 @@
 """Times to an event, as registries, trials and firms record them."""
 
 import numpy as np
+import pandas as pd
 
 from truths.tables import HORIZON, scenario
 
 YEAR = HORIZON
 HORIZONS = [YEAR / 5, YEAR, 2 * YEAR]
+NAMES = ["tied times", "anniversary", "competing deaths", "delayed entry", "spells", "waning effects", "crossing hazards"]
+
+
+def worst_fifth(trial, n_rows):
+    """On new rows: the greatest error of a fifth of the risks, by any horizon or by the second anniversary."""
+    table, times = trial.new_table(n_rows), [*trial.model.schema.horizons, 2 * YEAR]
+    errors = []
+    for time, risks in zip(times, trial.model.predict_risk(table.dataset(), times).T, strict=True):
+        fifths = np.ceil(5 * pd.Series(risks).rank(pct=True, method="first"))
+        errors.append(pd.Series(risks - table.risk_by(time)).groupby(fifths).mean().abs().max())
+    return max(errors)
 
 
 def _recorded(table, times, risk_by, statuses=1.0, horizons=HORIZONS):
