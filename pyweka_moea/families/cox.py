@@ -7,6 +7,7 @@ the events that compete. Fitting scores and `refitted` in turn reaches the estim
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -108,9 +109,14 @@ class Cox(ScalarFamily):
     def output_names(self) -> tuple[str, ...]:
         return "score", *(f"risk_{number_text(horizon)}" for horizon in self.horizons)
 
+    @cached_property
+    def _steps(self) -> tuple[Array, Array]:
+        return np.asarray(self.times), np.append(0.0, self.hazards)
+
     def cumulative_hazards(self, at: Any) -> Array:
         """The baseline's."""
-        return np.append(0.0, self.hazards)[np.searchsorted(self.times, at, side="right")]
+        times, hazards = self._steps
+        return hazards[times.searchsorted(at, side="right")]
 
     def _hazards_in(self, table: LifeTable) -> Array:
         return np.diff(self.cumulative_hazards(table.times), prepend=0.0)
