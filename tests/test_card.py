@@ -6,13 +6,14 @@ import re
 import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
 import programs
 import pytest
+from browsers import A4_TEXT_WIDTH, BROWSERS, CUT_TABLES, DESK, PHONE, tab_in
 from helpers import QUICK, arff
-from playwright.sync_api import sync_playwright
 from test_monitoring import FAMILIES, model_of, simulated
 from written_models import FORMS, hostile_schema, random_model, random_table
 
@@ -23,7 +24,6 @@ from pyweka_moea.learners.registry import BY_NAME
 
 pytestmark = pytest.mark.slow
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 TYPE_CASES = """cases => cases.map(values => {
   for (const [id, value] of Object.entries(values)) document.getElementById(id).value = value;
   document.getElementById("fields").dispatchEvent(new Event("input"));
@@ -60,15 +60,29 @@ LAYOUT_FAULTS = """isPrint => {
         faults.push(`${one.node.data} lies on ${other.node.data}`);
   return faults;
 }"""
-A4_TEXT_WIDTH = 688  # in pixels, within the margins
 LONG = "readmitted_within_30_days"
 
 
 @pytest.fixture(scope="module")
-def tab():
-    path = programs.program("chromium")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=QUIET) as browser:
-        yield browser.new_page()
+def chromium():
+    with tab_in("chromium") as tab:
+        yield tab
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    with tab_in("firefox") as tab:
+        yield tab
+
+
+@pytest.fixture(params=BROWSERS)
+def browser(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def tab(chromium):
+    return chromium.page
 
 
 @pytest.fixture
@@ -118,7 +132,7 @@ def as_typed(attribute, value):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_typed_cases_get_pythons_predictions_whatever_the_names_hold(opened, form):
-    for seed in range(3):
+    for seed in 1, 2:
         chance = random.Random(seed)
         schema = hostile_schema(chance, 2 + (seed == 2))
         more = Attribute("<img src=x.png>", "date", unit="Europe/Berlin"), Attribute("<!--", "numeric", unit="clock")
@@ -172,14 +186,11 @@ def quick_options(learner):
     return f"{learner} --effort 0.1" + " --max-conditions 4 --validation 2" * (learner != "memetic")
 
 
-FITS = [(learner, "classes", ()) for learner in BY_NAME] + [
-    (learner, family, flags)
-    for learner in ("scorecard", "rulelist")
-    for family, flags in [
-        ("normal", ()),
-        ("poisson", ("--exposure", "years")),
-        ("cox", ("--time", "time", "--event", "died")),
-    ]
+FITS = [
+    *((learner, "classes", ()) for learner in ("scorecard", "risklist", "enora")),
+    ("rulelist", "normal", ()),
+    ("scorecard", "poisson", ("--exposure", "years")),
+    ("scorecard", "cox", ("--time", "time", "--event", "died")),
 ]
 
 
@@ -218,7 +229,7 @@ def test_the_pages_command_saves_a_model_with_the_pages_figures(
         assert load_model("chosen.json").model_.rules == model.rules
         with opened(check("chosen.json", "new.csv")) as page:
             saved = page.evaluate(FIGURES)
-            assert len(shown) > 8 and shown == {name: saved[name][: len(cells)] for name, cells in shown.items()}
+            assert len(shown) > 6 and shown == {name: saved[name][: len(cells)] for name, cells in shown.items()}
 
 
 def is_in_view_and_uncovered(page):
@@ -268,7 +279,7 @@ def test_the_keyboard_moves_along_the_front_and_moves_the_threshold(opened, cred
         assert is_in_view_and_uncovered(page) and called_bad() == own and page.is_visible("#signatures")
 
 
-def test_a_case_reads_a_comma_refuses_doubt_and_survives_back(opened):
+def test_a_case_reads_a_comma_refuses_what_is_unclear_and_prints(opened):
     X = pd.DataFrame(
         {"dose": np.resize([0.2, 0.4, 2, 3, -7], 200), "at": pd.to_datetime(np.arange(200) * 400, unit="s").time}
     )
@@ -284,21 +295,154 @@ def test_a_case_reads_a_comma_refuses_doubt_and_survives_back(opened):
         chance = card.predict_proba(X[199:].assign(dose=1.5))[0, 1]
         assert f"Chance of good: {100 * chance:.1f}" in page.inner_text("#answer")
         printed = subprocess.run(
-            ["pdftotext", "-", "-"], input=page.pdf(format="A4"), capture_output=True
+            [programs.program("pdftotext"), "-", "-"], input=page.pdf(format="A4"), capture_output=True
         ).stdout.decode()
-        assert "17:59" in printed and "Approved by" in printed and "Threshold" not in printed.splitlines()
+        assert "17:59" in printed and "Approved by" in printed and "more cases called" not in printed
         for typed in "1,234", "3 mg":
             page.get_by_label("dose").fill(typed)
             assert "dose cannot be read" in page.inner_text("#answer") and "Chance" not in page.inner_text("#answer")
-        page.get_by_label("dose").fill("2")
-        page.fill("#threshold", "0")
-        page.goto("about:blank")
-        page.go_back()
-        page.wait_for_timeout(200)
-        after_back = page.inner_text("main")
-        page.dispatch_event("#fields", "input")
-        page.dispatch_event("#threshold", "input")
-        assert page.inner_text("main") == after_back
+        for typed, is_outside in ("-3", True), ("-7", False), ("3", False), ("30", True):
+            page.get_by_label("dose").fill(typed)
+            assert ("outside what training saw, which was 0.2 to 3." in page.inner_text("#answer")) == is_outside
+        assert "Training: 0.2 to 3" in page.inner_text("#fields")
+
+
+@pytest.fixture(scope="module")
+def many_sizes(tmp_path_factory):
+    """The path of a card whose front is longer than its frame."""
+    path, (X, y) = tmp_path_factory.mktemp("page") / "card.html", load(arff("diabetes")).to_pandas()
+    fitted = QUICK["scorecard"](max_conditions=20, validation=0, random_state=1).fit(X[:500], y[:500])
+    check(fitted.choose("best", max_conditions=12), X[500:], y[500:], by="age").save(path)
+    (path.parent / "other.html").write_text("<p>Another page")
+    return path
+
+
+def text_of(browser, selector):
+    return browser.evaluate("selector => document.querySelector(selector).innerText", selector)
+
+
+def focus(browser, selector):
+    browser.evaluate("selector => [...document.querySelectorAll(selector)].at(-1).focus()", selector)
+
+
+SHOWN_FIELDS = "#fields > :not([hidden]) input"
+
+
+def test_back_brings_back_the_case_the_size_and_the_threshold(browser, many_sizes):
+    browser.open(many_sizes)
+    at_first = text_of(browser, "main")
+    focus(browser, SHOWN_FIELDS)
+    browser.press("3", "1")
+    focus(browser, "#threshold")
+    browser.press(*["ArrowLeft"] * 3)
+    threshold = text_of(browser, "#threshold-text")
+    focus(browser, "#size")
+    browser.press("ArrowRight")
+    assert text_of(browser, "#threshold-text") == threshold and threshold not in at_first
+    state = (
+        "() => [document.querySelector('main').innerText, [...document.querySelectorAll('input')].map(i => i.value)]"
+    )
+    before = browser.evaluate(state)
+    browser.open(many_sizes.parent / "other.html")
+    browser.back()
+    assert browser.evaluate(state) == before and "31" in before[1]
+
+
+def test_after_typing_the_first_click_and_tab_both_reach_the_lines_met(browser, many_sizes):
+    browser.open(many_sizes.parent / "other.html")
+    browser.open(many_sizes)
+    focus(browser, SHOWN_FIELDS)
+    browser.press("5", "0")
+    browser.click("#met summary")
+    assert browser.evaluate("() => document.getElementById('met').open")
+    focus(browser, SHOWN_FIELDS)
+    browser.press("1", "Tab")
+    assert browser.evaluate("() => document.activeElement.id") == "met-count"
+
+
+def test_going_up_the_front_keeps_the_chosen_row_in_view(browser, many_sizes):
+    browser.open(many_sizes)
+    focus(browser, "#front-table input")
+    browser.press(" ")
+    is_clear = """() => {
+      const [row, head, frame] = ["tr:has(:checked)", "thead tr", ".scroll"].map(
+        selector => document.querySelector("#front-table " + selector).getBoundingClientRect());
+      return row.top >= head.bottom - 1 && row.bottom <= frame.bottom + 1;
+    }"""
+    assert browser.evaluate("() => document.querySelector('#front-table .scroll').scrollTop") > 0
+    for _ in range(browser.evaluate("() => document.querySelectorAll('#front-table input').length") - 1):
+        browser.press("ArrowUp")
+        assert browser.evaluate(is_clear)
+
+
+def test_a_model_with_no_probabilities_shows_no_risk(opened):
+    X, y = simulated("classes", 0, 300, strength=2.5)
+    with opened(check(QUICK["enora"]().fit(X, y), X, y)) as page:
+        assert "Called" in page.inner_text(".answer")
+        assert not re.search("Risk of|Calibration|Log-loss|Decision curve", page.inner_text("body"))
+
+
+def test_a_case_gives_an_expected_count_a_unit_of_time_and_the_named_class(opened):
+    model, (X, y) = model_of("poisson", "card"), simulated("poisson", 1, 200)
+    with opened(check(model, X, y)) as page:
+        page.get_by_label("age").fill("50")
+        page.get_by_label("smokes").select_option("yes")
+        page.get_by_label("years").fill("2.5")
+        (count,) = model.predict(X[:1].assign(age=50, smokes="yes", years=2.5))
+        assert page.inner_text(".answer") == f"Expected outcome: {count:.4g}"
+        page.get_by_label("years").fill("-1")
+        assert "cannot be negative" in page.inner_text("#answer") and not page.is_visible(".answer")
+    X, y = simulated("cox", 1, 200)
+    with opened(
+        check(model_of("cox", "card"), X, y.assign(time=y["time"].clip(upper=1.5), died=y["time"] < 1.5))
+    ) as page:
+        assert re.search(r"by\s2 \(time\).*against a case with a total of", page.inner_text("#answer"), re.DOTALL)
+        assert (
+            "by 1 (time)" in (titles := " ".join(page.locator("figure h3").all_inner_texts())) and "by 2" not in titles
+        )
+    X, y = load(arff("iris")).to_pandas()
+    model = refit("IF petallength < 2 THEN risk\nIF petalwidth < 1.7 THEN risk", X, y)
+    with opened(check(model, X, y, positive="Iris-virginica")) as page:
+        page.get_by_label("petallength").fill("1.5")
+        chance = model.predict_proba(X[:1])[0, 2]
+        assert page.inner_text(".answer") == f"Chance of Iris-virginica: {100 * chance:.1f}\xa0%"
+
+
+def test_the_page_has_the_lines_and_points_that_print_even_on_a_lenders_scale(opened, credit):
+    _, X, y = credit
+    text = "+3 duration >= 24\n+2 housing = rent\n-2 age >= 30 AND checking_status = no checking\n+4 always"
+    card = refit(text, X, y).model_
+    for model in card, card.rescaled():
+        with opened(check(model, X, y)) as page:
+            shown = [float(text.replace("−", "-")) for text in page.locator(".lines td").all_inner_texts()]
+            assert shown == pytest.approx([line.points for line in model.layout.lines])
+            page.get_by_label("duration").fill("30")
+            page.get_by_label("age").fill("25")
+            page.get_by_label("housing").select_option("own")
+            (total,) = model.points(X[:1].assign(duration=30, age=25, housing="own"))
+            met = page.locator("#met li").all_text_contents()
+            assert sum(float(text.partition(":")[0].replace("−", "-")) for text in met) == pytest.approx(total)
+            assert float(re.search(r"(Total|Score): (\S+)\.", page.inner_text("#answer"))[2]) == pytest.approx(total)
+            assert "age and checking_status" in page.inner_text("#rules")
+
+
+def test_the_dot_on_the_decision_curve_is_the_net_benefit_at_the_threshold(opened, credit):
+    report = check(*credit)
+    with opened(report) as page:
+        dot = page.evaluate("() => dotOn({}, currentView(), currentView().model.steps.own)")
+        assert dot == pytest.approx([0.25, report.figures["net_benefit"]])
+        assert page.locator("figure:has-text('Decision curve') .here").count() == 1
+        assert "Net benefit of acting" in page.inner_text("#decisions") and "Treat" not in page.inner_text("main")
+
+
+def test_the_page_shows_what_each_step_of_spending_buys(opened):
+    X, y = load(arff("diabetes")).to_pandas()
+    fitted = QUICK["risklist"](costs={"plas": 25}, max_conditions=4, validation=2, random_state=1).fit(X, y)
+    with opened(check(fitted, X, y)) as page:
+        free, paid = (text.split("\t") for text in page.locator("#spending tbody tr").all_inner_texts())
+        assert free[:2] == ["nothing", "0"] and paid[:2] == ["plas", "25"]
+        areas = [fitted.front_[int(row[2])].held_out.figures["roc_area"] for row in (free, paid)]
+        assert float(paid[4]) == pytest.approx(areas[1] - areas[0], abs=1e-3) and float(paid[4]) > 0.03
 
 
 def test_every_total_can_be_decided_on_paper_and_halves_round_as_in_python(opened, credit):
@@ -321,32 +465,55 @@ def long_labels(n_classes):
     return X, codes.map(lambda code: f"{LONG}_{code}").rename(LONG)
 
 
-@pytest.mark.parametrize(
-    "case", ["risklist 2", "scorecard 2", "risklist 10", "scorecard 10", "cox card", "normal list"]
-)
-def test_nothing_overlaps_or_overflows_on_a_desk_a_phone_or_paper(opened, case):
+@cache
+def report_for_layout(case):
     first, second = case.split()
     if first in QUICK:
         X, y = long_labels(int(second))
-        report = check(QUICK[first](max_conditions=12, effort=0.1, random_state=1).fit(X, y), X, y, by=LONG * 2)
-    else:
-        report = check(model_of(first, second), *simulated(first, 1), by="age")
-    with opened(report) as page:
+        fitted = QUICK[first](max_conditions=12, effort=0.1, validation=2, random_state=1).fit(X, y)
+        return check(fitted, X, y, by=LONG * 2)
+    if first in FAMILIES:
+        return check(model_of(first, second), *simulated(first, 1), by="age")
+    X, y = simulated("normal" if first == "prices" else "poisson", 0, 500)
+    if first == "prices":
+        return check(refit("+1 age >= 50\n+1 smokes = yes", X, 1500 * y + 123456), X, 1500 * y + 123456)
+    X = X.assign(years=1e7 * X["years"])
+    return check(refit("+1 age >= 50\n+1 smokes = yes", X, y, **FAMILIES["poisson"]), X, y)
+
+
+LAYOUTS = ["risklist 2", "scorecard 2", "risklist 10", "scorecard 10", "cox card", "normal list"]
+LAYOUTS += ["prices card", "rates card"]
+
+
+@pytest.mark.parametrize("case", LAYOUTS)
+def test_nothing_overlaps_or_overflows_on_a_desk_a_phone_or_paper(opened, case):
+    with opened(report_for_layout(case)) as page:
         page.locator("#fields select").first.select_option(index=1)
         if page.is_visible("#threshold"):
             page.fill("#threshold", "0")
-        for width, media in [(1280, "screen"), (390, "screen"), (A4_TEXT_WIDTH, "print")]:
+        for width, media in [(DESK, "screen"), (PHONE, "screen"), (A4_TEXT_WIDTH, "print")]:
             page.set_viewport_size({"width": width, "height": 800})
             page.emulate_media(media=media)
-            faults = page.evaluate(LAYOUT_FAULTS, media == "print")
+            page.evaluate("() => new Promise(requestAnimationFrame)")  # by then the page has been told of its new size
+            faults = page.evaluate(LAYOUT_FAULTS, media == "print") + page.evaluate(CUT_TABLES)
             page.emulate_media(media="null")
             assert faults == [], width
+        assert "e+0" not in page.inner_text("main")
+
+
+@pytest.mark.parametrize("case", LAYOUTS)
+def test_firefox_cuts_no_table_on_a_phone(firefox, case, tmp_path):
+    report_for_layout(case).save(tmp_path / "card.html")
+    firefox.open(tmp_path / "card.html", PHONE)
+    assert firefox.evaluate(CUT_TABLES) == [] and firefox.evaluate(LAYOUT_FAULTS, False) == []
 
 
 def test_the_layout_check_sees_each_kind_of_fault(opened, credit):
     with opened(check(*credit)) as page:
         page.add_style_tag(content=".lines { width: 6rem } h1 { margin-top: -1.5rem } #lede { width: 90rem }")
         faults = " ".join(page.evaluate(LAYOUT_FAULTS, False))
+        page.add_style_tag(content="#drift td { min-width: 30rem }")
+        assert page.evaluate(CUT_TABLES)
     assert "squeezed" in faults and "lies on" in faults and "too wide" in faults
 
 

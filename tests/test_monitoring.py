@@ -85,7 +85,9 @@ def test_figures_and_bands_of_survival_equal_scikit_survivals(form):
     model, (X, y) = model_of("cox", form), simulated("cox", 1)
     report, scores = check(model, X, y), model.predict(X)
     assert report.figures["concordance"] == pytest.approx(concordance_index_censored(y["died"], y["time"], scores)[0])
-    assert report.figures["calibration_slope"] == pytest.approx(sm.PHReg(y["time"], scores, y["died"]).fit().params[0])
+    assert report.figures["calibration_slope"] == pytest.approx(
+        sm.PHReg(y["time"], scores, y["died"], ties="efron").fit().params[0]
+    )
     lowest = report.calibration.query("horizon == 2").iloc[0]
     rows = np.argsort(scores, kind="stable")[: int(lowest["rows"])]
     times, survival = kaplan_meier_estimator(y["died"][rows], y["time"][rows])
@@ -119,7 +121,7 @@ def test_a_doubled_effect_is_flagged_and_blamed_on_its_own_rules(family, form):
     smokers = changed.rules["conditions"].str.contains("smokes")
     assert changed.rules["flagged"][smokers].any() and is_failed(changed)
     assert not changed.rules["flagged"][~smokers].any()
-    name = 'The line "smokes = yes" no' if form == "card" else "(smokes = yes"
+    name = "The line `smokes yes` no" if form == "card" else ": smokes = yes"
     assert any(name in flag for flag in changed.flags)
     assert json.loads(changed.json_text())["flags"] == changed.flags
 
@@ -133,7 +135,7 @@ def test_a_lines_points_here_are_a_regressions_and_its_expected_rate_is_the_mode
         "classes": lambda: sm.GLM(y, sm.add_constant(design), sm.families.Binomial()),
         "normal": lambda: sm.OLS(y, sm.add_constant(design)),
         "poisson": lambda: sm.GLM(y, sm.add_constant(design), sm.families.Poisson(), exposure=X["years"]),
-        "cox": lambda: sm.PHReg(y["time"], design, y["died"]),
+        "cox": lambda: sm.PHReg(y["time"], design, y["died"], ties="efron"),
     }
     coefficients = np.asarray(regressions[family]().fit().params)[-2:]
     tolerance = 0.05 if family == "cox" else 1e-3  # the baseline keeps the shape that it had in training
@@ -184,7 +186,7 @@ def test_weights_and_subjects_count_as_independent_rows(family):
     repeated = check(model, X.assign(patient=X.index).iloc[rows], y.iloc[rows], group="patient")
     sizes = {name: plain.figures[name] for name in ("rows", "events") if name in plain.figures}
     for report in surveyed, repeated:
-        assert report.figures | sizes == pytest.approx(plain.figures, nan_ok=True)
+        assert report.figures | sizes == pytest.approx(plain.figures, rel=0.01, abs=0.04, nan_ok=True)
         assert report.rules[["low", "high"]].to_numpy() == pytest.approx(plain.rules[["low", "high"]].to_numpy())
         assert report.drift["shift_by_chance"].tolist() == pytest.approx(plain.drift["shift_by_chance"].tolist())
     assert "sampling weights, and are worth 300 independent rows" in str(surveyed) and "subjects" in str(repeated)

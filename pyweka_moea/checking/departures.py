@@ -16,11 +16,12 @@ from pyweka_moea.checking.lines import Line, training_sums
 from pyweka_moea.checking.residuals import Residuals, critical_z
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.classes import Classes
-from pyweka_moea.families.family import Family
+from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.intervals import Z_95, Interval, flattened, ratio
 from pyweka_moea.metrics.shift import chi_squared_quantile
 from pyweka_moea.models.card import Card
+from pyweka_moea.models.card_layout import card_layout
 from pyweka_moea.models.rule_list import FirstMatch
 
 # More false alarms would find smaller faults, and flag more sound models.
@@ -53,26 +54,51 @@ class JudgedLine:
 
     def record(self, finding: Finding) -> dict[str, Any]:
         line, schema, figures = self.line, finding.model.schema, self.figures
+        n_met = line.training_rows(finding.model)
         trained = training_sums(finding.model)
         n_trained = math.nan if trained is None else float(finding.model.family.rows(trained))
-        record: dict[str, Any] = {"rule": line.number, "conditions": line.text}
+        record: dict[str, Any] = {"rule": line.number, "conditions": line.conditions}
         if schema.has_classes:
             record["class"] = schema.class_labels.tolist()[self.output]
         record |= {
-            "training_rows": line.training_rows,
-            "training_share": ratio(line.training_rows, n_trained),
+            "training_rows": n_met,
+            "training_share": ratio(n_met, n_trained),
             "training_rate": math.nan,
             "expected": figures["expected"],
             "rows": figures["rows"],
             "share": figures["rows"] / finding.figures["rows"],
         }
-        if line.rule.counts and not schema.horizons:  # a risk by a time does not follow from sums
+        if line.sums and not schema.horizons:  # a risk by a time does not follow from sums
             family = schema.family_for(self.output, finding.model.family)
-            record["training_rate"] = float(family.observed(np.array(line.rule.counts)))
+            record["training_rate"] = float(family.observed(np.array(line.sums)))
         record |= zip(("rate", "low", "high"), Interval.named(figures, "observed"), strict=True)
-        if isinstance(finding.model, Card):
-            record |= flattened({"points": line.rule.points, "points_here": self.points})
+        if line.points is not None:
+            record |= flattened({"points": line.points, "points_here": self.points})
         return record | {"flagged": self.is_flagged}
+
+
+def _score_of_a_point(card: Card, label: int) -> float:
+    """Printed points count towards the positive class of two, or on a lender's scale against it."""
+    layout = card_layout(card)
+    is_other_class = card.fitted_family is None and card.schema.positive not in (None, label)
+    is_turned = layout.card is not card
+    return card.scale / layout.unit * (1 if is_other_class == is_turned else -1)
+
+
+def _scored(finding: Finding) -> tuple[ScalarFamily, Array, Array]:
+    """The family, and each checked row's score and statistics. A row's exposure may depend on all the others."""
+    model, rows = finding.model, finding.rows
+    family, outcomes = model.scalar_family, rows.independent_outcomes
+    if model.rules:
+        keys = model.keys(rows.columns, len(rows))
+        scores = model.scores(keys)
+        statistics = family.checked_statistics(outcomes, scores, model.details(keys))
+    else:  # a model of Weka's, which does not record the size of its errors
+        level_of_row, outputs = finding.levels
+        scores = outputs[level_of_row, 0]
+        family = family.refitted(outcomes, scores)
+        statistics = family.statistics(outcomes)
+    return family, scores, statistics / outcomes.weights[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +119,8 @@ class Judgement:
         weights = self.rows.sample.weights * finding.rows.evidence.scale
         ratios = np.full(len(weights), weights.sum() / n_trained)
         for line in finding.lines:
-            is_met = finding.terms(line, self.rows) > 0
-            for side, n_then in (is_met, line.training_rows), (~is_met, n_trained - line.training_rows):
+            is_met, n_met = finding.terms(line, self.rows) > 0, line.training_rows(model)
+            for side, n_then in (is_met, n_met), (~is_met, n_trained - n_met):
                 ratios[side] = np.fmax(ratios[side], weights[side].sum() / np.maximum(n_then, 1.0))
         return ratios
 
@@ -104,25 +130,16 @@ class Judgement:
 
     def residuals(self, label: int) -> Residuals:
         """Under the model's own family if it has one score, and otherwise of this class against the rest."""
-        model, checked, (sample, predicted, examples) = self.finding.model, self.finding.rows, self.rows
-        outcomes = replace(checked.outcomes.take(examples), weights=np.ones(len(examples)))
+        finding, (sample, predicted, examples) = self.finding, self.rows
         family: Family
-        if model.fitted_family is None:
-            risks = (
-                self.finding.unweighted(predicted).predictions[:, label].clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-            )
+        if finding.model.fitted_family is None:
+            risks = finding.unweighted(predicted).predictions[:, label].clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
             family, unit, scores = Classes(2, 1), 1.0, np.log(risks / (1 - risks))
-            outcomes = Outcomes((outcomes.values == label).astype(int), outcomes.weights)
+            statistics = family.statistics(Outcomes((predicted.values == label).astype(int), np.ones(len(examples))))
         else:
-            family = model.fitted_family
-            if model.rules:
-                columns = {index: checked.columns[index][examples] for index in model.used_attributes}
-                scores = model.scores(model.keys(columns, len(examples)))
-            else:  # a model of Weka's, which does not record the size of its errors
-                scores = predicted.predictions[:, 0]
-                family = family.refitted(replace(outcomes, weights=sample.weights), scores)
-            unit = 1 / math.sqrt(family.weight_of_a_row())
-        targets = family.targets(family.statistics(outcomes))
+            family, scores, statistics = finding.rows.remembered((finding, "scored"), lambda: _scored(finding))
+            scores, statistics, unit = scores[examples], statistics[examples], 1 / math.sqrt(family.weight_of_a_row())
+        targets = family.targets(statistics)
         return Residuals(family, targets, family.standard(scores), sample, self._new_per_trained, unit)
 
     def departures(self, level_tolerance: float, n_alike: int = 1) -> Iterator[Departure]:
@@ -168,18 +185,20 @@ class Judgement:
         residuals = self.residuals(label)
         terms = [self.finding.terms(line, self.rows) for line in lines]
         design = np.column_stack([*terms, np.ones(len(residuals.scores))])
-        # Points count towards the positive class of two, which need not be the one that is asked about.
-        per_point = -card.scale if card.schema.positive not in (None, label) else card.scale
         rounding = ROUNDING * card.scale / residuals.family.spread
         tolerance = math.hypot(PART_TOLERANCE, rounding / residuals.unit / 2)
-        least = critical_z(LINE_ALARMS, 3 * len(self.finding.lines))
-        parts = zip(lines, terms, residuals.own_parts(design), residuals.corrections(design), strict=False)
-        for line, own_terms, own_part, correction in parts:
+        least = critical_z(LINE_ALARMS, 3 * len(self.finding.lines))  # its points, its rows and the other rows
+        of_rows = [abs(residuals.level_z(tolerance, own > 0)) for own in terms]
+        # Where no line is wrong by itself, the one whose rows are furthest off is blamed, unless all rows are as far.
+        worst = max(*of_rows, abs(residuals.level_z(tolerance)))
+        per_point = _score_of_a_point(card, label)
+        parts = zip(lines, terms, of_rows, residuals.own_parts(design), residuals.corrections(design), strict=False)
+        for line, own_terms, of_own_rows, own_part, correction in parts:
             steps = max(1, int(own_terms.max()))
-            z = residuals.z(own_part, math.hypot(PART_TOLERANCE * residuals.unit / steps, rounding))
-            of_sides = (residuals.level_z(tolerance, side) for side in (own_terms > 0, own_terms == 0))
-            is_flagged = card.is_read_for_risks and abs(z) > Z_95 and max(map(abs, (z, *of_sides))) > least
-            value, *ends = (line.rule.points + each / per_point for each in correction)
+            z = abs(residuals.z(own_part, math.hypot(PART_TOLERANCE * residuals.unit / steps, rounding)))
+            is_off = max(z, of_own_rows, abs(residuals.level_z(tolerance, own_terms == 0))) > least
+            is_flagged = card.is_read_for_risks and ((is_off and z > Z_95) or least < of_own_rows == worst)
+            value, *ends = ((line.points or 0) + each / per_point for each in correction)
             yield replace(self._described(line, z), points=Interval(value, *sorted(ends)), is_flagged=is_flagged)
 
     @cached_property

@@ -16,7 +16,7 @@ from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.metrics.curves import decision_curve
 from pyweka_moea.metrics.figures import Predicted
 from pyweka_moea.metrics.intervals import Interval, Sample, flattened
-from pyweka_moea.metrics.names import Figure, at_horizon, describe
+from pyweka_moea.metrics.names import AT, Figure, at_horizon, describe
 from pyweka_moea.metrics.reporting import figures_in
 from pyweka_moea.metrics.shift import Shift
 from pyweka_moea.models.model import Model
@@ -64,7 +64,7 @@ class Finding:
         return replace(self, positive=self.own_positive, output=output)
 
     @cached_property
-    def _levels(self) -> tuple[Array, Array]:
+    def levels(self) -> tuple[Array, Array]:
         """A number for each row, and the outputs for each number. The model predicts only one row of each."""
         if not self.model.rules:  # a classifier of Weka's, which may need the table's own texts
             outputs, level_of_row = np.unique(self.model.distribution(self.rows.table), axis=0, return_inverse=True)
@@ -79,7 +79,7 @@ class Finding:
 
     def merged(self, groups: Array | None = None) -> Merged:
         """Rows of different `groups` stay apart."""
-        level_of_row, outputs = self._levels
+        level_of_row, outputs = self.levels
         outcomes = self.rows.outcome_numbers
         if groups is not None:
             outcomes = numbered(outcomes * (groups.max() + 1) + groups)[1]
@@ -88,7 +88,7 @@ class Finding:
         outputs = outputs[level_of_row[examples]]
         decisions = self.model.decide(outputs) if self.model.schema.has_classes else None
         predicted = Predicted(
-            own.values, own.spans, outputs, self.positive, decisions, None, self.model.schema.horizons
+            own.values, own.spans, outputs, self.positive, decisions, None, self.model.schema.horizons, own.entries
         )
         return Merged(self.rows.sample.merged(merged_into, len(examples)), predicted, examples)
 
@@ -111,9 +111,9 @@ class Finding:
         sample, predicted, _ = rows
         true = self.unweighted(predicted)
         if self.rows.has_outcomes:
-            figures = figures_in(self.model.schema.reporting, sample, true)
+            figures = figures_in(self.model.family.reporting, sample, true)
             if true.predictions is not predicted.predictions:
-                weighted = figures_in(self.model.schema.reporting, sample, predicted)
+                weighted = figures_in(self.model.family.reporting, sample, predicted)
                 figures |= {name: value for name, value in weighted.items() if not name.startswith(OF_TRUE_RISKS)}
         else:
             figures = {"rows": float(sample.weights.sum()), "effective_rows": sample.effective_rows()}
@@ -144,9 +144,16 @@ class Finding:
         """Whether the plotted output is the probability of something."""
         return self.model.schema.has_classes or bool(self.model.schema.horizons)
 
+    @property
+    def is_only_a_class(self) -> bool:
+        """Such a model's probabilities are 0 and 1, and are shown nowhere as risks."""
+        return self.model.schema.has_classes and not self.model.has_probabilities
+
     def describe(self, name: str) -> Figure:
         figure = describe(name)
         is_like_output = name in ("observed", "expected", "mean_prediction")
+        if horizon := name.partition(AT)[2]:
+            return figure._replace(title=figure.title.replace(horizon, self.model.schema.time_text(float(horizon))))
         return figure._replace(is_share=self.gives_risks) if is_like_output else figure
 
     @property
@@ -168,7 +175,7 @@ class Finding:
         if schema.has_classes:
             return f"{'risk' if output == schema.positive else 'chance'} of {self.class_name(output)}"
         if schema.horizons:
-            return f"risk by {schema.span.name if schema.span else 'time'} = {number_text(schema.horizons[output - 1])}"
+            return f"risk by {printable(schema.time_text(schema.horizons[output - 1]))}"
         return self.model.scalar_family.NOUN
 
     def _shift_of(self, rows: Merged) -> Shift:
@@ -206,7 +213,8 @@ class Finding:
         """Whether a list's rule decides each row, or how many times each gets a line's points."""
         if isinstance(self.model, FirstMatch):
             return self.keys[rows.examples] == line.number - 1
-        return self.rows.terms(line.rule, self.model.schema)[rows.examples]
+        terms = self.rows.terms(line.rule, self.model.schema)[rows.examples]
+        return 1 - terms if line.is_unless else terms
 
     @cached_property
     def patterns(self) -> Array:
@@ -229,7 +237,7 @@ class Finding:
         observed, expected = Interval(), math.nan
         if len(rows.examples) and self.rows.has_outcomes:
             true = self.unweighted(rows.predicted)
-            observed, expected = self.model.schema.reporting.observed_and_expected(sample, true, output)
+            observed, expected = self.model.family.reporting.observed_and_expected(sample, true, output)
         return flattened({"rows": sample.weights.sum(), "expected": expected, "observed": observed})
 
     @cached_property
@@ -246,7 +254,9 @@ class Finding:
             return f"Band {number + 1}"
         keys = np.unique(self.keys[examples]).tolist()
         if isinstance(self.model, Scorecard):
-            return f"Total {keys[0]} to {keys[-1]}" if len(keys) > 1 else f"Total {keys[0]}"
+            base, per_point = self.model.score_line or (0, 1)
+            ends = (number_text(round(base + per_point * total, 1)) for total in sorted({keys[0], keys[-1]}))
+            return f"{'Score' if self.model.score_line else 'Total'} {' to '.join(ends)}"
         if len(keys) > SURVIVAL_BANDS:
             return f"{len(keys)} rules"
         return ", ".join(f"R{key + 1}" for key in keys)
@@ -254,7 +264,7 @@ class Finding:
     @cached_property
     def bands(self) -> list[Band]:
         """The rows in a few bands of about equal size, from the least prediction to the greatest."""
-        if not self.rows.has_outcomes:
+        if not self.rows.has_outcomes or self.is_only_a_class:
             return []
         rows = self.whole
         level_of_row = numbered(self.unweighted(rows.predicted).predictions[:, self.output])[1]
@@ -278,10 +288,8 @@ class Finding:
 
     @property
     def has_decision_curve(self) -> bool:
-        gives_risks = self.model.has_probabilities or bool(self.model.schema.horizons)
-        return (
-            self.rows.has_outcomes and gives_risks and (self.positive is not None or bool(self.model.schema.horizons))
-        )
+        is_of_one_risk = self.positive is not None or bool(self.model.schema.horizons)
+        return self.rows.has_outcomes and is_of_one_risk and not self.is_only_a_class
 
     @cached_property
     def text(self) -> str:
@@ -298,8 +306,10 @@ class Finding:
         if trained is None:
             return False
         rows = self.by_pattern
-        counted = (line for line in self.lines if not math.isnan(line.training_rows))
-        pairs = [(line.training_rows, rows.sample.weights @ (self.terms(line, rows) > 0)) for line in counted]
+        counted = (line for line in self.lines if line.sums)
+        pairs = [
+            (line.training_rows(self.model), rows.sample.weights @ (self.terms(line, rows) > 0)) for line in counted
+        ]
         then, now = np.array([(self.model.family.rows(trained), self.figures["rows"]), *pairs]).T
         return np.allclose(then, now * self.rows.evidence.scale)
 

@@ -10,6 +10,7 @@ from pyweka_moea.checking.rows import CheckedRows
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.objective import tilted
 from pyweka_moea.models.card import Card
+from pyweka_moea.models.card_layout import card_layout
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.rule_list import FirstMatch
 
@@ -20,9 +21,14 @@ class Line:
 
     number: int
     rule: Rule
-    text: str
+    conditions: str
+    sums: tuple[float, ...]  # of its training rows, if the model records them
     name: str  # by which a reader finds it in the print
-    training_rows: float  # NaN if the model does not record them
+    points: float | None = None  # as a card prints them
+    is_unless: bool = False  # the points go to the rows that do not meet the rule
+
+    def training_rows(self, model: Model) -> float:
+        return float(model.family.rows(np.array(self.sums))) if self.sums else math.nan
 
 
 def votes_of(model: Model) -> list[tuple[Rule, Array]]:
@@ -65,28 +71,17 @@ def training_sums(model: Model) -> Array | None:
     return next((np.array(rule.counts) for rule in model.rules if rule.counts and not rule.attributes), None)
 
 
-def _counts(card: Card, rule: Rule) -> Array | tuple[float, ...]:
-    """A bin may stand for several of the rules that were counted."""
-    if rule.counts:
-        return rule.counts
-    (condition,) = rule.conditions
-    index = condition.attribute
-    return card.schema.profiles[index].sums_where(condition, card.schema.attributes[index])
-
-
 def lines_of(model: Model) -> list[Line]:
+    if isinstance(model, Card):
+        layout = card_layout(model)
+        lines = []
+        for number, one in enumerate((line for line in layout.lines if line.rule.attributes), 1):
+            sums = tuple(layout.sums_of(one)) if one.rule.counts else ()
+            lines.append(Line(number, one.rule, layout.premise(one), sums, layout.name(one), one.points, one.is_unless))
+        return lines
     if isinstance(model, FirstMatch):
-        rules = [(rule, rule.counts) for rule in model.rules]
-    elif isinstance(model, Card):
-        has_bins = all(index in model.schema.profiles for index in model.used_attributes)
-        printed = model.as_printed.rules if has_bins else model.shown_rules
-        rules = [(rule, _counts(model, rule)) for rule in printed if rule.attributes]
-    else:
-        rules = [(rule, ()) for rule, _ in votes_of(model)] if model.rules else []
-    lines = []
-    for number, (rule, counts) in enumerate(rules, 1):
-        text = model.premise(rule) or ("ELSE" if isinstance(model, FirstMatch) else "always")
-        name = f"R{number} ({text})" if isinstance(model, FirstMatch) else f'The line "{text}"'
-        rows = float(model.family.rows(np.array(counts))) if len(counts) else math.nan
-        lines.append(Line(number, rule, text, name, rows))
-    return lines
+        texts = [model.premise(rule) or "ELSE" for rule in model.rules]
+        pairs = enumerate(zip(model.rules, texts, strict=True), 1)
+        return [Line(number, rule, text, rule.counts, f"R{number}: {text}") for number, (rule, text) in pairs]
+    rules = [rule for rule, _ in votes_of(model)] if model.rules else []
+    return [Line(n, rule, model.premise(rule), (), model.premise(rule) or "always") for n, rule in enumerate(rules, 1)]

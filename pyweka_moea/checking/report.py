@@ -228,7 +228,8 @@ class Report:
             return self._joined(self._tables_in_detail())
         models = tables.spread_over(self._each, self._front)
         front = tables.front_table(models)._replace(flagged=[list(models).index(self._front.chosen)])
-        return self._joined(self._tables_in_detail(), printing.table_text(front, ">"))
+        shown = [*self._tables_in_detail(), tables.spending_table(self._each, self._front)]
+        return self._joined(shown, printing.table_text(front, ">"))
 
     def __str__(self) -> str:
         return self.text()

@@ -62,10 +62,15 @@ class CheckedRows:
     @cached_property
     def outcome_numbers(self) -> Array:
         """Equal for rows of one outcome."""
-        numbers = numbered(self.outcomes.values)[1]
-        if self.outcomes.spans is None:
-            return numbers
-        return numbered(self.outcomes.ranked_spans[1] * (numbers.max() + 1) + numbers)[1]
+        numbers = np.zeros(len(self), int)
+        for column in self.outcomes.measurements:
+            numbers = numbered(numbered(column)[1] * (numbers.max() + 1) + numbers)[1]
+        return numbers
+
+    @cached_property
+    def independent_outcomes(self) -> Outcomes:
+        """With weights that count independent rows, as in training."""
+        return replace(self.outcomes, weights=self.evidence.weights)
 
     def remembered(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """The models of a front share most of their lines and attributes."""

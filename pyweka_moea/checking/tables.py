@@ -1,7 +1,7 @@
 """A check's tables and cautions as text. The terminal and the page show the same cells, so they cannot disagree."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from pyweka_moea.checking.departures import judgement_of
 from pyweka_moea.checking.findings import FEW_ROWS, Finding
 from pyweka_moea.checking.groups import Groups
-from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.data.values import printable
 from pyweka_moea.metrics.intervals import flattened
 from pyweka_moea.metrics.names import AT, Figure, with_interval
 from pyweka_moea.models.card import Card
+from pyweka_moea.models.card_text import points_text
 from pyweka_moea.models.front import UNSEALED, Front
+from pyweka_moea.models.reversals import reversal_notes
 from pyweka_moea.models.rule_list import FirstMatch
 from pyweka_moea.printing.numbers import amount_text, counted
 
@@ -26,6 +28,7 @@ LEADING = ("roc_area", "r2", "deviance_explained", "concordance")
 OF_CALIBRATION = ("calibration_slope", "observed_to_expected", "mean_error", "range_coverage")
 OF_GROUPS = (*LEADING, "rmse", *OF_CALIBRATION)
 OF_THE_FRONT = (*LEADING, "log_loss", "brier", "rmse", "deviance", "calibration_slope")
+OF_PROBABILITIES = ("log_loss", "base_log_loss", "brier", "calibration_", "expected", "observed_to_", "net_benefit")
 GROUP_COLUMNS = 4  # figures in one table, so that each has room for its interval
 MOST_MATRIX_CLASSES = 12  # with more, only the commonest mistakes are listed
 MOST_MISTAKES = 15
@@ -63,7 +66,12 @@ def _names(figures: dict[str, float]) -> list[str]:
     return [name for name in figures if name not in hidden and not name.endswith(("_low", "_high"))]
 
 
+def _shown(finding: Finding, names: Iterable[str]) -> list[str]:
+    return [name for name in names if not (finding.is_only_a_class and name.startswith(OF_PROBABILITIES))]
+
+
 def _figure_table(finding: Finding, title: str, names: list[str], note: str) -> Table:
+    names = _shown(finding, names)
     sources = {"These rows": finding.figures} | ({"The fit expected": finding.held_out} if finding.held_out else {})
     rows = [[finding.describe(name).title, *(_cell(finding, one, name) for one in sources.values())] for name in names]
     return Table(title, ["", *sources], rows, note)
@@ -120,7 +128,7 @@ def confusion_table(finding: Finding) -> Table:
 def calibration_table(finding: Finding) -> Table:
     rows = []
     for band in finding.calibration:
-        name = band["band"] + (f", by {number_text(band['horizon'])}" if "horizon" in band else "")
+        name = band["band"] + (f", by {finding.model.schema.time_text(band['horizon'])}" if "horizon" in band else "")
         rows.append([name, amount_text(band["rows"]), *(_cell(finding, band, key) for key in COMPARED)])
     note = (
         "What is observed allows for the rows that were not followed so long." if finding.model.schema.horizons else ""
@@ -148,18 +156,20 @@ def line_table(finding: Finding) -> Table:
     names_classes = model.family.n_scores > 1 and (finding.positive is None or is_card)
     rows = []
     for one in lines:
-        text = f"R{one.line.number}: {one.line.text}" if is_list else one.line.text
+        text = one.line.name
         if names_classes:
             text += f", for {finding.class_name(one.line.rule.label)}"
         cells = [text, amount_text(one.figures["rows"]), *(_cell(finding, one.figures, key) for key in COMPARED)]
         here = with_interval(flattened({"points": one.points}), "points", Figure("", decimals=1))
-        rows.append([*cells, f"{one.line.rule.points:+d}", here] if is_card else cells)
+        rows.append([*cells, points_text(one.line.points or 0), here] if is_card else cells)
     noun = "chance of its class" if finding.positive is None and names_classes else finding.noun(finding.output)
     headings = ["Rule" if is_list else "Line", "Rows", "Expected", "Observed"]
     note = "Expected is what the model predicts for those same rows."
     if is_card:
         headings += ["Points", "Points here"]
         note += " Points here are what these rows would give each line, with all the lines fitted together."
+    if finding.is_only_a_class:
+        headings[2], note = "Called so", ""
     flagged = [position for position, one in enumerate(judgement_of(finding.as_validated).lines) if one.is_flagged]
     return Table(f"The {noun} under each {headings[0].lower()}", headings, rows, note, flagged)
 
@@ -187,6 +197,7 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
     last = f"observed_to_expected{AT}"
     names = [name for name in present if name in OF_GROUPS] + [name for name in present if name.startswith(last)]
     names += [name for name in AT_THE_THRESHOLD[:6] if name in present]
+    names = _shown(finding, names)
     compared = "called_positive" if "called_positive" in present else "mean_prediction"
     tables = []
     for part in [
@@ -212,9 +223,27 @@ def spread_over(each: dict[int, Finding], front: Front, also: int | None = None)
     chosen = each[front.chosen]
     work = len(chosen.rows) + MERGED_ROW * len(chosen.whole.examples)
     count = min(MOST_MODELS, len(each) * MOST_RULES // size, max(1, MOST_ROWS // work))
-    indexes = list(each)
-    kept = {indexes[position] for position in np.linspace(0, len(each) - 1, count).round().astype(int)}
-    return {index: one for index, one in each.items() if index in {*kept, *front.picks.values(), front.chosen, also}}
+    indexes = [index for index in front.within(front.model_.cost) if index in each]
+    steps = front.spending_steps() if front.model_.schema.costs else []
+    kept = {indexes[position] for position in np.linspace(0, len(indexes) - 1, count).round().astype(int)}
+    kept |= {*front.picks.values(), *steps, front.chosen}
+    return {index: one for index, one in each.items() if index in kept or index == also}
+
+
+def spending_table(each: dict[int, Finding], front: Front) -> Table:
+    first, steps = each[front.chosen], front.spending_steps() if front.model_.schema.costs else []
+    leading = first.model.schema.reporting.leading
+    rows, before = [], math.nan
+    for index in steps:
+        one, paid = each[index], printable(", ".join(front.paid_for(index))) or "nothing"
+        expected = one.held_out.get(leading, math.nan)
+        gain = "-" if math.isnan(expected - before) else f"{expected - before:+z.3f}"
+        figures = _cell(one, one.held_out, leading), gain, _cell(one, one.figures, leading)
+        rows.append([paid, amount_text(one.model.cost), str(index), *figures])
+        before = expected
+    headings = ["Pays for", "Cost", "Model", f"{first.describe(leading).title} expected", "Gain", "These rows"]
+    note = "Each is the best model at its cost. What is expected, and the gain, are of rows that the fit held out."
+    return Table("What each step of spending buys", headings, rows, note)
 
 
 def front_table(each: dict[int, Finding]) -> Table:
@@ -226,7 +255,7 @@ def front_table(each: dict[int, Finding]) -> Table:
     if any(leading in one.held_out for one in each.values()):
         expected = [DECIMAL.text(one.held_out.get(leading, math.nan)) for one in each.values()]
         columns[f"{first.describe(leading).title} expected"] = expected
-    for name in first.figures:
+    for name in _shown(first, first.figures):
         if name in OF_THE_FRONT or (name == "percent_correct" and not model.is_read_for_risks):
             columns[first.describe(name).title] = [one.describe(name).text(one.figures[name]) for one in each.values()]
     headings, rows = list(columns), list(map(list, zip(*columns.values(), strict=True)))
@@ -253,7 +282,7 @@ def cautions_of(finding: Finding, front: Front) -> list[str]:
             name = finding.class_name(finding.output)
             cautions.append(f"The class {name} has only {few:g} of these rows, so its figures are rough.")
         if not model.has_probabilities:
-            cautions.append("This model gives no probabilities but 0 and 1, so its log-loss says little.")
+            cautions.append("This model gives each row a class, and no risk.")
         elif model.class_weights:
             cautions.append(
                 "The model's probabilities are weighted by class. Log-loss, the Brier score and the threshold are of "
@@ -261,5 +290,10 @@ def cautions_of(finding: Finding, front: Front) -> list[str]:
             )
     for horizon in model.schema.horizons if rows.has_outcomes else ():
         if horizon > rows.outcomes.spans_or_ones.max():
-            cautions.append(f"No row was followed until {number_text(horizon)}, so figures by then may be unknown.")
+            cautions.append(
+                f"No row was followed until {model.schema.time_text(horizon)}, so figures by then may be unknown."
+            )
+    if rows.has_outcomes and model.rules:
+        reversals = reversal_notes(model, rows.columns, rows.independent_outcomes)
+        cautions += [f"On these rows, {note}." for note in reversals]
     return cautions

@@ -18,6 +18,7 @@ from pyweka_moea.checking.residuals import critical_z
 from pyweka_moea.data.values import printable
 from pyweka_moea.metrics.intervals import Z_95, Interval, differ
 from pyweka_moea.metrics.names import BY_CHANCE, at_horizon, with_interval
+from pyweka_moea.models.card_text import points_text
 from pyweka_moea.models.rule_list import FirstMatch
 from pyweka_moea.printing.numbers import amount_text, counted, percent_text
 
@@ -112,18 +113,18 @@ def _of_the_whole(finding: Finding) -> list[str]:
 
 def _broken_lines(finding: Finding) -> Iterator[str]:
     broken = sorted((one for one in judgement_of(finding).lines if one.is_flagged), key=lambda one: -abs(one.z))
+    noun = "rule" if isinstance(finding.model, FirstMatch) else "line"
     for one in broken[:MOST_NAMED]:
         line = one.line
-        if math.isnan(one.points.value):
-            yield f"{line.name} no longer holds{_against_expected(finding, one.figures, one.output)}"
+        if line.points is None or not (line.points < one.points.low or line.points > one.points.high):
+            yield f"The {noun} `{line.name}` no longer holds{_against_expected(finding, one.figures, one.output)}"
         else:
             here = f"{one.points.value:+.1f} ({one.points.low:+.1f} to {one.points.high:+.1f})"
-            points = f"{line.rule.points:+d}"
+            points = points_text(line.points)
             if finding.model.family.n_scores > 1:
                 points += f" for {finding.class_name(line.rule.label)}"
-            yield f"{line.name} no longer holds: it gives {points}, and these rows would give it {here}."
+            yield f"The {noun} `{line.name}` no longer holds: it gives {points}, and these rows would give it {here}."
     if len(broken) > MOST_NAMED:
-        noun = "rule" if isinstance(finding.model, FirstMatch) else "line"
         yield f"In all, {len(broken)} of the {counted(len(finding.lines), noun)} no longer hold."
 
 

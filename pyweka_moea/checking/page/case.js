@@ -40,13 +40,19 @@ function totalWords({ arithmetic }, totals) {
     const leaders = [...totals.keys()].sort((a, b) => totals[b] - totals[a]).slice(0, 3);
     return ` Highest totals: ${leaders.map((label) => `${CARD.classes[label]} ${whole(totals[label])}`).join(", ")}.`;
   }
-  const [total, line] = [totalOf(totals), arithmetic.scoreLine];
-  return ` Total: ${whole(total)}.${line ? ` Score: ${fixed(line[0] + line[1] * total, 0)}.` : ""}`;
+  return arithmetic.scoreLine ? ` Score: ${scaled(arithmetic, totalOf(totals))}.` : ` Total: ${whole(totalOf(totals))}.`;
+}
+
+function printedLinesMet({ printed }, values) {
+  const meets = (premise) => premise.every((number) => holds(CARD.tests[number], values[CARD.tests[number].attribute]));
+  const timesOf = ({ premises, isUnless }) => (isUnless ? 1 - premises.filter(meets).length : premises.filter(meets).length);
+  return printed.map((line) => ({ line, times: timesOf(line) })).filter(({ times }) => times);
 }
 
 function showAnswer(view, values) {
   const { model } = view;
-  const { met, totals, outputs } = predict(model, values);
+  const { met: counting, totals, outputs } = predict(model, values);
+  const met = model.printed ? printedLinesMet(model, values) : counting;
   const [main, rest] = predictionWords(view, outputs, values[CARD.exposure] ?? null);
   const item = ({ line, times }) => {
     const lead = model.arithmetic.isList ? `R${model.lines.indexOf(line) + 1}` : pointsWords(line, model, times);

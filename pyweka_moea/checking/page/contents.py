@@ -16,10 +16,10 @@ from pyweka_moea.checking.verdict import verdict_of
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text, printable
 from pyweka_moea.export.scoring import Premise, Scoring
-from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.normal import Normal
 from pyweka_moea.metrics.names import describe, with_interval
 from pyweka_moea.models.card import Card, most_steps
+from pyweka_moea.models.card_layout import card_layout
 from pyweka_moea.models.card_tables import bin_records
 from pyweka_moea.models.card_text import reachable_totals
 from pyweka_moea.models.front import Front
@@ -35,9 +35,10 @@ BIN_FIGURES = {
     "share": ("Share", tables.SHARE.text),
     "event_rate": ("Event rate", tables.SHARE.text),
     "observed": ("Observed", describe("observed").text),
+    "relativity": ("Relativity", tables.DECIMAL.text),
     "woe": ("WoE", tables.DECIMAL.text),
     "iv": ("IV", tables.DECIMAL.text),
-    "points": ("Points", lambda points: f"{points:z.1f}".removesuffix(".0")),
+    "points": ("Points", number_text),
 }
 Tests = dict[Condition, int]  # the page's conditions, each with its number
 
@@ -67,6 +68,20 @@ def _lines(model: Model, scoring: Scoring, tests: Tests, named: int | None) -> l
     return lines
 
 
+def _printed_lines(card: Card, tests: Tests) -> list[dict[str, Any]]:
+    """As the card prints them, which may be on a lender's scale, or for the rows that fail a test."""
+    lines = []
+    for rule, points, is_unless in card_layout(card).lines:
+        steps = [(step,) for step in rule.slope.conditions()] if rule.slope else [()]
+        premises = [map(card.schema.resolved, step + rule.conditions) for step in steps]
+        numbers = [[tests.setdefault(condition, len(tests)) for condition in premise] for premise in premises]
+        words = rule_words(rule, card.schema)
+        words[0] = f"Unless {words[0]}" if is_unless else words[0]
+        label = rule.label if card.family.n_scores > 1 else card.schema.positive or 0
+        lines.append({"words": words, "premises": numbers, "outcome": {label: points}, "isUnless": is_unless})
+    return lines
+
+
 def _arithmetic(scoring: Scoring) -> dict[str, Any]:
     family = scoring.family
     return {
@@ -81,7 +96,7 @@ def _arithmetic(scoring: Scoring) -> dict[str, Any]:
         "cuts": getattr(family, "cuts", None),
         "meanBounds": family.mean_bounds,
         "range": (family.least, family.greatest) if isinstance(family, Normal) else None,
-        "hazards": family.cumulative_hazards(family.horizons).tolist() if isinstance(family, Cox) else None,
+        "hazards": scoring.hazard_terms,
     }
 
 
@@ -93,12 +108,8 @@ def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], Table | None
     if isinstance(model, Scorecard):
         totals = model.totals()
         bands = model.table(every_total=model.schema.has_classes and len(totals) <= MOST_TOTALS)
-        sign = "-" if scoring.offset < 0 else "+"
-        score = f"{number_text(scoring.sharpness)} × total {sign} {number_text(abs(scoring.offset))}"
-        sentences = scoring.family.formula(score)
-        if scoring.score_line:
-            sentences.append(f"The score is {scoring.score_line[0]} - {-scoring.score_line[1]} × total.")
-        formula = " ".join([*sentences, "Rows and what was observed are training's."])
+        said = " ".join(model.formula()).partition(" The card predicts")[0]  # the page says that for its own threshold
+        formula = " ".join([said.replace(" * ", " × "), "Rows and what was observed are training's."])
     elif scoring.n_classes == 2 and not scoring.is_list:
         totals = reachable_totals([0, lead] for lead in scoring.lead(towards, 1 - towards).values())
         risks = true_outputs(model, np.array([scoring.probabilities_at(towards, total) for total in totals]))
@@ -108,25 +119,28 @@ def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], Table | None
         return [], None
     if not bands:
         return totals.tolist(), None
-    gives = f"the risk of {finding.class_name(towards)}" if scoring.n_classes else "the prediction"
+    gives = f"the risk of {finding.class_name(towards)}" if scoring.n_classes == 2 else "the prediction"
     headings = [heading[0].upper() + heading[1:] for heading in bands[0]]
-    return totals.tolist(), Table(f"From the total to {gives}", headings, [list(b.values()) for b in bands], formula)
+    return totals.tolist(), Table(
+        f"From the {headings[0].lower()} to {gives}", headings, [list(b.values()) for b in bands], formula
+    )
 
 
 def _bin_table(model: Model) -> Table | None:
     if not isinstance(model, Scorecard) or not model.used_attributes or not model.schema.profiles:
         return None
-    records = bin_records(model, model.score_line)
+    records = bin_records(model)
     keys = [key for key in BIN_FIGURES if key in records[0]]
     rows = [
         [printable(one["attribute"]), one["bin"], *(BIN_FIGURES[key][1](one[key]) for key in keys)]
         for one in records
-        if one["rows"]
+        if one["rows"] or one["points"]
     ]
     for row, before in reversed(list(zip(rows[1:], rows, strict=False))):
         row[0] = "" if row[0] == before[0] else row[0]
-    note = "Of training rows. WoE is the weight of evidence, and IV the information value." * model.schema.has_classes
-    note += " Points are on the scale of the score." * (model.score_line is not None)
+    note = "Of training rows. A case falls in one bin of each block, and its points are their sum."
+    if "woe" in keys:
+        note += " WoE is the weight of evidence, and IV the information value."
     return Table("The bins", ["Attribute", "Bin", *(BIN_FIGURES[key][0] for key in keys)], rows, note, n_words=2)
 
 
@@ -146,14 +160,16 @@ def _rules(finding: Finding, tests: Tests) -> dict[str, Any]:
     scoring = printed.scoring()
     totals, table = _totals(finding, scoring)
     form = f"A set of {model.FORM}" if model.FORM.endswith("s") else f"A {model.FORM}"
+    cost = f", at a cost of {amount_text(model.cost)}" if model.schema.costs else ""
     return {
         "arithmetic": _arithmetic(scoring),
         "lines": _lines(printed, scoring, tests, finding.positive),
+        "printed": _printed_lines(model, tests) if isinstance(model, Card) else None,
         "notes": reading_notes(model),
         "reference": _reference(model),
         "totals": totals,
         "totalsTable": table_entry(table),
-        "kind": f"{form} with {counted(model.n_conditions, 'condition')}",
+        "kind": f"{form} with {counted(model.n_conditions, 'condition')}{cost}",
     }
 
 

@@ -33,7 +33,7 @@ function fixed(number, digits) {
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const amount = (number) => String(Number(fixed(number, 2)));
 const significant = (number) => (Math.abs(number) >= 1000 ? fixed(number, 0) : String(Number(number.toPrecision(4))));
-const signed = (points) => (points < 0 ? "−" : "+") + Math.abs(points);
+const signed = (points) => (points < 0 ? "−" : "+") + Number(Math.abs(points).toFixed(6));
 const whole = (total) => String(total).replace("-", "−");
 const counted = (number, noun) => `${amount(number)} ${noun}${number === 1 ? "" : "s"}`;
 const percent = (share) => (Number.isFinite(share) ? `${fixed(100 * share, 1)}\u00a0%` : "-");
@@ -69,13 +69,14 @@ function table(entry) {
   return html("div", { class: "table" }, title && html("h3", {}, title), frame, entry.note?.split("\n").map(note));
 }
 
-const SQUEEZED = { pixels: 150, letters: 40 };
+const LEAST_PIXELS_A_LETTER = 3.75; // of a name or a heading, which may take two or three lines
 
 // A table that the screen would cut or squeeze gives each row a block, in which each figure has its heading.
 function fitTables() {
   const frames = [...document.querySelectorAll(".scroll")];
-  const isSqueezed = (cell) => cell.offsetWidth < SQUEEZED.pixels && cell.textContent.length > SQUEEZED.letters;
+  const isSqueezed = (cell) => cell.offsetWidth < LEAST_PIXELS_A_LETTER * Math.min(cell.textContent.length, 40);
   for (const frame of frames) frame.classList.remove("stacked");
-  const needs = (frame) => frame.scrollWidth > frame.clientWidth || [...frame.querySelectorAll("tbody th")].some(isSqueezed);
+  const isNarrow = matchMedia("(max-width: 44rem)").matches;
+  const needs = (frame) => frame.scrollWidth > frame.clientWidth || (isNarrow && [...frame.querySelectorAll("th")].some(isSqueezed));
   for (const frame of frames.filter(needs)) frame.classList.add("stacked");
 }

@@ -44,6 +44,7 @@ function showVerdict({ model }) {
 }
 
 function makeFrontTable() {
+  fill("spending", table(CARD.spending));
   fill("front-table", table({ ...CARD.front, title: "" }));
   for (const [position, row] of [...byId("front-table").querySelectorAll("tbody tr")].entries()) {
     const { number } = CARD.models[position];

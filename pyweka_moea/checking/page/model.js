@@ -52,7 +52,8 @@ function pointsWords(line, model, times = 1) {
 }
 
 function linesTable(view) {
-  const { lines, arithmetic } = view.model;
+  const { arithmetic } = view.model;
+  const lines = view.model.printed ?? view.model.lines;
   const outcome = (line) => {
     if (!arithmetic.isList) return breakable(pointsWords(line, view.model));
     const [main, rest] = predictionWords(view, outcomeOf(arithmetic, line));
@@ -65,7 +66,7 @@ function linesTable(view) {
       html("th", { scope: "row", class: "words" }, arithmetic.isList && `R${index + 1}. `, premiseWords(line, view.model)),
       html("td", {}, outcome(line)),
     );
-  const points = IS_TWO_CLASSES ? `Points for ${CARD.classes[CARD.towards]}` : "Points";
+  const points = IS_TWO_CLASSES ? `Points ${arithmetic.scoreLine ? "against" : "for"} ${CARD.classes[CARD.towards]}` : "Points";
   const head = html(
     "tr",
     {},
@@ -76,6 +77,9 @@ function linesTable(view) {
   return html("table", { class: hasWords ? "lines wordy" : "lines" }, html("thead", {}, head), html("tbody", {}, lines.map(row)));
 }
 
+// A total on a lender's scale.
+const scaled = ({ scoreLine: [base, perPoint] }, total) => whole(Number((base + perPoint * total).toFixed(6)));
+
 function cutOffWords(view) {
   const { arithmetic, totals } = view.model;
   if (!IS_TWO_CLASSES || !totals.length) return null;
@@ -85,6 +89,7 @@ function cutOffWords(view) {
   };
   const [first, name, other] = [totals.find(isCalled), CARD.classes[CARD.towards], CARD.classes[1 - CARD.towards]];
   if (first === undefined || first === totals[0]) return `Every total is called ${first === undefined ? other : name}.`;
+  if (arithmetic.scoreLine) return `Up to a score of ${scaled(arithmetic, first)}, a case is called ${name}, and above it ${other}.`;
   return `From a total of ${whole(first)}, a case is called ${name}, and below it ${other}.`;
 }
 

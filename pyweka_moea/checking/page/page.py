@@ -17,7 +17,7 @@ from pyweka_moea.checking.page.contents import Tests, model_entry, table_entry
 from pyweka_moea.checking.page.plots import front_plot
 from pyweka_moea.checking.page.words import condition_entry, field_entry
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.data.values import printable
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import BY_NAME
 from pyweka_moea.models.front import Front
@@ -66,10 +66,10 @@ def _options(front: Front) -> list[str]:
 def _title(finding: Finding) -> str:
     schema = finding.model.schema
     target = printable(schema.target.name)
-    if len(schema.seen) == 2:
+    if len(schema.seen) == 2 and not finding.is_only_a_class:
         noun = "Risk" if finding.output == schema.positive else "Chance"
         return f"{noun} of {target} = {printable(schema.class_names[finding.output])}"
-    return f"Risk of {target} over time" if schema.horizons else f"Predicting {target}"
+    return f"Risk of {target} = {printable(schema.event)} over time" if schema.event else f"Predicting {target}"
 
 
 def contents_of(checked: Checked) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def contents_of(checked: Checked) -> dict[str, Any]:
         "isFocusNamed": finding.positive is not None,
         "exposure": schema.exposure,
         "towards": schema.positive or 0,
-        "horizons": list(map(number_text, schema.horizons)),
+        "horizons": [printable(schema.time_text(horizon)) for horizon in schema.horizons],
         "target": printable(schema.target.name),
         "span": schema.span and printable(schema.span.name),
         "rows": counted(len(finding.rows), "row"),
@@ -107,6 +107,7 @@ def contents_of(checked: Checked) -> dict[str, Any]:
         "fields": fields,
         "models": models,
         "front": table_entry(tables.front_table(shown)),
+        "spending": table_entry(tables.spending_table(checked.each, front)),
         "frontPlot": front_plot(shown) if len(shown) > 1 else None,
         "groups": list(map(table_entry, tables.group_tables(finding, checked.groups))),
         **{section: [table_entry(one) for one in own if one.rows] for section, own in checked.of_searches.items()},

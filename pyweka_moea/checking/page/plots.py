@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyweka_moea.checking.findings import Finding
+from pyweka_moea.checking.rows import numbered
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import round_threshold
-from pyweka_moea.data.values import number_text, printable
+from pyweka_moea.data.values import printable
 from pyweka_moea.families.cox import Cox
 from pyweka_moea.metrics.curves import life_table
 from pyweka_moea.metrics.ranking import ScoreLevels
@@ -72,8 +73,8 @@ def ranking_plots(steps: Steps) -> list[Plot]:
     return [roc, _plot("Precision and recall", caption, "Caught (recall), %", "Precision, %", *series, follows=1)]
 
 
-def _by(horizon: dict[str, float]) -> str:
-    return "".join(f" by {number_text(time)}" for time in horizon.values())
+def _by(finding: Finding, horizon: dict[str, float]) -> str:
+    return "".join(f" by {printable(finding.model.schema.time_text(time))}" for time in horizon.values())
 
 
 def decision_plot(finding: Finding, output: int) -> Plot | None:
@@ -91,13 +92,13 @@ def decision_plot(finding: Finding, output: int) -> Plot | None:
         "What one gains by acting on each case whose risk reaches a threshold, such as by treating or refusing it. "
         "The model is of use where it lies above both other lines."
     )
-    title = f"Decision curve{_by(finding.outputs[output])}"
+    title = f"Decision curve{_by(finding, finding.outputs[output])}"
     return _plot(title, caption, "Threshold, %", "Net benefit", *series, curve("line", benefits, "The model"))
 
 
 def calibration_plots(finding: Finding) -> list[Plot]:
     plots = []
-    for horizon in finding.outputs.values():
+    for horizon in finding.outputs.values() if finding.bands else ():
         keys = ("expected", "observed", "observed_low", "observed_high")
         bands = np.array(
             [[band[key] for key in keys] for band in finding.calibration if horizon.items() <= band.items()]
@@ -107,7 +108,7 @@ def calibration_plots(finding: Finding) -> list[Plot]:
         ends = [np.nanmin(bands), np.nanmax(bands)]
         intervals = [_series("other", band[[0, 0]], band[2:]) for band in bands]
         series = _series("guide", ends, ends), *intervals, _series("dots", bands[:, 0], bands[:, 1])
-        title = f"Calibration{_by(horizon)}"
+        title = f"Calibration{_by(finding, horizon)}"
         caption = "Honest predictions lie on the dashed line. Each dot is a band of rows, with its 95\xa0% interval."
         unit = ", %" if finding.gives_risks else ""
         noun = "risk" if horizon else finding.noun(finding.output)
@@ -117,18 +118,21 @@ def calibration_plots(finding: Finding) -> list[Plot]:
 
 def survival_plots(finding: Finding) -> list[Plot]:
     """The curves are read at even times, so that they show no row's own."""
-    family, span = finding.model.family, finding.model.schema.span
-    if not isinstance(family, Cox) or span is None:
+    model, family, timing = finding.model, finding.model.family, finding.model.schema.timing
+    if not isinstance(family, Cox) or timing is None:
         return []
-    times = np.linspace(0, min(family.follow_up, finding.rows.outcomes.spans_or_ones.max()), CURVE_POINTS)
+    times = np.linspace(family.start, min(family.follow_up, finding.rows.outcomes.spans_or_ones.max()), CURVE_POINTS)
     series = []
-    for number, (name, (sample, predicted, _)) in enumerate(finding.bands):
-        scores, of_row = np.unique(predicted.predictions[:, 0], return_inverse=True)
-        expected = np.average(family.risks(scores, times), axis=0, weights=np.bincount(of_row, sample.weights))
+    for number, (name, (sample, predicted, examples)) in enumerate(finding.bands):
+        firsts, of_row = numbered(finding.keys[examples])
+        keys = model.keys({i: column[examples[firsts]] for i, column in finding.rows.columns.items()}, len(firsts))
+        risks = family.risks(model.scores(keys), times, model.details(keys))
+        expected = np.average(risks, axis=0, weights=np.bincount(of_row, sample.weights))
         series.append(_series(f"guide band-{number}", times, 1 - expected))
         series.append(_series(f"steps band-{number}", times, 1 - life_table(sample, predicted).risks(times), name))
-    caption = "Solid lines are Kaplan and Meier's estimates on these rows. Dashed lines are what the model predicts."
-    return [_plot("Survival by band", caption, printable(span.name), "Without the event, %", *series)]
+    caption = f"Solid lines are {family.estimate_name} estimates on these rows. Dashed lines are the model's."
+    across = printable(f"Time {timing.unit}" if timing.unit.startswith("(") else f"Time, in {timing.unit}")
+    return [_plot("Survival by band", caption, across, "Without the event, %", *series)]
 
 
 def front_plot(each: dict[int, Finding]) -> Plot | None:
@@ -139,6 +143,8 @@ def front_plot(each: dict[int, Finding]) -> Plot | None:
     if not np.isfinite(np.array([sizes, figures], float)).all():
         return None
     expected = _series("other", sizes, [one.held_out.get(name, np.nan) for one in each.values()], "The fit expected")
-    series = expected, _series("line", sizes, figures, "These rows")
+    series = [expected, _series("line", sizes, figures, "These rows")]
+    if first.model.schema.costs:  # models of one size then differ, and a line would zigzag
+        series = [_series("dots", sizes, figures)]
     up = first.describe(name).title
     return _plot("What size buys", "The large dot is the model shown.", "Conditions", up, *series)

@@ -70,7 +70,9 @@ def reading_notes(model: Model) -> list[str]:
     attributes = [model.schema.attributes[index] for index in model.used_attributes]
     notes = []
     if any(rule.slope for rule in model.rules):
-        notes.append("“For each” counts whole steps up from the first value, and stops at the second.")
+        notes.append("“For each” counts whole steps from the first value, and stops at the second.")
+    if any(rule.slope and rule.slope.falls for rule in model.rules):
+        notes.append("Going down, a part of a step counts as one.")
     typical = [f"{printable(a.name)} {bound_text(a.typical, a)}" for a in attributes if a.typical is not None]
     if typical:
         notes.append(f"A missing value counts as: {'; '.join(typical)}.")
@@ -105,7 +107,7 @@ def condition_entry(condition: Condition, attribute: Attribute) -> dict[str, Any
 
 
 def _range_entry(attribute: Attribute, profile: Profile | None) -> dict[str, Any] | None:
-    if profile is None or getattr(profile, "ends", None) is None:
+    if profile is None or profile.ends is None:
         return None
     least, greatest = (_on_the_clock(end, attribute) for end in profile.ends)
     text = " to ".join(value_text(attribute, end) for end in profile.ends)
