@@ -437,7 +437,7 @@ def test_the_dot_on_the_decision_curve_is_the_net_benefit_at_the_threshold(opene
 
 def test_the_page_shows_what_each_step_of_spending_buys(opened):
     X, y = load(arff("diabetes")).to_pandas()
-    fitted = QUICK["risklist"](costs={"plas": 25}, max_conditions=4, validation=2, random_state=1).fit(X, y)
+    fitted = QUICK["scorecard"](costs={"plas": 25}, max_conditions=4, validation=2, random_state=1).fit(X, y)
     with opened(check(fitted, X, y)) as page:
         free, paid = (text.split("\t") for text in page.locator("#spending tbody tr").all_inner_texts())
         assert free[:2] == ["nothing", "0"] and paid[:2] == ["plas", "25"]

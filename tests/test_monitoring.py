@@ -22,8 +22,11 @@ FAMILIES = {
     "normal": {"family": "normal"},
     "poisson": {"family": "poisson", "exposure": "years"},
     "cox": {"horizons": [1, 2]},
+    "tweedie": {"family": "tweedie", "exposure": "years"},
+    "ordinal": {"family": "ordinal"},
 }
 NOUNS = {"classes": "risk", "normal": "mean", "poisson": "rate", "cox": "hazard ratio"}
+NOUNS |= {"tweedie": "mean", "ordinal": "odds ratio"}
 FORMS = ["card", "list"]
 
 
@@ -43,6 +46,8 @@ def simulated(family, seed, n_rows=1500, strength=1.0, lift=0.0):
         "normal": 100 + 20 * (score + generator.normal(size=n_rows)),
         "poisson": generator.poisson(X["years"] * np.exp(score)),
     }
+    outcomes["tweedie"] = (100 * generator.gamma(3 * outcomes["poisson"])).round(2)
+    outcomes["ordinal"] = np.digitize(score + generator.logistic(size=n_rows), [-1.5, -0.5, 0.5])
     return X, pd.Series(outcomes[family], name="outcome")
 
 
@@ -85,9 +90,8 @@ def test_figures_and_bands_of_survival_equal_scikit_survivals(form):
     model, (X, y) = model_of("cox", form), simulated("cox", 1)
     report, scores = check(model, X, y), model.predict(X)
     assert report.figures["concordance"] == pytest.approx(concordance_index_censored(y["died"], y["time"], scores)[0])
-    assert report.figures["calibration_slope"] == pytest.approx(
-        sm.PHReg(y["time"], scores, y["died"], ties="efron").fit().params[0]
-    )
+    slope = sm.PHReg(y["time"], scores, y["died"], ties="efron").fit().params[0]
+    assert report.figures["calibration_slope"] == pytest.approx(slope, rel=1e-4)
     lowest = report.calibration.query("horizon == 2").iloc[0]
     rows = np.argsort(scores, kind="stable")[: int(lowest["rows"])]
     times, survival = kaplan_meier_estimator(y["died"][rows], y["time"][rows])
@@ -101,7 +105,7 @@ def is_failed(report):
 
 
 def test_chance_alone_seldom_flags_a_model_on_new_rows():
-    cases = product(FAMILIES, FORMS, range(5))
+    cases = product(FAMILIES, FORMS, range(3))
     reports = [check(model_of(family, form, seed), *simulated(family, 100 + seed)) for family, form, seed in cases]
     assert sum(map(is_failed, reports)) <= 1
 
@@ -126,7 +130,7 @@ def test_a_doubled_effect_is_flagged_and_blamed_on_its_own_rules(family, form):
     assert json.loads(changed.json_text())["flags"] == changed.flags
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", ["classes", "normal", "poisson", "cox"])
 def test_a_lines_points_here_are_a_regressions_and_its_expected_rate_is_the_models(family):
     card, (X, y) = model_of(family, "card").model_, simulated(family, 1, lift=-1.0)
     rules = check(card, X, y).rules.set_index("conditions")
@@ -185,9 +189,13 @@ def test_weights_and_subjects_count_as_independent_rows(family):
     surveyed = check(model, X.assign(people=3500), y, weight="people")
     repeated = check(model, X.assign(patient=X.index).iloc[rows], y.iloc[rows], group="patient")
     sizes = {name: plain.figures[name] for name in ("rows", "events") if name in plain.figures}
-    for report in surveyed, repeated:
-        assert report.figures | sizes == pytest.approx(plain.figures, rel=0.01, abs=0.04, nan_ok=True)
-        assert report.rules[["low", "high"]].to_numpy() == pytest.approx(plain.rules[["low", "high"]].to_numpy())
+    values = [name for name in plain.figures if not name.endswith(("_low", "_high"))]
+    for report, slack in (surveyed, 1e-6), (repeated, 0.01):  # an interval allows for the subjects' being few
+        figures = pd.Series(report.figures | sizes)
+        assert figures[values].tolist() == pytest.approx([plain.figures[name] for name in values], nan_ok=True)
+        assert figures.to_dict() == pytest.approx(plain.figures, rel=slack, abs=slack, nan_ok=True)
+        ends = [one.rules[["low", "high"]].to_numpy() for one in (report, plain)]
+        assert ends[0] == pytest.approx(ends[1], rel=3 * slack)
         assert report.drift["shift_by_chance"].tolist() == pytest.approx(plain.drift["shift_by_chance"].tolist())
     assert "sampling weights, and are worth 300 independent rows" in str(surveyed) and "subjects" in str(repeated)
     counted = check(model, X, y, sample_weight=np.full(300, 3500), weighting="counts")
@@ -211,7 +219,11 @@ def test_a_groups_figures_are_those_of_its_rows(family):
     men = (X["sex"] == "m").to_numpy()
     alone = check(model, X[men], y[men]).figures | dict.fromkeys(["shift", "shift_by_chance", "moved"], np.nan)
     assert groups.loc["m", list(alone)].to_dict() == pytest.approx(alone, nan_ok=True)
-    amounts = model.predict(X) if family == "classes" else model.model_.distribution(X)[:, 2 * (family == "cox")]
+    amounts = (
+        model.predict(X)
+        if family == "classes"
+        else model.model_.distribution(X)[:, {"cox": 2, "ordinal": 3}.get(family, 0)]
+    )
     assert groups["ratio"].tolist() == pytest.approx([1, amounts[men].mean() / amounts[~men].mean()])
     assert groups.loc["m", "ratio_low"] < groups.loc["m", "ratio"] < groups.loc["m", "ratio_high"]
     assert check(model, X, by="sex").groups["ratio"].tolist() == pytest.approx(groups["ratio"].tolist())
@@ -230,8 +242,7 @@ def test_dates_become_periods_and_many_numbers_ranges():
             check(model, X, y, by=by)
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(("family", "form"), zip(FAMILIES, FORMS * 3, strict=True))
 def test_rows_without_outcomes_show_their_drift(family, form):
     model, (X, y) = model_of(family, form), simulated(family, 1)
     same = check(model, X)

@@ -69,7 +69,7 @@ class JudgedLine:
             "share": figures["rows"] / finding.figures["rows"],
         }
         if line.sums and not schema.horizons:  # a risk by a time does not follow from sums
-            family = schema.family_for(self.output, finding.model.family)
+            family = Classes(len(schema.seen), self.output) if schema.has_classes else finding.model.family
             record["training_rate"] = float(family.observed(np.array(line.sums)))
         record |= zip(("rate", "low", "high"), Interval.named(figures, "observed"), strict=True)
         if line.points is not None:

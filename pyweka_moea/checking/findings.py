@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -58,10 +58,7 @@ class Finding:
     @cached_property
     def as_validated(self) -> "Finding":
         """A verdict must not change with the class that a reader asks about."""
-        if self.positive == self.own_positive:
-            return self
-        output = self.output if self.own_positive is None else self.own_positive
-        return replace(self, positive=self.own_positive, output=output)
+        return self if self.positive == self.own_positive else finding_of(self.model, self.rows)
 
     @cached_property
     def levels(self) -> tuple[Array, Array]:
@@ -324,4 +321,5 @@ def finding_of(model: Model, rows: CheckedRows, positive: int | None = None) -> 
     own = model.threshold.positive if model.threshold else schema.positive
     own = rarest if own is None and len(schema.seen) == 2 else own
     positive = own if positive is None else positive
-    return Finding(model, rows, positive, own, rarest if positive is None else positive)
+    usual = len(schema.seen) - 1 if schema.is_scalar else rarest  # of ordered classes, the one that points lead to
+    return Finding(model, rows, positive, own, usual if positive is None else positive)

@@ -78,7 +78,7 @@ def _falls(finding: Finding) -> Iterator[str]:
             yield f"{stated}, and the fit expected {with_interval(finding.held_out, name)}."
 
 
-def _beyond_the_score(judgement: Judgement) -> Iterator[str]:
+def _beyond_the_score(judgement: Judgement, is_level_off: bool) -> Iterator[str]:
     """A model also promises what its score does not give: a number's range, and how a risk grows with time."""
     finding, figures = judgement.finding, judgement.finding.figures
     reach = critical_z(OTHER_ALARMS, len(finding.outputs)) * math.sqrt(1 + judgement.mean_new_per_trained)
@@ -86,7 +86,7 @@ def _beyond_the_score(judgement: Judgement) -> Iterator[str]:
     ideal = finding.describe("range_coverage").ideal
     if ideal and ideal - value > math.hypot(LEAST_FALL_OF_A_RATE, reach * (high - value) / Z_95):
         yield f"The ranges are too narrow: they hold {with_interval(figures, 'range_coverage')} of the rows."
-    for output, horizon in finding.outputs.items():
+    for output, horizon in () if is_level_off else finding.outputs.items():
         value, low, _ = Interval.named(figures, at_horizon("observed_to_expected", **horizon) if horizon else "")
         if low > 0 and abs(math.log(value)) > math.hypot(3 * LEVEL_TOLERANCE, reach * math.log(value / low) / Z_95):
             compared = _against_expected(finding, finding.compared(judgement.rows, output), output)
@@ -101,7 +101,7 @@ def _of_the_whole(finding: Finding) -> list[str]:
     faults = [f"The {_departure_text(judgement, one, finding.figures)}" for one in departures]
     if model.is_read_for_risks:
         is_weaker = any(one.is_of_spread and one.z < 0 for one in departures)
-        faults += _beyond_the_score(judgement)
+        faults += _beyond_the_score(judgement, not all(one.is_of_spread for one in departures))
     else:
         is_weaker = not any(
             one.shift > one.noise for one in (finding.shift, *(d.shift for d in finding.drift.values()))
