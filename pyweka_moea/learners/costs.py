@@ -28,12 +28,14 @@ from pyweka_moea.schema.schema import Schema
 
 Basket = frozenset[int]  # positions in `Schema.costs`
 
+FITS_PER_ITEM = 2
 MOST_FITS = 24  # each is a whole fit; with few items there are two for each
 MOST_BASKETS = 5000  # that are ranked, which then takes about as long as a few fits
 MOST_CELLS = 1_000_000  # rows times attributes: a sample ranks baskets as well as the whole table
 KNOTS = (0, 1 / 3, 2 / 3)  # shares of the rows at which a number's curve may bend
 MOST_LABELS = 12  # the rarer ones would add more noise than gain
 MARGIN = 0.0
+POWER = 1
 ALIKE = 0.01  # of the whole gain: less is not worth a fit of its own
 
 
@@ -112,24 +114,26 @@ class _Baskets:
             }
         return sorted(found, key=sorted)
 
-    def _promise(self, basket: Basket) -> float:
-        """Its estimated gain over that of the best fit so far that its cost could buy."""
-        bests = [(allowed, front.front_[-1]) for allowed, front in self.fronts.items()]
-        if any(self.used_by(model) <= basket <= allowed for allowed, model in bests):
-            return -math.inf  # a fit that could use all of it needed no more
-        affordable = [model for _, model in bests if self.cost(self.used_by(model)) <= self.cost(basket)]
-        if not affordable:
-            return math.inf if basket == self.least else 0.0
-        return self.gain(basket) - self.gain(self.used_by(min(affordable, key=lambda model: model.training_loss)))
-
     def to_fit(self, n_fits: int) -> Iterator[Basket]:
-        """The caller adds each one's front before it asks for the next."""
-        candidates = self.promising()
+        """Each is expected to mend the most shortfall over all budgets. The caller adds its front before the next."""
+        baskets = self.promising()
+        costs, gains = np.array([(self.cost(basket), self.gain(basket)) for basket in baskets]).T
+        is_affordable = costs <= np.unique(costs)[:, None]  # [budget, basket]
+        hoped = (gains + MARGIN * gains.max()) * is_affordable
         for _ in range(n_fits):
-            basket = max(candidates, key=self._promise)
-            if self._promise(basket) < MARGIN * self.gain(next(iter(self.fronts))):
-                return
-            yield basket
+            reached = np.zeros(len(hoped))
+            is_open = np.ones(len(baskets), bool)
+            for allowed, front in sorted(self.fronts.items(), key=lambda fit: -fit[1].front_[-1].training_loss):
+                used = self.used_by(front.front_[-1])
+                reached[np.unique(costs) >= self.cost(used)] = self.gain(used)
+                is_open &= [not used <= basket <= allowed for basket in baskets]  # that fit needed no more
+            shortfall = hoped.max(axis=1) - reached
+            left = shortfall[:, None] - (hoped - reached[:, None]).clip(0)
+            mended = (shortfall[:, None] ** POWER - left**POWER).sum(axis=0) * is_open
+            if is_open[baskets.index(self.least)]:
+                yield self.least
+            elif mended.max() > 0:
+                yield baskets[mended.argmax()]
 
 
 def _merged(fronts: list[Front], schema: Schema) -> Front:
@@ -167,7 +171,7 @@ def learn_with_costs(
         raise InputError(
             f"{data.source}: {option('costs')} names {name!r}: no such attribute; {suggestion(name, known)}"
         )
-    n_fits = min(2 * len(settings.costs), MOST_FITS)
+    n_fits = min(FITS_PER_ITEM * len(settings.costs), MOST_FITS)
     with limited_to(seconds_left() / 3):
         whole = learn(data, settings, deepcopy(generator))
     schema = replace(whole.model_.schema, costs=tuple((tuple(names), cost) for names, cost in settings.costs))
