@@ -92,7 +92,8 @@ def span_of_totals(totals: Array, first: int, last: int) -> str:
 def table_lines(bands: list[dict[str, str]]) -> list[str]:
     """From each band's cells by heading. Bands run down each block, and the blocks across the page."""
     heading, *texts = aligned([list(bands[0]), *(list(band.values()) for band in bands)])
+    texts = [text.ljust(len(heading)) for text in texts]
     fitting = max(1, (PAGE_WIDTH + len(GUTTER)) // (len(heading) + len(GUTTER)))
     down = math.ceil(len(texts) / min(fitting, math.ceil(len(texts) / SHORT_TABLE)))
     rows = [[heading] * len(texts[::down]), *(texts[row::down] for row in range(down))]
-    return [f"# {GUTTER.join(row)}" for row in rows]
+    return [f"# {GUTTER.join(row)}".rstrip() for row in rows]

@@ -22,7 +22,6 @@ from pyweka_moea.models.card_text import MOST_BANDS, band_firsts, reachable_tota
 from pyweka_moea.models.class_card import ClassScorecard
 from pyweka_moea.models.model import Rule, require
 from pyweka_moea.models.tally import Bands, Tally
-from pyweka_moea.printing.numbers import amount_text
 from pyweka_moea.solvers.scale import natural_line, scale_and_offset
 from pyweka_moea.structure.slope import MOST_STEPS
 from pyweka_moea.structure.spelling import commented, spelt
@@ -54,6 +53,11 @@ def _line(family: Family, standard_scale: float, totals: Array, sums: Array) -> 
     scale, _ = natural_line(standard_scale, 0.0, family)
     scores = family.recentred(scale * totals, sums)
     return scale, natural_line(1.0, float(family.standard(scores[0] - scale * totals[0])), family)[1]
+
+
+def _lasts(firsts: Array, n_totals: int) -> dict[int, int]:
+    """From the position of each band's first total to that of its last."""
+    return dict(zip(firsts.tolist(), [*(firsts[1:] - 1).tolist(), n_totals - 1], strict=True))
 
 
 def _line_text(scale: float, offset: float) -> str:
@@ -338,26 +342,26 @@ class Scorecard(Card):
         """The printed table: each band's cells by heading."""
         totals = self.totals()
         sums, printed = self.sums_at(totals), self._scaled(totals)
-        every_total |= len(totals) <= MOST_BANDS + 1
-        # What a band's details show of its rows is not known for each of its totals.
-        is_observed = not (every_total and any(self.band_details)) or len(self.band_details) == len(self.by_total)
-        if every_total:
+        stored = np.append(0, np.searchsorted(totals, self.band_starts)).astype(int)
+        if every_total or len(totals) <= MOST_BANDS + 1:
             firsts = np.arange(len(totals))
-        elif not self.schema.is_scalar:
-            firsts = band_firsts(totals, self.family.rows(sums), self.cut_off())
         else:
-            firsts = np.append(0, np.searchsorted(totals, self.band_starts)).astype(int)
+            firsts = stored if self.schema.is_scalar else band_firsts(totals, self.family.rows(sums), self.cut_off())
+        lasts = _lasts(firsts, len(totals))
+        # What the details show of the rows is known only for the stored bands, and stands on each one's first line.
+        observed_lasts = _lasts(stored, len(totals)) if any(self.band_details) else lasts
         outputs, weighted, details = self._true_outputs_at(totals), self.outputs_at(totals), self._details_at(totals)
-        bands = []
-        for first, last in zip(firsts.tolist(), [*(firsts[1:] - 1).tolist(), len(totals) - 1], strict=True):
+        bands, observed = [], {}
+        for first, last in lasts.items():
             cells = {self._total_name: span_of_totals(printed, first, last)}
             cells |= self.family.predicted_cells(outputs[first], outputs[last], details[first])
             if self.class_weights:
                 cells["weighted"] = self.family.predicted_cells(weighted[first], weighted[last], details[first])["risk"]
-            band_sums = sums[first : last + 1].sum(axis=0)
-            rows = float(self.family.rows(band_sums))
-            observed = self.family.observed_cells(band_sums, details[first]) if is_observed else {}
-            bands.append(cells | (observed if rows else dict.fromkeys(observed, "-")) | {"rows": amount_text(rows)})
+            if first in observed_lasts:
+                end = observed_lasts[first]
+                observed = {} if observed_lasts == lasts else {"in band": span_of_totals(printed, first, end)}
+                observed |= self.family.observed_cells(sums[first : end + 1].sum(axis=0), details[first])
+            bands.append(cells | (observed if first in observed_lasts else dict.fromkeys(observed, "")))
         return bands
 
     def formula(self) -> list[str]:
