@@ -89,6 +89,7 @@ def random_arff(generator):
     return one_of("\n", "\r\n").join(lines) + one_of("", "\n")
 
 
+@pytest.mark.slow
 def test_random_files_read_as_weka_reads_them(tmp_path):
     for seed in range(250):
         path = tmp_path / f"{seed}.arff"
@@ -97,6 +98,7 @@ def test_random_files_read_as_weka_reads_them(tmp_path):
         assert ([a.name for a in data.attributes], rows_of(data), data.weights.tolist()) == read_by_weka(path), seed
 
 
+@pytest.mark.slow
 def test_weka_reads_back_what_we_write(tmp_path):
     texts = (*NASTY, "", "\x01\x1a", "@data", "\r", "a\u2028b")
     n = len(texts)
@@ -133,6 +135,7 @@ def test_a_fault_far_into_a_file_names_its_line(tmp_path):
         load(tmp_path / "a.arff")
 
 
+@pytest.mark.slow
 def test_one_surplus_value_is_dropped_as_in_weka_but_not_silently(tmp_path):
     (path := tmp_path / "a.arff").write_text("@relation r\n@attribute a real\n@data\n1\n2,3\n")
     with pytest.warns(InputWarning, match="line 5"):

@@ -8,13 +8,14 @@ import time
 import pytest
 from helpers import FIXTURES, arff, assert_refused, read_by_weka, rows_of
 
-from pyweka_moea import load, load_model
+from pyweka_moea import InputError, load, load_model
 from pyweka_moea.formats.saving import save_table
 
 FORMS = FIXTURES / "arff-forms"
 FAST = ("-l", "rulelist --effort 0.15")
 
 
+@pytest.mark.slow
 def test_table_5s_baselines(cli):
     options = ("--on", "training", "--filter", "ReplaceMissingValues", "--json")
     rows = {row["learner"]: row for row in json.loads(cli("evaluate", arff("breast-cancer"), *options).out)}
@@ -62,6 +63,7 @@ def test_a_test_file_may_have_another_column_and_value_order(cli, tmp_path):
     assert figures[0][0]["confusion_matrix"] == figures[1][0]["confusion_matrix"]
 
 
+@pytest.mark.slow
 def test_fit_show_and_predict(cli, tmp_path):
     model, output, data = tmp_path / "m.json", tmp_path / "out.arff", load(arff("iris"))
     assert cli("fit", arff("iris"), *FAST, "-o", model).out == cli("show", model).out
@@ -141,12 +143,20 @@ def test_a_failure_leaves_the_old_output_and_no_scraps(cli, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.json", "out.arff"]
 
 
+def test_a_way_out_is_in_the_callers_own_terms(cli, tmp_path):
+    (path := tmp_path / "t.csv").write_text("a;b\n1,234;x\n5,678;y\n")
+    assert_refused(cli("fit", path), "say which with --decimal")
+    with pytest.raises(InputError, match=r"say which with load\(decimal=\.\.\.\)$"):
+        load(path)
+
+
 def heavy_imports(*arguments):
     script = "import sys; from pyweka_moea.cli.main import main\ntry: main(sys.argv[1:])\nfinally: print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True).stdout.split()
     return {"numpy", "numba", "pandas", "sklearn", "jpype", "matplotlib"}.intersection(loaded)
 
 
+@pytest.mark.slow
 def test_a_command_imports_only_what_it_needs(tmp_path):
     assert heavy_imports("--help") == set()
     assert heavy_imports("fit", arff("iris"), "-l", "hider", "-o", tmp_path / "m.json") == {"numpy", "numba"}
@@ -155,6 +165,7 @@ def test_a_command_imports_only_what_it_needs(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")
 @pytest.mark.parametrize("learner", ["enora --generations 10000000", "rulelist --effort 10000"])
+@pytest.mark.slow
 def test_ctrl_c_ends_a_long_search_quietly(tmp_path, learner):
     script = (
         "import sys, signal; from pyweka_moea.cli.main import main; from pyweka_moea.learners.registry import warm_up\n"

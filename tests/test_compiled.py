@@ -175,17 +175,16 @@ assert not sys.argv[1] or "pyweka_moea.jit.tuned" not in sys.modules
     assert "compiling" not in second.stderr
 
 
-@pytest.mark.parametrize("before", ["pass", "gc.disable()", "gc.freeze()"])
-def test_compiling_keeps_types_apart_and_leaves_the_collector_as_it_was(before, tmp_path):
-    script = f"""
+def test_compiling_keeps_types_apart_and_leaves_the_collector_as_it_was(tmp_path):
+    script = """
 import gc
 from pyweka_moea.jit.decorators import kernel
 add, pick = kernel(lambda a, b: a + b), kernel(lambda pair: (pair[0], pair[1]))
-{before}
-state = gc.isenabled(), gc.get_freeze_count() > 0
-print(add(1, 2), add(1, 0.5), pick((1, 2.5)), state == (gc.isenabled(), gc.get_freeze_count() > 0))
+for before, compiled, arguments in (gc.enable, add, (1, 2)), (gc.disable, add, (1, 0.5)), (gc.freeze, pick, [(1, 2.5)]):
+    gc.enable(), before()
+    state = gc.isenabled(), gc.get_freeze_count() > 0
+    print(compiled(*arguments), state == (gc.isenabled(), gc.get_freeze_count() > 0))
 """
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    assert (
-        subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "3 1.5 (1, 2.5) True\n"
-    )
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert printed == "3 True\n1.5 True\n(1, 2.5) True\n"

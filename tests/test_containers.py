@@ -270,6 +270,13 @@ def test_json_that_would_fill_the_memory_is_refused_before_its_end(tmp_path, mon
         load(tmp_path / "t.json.gz", encoding="utf-8")
 
 
+def test_a_time_of_day_keeps_its_nanoseconds(tmp_path):
+    table = pyarrow.table({"at": pyarrow.array([3600 * 10**9 + 1, None], pyarrow.time64("ns")), "y": ["a", "b"]})
+    parquet.write_table(table, tmp_path / "t.parquet")
+    for data in (from_table(table), load(tmp_path / "t.parquet")):
+        assert (data.attributes[0].unit, rows_of(data)) == ("clock", [[3600.000000001, "a"], [None, "b"]])
+
+
 def test_arrows_own_types(tmp_path):
     size = pyarrow.DictionaryArray.from_arrays(pyarrow.array([2, None, 0], "int8"), ["S", "M", "L"], ordered=True)
     at = pyarrow.array([0, None, 3_600_000], pyarrow.timestamp("ms", "Asia/Tokyo"))

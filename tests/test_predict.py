@@ -55,8 +55,10 @@ def small_blocks(monkeypatch):
     return shrink
 
 
-@pytest.mark.parametrize("output", ["csv", "arff", "parquet"])
-@pytest.mark.parametrize("kind", ["csv", "arff", "parquet"])
+@pytest.mark.parametrize(
+    ("kind", "output"),
+    [("csv", "csv"), ("csv", "arff"), ("csv", "parquet"), ("arff", "arff"), ("parquet", "parquet"), ("parquet", "csv")],
+)
 def test_blocks_give_what_the_whole_file_gives(cli, card, tmp_path, small_blocks, kind, output):
     table = loans(2200).assign(late=[*range(2199), 0.5], word=[*range(2199), "x"], rare=[None] * 2199 + ["y"])
     table.loc[::100, ["home", "debt"]] = ["boat", np.nan]

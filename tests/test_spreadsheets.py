@@ -289,6 +289,7 @@ def saved_by_weka(arff_path, csv_path):
 
 
 @pytest.mark.filterwarnings("error::pyweka_moea.InputWarning")
+@pytest.mark.slow
 def test_what_wekas_csv_saver_writes_gives_the_same_table(tmp_path):
     labels = (*NASTY, "'(-inf-5.5]'", "-1")
     attributes = (Attribute("it's a", "nominal", labels), Attribute("y", "nominal", labels))

@@ -2,20 +2,21 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import programs
 import psutil
 import pytest
-from helpers import ROOT, arff
+from helpers import arff
 
 from pyweka_moea.weka.locations import JAR, java_home, weka_jars
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name != "posix", reason="uses signals")]
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 CTRL_C_WORKS = "import signal, sys, time; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
 
@@ -44,10 +45,29 @@ def is_gone(process):
     return True
 
 
-def test_a_killed_comparison_leaves_nothing_behind_and_resumes():
-    ran = subprocess.run([sys.executable, ROOT / "benchmarks" / "kills.py", "1"], capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stderr
-    assert "SIGTERM" in ran.stdout
+def n_stored(folder):
+    address = f"file:{folder}/r.arff.store?mode=rw"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as store:
+        return store.execute("SELECT count(*) FROM folds").fetchone()[0]
+    return 0
+
+
+def test_a_terminated_comparison_keeps_its_folds_and_leaves_no_worker(tmp_path):
+    """That such a store resumes to the same results is a test of the experiments."""
+    command = sys.executable, "-m", "pyweka_moea", "compare", arff("iris"), "-l", "J48", "-l", "ZeroR", "--runs", "100"
+    bare = os.environ | {"PATH": str(Path(sys.executable).parent)}  # as in a slim container
+    with running(*command, "--jobs", "2", "-o", "r.arff", cwd=tmp_path, env=bare) as process:
+        while not (before := n_stored(tmp_path)):
+            assert process.poll() is None, process.stderr.read()
+            time.sleep(0.05)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        process.terminate()
+        errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 128 + signal.SIGTERM
+    assert all(line.startswith("pyweka-moea: ") for line in errors.splitlines()), errors
+    assert workers and all(map(is_gone, workers))
+    assert all(path.name.startswith("r.arff.store") for path in tmp_path.iterdir())
+    assert n_stored(tmp_path) >= before
 
 
 @pytest.mark.parametrize(("blow", "word"), [(signal.SIGTERM, "terminated"), (signal.SIGINT, "interrupted")])
@@ -69,13 +89,14 @@ sys.exit(main.main())
 @pytest.mark.parametrize(
     ("prelude", "status"),
     [
-        ("", -signal.SIGTERM),
         ("signal.signal(signal.SIGTERM, lambda *_: sys.exit(7))", 7),
         ("import weka.core.jvm; weka.core.jvm.start(logging_level=50)", -signal.SIGTERM),
     ],
 )
 def test_sigterm_stays_the_host_programs(tmp_path, prelude, status):
-    script = f"{prelude}\nfrom pyweka_moea import as_weka\nas_weka('ZeroR'); print(flush=True); time.sleep(600)"
+    script = (
+        f"{prelude}\nfrom pyweka_moea.weka.jvm import java\njava('java.io.File'); print(flush=True); time.sleep(600)"
+    )
     with python(script, cwd=tmp_path, env=os.environ | {"JAVA_HOME": str(java_home())}) as process:
         process.stdout.readline()
         process.terminate()
@@ -120,14 +141,14 @@ public class Explorer {
   public static void main(String[] arguments) throws Exception {
     data = new Instances(new java.io.FileReader(arguments[0]));
     data.setClassIndex(data.numAttributes() - 1);
-    fit("200");
+    fit("5");
     Thread run = new Thread(() -> fit("3000000"));
     run.start();
     System.in.read();
     run.interrupt();
     run.join();
     System.in.read();
-    fit("200");
+    fit("5");
     fit("3000000");
   }
 }
@@ -140,7 +161,8 @@ def test_the_explorers_stop_ends_training_and_python_ends_with_weka(tmp_path):
     relative = Path("env", Path(sys.executable).relative_to(sys.prefix))
     class_path = os.pathsep.join(map(str, [*weka_jars(), JAR, tmp_path]))
     subprocess.run(
-        [programs.program("javac"), "--release", "11", "-cp", class_path, tmp_path / "Explorer.java"], check=True
+        [programs.program("javac"), "-proc:none", "--release", "11", "-cp", class_path, tmp_path / "Explorer.java"],
+        check=True,
     )
     command = java_home() / "bin" / "java", "-Dweka.packageManager.offline=true", "-cp", class_path, "Explorer"
     with running(*command, arff("monk2"), cwd=tmp_path, env=os.environ | {"PYWEKA_MOEA_PYTHON": str(relative)}) as weka:

@@ -147,7 +147,8 @@ def checked_weights(data: Dataset, note: bool = True) -> Dataset:
     bad = ~np.isfinite(data.weights) | (data.weights < 0)
     if bad.any():
         row = int(bad.argmax())
-        raise InputError(f"{data.source}, row {row + 1}: the weight {data.weights[row]} is negative or not finite")
+        cause = f"the weight {data.weights[row]} is negative or not finite"
+        raise InputError(f"{data.source}, row {row + 1}: {cause}; a weight of 0 leaves a row out")
     heaviest = float(data.weights.max(initial=0))
     if heaviest * len(data) <= MOST_WEIGHT:
         return data

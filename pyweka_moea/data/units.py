@@ -90,7 +90,7 @@ def zone_offset(attribute: Attribute, milliseconds: float) -> float:
 def _clock_text(seconds: float, always_seconds: bool = False) -> str:
     minutes, rest = divmod(Decimal(repr(seconds)), 60)
     text = f"{int(minutes) // 60:02}:{int(minutes) % 60:02}"
-    return text + f":{'0' * (rest < 10)}{rest.normalize():f}" if rest or always_seconds else text
+    return text + f":{'0' if rest < 10 else ''}{rest.normalize():f}" if rest or always_seconds else text
 
 
 def _duration_text(seconds: float) -> str:
@@ -98,7 +98,7 @@ def _duration_text(seconds: float) -> str:
     for unit, size in _SECONDS_IN.items():
         count, rest = (rest, rest) if size == 1 else divmod(rest, size)
         text += f"{count.normalize():f}{unit}" if count else ""
-    return "-" * (seconds < 0) + (text or "0s")
+    return ("-" if seconds < 0 else "") + (text or "0s")
 
 
 def _period_text(unit: str, milliseconds: float) -> str:

@@ -34,7 +34,7 @@ def _is_text(kind: pyarrow.DataType) -> bool:
     return bool(kind == arrow.TEXT or (types.is_dictionary(kind) and kind.value_type == arrow.TEXT))
 
 
-def witness_among(cells: Cells) -> list[str]:
+def unambiguous_among(cells: Cells) -> list[str]:
     """A cell that can be read in one way only, if there is one."""
     texts = arrow.joined(cells).cast(arrow.TEXT).drop_null()
     texts = arrow.where(texts, arrow.matches(texts, _TELLING))
@@ -58,7 +58,7 @@ class CellColumn:
         origin: Origin,
         reading: Reading,
         declared: Mapping[str, Attribute],
-        witness: Callable[[], list[str]],
+        unambiguous_cell: Callable[[], list[str]],
     ) -> None:
         self.name = name
         self.heading = heading
@@ -66,7 +66,7 @@ class CellColumn:
         self.origin = origin
         self.reading = reading
         self.declared = declared.get(heading)
-        self.witness = witness
+        self.unambiguous_cell = unambiguous_cell
         self.known = reading.attribute_named(name)
         self.is_text = _is_text(cells.type) and not (self.declared and self.declared.is_coded)
 
@@ -83,7 +83,9 @@ class CellColumn:
             numbers = arrow.to_numbers(cells, blanks)
         except ValueError:
             return None
-        if b"." in bytes(arrow.content(cells)) and not (witness_among(cells[:GLANCED_CELLS]) or witness_among(cells)):
+        if b"." in bytes(arrow.content(cells)) and not (
+            unambiguous_among(cells[:GLANCED_CELLS]) or unambiguous_among(cells)
+        ):
             is_point_usual = self.origin.native_mark and not self.origin.has_marks
             is_point_sure = is_point_usual and "," not in (self.reading.decimal, known and known.decimal)
             if not is_point_sure or len(cells) < GLANCED_CELLS * 100:  # 1.234 might be a thousand and more
@@ -107,7 +109,7 @@ class CellColumn:
             texts, codes = [*texts, ""], np.where(codes < 0, len(texts), codes)
         is_labels = self.known and self.known.is_coded
         if not is_labels and arrow.matches(arrow.from_texts(texts), _TWO_WAYS).any():
-            texts += [text for text in self.witness() if text not in texts]
+            texts += [text for text in self.unambiguous_cell() if text not in texts]
         return TextColumn(self.name, texts, codes, self.origin, self.reading)
 
     def evident_mark(self) -> str | None:

@@ -66,7 +66,11 @@ def _names(table: Any) -> list[str]:
 
 def _to_pandas(cells: Any) -> Any:
     """By the column's own library: Narwhals takes Arrow's through NumPy, which loses nulls, order and time zones."""
-    return cells.to_native().to_pandas().rename(cells.name) if cells.implementation.is_pyarrow() else cells.to_pandas()
+    if not cells.implementation.is_pyarrow():
+        return cells.to_pandas()
+    native = cells.to_native()
+    is_too_fine = native.type == "time64[ns]"  # for Python's times
+    return native.to_pandas(types_mapper=pd.ArrowDtype if is_too_fine else None).rename(cells.name)
 
 
 def _cells(table: Any, position: int) -> Any:

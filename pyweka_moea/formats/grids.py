@@ -13,7 +13,7 @@ from pyweka_moea.data import spellings
 from pyweka_moea.data.dataset import MISSING, Attribute, Dataset, distinct_names
 from pyweka_moea.errors import InputError, no_notes
 from pyweka_moea.formats import arrow
-from pyweka_moea.formats.cell_columns import CellColumn, witness_among
+from pyweka_moea.formats.cell_columns import CellColumn, unambiguous_among
 from pyweka_moea.formats.kinds import note_date_serials, with_target
 from pyweka_moea.formats.options import Reading
 from pyweka_moea.formats.originals import Column
@@ -54,7 +54,7 @@ class GridTable:
     read: Callable[[bool], Grid]  # its argument says whether all the rows are wanted at once
     count_lines: Callable[[], Iterable[int]] = list  # a quick, running count, with the header
     lost_line: int | None = None
-    _witnesses: dict[int, list[str]] = field(default_factory=dict)
+    _unambiguous: dict[int, list[str]] = field(default_factory=dict)
 
     def whole(self) -> Dataset:
         grid, source = self.read(True), self.origin.source
@@ -80,7 +80,7 @@ class GridTable:
         grid, n_rows = self.read(False), 0
         for block in self._large_blocks(grid):
             is_whole = n_rows == 0 and len(block.lines) * len(block.columns) < CELLS_AT_ONCE
-            columns = self._columns(grid, block, (lambda index: []) if is_whole else self._witness)
+            columns = self._columns(grid, block, (lambda index: []) if is_whole else self._unambiguous_cell)
             data = replace(self._dataset(columns, len(block.lines), with_kinds), first_row=n_rows)
             n_rows += len(data)
             yield data, list(map(CellColumn.original, columns, data.attributes, data.columns))
@@ -99,15 +99,15 @@ class GridTable:
             waiting.append(block)
         yield _joined(waiting, width)
 
-    def _witness(self, index: int) -> list[str]:
+    def _unambiguous_cell(self, index: int) -> list[str]:
         """A cell from anywhere in a column that shows how to read 1,234 or 01/02/2024, so that all blocks agree."""
-        if index not in self._witnesses:
+        if index not in self._unambiguous:
             with no_notes():
-                found = (witness_among(block.columns[index]) for block in self.read(False).blocks)
-                self._witnesses[index] = next(filter(None, found), [])
-        return self._witnesses[index]
+                found = (unambiguous_among(block.columns[index]) for block in self.read(False).blocks)
+                self._unambiguous[index] = next(filter(None, found), [])
+        return self._unambiguous[index]
 
-    def _columns(self, grid: Grid, block: Block, witness: Callable[[int], list[str]]) -> list[CellColumn]:
+    def _columns(self, grid: Grid, block: Block, find_cell: Callable[[int], list[str]]) -> list[CellColumn]:
         names = list(map(spellings.clean, grid.headings))
         kept = [index for index, name in enumerate(names) if name or _is_filled(block.columns[index])]
         if not kept:
@@ -123,7 +123,7 @@ class GridTable:
         origin = self.origin._replace(lines=block.lines, shown_mark=shown_mark)
         columns = [
             CellColumn(
-                name, grid.headings[i], block.columns[i], origin, self.reading, grid.declared, partial(witness, i)
+                name, grid.headings[i], block.columns[i], origin, self.reading, grid.declared, partial(find_cell, i)
             )
             for i, name in zip(kept, names, strict=True)
         ]

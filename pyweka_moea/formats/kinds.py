@@ -66,7 +66,7 @@ def in_order(source: str, attribute: Attribute, column: Array, order: Sequence[s
     if len(set(labels)) < len(labels):
         raise InputError(f"{source}: the order of {attribute.name!r} names a label twice")
     if lacking := [label for label in attribute.values if label not in labels]:
-        raise InputError(f"{source}: the order of {attribute.name!r} leaves out {listed(lacking)}")
+        raise InputError(f"{source}: the order of {attribute.name!r} leaves out {listed(lacking)}; list every label")
     return relabelled(replace(attribute, ordered=True), column, labels)
 
 

@@ -45,7 +45,7 @@ class Reading:
         try:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
-            raise InputError(f"there is no text encoding {self.encoding!r}") from None
+            raise InputError(f"there is no text encoding {self.encoding!r}; try utf-8 or cp1252") from None
 
     @cached_property
     def _by_name(self) -> tuple[dict[str, Attribute], dict[str, Attribute]]:

@@ -73,12 +73,12 @@ class Column:
         """Each number as typed, where other programs read that as the same number, and otherwise as its value."""
         assert self.numbers is not None
         texts = self.texts()
-        is_doubtful = ~np.isfinite(self.numbers) if self.is_plain else np.ones(len(texts), bool)
-        doubtful, codes = arrow.distinct(arrow.where(texts, is_doubtful))
-        numbers = np.empty(len(doubtful))
-        numbers[codes] = self.numbers[is_doubtful]
+        needs_check = ~np.isfinite(self.numbers) if self.is_plain else np.ones(len(texts), bool)
+        unchecked, codes = arrow.distinct(arrow.where(texts, needs_check))
+        numbers = np.empty(len(unchecked))
+        numbers[codes] = self.numbers[needs_check]
         respelt = []
-        for typed, number in zip(doubtful, numbers.tolist(), strict=True):
+        for typed, number in zip(unchecked, numbers.tolist(), strict=True):
             text = typed.strip()
             if not _PLAIN_NUMBER.fullmatch(text) or (number == number and float(text) != number):
                 if text not in spellings.BLANKS:
@@ -86,7 +86,7 @@ class Column:
                     warn(message, like="numbers respelt", routine=True)
                 text = missing if number != number else number_text(number)
             respelt.append(text)
-        return arrow.replaced(texts, is_doubtful, arrow.spread(respelt, codes))
+        return arrow.replaced(texts, needs_check, arrow.spread(respelt, codes))
 
 
 class _Merged:

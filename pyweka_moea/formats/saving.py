@@ -91,7 +91,7 @@ def save_stack(stack: Stack, path: PathLike, separator: str | None = None, byte_
         else:
             opener: Any = gzip.open if str(path).lower().endswith(".gz") else open
             with opener(scratch, "wb") as stream:
-                stream.write(codecs.BOM_UTF8 * byte_order_mark)
+                stream.write(codecs.BOM_UTF8 if byte_order_mark else b"")
                 if separator:
                     write_csv(stack, stream, separator)
                 else:

@@ -101,8 +101,8 @@ def _rows(
             if line > last:
                 break
     except csv.Error as error:
-        is_open = "expected" in str(error)
-        raise InputError(f"{source}, line {line}: {'a quote is left open' if is_open else error}") from None
+        cause = "a quote is left open; close it, and double any within a cell" if "expected" in str(error) else error
+        raise InputError(f"{source}, line {line}: {cause}") from None
     return line
 
 

@@ -132,9 +132,8 @@ class Layout:
             if len(sample) == SAMPLE_ROWS:
                 break
         if not sample:
-            raise InputError(
-                f"{source}: the file is empty" + (f" from line {reading.header} on" * bool(reading.header))
-            )
+            where = f" from line {reading.header} on" if reading.header else ""
+            raise InputError(f"{source}: the file is empty{where}")
         limits.check_table(source, 0, max(len(row) for _, row in sample))
         typed, start = self.opening(sample)
         first_rows = [row for _, row in sample[start:]]
@@ -181,7 +180,8 @@ class Layout:
         """The header as typed, if there is one, and where in the sample the data starts."""
         if self.reading.header is not None:
             if self.reading.header and sample[0][0] != self.reading.header:
-                raise InputError(f"{self.source}, line {self.reading.header}: there is no header on this line")
+                cause = f"there is no header on this line; try {option('header', sample[0][0])}"
+                raise InputError(f"{self.source}, line {self.reading.header}: {cause}")
             return (sample[0][1], 1) if self.reading.header else (None, 0)
         texts = [[spellings.clean(text) for text in row] for _, row in sample]
         start, has_header = self._by_known_names(texts, *_find_header(texts))
@@ -283,8 +283,10 @@ class Layout:
                 warn(message, like=f"{self.source}: remarks", repeats="such lines")
                 self.leave_out(line)
             elif (len(row) < least and not self.ragged) or any(text.strip() for text in row[width:]):
-                values = f"{len(row)} value{'s' * (len(row) > 1)}"
-                raise InputError(f"{self.source}, line {line}: the row has {values}, and the header has {least}")
+                values = "1 value" if len(row) == 1 else f"{len(row)} values"
+                remedy = f"correct it, or give the header's line with {option('header')}"
+                cause = f"the row has {values}, and the header has {least}"
+                raise InputError(f"{self.source}, line {line}: {cause}; {remedy}")
             else:
                 yield line, (row + [""] * width)[:width]
 
