@@ -49,7 +49,7 @@ def test_ordered_things_get_a_threshold_in_their_own_unit(kind):
 def test_an_ordered_categorical_is_cut_in_its_order():
     sizes = pd.Categorical.from_codes(STEPS // 4, ["XS", "S", "M", "L", "XL", "XXL"], ordered=True)
     fitted = learner().fit(pd.DataFrame({"size": sizes}), LATE)
-    assert "size < L" in str(fitted.model_) or "size >= L" in str(fitted.model_)
+    assert "size <= M" in str(fitted.model_) or "size >= L" in str(fitted.model_)
     assert fitted.predict(pd.DataFrame({"size": ["XXL", "S"]})).tolist() == ["late", "early"]
 
 

@@ -44,9 +44,8 @@ def read_front(arguments: Namespace) -> Front:
 
 def choose_as_asked(front: Front, arguments: Namespace) -> Front:
     pick = arguments.pick
-    if (pick, arguments.max_rules, arguments.max_conditions) != (None, None, None):
+    limits = {name: getattr(arguments, name) for name in ("max_rules", "max_conditions", "max_cost")}
+    if pick is not None or any(limit is not None for limit in limits.values()):
         pick = int(pick) if pick and pick.removeprefix("-").isdecimal() else pick
-        front.choose(
-            "best" if pick is None else pick, max_rules=arguments.max_rules, max_conditions=arguments.max_conditions
-        )
+        front.choose("best" if pick is None else pick, **limits)
     return front
