@@ -49,7 +49,8 @@ def test_gaps_at_random_rarely_pass():
     assert sum(bool(telling_gaps(prepare(dataset(*mixed_table(seed, 300, 2)), "mdl"))) for seed in range(40)) <= 2
 
 
-def test_labels_and_gaps_give_the_same_models_with_the_compiler_off():
+@pytest.mark.slow
+def test_labels_and_gaps_give_the_same_models_with_the_compiler_off(capsys):
     script = """
 from helpers import QUICK, mixed_table
 X, y = mixed_table(0, 30)
@@ -57,9 +58,8 @@ for learner in ("hider", "hybrid"):
     print(QUICK[learner](generations=3, population_size=12).fit(X, X["count"].isna() | (y == "keep")).model_)
 print(*QUICK["memetic"](effort=0.001, max_conditions=3, n_jobs=1).fit(X[["soil", "wet"]], y).front_)
 """
-    command, tests = [sys.executable, "-c", script], ROOT / "tests"
-    plain, compiled = (
-        subprocess.check_output(command, cwd=tests, env=os.environ | {"NUMBA_DISABLE_JIT": off}) for off in "10"
-    )
-    assert plain == compiled
-    assert b"soil" in plain
+    command, environment = [sys.executable, "-c", script], os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    plain = subprocess.check_output(command, cwd=ROOT / "tests", env=environment, text=True)
+    exec(script, {})
+    assert plain == capsys.readouterr().out
+    assert "soil" in plain

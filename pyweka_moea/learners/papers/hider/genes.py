@@ -16,7 +16,7 @@ from pyweka_moea.encoding.training import Feature
 from pyweka_moea.jit.bits import popcount, signed
 from pyweka_moea.jit.decorators import inlined
 
-WORD_BITS = 63
+WORD_BITS = 63  # of a signed word, so that a gene is never negative
 
 
 class Genes(NamedTuple):

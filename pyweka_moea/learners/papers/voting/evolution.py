@@ -23,7 +23,7 @@ from pyweka_moea.learners.papers.voting.variation import Variation
 from pyweka_moea.learners.threads import TaskThreads, time_is_up
 
 MODULES = {"enora": "enora", "nsga2": "enora", "moead": "moead", "mode": "mode"}
-GENERATIONS_BETWEEN_REPORTS = 1000
+GENERATIONS_BETWEEN_REPORTS = 1000  # fewer give a smoother progress bar, and more calls from Python
 
 
 def evolved(

@@ -23,11 +23,11 @@ from pyweka_moea.learners.rounds import StopRule, Task, run_rounds
 from pyweka_moea.learners.threads import thread_count
 
 # The budget. Many short searches beat a few long ones, since each round passes good tables on to the next size.
-ROUNDS = 48
+ROUNDS = 48  # more pass tables on more often, and leave each search less work
 PATIENCE = ROUNDS // 2  # gains come in rare jumps, so a short lull says little
 SHORT_ROUNDS = 8  # the work of a round rises over these, so that a good front exists early
 WORK = 0.9e9  # in the tabu search's units: about a second for a table of up to `SMALL_ROWS`
-SMALL_ROWS = 1000
+SMALL_ROWS = 1000  # smaller tables get the same work, and so more steps
 LARGE_ROWS = 10_000  # from the one to the other, work grows as the rows do, which keeps the number of steps
 LARGE_GROWTH = 0.6  # beyond them, as this power: more rows smooth the landscape, so fewer steps do
 TINY_CELLS = 1000  # a table with fewer cells has few distinct models, and gets that much less work
@@ -40,7 +40,7 @@ NEIGHBOUR_SHARE = 0.3  # from another size's best, so that one size's discovery 
 NEIGHBOURS = (-2, -1, 1, 2)  # two apart as well, since a pair of rules of rival classes keeps the balance
 RELABEL_CHANCE = 0.2  # that a rule changes class, which no move of the tabu search can do
 MOST_KICKED = 0.3  # share of an unchanged table's points that move at random; more would be a fresh start
-GUIDE_SPREAD = 3  # the guide's largest weight is worth the most rules of a class, times or over up to this
+GUIDE_SPREAD = 3  # the guide's largest weight equals the most rules of a class, times or over up to this
 
 # Which class a new rule goes to: a high score of rows ** ROWS_POWER * (LEAST_LUCK + luck) / (rules + RULES_OFFSET).
 ROWS_POWER = 0.25  # a large class has more to gain, but a rule's points serve its rows all at once

@@ -20,7 +20,7 @@ from pyweka_moea.learners.papers.voting.genomes import Alphabet, Genomes
 
 BATCH = 8  # bitsets that are added in one pass over the scores
 BATCH_PLANES = 3  # which holds this many planes in registers
-REMEMBERED_RULES = 256
+REMEMBERED_RULES = 256  # whose matches need no second count; each costs a few bits a row
 GENES_A_PASS = 6  # if fewer than one gene in so many changed, a pass for each is quicker than replacing the rule
 BLOCK_WORDS = 32  # fractional weights are summed by block, which keeps rounding small
 

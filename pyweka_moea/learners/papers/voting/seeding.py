@@ -12,7 +12,7 @@ from pyweka_moea.learners.papers.voting.grid import Grid
 LEARNING_RATE = 0.7  # Adagrad shrinks it by itself; a first step of this size moves a weight by about a half
 LEAST_SLOPE = 0.01  # a row that is predicted this well is skipped, which spares most updates on clean data
 PASSES = 40  # over a small table, whose weights need that many to settle
-FEWEST_DRAWS = 2000
+FEWEST_DRAWS = 2000  # fewer would be quicker, and leave the guide too noisy to start from
 MOST_DRAWS = 30_000  # the guide is rounded to a few points, so more rows would not show
 USUAL_UPDATES = 6e6  # beyond the fewest draws: a few hundredths of a second
 MOST_UPDATES = 5e7  # even for the fewest draws, since Ctrl-C has to wait for them

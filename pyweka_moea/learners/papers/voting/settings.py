@@ -9,7 +9,7 @@ from pyweka_moea.learners.parameters import shared
 from pyweka_moea.learners.parameters.declaration import parameter, parameters_of
 
 SPARE_RULES = 10  # beyond one for each class, as in the paper
-USUAL_CONDITIONS = 40
+USUAL_CONDITIONS = 40  # more give a longer front, and spread the search over more sizes
 EVOLUTIONARY = ("enora", "nsga2", "moead", "mode")
 ALGORITHMS = ("memetic", *EVOLUTIONARY)
 TAKEN_BY = {

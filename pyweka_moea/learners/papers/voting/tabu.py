@@ -1,7 +1,7 @@
-"""Tabu search on a points table, with every neighbour's worth known exactly at each step.
+"""Tabu search on a points table, with every neighbour's gain known exactly at each step.
 
 A move takes one point of one class from one value of an attribute to another value. No row has both values, so the
-move's worth is `lower[class, old] + raise[class, new]`, and only rows within a point of changing class contribute.
+move's gain is `lower[class, old] + raise[class, new]`, and only rows within a point of changing class contribute.
 """
 
 from typing import NamedTuple
@@ -108,18 +108,18 @@ def price_moves(grid: Grid, board: Board, gain: Array) -> int:
         second = _class_of(board, board.runner_up[row])
         gains = gain[grid.labels[row]]
         values = grid.by_row[row]
-        worth = grid.costs[row] * (gains[second] - gains[winner])
+        change = grid.costs[row] * (gains[second] - gains[winner])
         lowered = board.lowered[winner]
         raised = board.raised[second]
         for value in values:
-            lowered[value] += worth
-            raised[value] += worth
+            lowered[value] += change
+            raised[value] += change
         for label in range(len(gains) if len(gains) > 2 else 0):  # other classes that a point would make win
             if board.top[row] - point < board.scores[label, row] < board.runner_up[row]:
-                worth = grid.costs[row] * (gains[label] - gains[winner])
+                change = grid.costs[row] * (gains[label] - gains[winner])
                 raised = board.raised[label]
                 for value in values:
-                    raised[value] += worth
+                    raised[value] += change
     return n_close
 
 
@@ -181,7 +181,7 @@ def tabu_search(
 ) -> tuple[int, int]:
     """Leave the best table seen in `best_points`, and its confusion matrix in `confusion`.
 
-    `room` is how many conditions may be added, and `noise` how much chance may add to a move's worth. The search ends
+    `room` is how many conditions may be added, and `noise` how much chance may add to a move's gain. The search ends
     when it has counted `work`. Returns what it counted: the steps, and their close rows.
     """
     score_rows(grid, board, board.points)
