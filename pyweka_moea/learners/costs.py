@@ -20,7 +20,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.encoding.training import Feature, Training, training_for
 from pyweka_moea.errors import InputError, no_notes, option, suggestion
-from pyweka_moea.learners.archive import EQUAL, Candidate, non_dominated
+from pyweka_moea.learners.archive import EQUAL
 from pyweka_moea.learners.threads import limited_to, seconds_left, time_is_up
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
@@ -108,10 +108,11 @@ class _Baskets:
             if near <= found:
                 break
             found = found | near
-            ranked = sorted(found, key=lambda basket: (-self.gain(basket), sorted(basket)))
-            best = {
-                c.genome for c in non_dominated(Candidate(self.cost(b), -(self.gain(b) // step), b) for b in ranked)
-            }
+            by_level: dict[float, Basket] = {}  # the cheapest at each level of gain
+            for basket in sorted(found, key=lambda basket: (self.cost(basket), -self.gain(basket), sorted(basket))):
+                if (level := self.gain(basket) // step) > max(by_level, default=-math.inf):
+                    by_level[level] = basket
+            best = set(by_level.values())
         return sorted(found, key=sorted)
 
     def to_fit(self, n_fits: int) -> Iterator[Basket]:

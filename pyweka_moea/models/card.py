@@ -158,9 +158,7 @@ class Card(Model):
         if self.given_prior is not None:
             return np.array(self.given_prior, float)
         points = [r.points * most_steps(r) ** 0.5 for r in self.rules if is_tested(r) and not is_step(r)]
-        for group, rules in self._steps.items():
-            is_plain = len(rules) == 1 and self._size(rules[0]) == 1
-            points += [rules[0].points] if is_plain else self.bins_of(*group).jumps
+        points += (jump for group in self._steps for jump in self.bins_of(*group).jumps)
         return np.array(points, float)
 
     def check(self) -> None:

@@ -302,7 +302,7 @@ class Scorecard(Card):
             cells = self.family.predicted_cells(outputs, outputs, details)
             if self.schema.positive is not None:
                 cells = {f"risk of {self.schema.class_names[self.schema.positive]}": cells["risk"]}
-            rows.append({self._total_name: number_text(self._scaled(total))} | cells)
+            rows.append({self._total_name: number_text(float(self._scaled(total)))} | cells)
         return rows
 
     def explain(self, X: Any) -> list[str]:
@@ -378,7 +378,7 @@ class Scorecard(Card):
             when = f"at {'no' if cut_off is None else 'every'} {self._total_name}"
         else:
             when = f"{'up to' if self.rescaling else 'from'} a {self._total_name} of "
-            when += number_text(self._scaled(np.array(cut_off)))
+            when += number_text(float(self._scaled(np.array(cut_off))))
         return [f"{odds} The card predicts {name} {when}."]
 
     def _heading(self) -> list[str]:

@@ -104,7 +104,7 @@ class Drafting:
             )
             for rule in self.written
         ]
-        draft = new_card(self.schema, rules)
+        draft: Card = new_card(self.schema, rules)
         tally = tally_of(draft, self.data, self.outcomes)
         lacking = [line for line, rule in enumerate(self.written) if rule.points is None]
         draft = with_points(draft, lacking, tally, objective)
