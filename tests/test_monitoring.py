@@ -219,11 +219,8 @@ def test_a_groups_figures_are_those_of_its_rows(family):
     men = (X["sex"] == "m").to_numpy()
     alone = check(model, X[men], y[men]).figures | dict.fromkeys(["shift", "shift_by_chance", "moved"], np.nan)
     assert groups.loc["m", list(alone)].to_dict() == pytest.approx(alone, nan_ok=True)
-    amounts = (
-        model.predict(X)
-        if family == "classes"
-        else model.model_.distribution(X)[:, {"cox": 2, "ordinal": 3}.get(family, 0)]
-    )
+    output = {"cox": 2, "ordinal": 3}.get(family, 0)
+    amounts = model.predict(X) if family == "classes" else model.model_.distribution(X)[:, output]
     assert groups["ratio"].tolist() == pytest.approx([1, amounts[men].mean() / amounts[~men].mean()])
     assert groups.loc["m", "ratio_low"] < groups.loc["m", "ratio"] < groups.loc["m", "ratio_high"]
     assert check(model, X, by="sex").groups["ratio"].tolist() == pytest.approx(groups["ratio"].tolist())

@@ -20,6 +20,7 @@ from pyweka_moea.models.front import Front
 
 T_95 = 2.776  # Student's, for the mean of five folds
 REAL_LOSS = 0.01  # of the leading figure: about what another seed or sample moves it by
+GREAT_LOSS = 0.05  # while the interval reaches this, nothing is said to be no loss
 # The share of an attribute's variance that another must explain. A search fills the freed room with anything.
 LEAST_TO_STAND_IN = 0.05
 LEAST_TO_STAND_IN_LARGELY = 0.25  # a correlation of a half; asked of one that the model has anyway, and of a proxy
@@ -33,7 +34,7 @@ class Alternative(NamedTuple):
 
     @property
     def role(self) -> str:
-        if self.quality_lost.value < REAL_LOSS:
+        if self.quality_lost.value < REAL_LOSS and not self.quality_lost.high > GREAT_LOSS:
             return "replaceable" if self.stand_ins else "dispensable"
         if not self.quality_lost.low > 0:
             return "uncertain"

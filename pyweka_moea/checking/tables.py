@@ -72,7 +72,9 @@ def _shown(finding: Finding, names: Iterable[str]) -> list[str]:
 
 def _figure_table(finding: Finding, title: str, names: list[str], note: str) -> Table:
     names = _shown(finding, names)
-    sources = {"These rows": finding.figures} | ({"The fit expected": finding.held_out} if finding.held_out else {})
+    sources = {"These rows": finding.figures}
+    if finding.held_out.keys() & names:
+        sources["The fit expected"] = finding.held_out
     rows = [[finding.describe(name).title, *(_cell(finding, one, name) for one in sources.values())] for name in names]
     return Table(title, ["", *sources], rows, note)
 
@@ -94,6 +96,7 @@ def deciding_table(finding: Finding) -> Table:
     stems += OF_CALIBRATION if model.is_read_for_risks else ["percent_correct"]
     stems += ["sensitivity", "specificity"] if model.threshold else []
     names = [name for name in _names(finding.figures) if name in stems or name.startswith(f"observed_to_expected{AT}")]
+    names.sort(key=lambda name: name != stems[0])
     return figure_table(finding, names if finding.rows.has_outcomes else None)
 
 

@@ -130,7 +130,8 @@ def _bin_table(model: Model) -> Table | None:
     if not isinstance(model, Scorecard) or not model.used_attributes or not model.schema.profiles:
         return None
     records = bin_records(model)
-    keys = [key for key in BIN_FIGURES if key in records[0]]
+    # The sums of a time to an event give no risk, and no hazard ratio with the other lines held fixed.
+    keys = [key for key in BIN_FIGURES if key in records[0] and not (key == "observed" and model.schema.horizons)]
     rows = [
         [printable(one["attribute"]), one["bin"], *(BIN_FIGURES[key][1](one[key]) for key in keys)]
         for one in records
