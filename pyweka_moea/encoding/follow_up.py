@@ -125,4 +125,5 @@ def horizons_of(outcomes: Outcomes, given: Sequence[float] | None, timing: Timin
         return tuple(sorted(set(map(float, given or ()))))
     early, late = (weighted_quantiles(events.spans_or_ones, events.weights, levels) for levels in HORIZON_WINDOWS)
     rounded = roundest(early, late)
-    return tuple(np.unique(np.where(np.isnan(rounded), late, rounded)).tolist()) if late.min() > 0 else (float(last),)
+    horizons = np.unique(np.where(np.isnan(rounded), late, rounded))
+    return tuple(horizons[horizons > 0].tolist()) or (float(last),)

@@ -49,7 +49,8 @@ class Roles:
             del own["objective"]
         own.setdefault("family", Classes.NAME)
         # Risks that are fitted for each horizon need not keep the order that `monotone` gives the scores.
-        return cls(**{"is_proportional": any((getattr(settings, "monotone", None) or {}).values())} | own)
+        own.setdefault("is_proportional", any((getattr(settings, "monotone", None) or {}).values()))
+        return cls(**own)
 
     @property
     def left_out(self) -> set[str]:

@@ -70,6 +70,8 @@ def _plain_event(data: Dataset, labels: Sequence[str]) -> str:
         events = [labels[place]]
     elif len(labels) < 2:
         events = [label for label in status.values if label.lower() in ("1", "true", "yes")]
+    if not events and all(map(_NO_EVENT.fullmatch, labels)):
+        raise InputError(f"{data.source}: no row has the event, so there is no risk to learn")
     choices = " or ".join(_flag("positive", label) for label in labels)
     if len(events) != 1:
         raise InputError(f"{data.source}: which of {listed(labels)} in {status.name!r} is the event? Give {choices}")

@@ -15,7 +15,7 @@ from pyweka_moea.encoding.binning import Binner, Bins, edges_of
 from pyweka_moea.encoding.classes import class_weights
 from pyweka_moea.encoding.merging import merge_rows
 from pyweka_moea.encoding.roles import Question, Roles, question_of, usable_rows  # noqa: F401
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, option
 from pyweka_moea.families.family import Family
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.schema.schema import Schema
@@ -106,7 +106,8 @@ def _check_codes(source: str, attribute: Attribute, n_codes: int) -> None:
     if n_codes > limits.MAX_VALUES:
         raise InputError(
             f"{source}: {attribute.name!r} has {n_codes:,} values or intervals, past the limit of "
-            f"{limits.MAX_VALUES:,}; leave it out with --exclude" + ("" if attribute.is_coded else ", or use mdl")
+            f"{limits.MAX_VALUES:,}; leave it out with {option('exclude')}"
+            + ("" if attribute.is_coded else ", or use mdl")
         )
 
 

@@ -14,7 +14,7 @@ from pyweka_moea.data.dataset import Attribute
 from pyweka_moea.data.thresholds import significant_digits
 from pyweka_moea.data.units import missing_values
 from pyweka_moea.data.values import date_text, number_text
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, option, suggestion
 from pyweka_moea.export.scoring import typical_steps
 from pyweka_moea.export.values import TRUTHS, float32_bound, is_exact_by_division, label_numbers, signs_and_bounds
 from pyweka_moea.structure.condition import Condition
@@ -23,7 +23,6 @@ from pyweka_moea.structure.slope import Slope
 ALWAYS, NEVER = "1 = 1", "1 = 0"
 _DATE_RANGE = (-62_135_596_800_000, 253_402_300_800_000)
 _EXACT_DIGITS = 15  # a decimal literal with more may become another double than Python's
-_NAME_ONE = "name a dialect, with --dialect: sqlite, duckdb, postgres or mysql"
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Dialect:
 
     def highest(self, values: list[str]) -> str:
         if not self.greatest and len(values) > 1:
-            raise InputError(f"databases spell the highest of several totals in different ways: {_NAME_ONE}")
+            raise InputError(f"databases spell the highest of several totals in different ways: {_name_one()}")
         return values[0] if len(values) == 1 else f"{self.greatest}({', '.join(values)})"
 
     def clip(self, value: str, least: str, most: str) -> str:
@@ -126,7 +125,7 @@ class Dialect:
         template = self.instant if attribute.kind == "date" else self.seconds if attribute.unit else self.number
         if not template:
             raise InputError(
-                f"databases read dates and times, as in {attribute.name!r}, in different ways: {_NAME_ONE}"
+                f"databases read dates and times, as in {attribute.name!r}, in different ways: {_name_one()}"
             )
         value = template.format(f"REPLACE({text}, '%', '')" if attribute.percent and self.name else column)
         for code in missing_values(attribute):
@@ -169,6 +168,10 @@ class Dialect:
                 quotient = f"{slope.n_steps} - {quotient}"
             return [*cases, (reached[-1], str(slope.n_steps)), (reached[0], quotient)]
         return cases + [(reached[steps - 1], str(steps)) for steps in range(slope.n_steps, 0, -1)]
+
+
+def _name_one() -> str:
+    return f"name a dialect, with {option('dialect')}: sqlite, duckdb, postgres or mysql"
 
 
 def _one_of(value: str, literals: list[str]) -> str:

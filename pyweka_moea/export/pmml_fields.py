@@ -212,7 +212,8 @@ class Fields:
 
     def _test(self, condition: Condition) -> Element:
         is_missing = element("SimplePredicate", field=self.compared[condition.attribute], operator="isMissing")
-        return _joined("or", [is_missing] * condition.if_missing + self._present(condition) or [element("False")])
+        tests = [is_missing] if condition.if_missing else []
+        return _joined("or", tests + self._present(condition) or [element("False")])
 
     def predicate(self, premise: Premise) -> Element:
         return _joined("and", list(map(self._test, premise)) or [element("True")])

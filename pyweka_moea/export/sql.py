@@ -54,7 +54,8 @@ class _Writer(Language[str]):
     def points(self, lines: Lines, start: int = 0) -> str:
         terms = [self.term(term, points) for term, points in lines.items() if term != Term(())]
         start += lines.get(Term(()), 0)
-        return "(\n  " + "\n  + ".join([str(start)] * (start != 0 or not terms) + terms) + "\n)"
+        terms = [str(start), *terms] if start or not terms else terms
+        return "(\n  " + "\n  + ".join(terms) + "\n)"
 
     def winner(self, results: list[str]) -> str:
         """Of a model that adds points: the result that belongs to the predicted class."""
@@ -220,7 +221,7 @@ def _refuse(scoring: Scoring, output: str, known: list[str]) -> None:
         raise InputError(f"a {scoring.form} has no points; ask for {listed(known)}")
     if output == "rule":
         raise InputError(f"no one rule decides a row in this model; ask for {listed(known)}")
-    known = known + ["reason_1", "reasons"] * scoring.has_reasons
+    known = [*known, "reason_1", "reasons"] if scoring.has_reasons else known
     raise InputError(f"SQL cannot give the output {output!r} of this model; {suggestion(output, known)}")
 
 

@@ -279,7 +279,9 @@ class Cox(ScalarFamily):
 
     def predicted_cells(self, least: Array, most: Array, details: Array) -> dict[str, str]:
         ends = zip(self.horizons, least[1:], most[1:], strict=True)
-        cells = {f"risk {self._by(horizon)}": span_text(*sorted(risks), percent_text) for horizon, *risks in ends}
+        cells = {
+            f"risk {self._by(horizon)}": span_text(min(risks), max(risks), percent_text) for horizon, *risks in ends
+        }
         return cells | self._factor_cells(details)
 
     def observed_cells(self, sums: Array, details: Array) -> dict[str, str]:

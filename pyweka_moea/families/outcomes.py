@@ -52,11 +52,6 @@ class Outcomes:
         return np.ones(len(self)) if self.spans is None else self.spans
 
     @cached_property
-    def ranked_spans(self) -> tuple[Array, Array]:
-        """The distinct spans in order, and each row's position among them."""
-        return np.unique(self.spans_or_ones, return_inverse=True)
-
-    @cached_property
     def life_table(self) -> LifeTable:
         return LifeTable.of(self.spans_or_ones, self.values, self.weights, self.entries)
 

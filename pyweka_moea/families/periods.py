@@ -84,7 +84,7 @@ def fitted_periods(bands: list[Experience]) -> Periods | None:
     freedom = np.maximum(n_bands - 2, 0)
     needs_factors = _is_beyond_chance(left.sum(), freedom.sum())
     gain = (_deviances(observed, expected) - left).sum()
-    if not (needs_factors or _is_beyond_chance(gain, np.count_nonzero(n_bands > 1) - 1)):
+    if not (needs_factors or _is_beyond_chance(gain, (n_bands > 1).sum() - 1)):
         return None
     variances = quotients((left - freedom).clip(0), on_lines.sum(axis=1))[:, None]  # of the true factors
     factors = (1 + variances * observed) / (1 + variances * on_lines)

@@ -118,7 +118,9 @@ def schema_entries(schema: Schema) -> dict[str, Any]:
     outcome = document.OutcomeEntry(schema.family, _attribute_entry(target), span, schema.event, schema.horizons)
     outcome.power = schema.power
     if timing := schema.timing:
-        outcome.entry, outcome.origin = (one and _attribute_entry(one) for one in (timing.entry, timing.origin))
+        outcome.entry, outcome.origin = (
+            _attribute_entry(one) if one else None for one in (timing.entry, timing.origin)
+        )
         outcome.competing, outcome.in_days = timing.competing, timing.in_days
         outcome.is_proportional = schema.is_proportional
     return shared | {"outcome": outcome}

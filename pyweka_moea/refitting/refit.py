@@ -165,7 +165,8 @@ def file_text(path: PathLike) -> str:
 
 def roles_of(text: str, source: str, **given: Any) -> tuple[str | None, Roles]:
     """The name of the target, if the text has it, and the roles. What the caller gives goes before the text."""
-    said = {"is_proportional": bool(_EARLIER_RISKS.search(text))} | read_roles(text, source)
+    said = read_roles(text, source)
+    said.setdefault("is_proportional", bool(_EARLIER_RISKS.search(text)))
     target = said.pop("target", None)
     return target, Roles(**said | {name: value for name, value in given.items() if value is not None})
 

@@ -124,7 +124,7 @@ class Schema:
     def unfitted_family(self) -> Family:
         """It knows what is asked, and nothing of the rows."""
         kind = FAMILIES[self.family]
-        known = vars(self) | {"n_classes": len(self.seen), "class_names": self.class_names}
+        known: dict[str, Any] = vars(self) | {"n_classes": len(self.seen), "class_names": self.class_names}
         known["has_exposure"] = self.exposure is not None
         known["time_unit"] = self.timing and self.timing.unit
         return kind(**{one.name: known[one.name] for one in fields(kind) if known.get(one.name) is not None})
@@ -160,7 +160,8 @@ class Schema:
         """A bound on a column of 0 and 1 prints as the value that meets it."""
         attribute, profile = self.attributes[condition.attribute], self.profiles.get(condition.attribute)
         if profile and profile.is_flag and len(condition.bounds) == 1 and 0 < condition.bounds[0] <= 1:
-            return f"{spelt(attribute.name)} = {int(condition.high is None)}{' or missing' * condition.if_missing}"
+            text = f"{spelt(attribute.name)} = {int(condition.high is None)}"
+            return f"{text} or missing" if condition.if_missing else text
         return condition.text(attribute)
 
     def resolved(self, condition: Condition) -> Condition:

@@ -43,8 +43,7 @@ const LINKS = {
   survival(arithmetic, totals) {
     const score = scoreOf(arithmetic, totals);
     const hazardOf = ([power, byBand]) => (byBand[bandOf(arithmetic, totals)] ?? byBand[0]) * Math.exp(power * score);
-    const termsOf = (terms) => (Array.isArray(terms) ? terms : [[1, [terms]]]);
-    return [score, ...arithmetic.hazards.map((terms) => -Math.expm1(-sum(termsOf(terms).map(hazardOf))))];
+    return [score, ...arithmetic.hazards.map((terms) => -Math.expm1(-sum(terms.map(hazardOf))))];
   },
 };
 
