@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from pyweka_moea.data.values import printable
 from pyweka_moea.models.card import Card, is_joint, is_own, is_tested
-from pyweka_moea.models.card_layout import Layout, Line, card_layout
+from pyweka_moea.models.card_layout import CardLayout, Line, card_layout
 from pyweka_moea.models.card_tables import own_bins
 from pyweka_moea.models.card_text import ALWAYS, points_text
 from pyweka_moea.models.model import Rule
@@ -83,7 +83,7 @@ def _attribute_rulers(card: Card, label: int, index: int) -> list[Ruler]:
     return [Ruler(attribute.name, marks) for marks in runs]
 
 
-def _line_ruler(layout: Layout, line: Line) -> Ruler:
+def _line_ruler(layout: CardLayout, line: Line) -> Ruler:
     """Of a line that joins conditions, or has none."""
     card, rule = layout.card, line.rule
     if not is_tested(rule):

@@ -32,7 +32,7 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class CardLayout:
     """On a lender's scale, `card` is turned round, a point of it is worth `unit`, and every score starts at `base`."""
 
     card: Card
@@ -216,5 +216,5 @@ class Layout:
         return by_name + commented(*notes, "A label that the card does not name counts as missing.")
 
 
-def card_layout(card: Card) -> Layout:
-    return Layout(*card.on_scale())
+def card_layout(card: Card) -> CardLayout:
+    return CardLayout(*card.on_scale())

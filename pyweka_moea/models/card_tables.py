@@ -13,7 +13,7 @@ from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.errors import InputError
 from pyweka_moea.export.scoring import Reason, checked_n_reasons, worded
 from pyweka_moea.models.card import Card, is_own, most_steps
-from pyweka_moea.models.card_layout import Layout, card_layout
+from pyweka_moea.models.card_layout import CardLayout, card_layout
 from pyweka_moea.models.card_text import ALWAYS
 from pyweka_moea.models.model import Rule
 from pyweka_moea.printing.numbers import ratios
@@ -70,7 +70,7 @@ def _evidence_columns(card: Card, sums: Array) -> dict[str, Array]:
     return columns | {"events": events, "event_rate": card.family.observed(sums), "woe": woe, "iv": iv}
 
 
-def _bin_groups(layout: Layout) -> Iterator[tuple[str, list[tuple[str, str, Array, float]]]]:
+def _bin_groups(layout: CardLayout) -> Iterator[tuple[str, list[tuple[str, str, Array, float]]]]:
     """A name, and bins of which every row falls in one. Each has its text, its condition, its sums and its points."""
     card, schema = layout.card, layout.card.schema
     for index in card.own_attributes(card.labels[0]):
@@ -93,7 +93,7 @@ def _bin_groups(layout: Layout) -> Iterator[tuple[str, list[tuple[str, str, Arra
         yield " and ".join(schema.attributes[index].name for index in line.rule.attributes) or ALWAYS, rows
 
 
-def bin_records(card: Card, score_line: object = None) -> list[dict[str, Any]]:
+def bin_records(card: Card) -> list[dict[str, Any]]:
     """With the points that the card prints."""
     layout = card_layout(card)
     if card.used_attributes and not card.knows_its_bins:

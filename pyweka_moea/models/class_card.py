@@ -11,7 +11,7 @@ from pyweka_moea.data.values import number_text
 from pyweka_moea.families.links import softmax
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.models.card import TIE_BREAK, Card, blocks
-from pyweka_moea.models.card_layout import Layout
+from pyweka_moea.models.card_layout import CardLayout
 from pyweka_moea.models.model import require
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.solvers.newton import RIDGE
@@ -80,7 +80,7 @@ class ClassScorecard(Card):
         leaders = np.argsort(-totals, axis=0, kind="stable")[:2].T
         names = self.schema.class_names
         verdicts = [", ".join(f"{names[k]} {totals[k, row]}" for k in pair) for row, pair in enumerate(leaders)]
-        return list(map(": ".join, zip(verdicts, Layout(self).met_lines(columns, n_rows), strict=True)))
+        return list(map(": ".join, zip(verdicts, CardLayout(self).met_lines(columns, n_rows), strict=True)))
 
     def explaining_numbers(self, X: Any) -> dict[str, Array]:
         """The winner's total."""
@@ -88,7 +88,7 @@ class ClassScorecard(Card):
         return {"points": points if points.ndim == 1 else points.max(axis=1)}
 
     def _lines(self, every_total: bool) -> list[str]:
-        lines, layout = self.instructions("The highest total wins."), Layout(self)
+        lines, layout = self.instructions("The highest total wins."), CardLayout(self)
         for label in self.labels:
             lines += ["", f"Points for {self.class_text(label)}:", *layout.text_lines(label)]
         lines += layout.label_notes()

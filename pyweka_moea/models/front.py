@@ -211,6 +211,9 @@ class Front(SurvivalCurves):
         models = [model.rescaled(points, odds, pdo) for model in self.front_]
         if whole:
             models = [_with_same_aim(model.in_whole_scores()) for model in models if isinstance(model, Scorecard)]
+            order = sorted(range(len(models)), key=lambda p: models[p].n_conditions)  # slopes have become bins
+            models, self.chosen = [models[position] for position in order], order.index(self.chosen)
+            self.picks = {name: order.index(position) for name, position in self.picks.items()}
         self.front_ = models
         return self
 

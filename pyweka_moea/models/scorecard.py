@@ -16,7 +16,7 @@ from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.models import card_tables
 from pyweka_moea.models.card import MOST_POINTS, TIE_BREAK, Card, is_joint, most_steps
 from pyweka_moea.models.card_from_zero import rules_from_zero
-from pyweka_moea.models.card_layout import DECIMALS, Layout, card_layout
+from pyweka_moea.models.card_layout import DECIMALS, CardLayout, card_layout
 from pyweka_moea.models.card_tables import Rescaling
 from pyweka_moea.models.card_text import MOST_BANDS, band_firsts, reachable_totals, span_of_totals, table_lines
 from pyweka_moea.models.class_card import ClassScorecard
@@ -177,7 +177,7 @@ class Scorecard(Card):
         return replace(self, rules=tuple(rules)), -per_point, base + per_point * shift
 
     @cached_property
-    def layout(self) -> Layout:
+    def layout(self) -> CardLayout:
         return card_layout(self)
 
     def in_whole_scores(self) -> Self:
