@@ -396,7 +396,7 @@ def test_a_case_gives_an_expected_count_a_unit_of_time_and_the_named_class(opene
     with opened(
         check(model_of("cox", "card"), X, y.assign(time=y["time"].clip(upper=1.5), died=y["time"] < 1.5))
     ) as page:
-        assert re.search(r"by\s2 \(time\).*against a case with a total of", page.inner_text("#answer"), re.DOTALL)
+        assert re.search(r"Risk by\s2 \(time\): .*against a case with a total of", page.inner_text("#answer"), re.DOTALL)
         assert (
             "by 1 (time)" in (titles := " ".join(page.locator("figure h3").all_inner_texts())) and "by 2" not in titles
         )

@@ -238,7 +238,7 @@ def spending_table(each: dict[int, Finding], front: Front) -> Table:
     leading = first.model.schema.reporting.leading
     rows, before = [], math.nan
     for index in steps:
-        one, paid = each[index], printable(", ".join(front.paid_for(index))) or "nothing"
+        one, paid = each[index], printable(", ".join(front.paid_for(index)) or "nothing")
         expected = one.held_out.get(leading, math.nan)
         gain = "-" if math.isnan(expected - before) else f"{expected - before:+z.3f}"
         figures = _cell(one, one.held_out, leading), gain, _cell(one, one.figures, leading)

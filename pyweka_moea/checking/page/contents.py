@@ -140,6 +140,8 @@ def _bin_table(model: Model) -> Table | None:
     for row, before in reversed(list(zip(rows[1:], rows, strict=False))):
         row[0] = "" if row[0] == before[0] else row[0]
     note = "Of training rows. A case falls in one bin of each block, and its points are their sum."
+    if "observed" in keys and model.schema.has_classes:
+        note += " What is observed is the mean place of the rows' classes in their order, from 1."
     if "woe" in keys:
         note += " WoE is the weight of evidence, and IV the information value."
     return Table("The bins", ["Attribute", "Bin", *(BIN_FIGURES[key][0] for key in keys)], rows, note, n_words=2)

@@ -62,7 +62,7 @@ function showDecisions(view) {
     "decisions",
     html("div", { class: IS_TWO_CLASSES && "pair" }, tables.map(table)),
     html("div", { class: "plots" }, model.decisionPlots.map((each) => plot(each, position !== null && dotOn(each, view, position)))),
-    html("div", { class: "pair" }, table(model.benefits)),
+    html("div", { class: "narrow" }, table(model.benefits)),
   );
   byId("threshold-control").hidden = !model.takesThreshold;
   if (!model.takesThreshold) return;

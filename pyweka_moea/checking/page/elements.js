@@ -59,10 +59,10 @@ function table(entry) {
   if (!entry) return null;
   const { title, headings, rows, flagged = [], n_words: words = 1 } = entry;
   const heading = (text, column) => html("th", { scope: "col", class: column < words && "words" }, breakable(text));
+  // In a stacked table a row's name needs its heading only if it is a number, such as a total.
+  const labels = (text, column) => (column ? { "data-heading": headings[column] } : { "data-name": /^[-<>\d]/.test(text) && headings[0] });
   const cell = (text, column) =>
-    column < words
-      ? html("th", { scope: "row", class: "words", "data-heading": column > 0 && headings[column] }, breakable(text))
-      : figureCell(text, headings[column]);
+    column < words ? html("th", { scope: "row", class: "words", ...labels(text, column) }, breakable(text)) : figureCell(text, headings[column]);
   const row = (cells, position) => html("tr", { class: flagged.includes(position) && "flagged" }, cells.map(cell));
   const body = html("table", {}, html("thead", {}, html("tr", {}, headings.map(heading))), html("tbody", {}, rows.map(row)));
   const frame = html("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": title || headings[0] }, body);
@@ -75,8 +75,10 @@ const LEAST_PIXELS_A_LETTER = 3.75; // of a name or a heading, which may take tw
 function fitTables() {
   const frames = [...document.querySelectorAll(".scroll")];
   const isSqueezed = (cell) => cell.offsetWidth < LEAST_PIXELS_A_LETTER * Math.min(cell.textContent.length, 40);
+  const scrolled = frames.map((frame) => frame.scrollTop);
   for (const frame of frames) frame.classList.remove("stacked");
   const isNarrow = matchMedia("(max-width: 44rem)").matches;
   const needs = (frame) => frame.scrollWidth > frame.clientWidth || (isNarrow && [...frame.querySelectorAll("th")].some(isSqueezed));
   for (const frame of frames.filter(needs)) frame.classList.add("stacked");
+  frames.forEach((frame, position) => (frame.scrollTop = scrolled[position]));
 }

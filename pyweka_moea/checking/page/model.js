@@ -12,7 +12,9 @@ function classWords(view, probabilities) {
   if (!view.model.hasProbabilities) return [called, "This model gives a class, and no risk"];
   const subject = CARD.isFocusNamed ? CARD.focus : label;
   const weighted = view.model.classWeights.length ? `; weighted probability ${riskText(probabilities[subject])}` : "";
-  return [chanceWords(subject, risksOf(view.model, probabilities)[subject]), called + weighted];
+  const isOrdered = !IS_TWO_CLASSES && !HAS_CLASS_TOTALS;
+  const others = probabilities.map((risk, other) => (isOrdered && other !== subject ? `; ${CARD.classes[other]}: ${riskText(risk)}` : ""));
+  return [chanceWords(subject, risksOf(view.model, probabilities)[subject]), called + weighted + others.join("")];
 }
 
 const meanWords = (_, [mean, low, high]) => [
@@ -27,7 +29,7 @@ function rateWords(_, [rate], exposure) {
 }
 
 const riskByTimeWords = ({ model }, [score, ...risks]) => [
-  `Risk: ${risks.map((risk, index) => `${riskText(risk)} by\u00a0${CARD.horizons[index]}`).join(", ")}`,
+  risks.map((risk, index) => `Risk by\u00a0${CARD.horizons[index]}: ${riskText(risk)}`).join("\n"),
   `Hazard ratio ${significant(Math.exp(score))}, against ${model.reference}`,
 ];
 

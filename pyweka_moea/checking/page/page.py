@@ -21,7 +21,6 @@ from pyweka_moea.data.values import printable
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.registry import BY_NAME
 from pyweka_moea.models.front import Front
-from pyweka_moea.models.model import Model
 from pyweka_moea.printing.numbers import counted
 from pyweka_moea.version import __version__
 
@@ -41,7 +40,8 @@ def _own_file(name: str) -> str:
     return (files(__package__) / name).read_text(encoding="utf-8")
 
 
-def _rows_text(model: Model, sums: Array | None) -> str:
+def _rows_text(finding: Finding, sums: Array | None) -> str:
+    model = finding.model
     if sums is None:
         return "the model does not record how many rows"
     rows = counted(float(model.family.rows(sums)), "row")
@@ -49,8 +49,8 @@ def _rows_text(model: Model, sums: Array | None) -> str:
         return f"{rows}, {model.family.observed_text(sums)}"
     if len(sums) > tables.MOST_MATRIX_CLASSES:
         return f"{rows} of {len(sums)} classes"
-    shares = zip(model.schema.class_names, sums / sums.sum(), strict=True)
-    return f"{rows}: " + ", ".join(f"{tables.SHARE.text(share)} {printable(name)}" for name, share in shares)
+    shares = enumerate(sums / sums.sum())
+    return f"{rows}: " + ", ".join(f"{tables.SHARE.text(share)} {finding.class_name(label)}" for label, share in shares)
 
 
 def _options(front: Front) -> list[str]:
@@ -58,9 +58,12 @@ def _options(front: Front) -> list[str]:
     if front.learner not in BY_NAME:
         return [printable(f"{name}: {value}") for name, value in front.options.items()]
     learner = BY_NAME[front.learner]
-    usual = {p.name: p.default for p in parameters_of(learner.settings)} | learner.aliases[front.learner]
-    usual.pop("random_state", None)
-    return [printable(f"{name}: {value}") for name, value in front.options.items() if value != usual.get(name)]
+    given = []
+    for one in parameters_of(learner.settings):
+        value, usual = front.options.get(one.name), learner.aliases[front.learner].get(one.name, one.default)
+        if value is not None and (value != usual or one.name == "random_state"):
+            given.append(printable(f"{one.name}: {one.spell(value)}"))
+    return given
 
 
 def _title(finding: Finding) -> str:
@@ -124,7 +127,7 @@ def card_html(checked: Checked, report_text: str) -> str:
     contents = contents_of(checked)
     checked_rows = contents["rows"]
     if rows.has_outcomes and model.rules:
-        checked_rows = _rows_text(model, model.family.sums(rows.outcomes, 0 * rows.outcome_numbers, 1)[0])
+        checked_rows = _rows_text(finding, model.family.sums(rows.outcomes, 0 * rows.outcome_numbers, 1)[0])
     return environment.from_string(_own_file("card.html.jinja")).render(
         style=_own_file("card.css"),
         script=script,
@@ -134,7 +137,7 @@ def card_html(checked: Checked, report_text: str) -> str:
         schema=model.schema,
         rows=rows,
         title=_title(finding),
-        trained=_rows_text(model, training_sums(model)),
+        trained=_rows_text(finding, training_sums(model)),
         checked=checked_rows,
         options=_options(checked.front),
         plain_text=f"{finding.text}\n\n{report_text}",
