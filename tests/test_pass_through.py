@@ -35,7 +35,7 @@ def drawn_columns():
         columns[name] = pa.array(whole(int(np.iinfo(name).min), int(np.iinfo(name).max), name), name), "HUGEINT"
     for name, sql in (("float32", "FLOAT"), ("float64", "DOUBLE")):
         numbers = generator.normal(size=N_ROWS) * 10.0 ** generator.integers(-20, 20, N_ROWS)
-        columns[name] = pa.array(np.array([float(f"{n:.15g}") for n in numbers], name)), sql
+        columns[name] = pa.array(numbers.astype(name)), sql
     for digits, scale in ((38, 0), (38, 18), (18, 10), (9, 2)):
         counts = [0, 1, *(n * 10 ** max(digits - 19, 0) + 1 for n in whole(-(10 ** min(digits - 1, 18)), 10**8)[2:-1])]
         values = [Decimal(count).scaleb(-scale, Context(38)) for count in counts]
@@ -132,6 +132,12 @@ def test_every_type_stays_itself_in_parquet(predicted, tmp_path, write):
     written = duckdb.sql(f"SELECT * EXCLUDE predicted FROM '{predicted(tmp_path / 't', 'parquet')}'")
     direct = duckdb.sql(f"FROM '{tmp_path}/direct.parquet'")
     assert (written.types, written.except_(direct).aggregate("count(*)").fetchall()) == (direct.types, [(0,)])
+
+
+def test_a_type_that_pandas_lacks_passes_through(predicted, tmp_path):
+    mixed = pa.UnionArray.from_sparse(pa.array([0, 1], "int8"), [pa.array([1, 2]), pa.array(["a", "b"])])
+    feather.write_feather(pa.table({"x": [1, 2], "mixed": mixed}), tmp_path / "t")
+    assert list(map(json.loads, cell_texts(predicted(tmp_path / "t", "csv"))["mixed"])) == [1, "b"]
 
 
 @pytest.mark.parametrize("output", ["parquet", "xlsx", "arff"])

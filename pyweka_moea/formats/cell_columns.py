@@ -118,6 +118,12 @@ class CellColumn:
             return "." if np.any(np.floor(self._plain) < self._plain) else None
         return self._text.evident_mark() if self.is_text else None
 
+    def needs_kind(self, with_kinds: bool) -> bool:
+        """Whether `original` needs the column to have been read, for an output that does or does not have kinds."""
+        if self.is_text:
+            return with_kinds and not self.origin.is_stored
+        return not types.is_nested(self.cells.type)
+
     def typed(self) -> Typed:
         kind, missing = self.cells.type, self.declared.missing if self.declared else ()
         if self.is_text:

@@ -135,7 +135,7 @@ class GridTable:
         unread = np.broadcast_to(np.int32(MISSING), n_rows)
         pairs = [
             column.typed()
-            if with_kinds or not column.is_text or reading.matters(column.known) or column.name in flagged
+            if column.needs_kind(with_kinds) or reading.matters(column.known) or column.name in flagged
             else (Attribute(column.name, "string"), unread)
             for column in columns
         ]

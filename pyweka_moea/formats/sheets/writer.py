@@ -93,15 +93,20 @@ def write_workbook(stack: Stack, path: Path, output: str) -> None:
         limit = f"{WORKBOOK_ROWS:,} rows and {WORKBOOK_COLUMNS:,} columns"
         raise InputError(f"{output}: a workbook holds at most {limit}; write a .csv or .parquet")
 
+    def cell_of(text: str, data_type: str) -> Any:
+        written = Cell(sheet, row=1, column=1, value=text)
+        written.data_type = data_type
+        return written
+
     def cell(value: Any) -> Any:
+        if isinstance(value, float) and float(f"{value:.16g}") != value:  # openpyxl would drop the 17th digit
+            return cell_of(repr(value), "n")
         if not isinstance(value, str):
             return value
         text = ILLEGAL_CHARACTERS_RE.sub(lambda found: repr(found[0])[1:-1], value)[:WORKBOOK_CHARACTERS]
         if text != value:
             warn(f"{output}: a workbook cannot hold texts such as {value[:40]!r} as typed; a .csv can", like="texts")
-        written = Cell(sheet, row=1, column=1, value=text)
-        written.data_type = "s"  # or =1+1 would be a formula
-        return written
+        return cell_of(text, "s")  # or =1+1 would be a formula
 
     sheet.append(list(map(cell, headings)))
     for columns, _ in stack.blocks():
