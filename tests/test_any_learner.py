@@ -23,7 +23,7 @@ from pyweka_moea.weka.classifiers import java_classifier, weka_words
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.sizes import model_size
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
 from pyweka_moea.weka.scoring import cost_matrix
 
+pytestmark = pytest.mark.slow
 CANCER, RARE, HIDER = arff("breast-cancer"), "recurrence-events", "hider --generations 5"
 
 

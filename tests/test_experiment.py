@@ -16,12 +16,14 @@ from in_process import in_process  # noqa: F401
 
 from pyweka_moea import Experiment, InputError, InputWarning, as_weka, load, load_results
 from pyweka_moea.data.dataset import to_frame
+from pyweka_moea.experiment import experiment
 from pyweka_moea.experiment.workers import Failure, run_tasks
 from pyweka_moea.weka.instances import from_instances
 from pyweka_moea.weka.jvm import java
 
-pytestmark = pytest.mark.slow  # nearly all start workers
+pytestmark = pytest.mark.slow
 LEARNERS = ["JRip", "hider --generations 10"]
+here = pytest.mark.usefixtures("in_process")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses signals")
 
 
@@ -44,9 +46,12 @@ def wait_for_folds(output, count):
 
 @pytest.fixture(scope="module")
 def unbroken():
-    return figures(Experiment([arff("diabetes")], LEARNERS).run(n_jobs=1))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(experiment, "run_tasks", lambda work, folds, *_: ((fold, work(fold)) for fold in folds))
+        return figures(Experiment([arff("iris")], LEARNERS).run())
 
 
+@here
 @pytest.mark.parametrize("on", ["cv:4", "split:66"])
 def test_every_fold_equals_wekas_own_experiment(tmp_path, on):
     java("weka.core.Instances")
@@ -69,8 +74,9 @@ def test_every_fold_equals_wekas_own_experiment(tmp_path, on):
     pd.testing.assert_frame_equal(ours, theirs, atol=1e-5)
 
 
+@here
 def test_wekas_tester_opens_the_results_and_agrees(tmp_path):
-    results = Experiment([arff("iris"), arff("diabetes")], ["OneR", "ZeroR", QUICK["hider"]()], runs=2).run(
+    results = Experiment([arff("iris"), arff("diabetes")], ["OneR", "ZeroR", QUICK["hider"]()], on="cv:4", runs=2).run(
         tmp_path / "r.arff"
     )
     table = java("weka.core.Instances")(java("java.io.FileReader")(str(tmp_path / "r.arff")))
@@ -84,10 +90,11 @@ def test_wekas_tester_opens_the_results_and_agrees(tmp_path):
     ours = next(line for line in str(results).splitlines() if line.startswith("win/tie/loss"))
     assert ours.split()[1:] == [tally.strip("()") for tally in tallies.split() if "/" in tally]
     assert "0/0/2" in ours
-    assert len(to_frame(from_instances(table, "r"))) == 120
+    assert len(to_frame(from_instances(table, "r"))) == 48
 
 
 @pytest.mark.filterwarnings("ignore:.*folds that this run lacks")
+@here
 def test_only_what_is_new_or_changed_runs_again(tmp_path):
     data, output = shutil.copy(arff("iris"), tmp_path), tmp_path / "r.csv"
 
@@ -105,49 +112,53 @@ def test_only_what_is_new_or_changed_runs_again(tmp_path):
 
 
 @posix_only
-@pytest.mark.parametrize("blow", ["SIGINT", "SIGKILL", "full disk"])
-def test_a_broken_run_resumes_to_the_same_results(tmp_path, unbroken, blow):
+def test_a_run_that_is_broken_in_every_way_resumes_to_the_same_results(tmp_path, unbroken):
     output = tmp_path / "r.arff"
-    script = "import resource, signal, sys; from pyweka_moea.cli.main import main\n"
-    script += "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    script += "resource.setrlimit(resource.RLIMIT_FSIZE, (70_000, 70_000))\n" if blow == "full disk" else ""
-    script += "sys.exit(main(sys.argv[1:]))"
-    command = [
-        sys.executable,
-        "-c",
-        script,
-        "compare",
-        arff("diabetes"),
-        "-l",
-        LEARNERS[0],
-        "-l",
-        LEARNERS[1],
-        "-o",
-        output,
-    ]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        if blow != "full disk":
-            wait_for_folds(output, 3)
-            process.send_signal(getattr(signal, blow))
-        message = process.communicate(timeout=240)[1]
-    assert process.returncode != 0
-    assert blow == "SIGKILL" or ("will resume" in message and "Traceback" not in message)
+    arguments = ["compare", arff("iris"), "-l", LEARNERS[0], "-l", LEARNERS[1], "-o", output]
+    for blow in ("full disk", "SIGINT", "SIGKILL"):
+        script = "import resource, signal, sys; from pyweka_moea.cli.main import main\n"
+        script += "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        script += "resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))\n" if blow == "full disk" else ""
+        script += "sys.exit(main(sys.argv[1:]))"
+        kept = stored(output)
+        command = [sys.executable, "-c", script, *arguments, "--jobs", "1"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            if blow != "full disk":
+                wait_for_folds(output, len(kept) + 2)
+                process.send_signal(getattr(signal, blow))
+            message = process.communicate(timeout=240)[1]
+        assert process.returncode != 0
+        assert blow == "SIGKILL" or ("will resume" in message and "Traceback" not in message)
+        assert kept.items() <= stored(output).items()
+        assert not output.exists()
+
     kept = stored(output)
-    assert len(kept) < 60
-    assert not output.exists()
-    pd.testing.assert_frame_equal(figures(Experiment([arff("diabetes")], LEARNERS).run(output, n_jobs=2)), unbroken)
-    assert kept.items() <= stored(output).items()
-    assert len(stored(output)) == 60
+    (scratch := tmp_path / "temporary").mkdir()
+    environment = os.environ | {"TMPDIR": str(scratch), "JAVA_TOOL_OPTIONS": f"-Djava.io.tmpdir={scratch}"}
+    command = [sys.executable, "-m", "pyweka_moea", *arguments, "--jobs", "2"]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    assert not list(scratch.iterdir())
+    pd.testing.assert_frame_equal(figures(load_results(output)), unbroken)
+    assert kept.items() < stored(output).items()
 
 
 @posix_only
-def test_a_dask_cluster_survives_the_loss_of_a_worker(tmp_path, unbroken):
+def test_a_dask_cluster_takes_every_kind_of_learner_and_survives_the_loss_of_a_worker(tmp_path, unbroken):
     from distributed import Client, LocalCluster
+    from sklearn.model_selection import KFold
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
+    from sklearn.tree import DecisionTreeClassifier
+
+    def from_objects(**where):
+        learners = [make_pipeline(FunctionTransformer(lambda X: -X), DecisionTreeClassifier()), as_weka("OneR")]
+        tables = {"iris": load(arff("iris")).to_pandas()}
+        return Experiment(tables, learners, on=KFold(2, shuffle=True)).run(tmp_path / "objects.arff", **where)
 
     output, killed = tmp_path / "r.arff", []
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         with Client(cluster) as client:
-            victim = min(client.run(os.getpid).values())
+            (victim,) = client.run(os.getpid).values()
 
         def kill():
             wait_for_folds(output, 3)
@@ -155,28 +166,13 @@ def test_a_dask_cluster_survives_the_loss_of_a_worker(tmp_path, unbroken):
             killed.append(len(stored(output)))
 
         (killer := threading.Thread(target=kill)).start()
-        results = Experiment([arff("diabetes")], LEARNERS).run(output, scheduler=cluster.scheduler_address)
+        results = Experiment([arff("iris")], LEARNERS).run(output, scheduler=cluster.scheduler_address)
         killer.join()
+        remote = from_objects(scheduler=cluster.scheduler_address)
     assert killed[0] < 60
     pd.testing.assert_frame_equal(figures(results), unbroken)
-
-
-def test_every_kind_of_learner_and_table_travels_to_a_cluster_and_resumes(tmp_path):
-    from distributed import LocalCluster
-    from sklearn.model_selection import KFold
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import FunctionTransformer
-    from sklearn.tree import DecisionTreeClassifier
-
-    def run(**where):
-        learners = [make_pipeline(FunctionTransformer(lambda X: -X), DecisionTreeClassifier()), as_weka("OneR")]
-        experiment = Experiment({"iris": load(arff("iris")).to_pandas()}, learners, on=KFold(2, shuffle=True))
-        return experiment.run(tmp_path / "r.arff", **where)
-
-    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        remote = run(scheduler=cluster.scheduler_address)
     assert len(remote.predictions()) == 300
-    pd.testing.assert_frame_equal(run().to_pandas(), remote.to_pandas())  # the times too, so nothing ran again
+    pd.testing.assert_frame_equal(from_objects().to_pandas(), remote.to_pandas())  # the times too: nothing ran again
 
 
 def test_a_task_that_kills_its_worker_fails_alone():
@@ -185,6 +181,7 @@ def test_a_task_that_kills_its_worker_fails_alone():
     assert outcomes == {0: 0, 1: 1, 3: 9, 4: 16}
 
 
+@here
 def test_a_failing_learner_is_recorded_and_the_rest_go_on(tmp_path):
     with pytest.warns(InputWarning, match="LinearRegression failed on iris"):
         Experiment([arff("iris")], ["LinearRegression", "OneR"], on="cv:3", runs=1).run(tmp_path / "r.arff", n_jobs=1)
@@ -193,13 +190,13 @@ def test_a_failing_learner_is_recorded_and_the_rest_go_on(tmp_path):
     assert "nominal class" in results.failures["iris", "LinearRegression"]
 
 
+@here
 def test_a_plan_comes_from_a_toml_file(cli, tmp_path):
     shutil.copy(arff("breast-cancer"), tmp_path)
-    plan = 'datasets = ["breast-cancer.arff"]\nlearners = ["OneR", "ZeroR"]\nfilter = "ReplaceMissingValues"\n'
+    plan = 'datasets = ["breast-cancer.arff"]\nlearners = ["OneR", "ZeroR"]\nfilter = "ReplaceMissingValues"\non = "cv:2"\n'
     (tmp_path / "plan.toml").write_text(plan)
     assert (
-        "(3 x cv:10, with ReplaceMissingValues)"
-        in cli("compare", tmp_path / "plan.toml", "-o", tmp_path / "r.arff").out
+        "(3 x cv:2, with ReplaceMissingValues)" in cli("compare", tmp_path / "plan.toml", "-o", tmp_path / "r.arff").out
     )
     (tmp_path / "plan.toml").write_text(plan + "run = 3\n")
     assert_refused(

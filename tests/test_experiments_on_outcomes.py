@@ -16,7 +16,7 @@ from pyweka_moea.weka.classifiers import java_classifier
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
 CARS, CLAIMS, CANCER = arff("auto-mpg"), arff("claims"), arff("breast-gbsg")
 OURS = ["scorecard --effort 0.2 --validation 0", "rulelist --effort 0.1 --validation 0"]
 
@@ -177,6 +177,19 @@ def test_ordered_classes_have_their_own_figures_for_every_learner(cli, tmp_path)
     assert results.held_out_fronts()["Ranked_probability_score"].notna().all()
     results.report(tmp_path / "r.txt")
     assert "Ranked probability score" in (tmp_path / "r.txt").read_text(encoding="utf-8")
+    pd.DataFrame({"x": x, "y": np.array(["low", "medium", "medium", "high"])[codes]}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    flags = tmp_path / "t.csv", "-l", OURS[0], "-l", "NaiveBayes", "--order", "y=low,medium,high", "--on", "split:66"
+    assert all(row["concordance"] > 0.7 for row in json.loads(cli("evaluate", *flags, "--json").out))
+    assert "RPS" in cli("evaluate", *flags).out
+
+
+def test_an_impossible_target_is_left_out_for_every_learner():
+    X, y = load(CARS).to_pandas()
+    with pytest.warns(InputWarning, match="9999"):
+        results = Experiment([(X, y.mask(y.index % 80 == 0, 9999))], "LinearRegression", on="cv:2", runs=1).run()
+    assert results.to_pandas()["Root_mean_squared_error"].max() < 5
 
 
 def test_a_number_and_an_amount_share_an_experiment_and_a_regressor_does_not_decide_between_them():

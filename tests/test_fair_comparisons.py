@@ -1,10 +1,7 @@
 """No figure of a comparison is flattered by a filter, a repeated subject, a weight or a lost fold."""
 
 import json
-import os
 import re
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -21,7 +18,11 @@ from pyweka_moea.weka.classifiers import java_classifier
 from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
 
-pytestmark = [pytest.mark.usefixtures("in_process"), pytest.mark.filterwarnings("ignore::pyweka_moea.InputWarning")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.usefixtures("in_process"),
+    pytest.mark.filterwarnings("ignore::pyweka_moea.InputWarning"),
+]
 HIDER, NEAREST = "hider --generations 5", "sklearn.neighbors.KNeighborsClassifier --n-neighbors 1"
 
 
@@ -188,12 +189,3 @@ def test_a_fit_that_compiled_is_timed_again(monkeypatch):
     monkeypatch.setattr(fold, "kernels_loaded", lambda: min(len(fits), 1))
     Experiment([arff("iris")], HIDER, on="cv:3", runs=1).run()
     assert len(fits) == 4
-
-
-@pytest.mark.slow
-def test_compare_leaves_no_temporary_files(tmp_path):
-    (folder := tmp_path / "temporary").mkdir()
-    environment = os.environ | {"TMPDIR": str(folder), "JAVA_TOOL_OPTIONS": f"-Djava.io.tmpdir={folder}"}
-    command = [sys.executable, "-m", "pyweka_moea", "compare", arff("iris"), "-l", "ZeroR", "--jobs", "1"]
-    subprocess.run([*command, "-o", tmp_path / "r.arff"], env=environment, check=True, capture_output=True)
-    assert not list(folder.iterdir())

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from pyweka_moea import Experiment, InputError, InputWarning, RuleListClassifier, load
 from pyweka_moea.formats.saving import save_table
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
 
 
 def visits():

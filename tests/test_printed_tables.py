@@ -49,8 +49,10 @@ def table(results, tmp_path, **options):
 @pytest.mark.parametrize("options", [None, "12pt"])
 def test_latex_fits_the_page_alone_or_in_a_paper(tmp_path, options):
     learners = ["JRip", "W" * 40, "rulelist --max-conditions 5 --objective mcc", "a_b & 5% {x}", *"ABCDEFG"]
-    frame = invented(learners, ["M" * 60, *(f"table {n}" for n in range(22))], 2)
-    more = ["Rules", "Log_loss", "Brier_score", "Hypervolume", "Evaluations", "Front_size"] if options else []
+    frame = invented(learners, ["M" * 60, *(f"table {n}" for n in range(2 if options else 22))], 2)
+    more = (
+        ["Rules", "Log_loss", "Brier_score", "Gini", "Correlation_coefficient", "R2"] if options else []
+    )  # many floats
     Results(frame.assign(**dict.fromkeys(more, frame["Conditions"]))).report(tmp_path / "r.tex")
     shutil.copy(tmp_path / "r.tex", tmp_path / "paper.tex")
     if options:

@@ -13,7 +13,7 @@ from scipy import stats
 from statsmodels.stats.anova import AnovaRM
 
 from pyweka_moea import load_results
-from pyweka_moea.experiment.report.statistics import mauchly_p, significance_chain
+from pyweka_moea.experiment.report.statistics import mauchly_p, nemenyi, significance_chain
 
 RESULTS = FIXTURES / "formats" / "results-1.arff"
 
@@ -46,6 +46,14 @@ def test_skewed_or_unspherical_figures_get_friedman():
 def test_mauchlys_p_is_that_of_pingouin(shape, pingouins):
     figures = np.random.default_rng(1).normal(size=shape) * np.arange(1, shape[1] + 1) ** 0.5
     assert mauchly_p(pd.DataFrame(figures)) == pytest.approx(pingouins, rel=0.005)
+
+
+@pytest.mark.slow
+def test_nemenyis_p_is_that_of_scikit_posthocs():
+    from scikit_posthocs import posthoc_nemenyi_friedman
+
+    figures = scores([0, 0.3, 1]).round()
+    np.testing.assert_allclose(nemenyi(figures), posthoc_nemenyi_friedman(figures.to_numpy()))
 
 
 def test_degenerate_figures_get_a_sentence():
@@ -89,8 +97,9 @@ def test_a_report_needs_no_java(tmp_path):
 @pytest.mark.slow
 def test_users_text_stays_text(tmp_path):
     name, results = r"<script>x</script> $\bad$ 5%|a_b & \input{x}", load_results(RESULTS)
-    results._frame = results._frame.replace({"Learner": {"JRip": name}, "Dataset": {"car": name}})
-    results.models["iris", name] = name
+    first = results._frame["Dataset"][0]
+    results._frame = results._frame.query("Dataset == @first").replace({"JRip": name, first: name})
+    results.models, results.fronts = {(name, name): name}, {}
     for suffix in ("html", "tex", "md"):
         results.report(tmp_path / f"r.{suffix}")
     page, latex, markdown = ((tmp_path / f"r.{suffix}").read_text(encoding="utf-8") for suffix in ("html", "tex", "md"))

@@ -16,7 +16,7 @@ from sklearn import metrics
 from pyweka_moea import Experiment, InputError, InputWarning, load, load_results
 from pyweka_moea.experiment.entrants import own
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
 STORED = FIXTURES / "formats"
 
 

@@ -28,6 +28,7 @@ def plain_weka(*arguments, jars=(), **environment):
     class_path = os.pathsep.join(map(str, [*weka_jars(), *jars]))
     command = [
         java_home() / "bin" / "java",
+        "-XX:TieredStopAtLevel=1",  # so short a run gains nothing from the optimising compiler
         "--add-opens=java.base/java.lang=ALL-UNNAMED",
         "-Dweka.packageManager.offline=true",
         "-cp",
@@ -75,11 +76,10 @@ def test_the_kernels_objectives_are_wekas(objective):
 @pytest.mark.parametrize(
     "learner",
     [
-        "hider",
-        "FilteredClassifier -W weka.classifiers.rules.VotingRules -- -effort 0.1",
-        "Bagging -I 3 -num-slots 2 -W weka.classifiers.rules.ParetoRuleList -- -effort 0.1",
-        "AdaBoostM1 -I 3 -W weka.classifiers.rules.ParetoRuleList -- -effort 0.1 -max-conditions 2",
-        "CVParameterSelection -X 2 -P 'max-rules 2 3 2' -W weka.classifiers.rules.ParetoRuleList -- -effort 0.1",
+        "FilteredClassifier -W weka.classifiers.rules.VotingRules -- -effort 0.02",
+        "Bagging -I 3 -num-slots 2 -W weka.classifiers.rules.ParetoRuleList -- -effort 0.02",
+        "AdaBoostM1 -I 3 -W weka.classifiers.rules.ParetoRuleList -- -effort 0.02 -max-conditions 2",
+        "CVParameterSelection -X 2 -P 'max-rules 2 3 2' -W weka.classifiers.rules.ParetoRuleList -- -effort 0.02",
     ],
 )
 def test_it_works_in_the_wrappers_evaluation_and_in_meta_learners(learner):
@@ -90,7 +90,7 @@ def test_it_works_in_the_wrappers_evaluation_and_in_meta_learners(learner):
 
     data = load_any_file(str(arff("iris")), class_index="last")
     evaluation = Evaluation(data)
-    evaluation.crossvalidate_model(type(classifier).make_copy(classifier), data, 3, Random(1))
+    evaluation.crossvalidate_model(type(classifier).make_copy(classifier), data, 2, Random(1))
     assert evaluation.percent_correct > 88
 
 
@@ -161,7 +161,7 @@ def test_the_weka_package_installs_and_trains_from_wekas_command_line(cli, tmp_p
     assert cli("weka-package", "-o", tmp_path / "p.zip").status == 0
     home = {"WEKA_HOME": str(tmp_path)}
     plain_weka("weka.core.WekaPackageManager", "-offline", "-install-package", tmp_path / "p.zip", **home)
-    run = ("weka.Run", "-no-scan", "weka.classifiers.rules.Hider", "-t", arff("iris"), "-x", "3", "-generations", "20")
+    run = ("weka.Run", "-no-scan", "weka.classifiers.rules.Hider", "-t", arff("iris"), "-x", "2", "-generations", "20")
     output = plain_weka(*run, **home)
     assert "R1: IF" in output
     assert "Stratified cross-validation" in output

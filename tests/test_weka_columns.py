@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import FIXTURES, QUICK, dataset
 from test_weka import plain_weka
 
@@ -14,6 +15,7 @@ from pyweka_moea.weka.instances import to_instances
 from pyweka_moea.weka.jvm import java
 from pyweka_moea.weka.locations import JAR
 
+pytestmark = pytest.mark.slow
 HEADER = '@relation r\n@attribute at date "yyyy-MM-dd HH:mm"\n@attribute y {early,late}\n@data\n'
 HOURS = HEADER + "".join(f"'2024-03-30 {hour:02}:00',{'late' if hour >= 10 else 'early'}\n" for hour in range(20))
 

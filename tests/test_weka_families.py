@@ -53,6 +53,20 @@ def test_a_numeric_class_trains_in_weka_as_in_python(learner, name, options):
     np.testing.assert_allclose([classifier.classifyInstance(row) for row in instances], model.predict(data), rtol=1e-12)
 
 
+def test_ordered_classes_have_the_same_figures_in_wekas_evaluation():
+    data = load(arff("car")).take(slice(None, None, 3))
+    settings = parse_learner("scorecard --family ordinal --effort 0.1 --max-conditions 6 --validation 0")
+    classifier, instances = java_classifier(settings), to_instances(data)
+    classifier.buildClassifier(instances)
+    evaluation = java("weka.classifiers.Evaluation")(instances)
+    evaluation.evaluateModel(classifier, instances)
+    model = learn(data, settings).model_
+    errors = model.distribution(data) - np.eye(4)[data.columns[-1]]
+    assert model.schema.family == "ordinal"
+    assert evaluation.rootMeanSquaredError() == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert evaluation.correct() == np.sum(model.predict(data) == data.to_pandas()[1]) > 0.7 * len(data)
+
+
 def test_a_number_is_predicted_in_plain_java(tmp_path):
     model, data = typed("normal", "card").model_, table("normal")
     (tmp_path / "m.model").write_bytes(weka_model_bytes(model, parse_learner("scorecard"), data))

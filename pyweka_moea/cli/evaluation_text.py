@@ -41,10 +41,15 @@ def _table(rows: list[dict[str, Any]], names: Sequence[str]) -> Table:
     return Table(["Learner", *_titles(names)], [[row["learner"], *_cells(row, names)] for row in rows])
 
 
+def _known(rows: list[dict[str, Any]]) -> list[str]:
+    """The figures of the test rows that some learner has."""
+    names = (name for name, figure in FIGURES.items() if figure.of == "rows")
+    return [name for name in names if any(row.get(name) is not None for row in rows)]
+
+
 def _scalar_blocks(rows: list[dict[str, Any]]) -> list[Block]:
+    blocks: list[Block] = [_table(rows, [*_known(rows), *_OF_THE_MODEL])]
     known = dict.fromkeys(name for row in rows for name, value in row.items() if value is not None)
-    of_rows = [name for name, figure in FIGURES.items() if name in known and figure.of == "rows"]
-    blocks: list[Block] = [_table(rows, [*of_rows, *_OF_THE_MODEL])]
     for horizon in dict.fromkeys(name.partition(AT)[2] for name in known if AT in name):
         names = [name for name in known if name.endswith(AT + horizon)]
         blocks += [Paragraph(f"The risk by time {horizon}:"), _table(rows, names)]
@@ -73,7 +78,9 @@ def _class_blocks(arguments: Namespace, task: Task, rows: list[dict[str, Any]]) 
     totals = task.class_weights[task.class_weights > 0]
     if scored and (arguments.positive is not None or 2 * totals.min() < totals.max()):
         blocks += _positive_blocks(task, scored, arguments.positive is not None)
-    return blocks + ([_table(rows, ["total_cost", "average_cost"])] if arguments.cost_matrix else [])
+    # Such as the costs, or the figures of ordered classes.
+    further = [name for name in _known(rows) if name not in (*_OF_CLASSES, *_OF_THE_POSITIVE, "kappa")]
+    return [*blocks, _table(rows, further)] if further else blocks
 
 
 def _details(row: dict[str, Any]) -> list[Block]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,10 @@ def _class_figures(task: Task, trials: Sequence[Trial]) -> Figures:
 
 def _scalar_figures(task: Task, trials: Sequence[Trial]) -> Figures:
     outcomes, outputs = _pooled(trials)
+    if seen := list(task.schema.seen):  # the family numbers only the classes that have training rows
+        is_seen = np.isin(outcomes.values, seen)
+        outcomes = replace(outcomes, values=np.searchsorted(seen, outcomes.values)).take(is_seen)
+        outputs = outputs[is_seen][:, seen]
     if not len(outcomes) or np.isnan(outputs[:, 0]).any():
         return {}
     with np.errstate(all="ignore"):  # a small fold leaves some undefined

@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.data.dataset import Array, Attribute, Dataset
-from pyweka_moea.data.evidence import column_position, is_present
-from pyweka_moea.data.matching import converted
-from pyweka_moea.errors import InputError, warn
+from pyweka_moea.data.time_order import TimeSplit
+from pyweka_moea.errors import InputError, option, warn
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.metrics.folds import fold_numbers
 from pyweka_moea.weka.protocol import Protocol
@@ -119,7 +118,7 @@ def _by_subject(task: Task, subjects: Array, protocol: Protocol, run: int, seed:
     if n_subjects < max(protocol.n_folds, 2):
         raise InputError(
             f"{task.data.source}: {protocol} needs at least {max(protocol.n_folds, 2)} groups, "
-            f"and {task.roles.group!r} has {n_subjects}; see --on"
+            f"and {task.roles.group!r} has {n_subjects}; see {option('on')}"
         )
     # Whole strata, since subjects that all differed in theirs would be dealt alike in every run.
     strata = np.ceil(np.bincount(subjects, task.strata) / np.bincount(subjects))
@@ -135,24 +134,8 @@ def _by_subject(task: Task, subjects: Array, protocol: Protocol, run: int, seed:
 
 
 def _by_time(task: Task, protocol: Protocol) -> list[Partition]:
-    """Earlier rows train and later ones test. Rows of one time stay on one side."""
-    data = task.data
-    position = column_position(data, protocol.column, "order the rows by")
-    attribute = data.attributes[position]
-    times = data.columns[position]
-    if attribute.is_coded and not attribute.ordered:
-        raise InputError(f"{data.source}: {attribute.name!r} holds labels with no order, and not dates or numbers")
-    is_dated = is_present(attribute, times)
-    if not is_dated.all():
-        warn(f"{data.source}: rows with no {attribute.name!r} neither train nor test: {np.count_nonzero(~is_dated)}")
-    if protocol.start:
-        typed = Attribute(attribute.name, "nominal", (protocol.start,))
-        (start,) = converted(str(protocol), typed, np.zeros(1, np.int32), attribute)
-    else:
-        distinct, counts = np.unique(times[is_dated], return_counts=True)
-        misses = np.abs(np.cumsum(counts)[:-1] - counts.sum() * protocol.amount / 100)
-        start = distinct[1 + misses.argmin()] if len(misses) else np.inf
-    return list(_checked(task, protocol, 1, [(is_dated & (times < start), is_dated & (times >= start))]))
+    sides = TimeSplit(protocol.column, protocol.amount, protocol.start).sides(task.data)
+    return list(_checked(task, protocol, 1, [sides]))
 
 
 def _leaving_one_out(task: Task, protocol: Protocol) -> list[Partition]:

@@ -14,6 +14,7 @@ from pyweka_moea.data.dataset import Dataset, checked_weights
 from pyweka_moea.data.evidence import column_position, independent_rows, is_present, weighted_by, weighting_of
 from pyweka_moea.data.matching import aligned
 from pyweka_moea.encoding.follow_up import with_numbers
+from pyweka_moea.encoding.outliers import without_impossible
 from pyweka_moea.encoding.roles import Question, Roles, question_of
 from pyweka_moea.errors import InputError, listed, option, suggestion, warn
 from pyweka_moea.experiment.entrants.base import Entrant
@@ -86,8 +87,11 @@ class Preparation:
         for name in roles.exclude or ():
             column_position(table.data, name, "order the rows by" if name == protocol.column else "exclude")
 
-        question, group = self._settled(table.data.take(slice(n_training)), roles, protocol)
+        question, group, impossible = self._settled(table.data.take(slice(n_training)), roles, protocol)
         schema = question.schema
+        if impossible:  # no learner is trained or tested on such a row
+            named = replace(roles, special={schema.target.name: impossible})
+            table = table._replace(data=without_impossible(table.data, named)[0])
         horizons = list(schema.horizons) or None
         roles = replace(roles, group=group, family=schema.family, weighting=weighting, horizons=horizons)
         contents = table_id(table.data, n_training, roles, fold_filter, schema.has_classes)
@@ -122,11 +126,12 @@ class Preparation:
         return replace(roles, positive=event, exclude=hidden or None, group=roles.group or None)
 
     def _typed(self, data: Dataset, roles: Roles) -> Dataset:
-        """A reader takes a few whole numbers for labels, which would hide the other numbers of a test table."""
+        """With the columns as the question has them: numbers that were read as labels, and classes in their order."""
         if self._wanted() == "numbers" and roles.family == "auto" and not roles.given:
             data = with_numbers(data, data.class_index, "predicted as a number")
-        question = question_of(data, roles)
-        return data if question.schema.has_classes else aligned(data, question.data)
+        asked = question_of(data, roles).data
+        is_as_asked = (data.attributes, data.class_attribute) == (asked.attributes, asked.class_attribute)
+        return data if is_as_asked else aligned(data, asked)
 
     def _weighted(self, table: GivenTable) -> tuple[GivenTable, str]:
         """Other packages' learners take weights for counts, so sampling weights are scaled to the rows they are worth.
@@ -141,8 +146,8 @@ class Preparation:
             table = table._replace(own=(table.own[0].drop(columns=self.weight, errors="ignore"), table.own[1]))
         return table._replace(data=data), weighting
 
-    def _settled(self, training: Dataset, roles: Roles, protocol: Protocol) -> tuple[Question, str | None]:
-        """The question, and the column whose rows stay in one fold. The table gets its notes here, once."""
+    def _settled(self, training: Dataset, roles: Roles, protocol: Protocol) -> tuple[Question, str | None, list[float]]:
+        """The question, the column whose rows stay in one fold, and any impossible targets. It gives the notes."""
         settled = settle(training, roles)
         required = {name for names in self._said("require") for name in names}
         found = None if settled.identifiers.subject in required else settled.identifiers.subject
@@ -154,7 +159,7 @@ class Preparation:
         notes = *table_notes(training, roles, shared), *_group_notes(training, group, found)
         for note in (*notes, *self._identifier_notes(identifiers)):
             warn(f"{training.source}: {note}")
-        return settled.question, group
+        return settled.question, group, settled.impossible
 
     def _identifier_notes(self, names: Sequence[str]) -> Iterator[str]:
         if names and self.entrants and all(isinstance(entrant, OwnEntrant) for entrant in self.entrants):

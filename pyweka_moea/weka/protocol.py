@@ -1,12 +1,12 @@
 """How a learner is tested: `training`, `cv:10`, `split:66`, `loo`, `time:COLUMN`, or a test file."""
 
 import math
-import re
 from dataclasses import dataclass
 
-from pyweka_moea.errors import InputError
+from pyweka_moea.data.time_order import TimeSplit
+from pyweka_moea.errors import InputError, option
 
-USUAL_AMOUNTS = {"cv": 10, "split": 66, "time": 66}
+USUAL_AMOUNTS = {"cv": 10, "split": 66}
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,11 @@ class Protocol:
         kind, colon, number = text.partition(":")
         if text in ("training", "loo"):
             return cls(text)
-        if kind not in USUAL_AMOUNTS:
+        if kind not in (*USUAL_AMOUNTS, "time"):
             return cls("file", path=text)
-        column = ""
         if kind == "time":
-            if dated := re.fullmatch(r"(.+)=(.+)", number):
-                return cls(kind, column=dated[1], start=dated[2])
-            found = re.fullmatch(r"(.+?)(?:(:)([\d.]+))?", number)
-            if not found:
-                raise InputError(f"{text}: name the column that says which rows are earlier, as in time:issued")
-            column, colon, number = found.groups("")
+            split = TimeSplit.parse(text)
+            return cls(kind, 0 if split.start else split.percent, column=split.column, start=split.start)
         try:
             amount = float(number) if colon else USUAL_AMOUNTS[kind]
         except ValueError:
@@ -40,7 +35,7 @@ class Protocol:
             raise InputError(f"{text}: cross-validation needs a whole number of folds, at least 2")
         if kind != "cv" and not 0 < amount < 100:
             raise InputError(f"{text}: a split needs a percentage to train on, between 0 and 100")
-        return cls(kind, amount, column=column)
+        return cls(kind, amount)
 
     @property
     def n_folds(self) -> int:
@@ -58,7 +53,9 @@ class Protocol:
 
     def check_rows(self, source: str, n_rows: int) -> None:
         if n_rows < self.n_folds:
-            raise InputError(f"{source}: {self} needs at least {self.n_folds} rows, and there are {n_rows}; see --on")
+            raise InputError(
+                f"{source}: {self} needs at least {self.n_folds} rows, and there are {n_rows}; see {option('on')}"
+            )
 
     def __str__(self) -> str:
         if self.start:

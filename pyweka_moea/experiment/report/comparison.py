@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError, listed, option, suggestion
 from pyweka_moea.experiment.columns import find_metric, with_every_fold
 from pyweka_moea.experiment.report.statistics import LEVEL, corrected_p, without_noise
@@ -77,10 +78,13 @@ class Comparison:
 
     @cached_property
     def all_scores(self) -> dict[str, Any]:
-        """For each data set, a row for each fold and a column for each learner. An undefined figure is NaN."""
+        """For each data set, a row for each fold and a column for each learner. An undefined figure is NaN.
+
+        A fold in which no learner has the figure is left out.
+        """
         keys = [name for name in ("Key_Run", "Key_Fold", "Learner") if name in self.frame]
         return {
-            dataset: rows.groupby(keys)[self.metric.column].mean().unstack().reindex(columns=self.learners)
+            dataset: rows.groupby(keys)[self.metric.column].mean().dropna().unstack().reindex(columns=self.learners)
             for dataset, rows in self.frame.groupby("Dataset", sort=False)
             if rows[self.metric.column].notna().any()
         }
@@ -95,7 +99,7 @@ class Comparison:
 
     def is_whole(self, dataset: str) -> bool:
         """Whether no fold was left out for a learner's sake. If some were, the rest are no fair sample."""
-        return len(self.scores[dataset]) == len(self.all_scores[dataset].dropna(how="all"))
+        return len(self.scores[dataset]) == len(self.all_scores[dataset])
 
     @cached_property
     def means(self) -> Any:
@@ -137,9 +141,13 @@ class Comparison:
         sums = frame.assign(tested=tested).groupby("Dataset")[["tested", "Number_of_training_instances"]].sum()
         return (sums["tested"] / sums["Number_of_training_instances"]).mask(sums.index.isin(self._seeded), 0.0)
 
-    def _differences(self, dataset: str, learner: str, other: str) -> Any:
-        scores = self.scores[dataset]
-        differences = scores[learner].to_numpy() - scores[other].to_numpy()
+    @cached_property
+    def _arrays(self) -> dict[tuple[str, str], Array]:
+        """Every pair of learners is tested on every data set, and pandas is slow to give a column."""
+        return {(name, one): own.to_numpy() for name, scores in self.scores.items() for one, own in scores.items()}
+
+    def _differences(self, dataset: str, learner: str, other: str) -> Array:
+        differences = self._arrays[dataset, learner] - self._arrays[dataset, other]
         return differences[~np.isnan(differences)]
 
     def p_value(self, dataset: str, learner: str, other: str) -> float:

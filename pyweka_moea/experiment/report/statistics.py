@@ -105,26 +105,32 @@ def holm_against(mean_ranks: Any, n_rows: int, control: str) -> Any:
     import pandas as pd
     from scipy import stats
 
-    n_learners = len(mean_ranks)
-    z = (mean_ranks.drop(control) - mean_ranks[control]) / np.sqrt(n_learners * (n_learners + 1) / (6 * n_rows))
+    z = (mean_ranks.drop(control) - mean_ranks[control]) / _rank_error(len(mean_ranks), n_rows)
     p = 2 * stats.norm.sf(z.abs())
     return pd.DataFrame({"z": z, "p": p, "Holm's p": _holm(p)}).sort_values("p")
 
 
-def nemenyi(scores: Any) -> Any:
-    import scikit_posthocs
+def _rank_error(n_learners: int, n_rows: int) -> float:
+    """The standard error of the difference between two mean ranks, if the learners are alike."""
+    return float(np.sqrt(n_learners * (n_learners + 1) / (6 * n_rows)))
 
-    p_values = scikit_posthocs.posthoc_nemenyi_friedman(scores.to_numpy())
-    return p_values.set_axis(scores.columns, axis=0).set_axis(scores.columns, axis=1)
+
+def nemenyi(scores: Any) -> Any:
+    """Each pair's p-value."""
+    import pandas as pd
+    from scipy import stats
+
+    n_rows, n_learners = scores.shape
+    ranks = scores.rank(axis=1).mean().to_numpy()
+    ranges = np.sqrt(2) * np.abs(ranks[:, None] - ranks) / _rank_error(n_learners, n_rows)
+    return pd.DataFrame(stats.studentized_range.sf(ranges, n_learners, np.inf), scores.columns, scores.columns)
 
 
 def critical_difference(n_learners: int, n_rows: int, alpha: float) -> float:
     """The least difference between two mean ranks that Nemenyi's test finds significant."""
     from scipy import stats
 
-    return float(
-        stats.studentized_range.isf(alpha, n_learners, np.inf) * np.sqrt(n_learners * (n_learners + 1) / (12 * n_rows))
-    )
+    return float(stats.studentized_range.isf(alpha, n_learners, np.inf) * _rank_error(n_learners, n_rows) / np.sqrt(2))
 
 
 def _assumptions(scores: Any) -> tuple[bool, list[str]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, option
 from pyweka_moea.experiment.columns import WEKAS_MEANS, name_in
 from pyweka_moea.experiment.report.blocks import Cell, Estimate, Table
 from pyweka_moea.experiment.report.comparison import Comparison
@@ -22,7 +22,7 @@ def decimals_of(comparison: Comparison, dataset: str | None = None) -> int:
     if comparison.has_unit and dataset is not None:
         largest = comparison.means.loc[dataset].abs().max()
         return max(0, 3 - math.floor(math.log10(largest))) if 0 < largest < math.inf else 0
-    largest = comparison.means.abs().max().max()
+    largest = np.nanmax(np.abs(comparison.means.to_numpy()), initial=0)
     if largest > 1000:
         return 0
     if largest > 100 or not comparison.metric.decimals:  # the mean of a count
@@ -113,7 +113,7 @@ def _measure_notes(comparison: Comparison) -> Iterator[str]:
         f"On {dataset}, {learner} has {count} of {len(scores)}."
         for dataset, scores in comparison.all_scores.items()
         for learner, count in scores.count().items()
-        if 0 < count < len(scores.dropna(how="all"))
+        if 0 < count < len(scores)
     ]
     if lacking:
         rule = "Where a learner has no figure for a fold, that fold is left out for all, and none is marked best."
@@ -226,7 +226,7 @@ def _holm_records(comparison: Comparison) -> Records:
     control = comparison.baseline
     scores = _ranked(comparison)[1]
     if control not in scores:
-        raise InputError(f"the control, {control}, lacks some figures; name another with --baseline")
+        raise InputError(f"the control, {control}, lacks some figures; name another with {option('baseline')}")
     ranks = comparison.mean_ranks
     return [
         {"Learner": learner, "Control": control, "Mean rank": ranks[learner], **test}
