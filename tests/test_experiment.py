@@ -193,7 +193,8 @@ def test_a_failing_learner_is_recorded_and_the_rest_go_on(tmp_path):
 @here
 def test_a_plan_comes_from_a_toml_file(cli, tmp_path):
     shutil.copy(arff("breast-cancer"), tmp_path)
-    plan = 'datasets = ["breast-cancer.arff"]\nlearners = ["OneR", "ZeroR"]\nfilter = "ReplaceMissingValues"\non = "cv:2"\n'
+    plan = 'datasets = ["breast-cancer.arff"]\nlearners = ["OneR", "ZeroR"]\n'
+    plan += 'filter = "ReplaceMissingValues"\non = "cv:2"\n'
     (tmp_path / "plan.toml").write_text(plan)
     assert (
         "(3 x cv:2, with ReplaceMissingValues)" in cli("compare", tmp_path / "plan.toml", "-o", tmp_path / "r.arff").out

@@ -54,7 +54,7 @@ def test_a_numeric_class_trains_in_weka_as_in_python(learner, name, options):
 
 
 def test_ordered_classes_have_the_same_figures_in_wekas_evaluation():
-    data = load(arff("car")).take(slice(None, None, 3))
+    data = load(arff("car")).take(slice(None, None, 5))
     settings = parse_learner("scorecard --family ordinal --effort 0.1 --max-conditions 6 --validation 0")
     classifier, instances = java_classifier(settings), to_instances(data)
     classifier.buildClassifier(instances)

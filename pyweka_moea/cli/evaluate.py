@@ -12,7 +12,7 @@ from pyweka_moea.cli.main import say
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.entrants.naming import entrants_of, usual_entrants
-from pyweka_moea.experiment.explorer import Evaluated, evaluate
+from pyweka_moea.experiment.explorer import LearnerEvaluation, evaluate
 from pyweka_moea.experiment.fold import caught_notes
 from pyweka_moea.experiment.given_tables import label_of
 from pyweka_moea.experiment.partitions import explorer_partitions
@@ -29,7 +29,7 @@ from pyweka_moea.weka.scoring import cost_matrix
 
 def _evaluate_each(
     arguments: Namespace, entrants: list[Entrant], task: Task, protocol: Protocol
-) -> dict[str, Evaluated | str]:
+) -> dict[str, LearnerEvaluation | str]:
     """Each learner's outcome, or why it failed."""
     if arguments.cost_matrix and not task.classes:
         raise InputError(f"{arguments.data}: a cost matrix is for classes, and {task.schema.target.name!r} has none")
@@ -38,7 +38,7 @@ def _evaluate_each(
         partitions = explorer_partitions(task, protocol, arguments.seed)
     for entrant in entrants:
         entrant.key(task)  # a mistyped learner is refused before any other has run
-    outcomes: dict[str, Evaluated | str] = {}
+    outcomes: dict[str, LearnerEvaluation | str] = {}
     with progress.bar("evaluating", len(entrants)) as report:
         for entrant in entrants:
             try:
@@ -56,7 +56,7 @@ def _evaluate_each(
     return outcomes
 
 
-def _row(task: Task, name: str, outcome: Evaluated | str, with_summary: bool) -> dict[str, Any]:
+def _row(task: Task, name: str, outcome: LearnerEvaluation | str, with_summary: bool) -> dict[str, Any]:
     if isinstance(outcome, str):
         return {"learner": name, **dict.fromkeys(figure_names(task)), "error": outcome}
     return {"learner": name} | outcome.figures | ({"summary": outcome.summary} if with_summary else {})
@@ -85,7 +85,7 @@ def run(arguments: Namespace) -> int:
     task = _task(arguments, entrants, protocol)
     entrants = entrants or usual_entrants(task, arguments.seed)
     outcomes = _evaluate_each(arguments, entrants, task, protocol)
-    scored = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Evaluated)}
+    scored = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, LearnerEvaluation)}
     if arguments.predictions and scored:
         folds = [(task.label, name, 1, *fold) for name in scored for fold in enumerate(scored[name].folds, 1)]
         save_table(prediction_table(folds), arguments.predictions)

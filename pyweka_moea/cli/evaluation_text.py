@@ -47,12 +47,12 @@ def _known(rows: list[dict[str, Any]]) -> list[str]:
     return [name for name in names if any(row.get(name) is not None for row in rows)]
 
 
-def _scalar_blocks(rows: list[dict[str, Any]]) -> list[Block]:
+def _scalar_blocks(task: Task, rows: list[dict[str, Any]]) -> list[Block]:
     blocks: list[Block] = [_table(rows, [*_known(rows), *_OF_THE_MODEL])]
     known = dict.fromkeys(name for row in rows for name, value in row.items() if value is not None)
     for horizon in dict.fromkeys(name.partition(AT)[2] for name in known if AT in name):
         names = [name for name in known if name.endswith(AT + horizon)]
-        blocks += [Paragraph(f"The risk by time {horizon}:"), _table(rows, names)]
+        blocks += [Paragraph(f"The risk by {task.schema.time_text(float(horizon))}:"), _table(rows, names)]
     return blocks
 
 
@@ -101,7 +101,7 @@ def evaluation_text(arguments: Namespace, task: Task, protocol: Protocol, rows: 
     kind = "training figures" if protocol.kind == "training" else f"held-out figures ({method})"
     sizes = f"Size and time are of a fit on all {task.n_training} rows."
     blocks: list[Block] = [Paragraph(f"{arguments.data}: {kind}. {sizes} {task.schema.reporting.legend}")]
-    blocks += _class_blocks(arguments, task, rows) if task.classes else _scalar_blocks(rows)
+    blocks += _class_blocks(arguments, task, rows) if task.classes else _scalar_blocks(task, rows)
     for row in rows if arguments.details or arguments.summary else ():
         if "error" not in row:
             blocks += [Heading(row["learner"]), *(_details(row) if arguments.details else ())]

@@ -30,7 +30,7 @@ _CHECKED_LATER = ("runs", *OUTCOME_PARAMETERS)
 
 
 @dataclass(frozen=True)
-class Design:
+class TableDesign:
     """One data set's part in an experiment."""
 
     label: str
@@ -81,7 +81,7 @@ def _protocol(on: Any) -> Protocol:
     return _test_protocol(on) if protocol.kind == "file" else protocol
 
 
-def designs_of(datasets: Any, on: Any, runs: Any) -> list[Design]:
+def designs_of(datasets: Any, on: Any, runs: Any) -> list[TableDesign]:
     items, protocol, designs = _labelled(datasets), _protocol(on), []
     if runs is not None and (isinstance(runs, bool) or not isinstance(runs, int | np.integer) or runs < 1):
         raise InputError(f"runs must be a whole number, at least 1, not {runs!r}")
@@ -91,11 +91,11 @@ def designs_of(datasets: Any, on: Any, runs: Any) -> list[Design]:
         if _is_pair(item):
             if str(protocol) != DEFAULT_ON:
                 raise InputError(f"{label} comes with its test table, so it cannot run on {protocol}")
-            designs.append(Design(label, item[0], _test_protocol(item[1]), int(runs or 1), item[1]))
+            designs.append(TableDesign(label, item[0], _test_protocol(item[1]), int(runs or 1), item[1]))
         elif is_table(item):
             test, splitter = (on if protocol.kind == kind else None for kind in ("file", "splitter"))
             usual_runs = DEFAULT_RUNS if protocol.is_random else 1
-            designs.append(Design(label, item, protocol, int(runs or usual_runs), test, splitter))
+            designs.append(TableDesign(label, item, protocol, int(runs or usual_runs), test, splitter))
         else:
             raise InputError(
                 "a data set must be a path, a Dataset, a DataFrame, (X, y), Weka's Instances, or a training and a test "

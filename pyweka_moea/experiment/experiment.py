@@ -16,7 +16,7 @@ from pyweka_moea.experiment.design import DEFAULT_ON, designs_of, read_plan
 from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.entrants.naming import entrants_of, usual_entrants
 from pyweka_moea.experiment.entrants.own import OwnEntrant
-from pyweka_moea.experiment.fold import Fold, kind_of, run_fold
+from pyweka_moea.experiment.fold import FoldJob, kind_of, run_fold
 from pyweka_moea.experiment.given_tables import Reader
 from pyweka_moea.experiment.partitions import DEFAULT_SEED, Partition
 from pyweka_moea.experiment.preparation import OUTCOME_PARAMETERS, Preparation, checked_roles
@@ -30,9 +30,9 @@ from pyweka_moea.files import PathLike, check_writable, is_standard_stream
 from pyweka_moea.formats.saving import format_of, save_table
 from pyweka_moea.version import __version__
 
-MOST_FOLDS = 1_000_000
+MOST_FOLDS = 1_000_000  # the plan and the results are held in memory
 Scheme = tuple[str, str, str]
-Plan = list[tuple[Fold, dict[str, str]]]  # each fold, with the columns that name it in the results
+Plan = list[tuple[FoldJob, dict[str, str]]]  # each fold, with the columns that name it in the results
 
 
 def _require(kind: Any, expected: str, **arguments: Any) -> None:
@@ -135,7 +135,7 @@ class Experiment:
                 warn(f"{entrant.name!r} is the same learner as {twin.name!r}, and runs once")
         return schemes
 
-    def _plan(self) -> Iterator[tuple[Fold, dict[str, str]]]:
+    def _plan(self) -> Iterator[tuple[FoldJob, dict[str, str]]]:
         tasks = self._tasks()
         partitions = [design.partitions(task) for design, task in zip(self._designs, tasks, strict=True)]
         self._check_size(sum(map(len, partitions)))
@@ -148,7 +148,7 @@ class Experiment:
             labels |= {"Filter": task.filter, "Positive_class": task.positive}
             for scheme, entrant in schemes.items():
                 for part in parts:
-                    fold = Fold(_fold_id(task, entrant, scheme, part), task, entrant, part)
+                    fold = FoldJob(_fold_id(task, entrant, scheme, part), task, entrant, part)
                     keys = {"Key_Dataset": relation, "Key_Run": str(part.run)}
                     keys |= {"Key_Fold": str(part.number)} if has_folds else {}
                     keys |= zip(("Key_Scheme", "Key_Scheme_options", "Key_Scheme_version_ID"), scheme, strict=True)

@@ -11,19 +11,19 @@ from pyweka_moea.experiment.entrants.base import Entrant
 from pyweka_moea.experiment.fold import held_out, rows_for, search_figures, timed_fit, trial_of
 from pyweka_moea.experiment.judging import judge
 from pyweka_moea.experiment.partitions import Partition
-from pyweka_moea.experiment.predictions import HeldOut
+from pyweka_moea.experiment.predictions import FoldPredictions
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.weka.scoring import ClassEvaluation
 
 
 @dataclass(frozen=True)
-class Evaluated:
+class LearnerEvaluation:
     figures: dict[str, Any]  # None where one is undefined
-    folds: list[HeldOut]
+    folds: list[FoldPredictions]
     summary: str  # as the Explorer prints it
 
 
-def evaluate(entrant: Entrant, task: Task, partitions: Sequence[Partition], costs: Any = None) -> Evaluated:
+def evaluate(entrant: Entrant, task: Task, partitions: Sequence[Partition], costs: Any = None) -> LearnerEvaluation:
     """Sizes and time are those of the model fitted on all the training rows."""
     protocol = partitions[0].protocol
     whole = timed_fit(entrant, task, np.arange(task.n_training), partitions[0].rows(task)[1])
@@ -51,4 +51,4 @@ def evaluate(entrant: Entrant, task: Task, partitions: Sequence[Partition], cost
         figures |= {"positive": task.positive, **positive_figures(judgement.per_class, task.positive)}
         figures |= {"per_class": judgement.per_class, "confusion_matrix": judgement.evaluation.confusion_matrix()}
     summary = judgement.evaluation.summary() if judgement.evaluation else ""
-    return Evaluated(figures | {"model": model.text}, folds, summary)
+    return LearnerEvaluation(figures | {"model": model.text}, folds, summary)

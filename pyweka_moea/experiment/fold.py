@@ -12,10 +12,10 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.experiment.columns import POSITIVE_RATES, as_columns
-from pyweka_moea.experiment.entrants.base import Description, Entrant, Fitted, Times, stopwatch
-from pyweka_moea.experiment.judging import Judgement, judge
+from pyweka_moea.experiment.entrants.base import Description, Elapsed, Entrant, Fitted, stopwatch
+from pyweka_moea.experiment.judging import TrialFigures, judge
 from pyweka_moea.experiment.partitions import Partition
-from pyweka_moea.experiment.predictions import HeldOut, Search
+from pyweka_moea.experiment.predictions import FoldPredictions, Search
 from pyweka_moea.experiment.store import FoldResult
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.families.outcomes import Outcomes
@@ -27,7 +27,7 @@ from pyweka_moea.weka.scoring import Predictions, Trial, experimenter_measures
 
 
 @dataclass(frozen=True)
-class Fold:
+class FoldJob:
     id: str  # a hash of everything that decides the result
     task: Task
     entrant: Entrant
@@ -72,7 +72,7 @@ def trial_of(task: Task, train: Array, test: Array, predictions: Predictions) ->
     return Trial(task.instances(train) if task.is_scored_by_weka else None, task.outcomes.take(test), predictions)
 
 
-def held_out(task: Task, rows: Array, predictions: Predictions) -> HeldOut:
+def held_out(task: Task, rows: Array, predictions: Predictions) -> FoldPredictions:
     order = np.argsort(rows)
     positions = rows[order] - (task.n_training if task.n_training < len(task.data) else 0)
     outcomes = task.outcomes.take(rows[order])
@@ -89,10 +89,10 @@ def held_out(task: Task, rows: Array, predictions: Predictions) -> HeldOut:
         predicted = predicted * outcomes.spans_or_ones
     elif not task.classes:  # the first output is the prediction itself
         names, outputs = names[1:], outputs[:, 1:]
-    return HeldOut(task.classes, names, positions, outcomes.values, predicted, outputs)
+    return FoldPredictions(task.classes, names, positions, outcomes.values, predicted, outputs)
 
 
-def _class_rates(judgement: Judgement) -> dict[str, dict[str, Any]]:
+def _class_rates(judgement: TrialFigures) -> dict[str, dict[str, Any]]:
     return {label: {rate: rates[rate] for rate in POSITIVE_RATES} for label, rates in judgement.per_class.items()}
 
 
@@ -114,7 +114,7 @@ def _front_figures(task: Task, fitted: Fitted, front: Front, trial: Trial) -> li
     return scored
 
 
-def _model_measures(model: Description, training: Times, testing: Times) -> dict[str, Any]:
+def _model_measures(model: Description, training: Elapsed, testing: Elapsed) -> dict[str, Any]:
     return {
         "Elapsed_Time_training": training.seconds,
         "Elapsed_Time_testing": testing.seconds,
@@ -136,7 +136,7 @@ def search_figures(front: Front | None) -> dict[str, Any]:
     return {"hypervolume": hypervolume, "evaluations": front.evaluations, "front_size": len(front.front_)}
 
 
-def run_fold(fold: Fold) -> FoldResult:
+def run_fold(fold: FoldJob) -> FoldResult:
     task, partition = fold.task, fold.partition
     entrant = fold.entrant.reseeded(partition.seed_step)
     with java_errors(f"run {partition.run}, fold {partition.number}"), caught_notes() as notes:

@@ -18,7 +18,7 @@ Figures = dict[str, float | None]
 
 
 @dataclass(frozen=True)
-class Judgement:
+class TrialFigures:
     """A figure that is undefined is None."""
 
     figures: Figures
@@ -62,13 +62,13 @@ def _scalar_figures(task: Task, trials: Sequence[Trial]) -> Figures:
     return figures
 
 
-def judge(task: Task, trials: Sequence[Trial], costs: Any = None) -> Judgement:
+def judge(task: Task, trials: Sequence[Trial], costs: Any = None) -> TrialFigures:
     """With the trials' test rows pooled, as in Weka's Explorer."""
     if task.schema.has_classes:
         classes = ClassEvaluation(trials, costs)
         own = _scalar_figures(task, trials) if task.schema.is_scalar else {}
-        return Judgement(own | classes.figures() | _class_figures(task, trials), classes.per_class(), classes)
+        return TrialFigures(own | classes.figures() | _class_figures(task, trials), classes.per_class(), classes)
     if not task.is_scored_by_weka:
-        return Judgement(_scalar_figures(task, trials))
+        return TrialFigures(_scalar_figures(task, trials))
     numbers = NumberEvaluation(trials)
-    return Judgement(_scalar_figures(task, trials) | numbers.figures(), {}, numbers)
+    return TrialFigures(_scalar_figures(task, trials) | numbers.figures(), {}, numbers)

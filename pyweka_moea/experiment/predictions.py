@@ -12,7 +12,7 @@ from pyweka_moea.models.front import Front
 
 
 @dataclass(frozen=True, eq=False)
-class HeldOut:
+class FoldPredictions:
     """A fold's test rows. Where there are `classes`, `actual` and `predicted` are positions in them, or MISSING."""
 
     classes: Sequence[str]
@@ -52,7 +52,7 @@ class Search:
         )
 
 
-def _outcome_column(name: str, parts: Sequence[HeldOut]) -> tuple[Attribute, Array]:
+def _outcome_column(name: str, parts: Sequence[FoldPredictions]) -> tuple[Attribute, Array]:
     columns = [getattr(part, name.lower()) for part in parts]
     classes = {label: code for code, label in enumerate(dict.fromkeys(c for part in parts for c in part.classes))}
     if not classes:
@@ -64,7 +64,7 @@ def _outcome_column(name: str, parts: Sequence[HeldOut]) -> tuple[Attribute, Arr
     return Attribute(name, "nominal", tuple(classes)), np.concatenate(recoded)
 
 
-def prediction_table(folds: Iterable[tuple[str, str, int, int, HeldOut]]) -> Dataset:
+def prediction_table(folds: Iterable[tuple[str, str, int, int, FoldPredictions]]) -> Dataset:
     """Every prediction of some folds, each given with its data set, learner, run and number."""
     datasets, learners, runs, numbers, parts = zip(*folds, strict=True)
     sizes = [len(part.rows) for part in parts]

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.errors import InputError
-from pyweka_moea.experiment.predictions import HeldOut
+from pyweka_moea.experiment.predictions import FoldPredictions
 from pyweka_moea.files import PathLike
 
 APPLICATION_ID = 0x4D4F4541
@@ -50,7 +50,7 @@ class FoldResult:
     measures: dict[str, Any]
     model: str
     front: str | None  # a model file's text, for a learner that has a front
-    held_out: HeldOut
+    held_out: FoldPredictions
     figures: dict[str, Any]  # `per_class` rates, each model's held-out figures under `front`, and the `search`
     notes: list[str]
 
@@ -69,12 +69,12 @@ class StoredFold:
     def figures(self) -> dict[str, Any]:
         return json.loads(zlib.decompress(self._figures))
 
-    def held_out(self) -> HeldOut:
+    def held_out(self) -> FoldPredictions:
         figures = self.figures()
         classes = list(figures["per_class"])
         names = figures.get("outputs", [f"probability_{label}" for label in classes])
         with np.load(io.BytesIO(self._predictions), allow_pickle=False) as arrays:
-            return HeldOut(classes, names, *(arrays[name] for name in _ARRAYS))
+            return FoldPredictions(classes, names, *(arrays[name] for name in _ARRAYS))
 
 
 class Store:

@@ -16,8 +16,8 @@ from pyweka_moea.jit import compiling
 from pyweka_moea.learners.threads import thread_count
 
 T = TypeVar("T")
-SCHEDULER_TIMEOUT_SECONDS = 10
-POLL_SECONDS = 0.2
+SCHEDULER_TIMEOUT_SECONDS = 10  # patience with a slow network, against a quick answer to a wrong address
+POLL_SECONDS = 0.2  # how soon an orphaned worker ends, against the cost of looking
 _ENVIRONMENT = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _ENVIRONMENT["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or a JVM's growing heap passes for a leak, and its worker restarts
 

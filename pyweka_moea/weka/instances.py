@@ -10,7 +10,7 @@ from pyweka_moea.formats.arff.writer import header_text
 from pyweka_moea.weka.classifiers import weka_object
 from pyweka_moea.weka.jvm import java, java_errors
 
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 50_000  # fewer calls to Java, against a larger copy in memory
 
 
 def _reading(attribute: Attribute) -> str:

@@ -29,22 +29,22 @@ class Description:
     measures: dict[str, float] = field(default_factory=dict)  # what Weka calls additional measures
 
 
-class Times(NamedTuple):
+class Elapsed(NamedTuple):
     seconds: float
     cpu_seconds: float
 
 
-def stopwatch(cpu_time: Callable[[], float] = time.process_time) -> Callable[[], Times]:
+def stopwatch(cpu_time: Callable[[], float] = time.process_time) -> Callable[[], Elapsed]:
     """Start it by this call, and read it by calling the result."""
-    started = Times(time.perf_counter(), cpu_time())
-    return lambda: Times(time.perf_counter() - started.seconds, cpu_time() - started.cpu_seconds)
+    started = Elapsed(time.perf_counter(), cpu_time())
+    return lambda: Elapsed(time.perf_counter() - started.seconds, cpu_time() - started.cpu_seconds)
 
 
 @dataclass(frozen=True)
 class Fitted:
     predict: Callable[[], Predictions]  # for the test rows
     describe: Callable[[], Description]
-    times: Times
+    times: Elapsed
     front: Front | None = None
     predict_front: Callable[[], Iterable[Predictions]] = list  # by each of its models
 
@@ -54,9 +54,7 @@ class Entrant(ABC):
     """An untrained learner under its display name. It can be sent to a worker."""
 
     name: str
-    predicts: OutcomeKind | None = field(
-        default=None, kw_only=True
-    )  # if it is a classifier or a regressor
+    predicts: OutcomeKind | None = field(default=None, kw_only=True)  # if it is a classifier or a regressor
     shuffled: ClassVar[bool] = True  # whether it trains on Weka's folds in Weka's order, rather than the table's
 
     @abstractmethod

@@ -15,7 +15,7 @@ from pyweka_moea.learners.registry import LEARNERS, USUAL_LEARNERS, checked, lea
 from pyweka_moea.weka.classifiers import learner_string
 from pyweka_moea.weka.names import import_path, is_ours
 
-MOST_LEARNERS = 1000
+MOST_LEARNERS = 1000  # room for any real sweep, while a mistyped one is refused at once
 # Quoted text is matched only to be passed over.
 _SWEEP = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<=[\s=])\{([^{}:,'"]+(?:,[^{}:,'"]+)+)\}""")
 

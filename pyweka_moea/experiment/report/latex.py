@@ -12,7 +12,7 @@ from pyweka_moea.experiment.report.blocks import Block, Cell, Estimate, Heading,
 
 # Widths are in digits of the tables' type, on the narrowest page of the standard article class.
 PAGE_WIDTH, PAGE_LINES, COLUMN_GAP = 77, 36, 1.5
-LABEL_LETTERS, HEADER_LETTERS = 22, 10
+LABEL_LETTERS, HEADER_LETTERS = 22, 10  # at which names wrap: wider columns, or taller rows
 MOST_FLOATS = 16  # that may wait for a page; LaTeX stops with an error if too many do
 WIDEST_WORD = 34  # two such columns fill the page
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
