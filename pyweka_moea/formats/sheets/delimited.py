@@ -198,7 +198,8 @@ def _without_comments(lines: list[str], below: str, separator: str) -> list[str]
 
 def delimited_rows(stream: TextIO, source: str) -> tuple[str, Iterator[Row | Block]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
-    sample, n_hashed = [], 0  # the latter counts the first lines that are blank or start with #
+    sample: list[str] = []
+    n_hashed = 0  # the first lines that are blank or start with #
     for line in lines_of(stream, source):
         if n_hashed == len(sample) < MOST_COMMENT_LINES and line.startswith(("#", "\n")):
             n_hashed += 1
