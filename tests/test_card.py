@@ -7,12 +7,14 @@ import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import programs
 import pytest
 from browsers import A4_TEXT_WIDTH, BROWSERS, CUT_TABLES, DESK, PHONE, tab_in
+from export_cases import by_period
 from helpers import QUICK, arff
 from test_monitoring import FAMILIES, model_of, simulated
 from written_models import FORMS, hostile_schema, random_model, random_table
@@ -153,10 +155,11 @@ def test_typed_cases_get_pythons_predictions_whatever_the_names_hold(opened, for
             assert page.locator("img").count() == 0
 
 
-@pytest.mark.parametrize("form", ["card", "list"])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(("family", "form"), [*product(FAMILIES, ["card", "list"]), ("cox", "card by periods")])
 def test_typed_cases_get_pythons_outputs_in_every_family(opened, family, form):
-    model, (X, y) = model_of(family, form), simulated(family, 1, 200)
+    model, (X, y) = model_of(family, form.split()[0]), simulated(family, 1, 200)
+    if "periods" in form:
+        model = replace(model, front_=[by_period(model.model_)[1]])
     X = X.mask(np.random.default_rng(0).random(X.shape) < [0.1, 0.1, 0, 0])
     labels = model.model_.schema.attributes[1].values
     ages, smoking = (
@@ -396,7 +399,9 @@ def test_a_case_gives_an_expected_count_a_unit_of_time_and_the_named_class(opene
     with opened(
         check(model_of("cox", "card"), X, y.assign(time=y["time"].clip(upper=1.5), died=y["time"] < 1.5))
     ) as page:
-        assert re.search(r"Risk by\s2 \(time\): .*against a case with a total of", page.inner_text("#answer"), re.DOTALL)
+        assert re.search(
+            r"Risk by\s2 \(time\): .*against a case with a total of", page.inner_text("#answer"), re.DOTALL
+        )
         assert (
             "by 1 (time)" in (titles := " ".join(page.locator("figure h3").all_inner_texts())) and "by 2" not in titles
         )

@@ -167,6 +167,19 @@ def test_a_subgroup_in_which_the_model_fails_is_flagged(family):
     assert is_failed(report) and "PSI" not in str(report).partition("By site")[2]
 
 
+def test_ranges_that_fail_in_one_group_and_a_class_model_that_ranks_backwards_are_flagged():
+    X, y = simulated("normal", 1, 3000)
+    is_noisy = (X.index % 8 == 0).astype(int)
+    y = y + 50 * is_noisy * np.random.default_rng(0).normal(size=3000)
+    report = check(model_of("normal", "card"), X, y, by=is_noisy)
+    assert report.verdict == "The model does not hold in every group of these rows."
+    assert report.flags[0].startswith("Where group is 1 (375 rows), the ranges are too narrow")
+    X, y = simulated("classes", 0, strength=3.0)
+    model = refit("IF smokes = yes AND age >= 50 THEN 1\nELSE 0", X, y)
+    flags = check(model, X, y.where(X.index % 5 > 0, 1 - y), by=X.index % 5).flags
+    assert any(flag.startswith("Where group is 0") and "worse than chance" in flag for flag in flags)
+
+
 def test_the_verdict_follows_the_figures_whichever_class_is_asked_about():
     model = validated(model_of("classes", "card"), *simulated("classes", 1))
     assert "The fit expected" in str(check(model, *simulated("classes", 2)))

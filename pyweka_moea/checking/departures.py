@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -33,14 +33,6 @@ LEVEL_TOLERANCE = 0.035  # of the log of the odds or of the rate, or in a number
 PART_TOLERANCE = 0.07  # the same for a line's or a group's rows, and for the calibration slope
 ROUNDING = 1 / math.sqrt(12)  # the standard deviation of what rounding takes from a whole number of points
 LEAST_PROBABILITY = 1e-6  # so that a sure prediction has log-odds
-
-
-class Departure(NamedTuple):
-    """Of the predictions in one column."""
-
-    output: int
-    is_of_spread: bool  # or else of their level
-    z: float
 
 
 @dataclass(frozen=True)
@@ -141,19 +133,6 @@ class Judgement:
             scores, statistics, unit = scores[examples], statistics[examples], 1 / math.sqrt(family.weight_of_a_row())
         targets = family.targets(statistics)
         return Residuals(family, targets, family.standard(scores), sample, self._new_per_trained, unit)
-
-    def departures(self, level_tolerance: float, n_alike: int = 1) -> Iterator[Departure]:
-        """In level and in spread, where so many sets of rows are judged alike."""
-        finding, model = self.finding, self.finding.model
-        outputs = range(len(model.schema.seen)) if model.family.n_scores > 1 else [finding.output]
-        n_tests = n_alike * len(outputs)
-        for output in outputs:
-            residuals = self.residuals(output)
-            if abs(z := residuals.level_z(level_tolerance)) > critical_z(LEVEL_ALARMS, n_tests):
-                yield Departure(output, False, z)
-            z = residuals.spread_z(PART_TOLERANCE) if model.is_read_for_risks else 0.0
-            if abs(z) > critical_z(OTHER_ALARMS, n_tests):
-                yield Departure(output, True, z)
 
     def _label(self, line: Line) -> int:
         """The class by which a line is judged."""

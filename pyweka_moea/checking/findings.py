@@ -264,7 +264,8 @@ class Finding:
         if not self.rows.has_outcomes or self.is_only_a_class:
             return []
         rows = self.whole
-        level_of_row = numbered(self.unweighted(rows.predicted).predictions[:, self.output])[1]
+        ranking = 0 if self.model.schema.horizons else self.output  # a late risk need not rise with the score
+        level_of_row = numbered(self.unweighted(rows.predicted).predictions[:, ranking])[1]
         most = SURVIVAL_BANDS if self.model.schema.horizons else BINS
         n_bands = int(np.clip(rows.sample.effective_rows() // FEW_ROWS, SURVIVAL_BANDS, most))
         band_of_row = even_bands(np.bincount(level_of_row, rows.sample.weights), n_bands)[level_of_row]

@@ -270,6 +270,8 @@ def cautions_of(finding: Finding, front: Front) -> list[str]:
     """What a reader must know before trusting the figures."""
     model, rows = finding.model, finding.rows
     cautions = [UNSEALED] if front.was_unsealed else []
+    if model.held_out and model.held_out.uneven:
+        cautions.append(model.held_out.uneven.text())
     if not rows.has_outcomes:
         cautions.append(f"No row has a value for {model.schema.target.name!r}, so only drift is checked.")
     if finding.is_on_training_rows:

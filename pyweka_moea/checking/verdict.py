@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyweka_moea.checking.departures import (
+    LEVEL_ALARMS,
     LEVEL_TOLERANCE,
     OTHER_ALARMS,
     PART_TOLERANCE,
-    Departure,
     Judgement,
     judgement_of,
 )
@@ -16,11 +16,12 @@ from pyweka_moea.checking.findings import FEW_ROWS, Finding
 from pyweka_moea.checking.groups import Groups
 from pyweka_moea.checking.residuals import critical_z
 from pyweka_moea.data.values import printable
+from pyweka_moea.families.ranges import COVERAGE
 from pyweka_moea.metrics.intervals import Z_95, Interval, differ
 from pyweka_moea.metrics.names import BY_CHANCE, at_horizon, with_interval
 from pyweka_moea.models.card_text import points_text
 from pyweka_moea.models.rule_list import FirstMatch
-from pyweka_moea.printing.numbers import amount_text, counted, percent_text
+from pyweka_moea.printing.numbers import counted, percent_text
 
 # With very many rows any difference is beyond chance, so a flag also needs one of this size.
 LEAST_FALL = 0.02  # of the leading figure
@@ -31,6 +32,12 @@ MOST_NAMED = 3
 class Verdict(NamedTuple):
     headline: str
     flags: list[str]
+
+
+class Fault(NamedTuple):
+    strength: float  # by which the worst are named first
+    text: str  # it follows "the"
+    ranks_worse: bool = False
 
 
 def _stated(finding: Finding, figures: dict[str, float], name: str) -> str:
@@ -46,24 +53,43 @@ def _against_expected(finding: Finding, figures: dict[str, float], output: int) 
     return f": the observed {finding.noun(output)} is {observed}, where the model expected {expected}."
 
 
-def _departure_text(judgement: Judgement, departure: Departure, figures: dict[str, float]) -> str:
-    finding, (output, is_of_spread, z) = judgement.finding, departure
-    if not is_of_spread:
-        compared = _against_expected(finding, finding.compared(judgement.rows, output), output)
-        return f"predictions are too {'low' if z > 0 else 'high'}{compared}"
-    slope = figures["calibration_slope"]
-    fault = "differ too little" if z > 0 else "rank the rows backwards" if slope < 0 else "are too extreme"
+def _spread_text(finding: Finding, figures: dict[str, float], output: int, z: float) -> str:
+    fault = "are too extreme" if z < 0 else "differ too little"
     if finding.model.family.n_scores > 1:
         return f"predictions of {finding.class_name(output)} {fault}."
-    return (
-        f"predictions {fault}: the calibration slope is {with_interval(figures, 'calibration_slope')}, and should be 1."
-    )
+    fault = "rank the rows backwards" if figures["calibration_slope"] < 0 else fault
+    return f"predictions {fault}: the calibration slope is {with_interval(figures, 'calibration_slope')}, and not 1."
 
 
-def _worse_than_chance(finding: Finding, figures: dict[str, float]) -> Iterator[str]:
-    leading = finding.model.schema.reporting.leading
-    if figures[f"{leading}_high"] < BY_CHANCE[leading] - LEAST_FALL:
-        yield f"{_stated(finding, figures, leading)}, which is worse than giving every row the same prediction."
+def _faults(judgement: Judgement, figures: dict[str, float], tolerance: float, n_sets: int = 1) -> Iterator[Fault]:
+    """Of one of so many sets of rows. A model that is read for its classes promises only its level and its ranking."""
+    finding, model = judgement.finding, judgement.finding.model
+
+    def level(z: float, output: int) -> Fault:
+        compared = _against_expected(finding, finding.compared(judgement.rows, output), output)
+        return Fault(abs(z), f"predictions are too {'low' if z > 0 else 'high'}{compared}")
+
+    leading = model.schema.reporting.leading
+    if not model.is_read_for_risks and figures[f"{leading}_high"] < BY_CHANCE[leading] - LEAST_FALL:
+        yield Fault(math.inf, f"{_stated(finding, figures, leading)}, which is worse than chance.")
+    if not (model.is_read_for_risks or (model.rules and model.has_probabilities and n_sets == 1)):
+        return
+    outputs = range(len(model.schema.seen)) if model.family.n_scores > 1 else [finding.output]
+    for output in outputs:
+        residuals, n_tests = judgement.residuals(output), n_sets * len(outputs)
+        if is_level_off := abs(z := residuals.level_z(tolerance)) > critical_z(LEVEL_ALARMS, n_tests):
+            yield level(z, output)
+        if model.is_read_for_risks and abs(z := residuals.spread_z(PART_TOLERANCE)) > critical_z(OTHER_ALARMS, n_tests):
+            yield Fault(abs(z), _spread_text(finding, figures, output, z), ranks_worse=z < 0)
+    # A model also promises what its score does not give: a number's range, and how a risk grows with time.
+    reach = critical_z(OTHER_ALARMS, n_sets * len(finding.outputs)) * math.sqrt(1 + judgement.mean_new_per_trained)
+    value, _, high = Interval.named(figures, "range_coverage")
+    if COVERAGE - value > math.hypot(LEAST_FALL_OF_A_RATE, reach * (high - value) / Z_95):
+        yield Fault(0.0, f"ranges are too narrow: they hold {with_interval(figures, 'range_coverage')} of the rows.")
+    for output, horizon in enumerate(() if is_level_off else model.schema.horizons, 1):
+        value, low, _ = Interval.named(figures, at_horizon("observed_to_expected", horizon))
+        if low > 0 and abs(math.log(value)) > math.hypot(3 * tolerance, reach * math.log(value / low) / Z_95):
+            yield level(math.log(value), output)
 
 
 def _falls(finding: Finding) -> Iterator[str]:
@@ -78,37 +104,14 @@ def _falls(finding: Finding) -> Iterator[str]:
             yield f"{stated}, and the fit expected {with_interval(finding.held_out, name)}."
 
 
-def _beyond_the_score(judgement: Judgement, is_level_off: bool) -> Iterator[str]:
-    """A model also promises what its score does not give: a number's range, and how a risk grows with time."""
-    finding, figures = judgement.finding, judgement.finding.figures
-    reach = critical_z(OTHER_ALARMS, len(finding.outputs)) * math.sqrt(1 + judgement.mean_new_per_trained)
-    value, _, high = Interval.named(figures, "range_coverage")
-    ideal = finding.describe("range_coverage").ideal
-    if ideal and ideal - value > math.hypot(LEAST_FALL_OF_A_RATE, reach * (high - value) / Z_95):
-        yield f"The ranges are too narrow: they hold {with_interval(figures, 'range_coverage')} of the rows."
-    for output, horizon in () if is_level_off else finding.outputs.items():
-        value, low, _ = Interval.named(figures, at_horizon("observed_to_expected", **horizon) if horizon else "")
-        if low > 0 and abs(math.log(value)) > math.hypot(3 * LEVEL_TOLERANCE, reach * math.log(value / low) / Z_95):
-            compared = _against_expected(finding, finding.compared(judgement.rows, output), output)
-            yield f"The predictions are too {'low' if value > 1 else 'high'}{compared}"
-
-
 def _of_the_whole(finding: Finding) -> list[str]:
-    model, judgement = finding.model, judgement_of(finding)
-    departures = []
-    if model.is_read_for_risks or (model.rules and model.has_probabilities):
-        departures = sorted(judgement.departures(LEVEL_TOLERANCE), key=lambda one: -abs(one.z))[:MOST_NAMED]
-    faults = [f"The {_departure_text(judgement, one, finding.figures)}" for one in departures]
-    if model.is_read_for_risks:
-        is_weaker = any(one.is_of_spread and one.z < 0 for one in departures)
-        faults += _beyond_the_score(judgement, not all(one.is_of_spread for one in departures))
+    faults = sorted(_faults(judgement_of(finding), finding.figures, LEVEL_TOLERANCE), reverse=True)[:MOST_NAMED]
+    shifts = finding.shift, *(drift.shift for drift in finding.drift.values())
+    if finding.model.is_read_for_risks:
+        is_no_matter_of_mix = any(fault.ranks_worse for fault in faults)
     else:
-        is_weaker = not any(
-            one.shift > one.noise for one in (finding.shift, *(d.shift for d in finding.drift.values()))
-        )
-    if is_weaker or not model.is_read_for_risks:
-        faults = [*_worse_than_chance(finding, finding.figures), *faults]
-    return list(dict.fromkeys([*_falls(finding), *faults] if is_weaker else faults))
+        is_no_matter_of_mix = not any(shift.shift > shift.noise for shift in shifts)
+    return [*(_falls(finding) if is_no_matter_of_mix else ()), *(f"The {fault.text}" for fault in faults)]
 
 
 def _broken_lines(finding: Finding) -> Iterator[str]:
@@ -131,17 +134,12 @@ def _broken_lines(finding: Finding) -> Iterator[str]:
 def _failing_groups(finding: Finding, groups: Groups) -> Iterator[str]:
     """A group is judged as it would be alone, but for the greater number of tests."""
     faults = []
-    for position, (label, rows) in enumerate(zip(groups.labels, groups.rows, strict=True)):
-        if rows.sample.effective_rows() < FEW_ROWS:
-            continue
-        where = f"Where {groups.name} is {printable(str(label))} ({amount_text(rows.sample.weights.sum())} rows),"
-        figures, judgement = groups.figures[position], Judgement(finding, rows)
-        if not finding.model.is_read_for_risks:
-            faults += [(0.0, f"{where} the {fault}") for fault in _worse_than_chance(finding, figures)]
-        elif departures := list(judgement.departures(PART_TOLERANCE, len(groups.labels))):
-            worst = max(departures, key=lambda one: abs(one.z))
-            faults.append((-abs(worst.z), f"{where} the {_departure_text(judgement, worst, figures)}"))
-    yield from (text for _, text in sorted(faults)[:MOST_NAMED])
+    for label, rows, figures in zip(groups.labels, groups.rows, groups.figures, strict=True):
+        own = _faults(Judgement(finding, rows), figures, PART_TOLERANCE, max(2, len(groups.labels)))
+        if figures["effective_rows"] >= FEW_ROWS and (worst := max(own, default=None)):
+            where = f"Where {printable(groups.name)} is {printable(str(label))} ({counted(figures['rows'], 'row')})"
+            faults.append(worst._replace(text=f"{where}, the {worst.text}"))
+    yield from (fault.text for fault in sorted(faults, reverse=True)[:MOST_NAMED])
     if len(faults) > MOST_NAMED:
         yield f"In all, the model fails in {len(faults)} of the {len(groups.labels)} groups."
 
