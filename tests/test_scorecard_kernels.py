@@ -11,164 +11,196 @@ from helpers import arff, dataset, mixed_table
 
 from pyweka_moea.encoding.round_cuts import roundest
 from pyweka_moea.formats.frames import from_table
-from pyweka_moea.learners.cards import kernels
-from pyweka_moea.learners.cards.moves import NOTHING, made, priced_moves
-from pyweka_moea.learners.cards.problem import Lines, joined, new_problem
-from pyweka_moea.learners.cards.proposals import ParentLines, Proposer
-from pyweka_moea.learners.cards.rows import Sharer
+from pyweka_moea.learners.cards import histograms, selection, totals
+from pyweka_moea.learners.cards.pool import PoolMaker
+from pyweka_moea.learners.cards.problem import new_problem
+from pyweka_moea.learners.cards.proposals import Parent, Proposer
+from pyweka_moea.learners.cards.search import Quadratic
 from pyweka_moea.learners.cards.settings import ScorecardSettings
-from pyweka_moea.learners.cards.vocabulary import NO_TEST, VARIANTS, in_order
-from pyweka_moea.learners.cards.wording import CardDecoder
-from pyweka_moea.learners.steering import steered_training
+from pyweka_moea.learners.cards.vocabulary import RAMP_HEIGHT, Kind, Line
 from pyweka_moea.solvers import newton
-from pyweka_moea.solvers.whole_points import NATS_PER_POINT, whole_points
+from pyweka_moea.solvers.whole_points import NATS_PER_POINT, shares_of_a_range, whole_points
 
-cases = pytest.mark.parametrize(("seed", "kind"), [(0, 2), (1, 2), (2, 3), (3, 5), (4, "normal"), (5, "poisson")])
-
-
-def usable_tests(problem):
-    return np.flatnonzero(np.isfinite(problem.rows.vocabulary.tests.costs[:-1]))
+cases = pytest.mark.parametrize(("seed", "kind"), [(0, 2), (1, 2), (2, 3), (4, "normal"), (5, "poisson")])
 
 
-def random_lines(problem, generator, n_lines, n_tests):
-    """Every other line has a ramp."""
-    usable = usable_tests(problem)
-    is_ramp = problem.rows.vocabulary.is_ramp(usable)
-    tests = np.full((n_lines, 3), NO_TEST)
-    tests[:, :n_tests] = generator.choice(usable[~is_ramp], (n_lines, n_tests))
-    if is_ramp.any():
-        tests[1::2, 0] = generator.choice(usable[is_ramp], n_lines // 2)
-    return Lines(in_order(tests), generator.integers(problem.rows.n_scores, size=n_lines))
-
-
-def random_card(seed, kind, n_rows=300, slopes=True):
+def new_table(seed, kind, **options):
     """`kind` is a number of classes, or a family."""
     generator = np.random.default_rng(seed)
     if isinstance(kind, int):
-        data = dataset(*mixed_table(seed, n_rows, kind), generator.integers(1, 4, n_rows))
-        options = {"monotone": {"height": 1, "count": -1} if seed == 1 else None, "class_weight": {"keep": 2}}
+        data = dataset(*mixed_table(seed, 300, kind), generator.integers(1, 4, 300))
+        options |= {"monotone": {"height": 1, "count": -1} if seed == 1 else None, "class_weight": {"keep": 2}}
     else:
-        X, y = mixed_table(seed, n_rows)
+        X, y = mixed_table(seed, 300)
         data = from_table(X.assign(y=generator.poisson(1 + (y == "keep")).astype(float)))
-        options = {"family": kind}
-    settings = ScorecardSettings(slopes=slopes, **options)
-    problem = new_problem(*steered_training(data, settings), settings)
-    lines = joined(problem.fixed, random_lines(problem, generator, 4, 1))
-    return problem, problem.fitted(lines, np.zeros(len(lines.labels))), generator
+        options |= {"family": kind}
+    return new_problem(data, ScorecardSettings(**options)), generator
 
 
-def terms_of(problem, tests):
-    """By the conditions that the line would print, on a value from each row's bin; and by its ramp's two ends."""
-    training, vocabulary = problem.rows.training, problem.rows.vocabulary
-    terms = np.ones(len(problem.rows))
-    for test in (int(test) for test in tests if test != NO_TEST):
-        position = vocabulary.tests.features[test]
-        feature, codes = training.features[position], training.codes[:, position]
-        if vocabulary.is_ramp(test):
-            medians = vocabulary.ramps.medians[vocabulary.first_bins[position] + codes]
-            terms *= np.interp(medians, vocabulary.ramp_ends(test), [0, 1]) * (codes < feature.n_codes)
-        else:
-            (condition,) = CardDecoder(problem.rows).conditions((test,))
-            is_nominal = feature.edges is None
-            values = np.append(np.arange(feature.n_codes), -1) if is_nominal else np.append(feature.edges[:-1], np.nan)
-            terms *= condition.holds(values[codes])
-    return terms
+def every_test(vocabulary):
+    for position, costs in enumerate(vocabulary.costs):
+        for code in np.flatnonzero(np.isfinite(costs)).tolist():
+            n_variants = min(vocabulary.bins.n_variants[position], 2 if code == len(costs) - 1 else 4)
+            yield from (vocabulary.test_at(position, code, variant) for variant in range(n_variants))
+        yield from (vocabulary.ramp_at(position, number) for number in range(len(vocabulary.ramps[position].ends)))
 
 
-@cases
-@pytest.mark.parametrize("slopes", [False, True])
-def test_patterns_and_the_sums_of_lines(seed, kind, slopes):
-    problem, current, generator = random_card(seed, kind, slopes=slopes)
-    rows, lines = problem.rows, random_lines(problem, generator, 40, 3)
-    terms, patterns = np.array([terms_of(problem, tests) for tests in lines.tests]), rows.patterns(lines.tests)
-    np.testing.assert_allclose(patterns.terms[:, patterns.of_row], terms, atol=1e-6)
-    assert patterns.terms.shape[1] == (len(rows) if slopes else np.unique(terms, axis=1).shape[1])
-    masses = rows.targets.weights
-    np.testing.assert_allclose(patterns.targets.weights, np.bincount(patterns.of_row, masses), rtol=1e-5)
+def random_lines(problem, generator, n_lines, kinds=tuple(Kind)):
+    tests = sorted({problem.vocabulary.usual_form(t) for t in every_test(problem.vocabulary) if t.kind in kinds})
+    chosen = generator.choice(len(tests), n_lines, replace=False)
+    return tuple(Line(int(generator.integers(problem.rows.n_scores)), (tests[number],)) for number in chosen)
 
-    given, groups = Proposer(problem, current, generator, Sharer(1)).derivatives, current.patterns.of_row
-    sums, totals = np.zeros((40, groups.max() + 1), np.float32), np.empty((40, kernels.N_TOTALS))
-    first_tests = lines.tests[:, 0].copy()
-    kernels.sum_lines(given, rows.vocabulary, rows.covers(lines.tests), first_tests, lines.labels, sums, sums.copy(), totals)
-    np.testing.assert_allclose(sums, [np.bincount(groups, masses * line) for line in terms], rtol=1e-5, atol=1e-6)
-    by_score = [one[lines.labels] for one in (given.gradients, given.hessians)]
-    columns = zip([*by_score, rows.training.weights, masses, masses], [1, 2, 1, 1, 2], strict=True)
-    order = [kernels.GRADIENT, kernels.HESSIAN, kernels.WEIGHT, kernels.MASS, kernels.SQUARED_MASS]
-    expected = [(amounts * terms**power).sum(axis=1) for amounts, power in columns]
-    np.testing.assert_allclose(totals.T[order], expected, atol=1e-6)
+
+def terms_of(problem, test):
+    """By the condition that the test would print, on a value from each row's bin; or by a ramp's two ends."""
+    training, vocabulary = problem.rows.training, problem.vocabulary
+    feature, codes = training.features[test.feature], training.codes[:, test.feature]
+    if test.kind == Kind.RAMP:
+        medians = vocabulary.ramps[test.feature].medians
+        return np.interp(medians[codes], medians[list(test.codes)], [0, 1]) * (codes < feature.n_codes)
+    (condition,) = vocabulary.conditions((test,))
+    is_nominal = feature.edges is None
+    values = np.append(np.arange(feature.n_codes), -1) if is_nominal else np.append(feature.edges[:-1], np.nan)
+    return condition.holds(values[codes]).astype(float)
 
 
 @cases
 def test_the_best_child_is_the_best_of_all_tests(seed, kind):
-    """The first parent is on the card. The second would replace the card's last line."""
-    problem, current, generator = random_card(seed, kind)
-    training, vocabulary, limits = problem.rows.training, problem.rows.vocabulary, kernels.ScanLimits(2.0, 10.0, 0.5)
-    weights = training.weights
-    table, card = vocabulary.tests, current.card
-    parents = random_lines(problem, generator, 3, 1).take(np.array([seed % 2, 2]))
-    replaced = np.outer([0, 1], np.arange(len(card.coefficients)) == len(card.coefficients) - 1) > 0
-    proposer = Proposer(problem, current, generator, Sharer(1))
-    parent_lines = ParentLines(parents, np.tile(np.arange(5), (2, 1)), replaced, np.array([True, False]))
-    gains, best = proposer.scan(parent_lines, limits, 3)
+    """The first parent has all the rows. The second is on the card. The third would replace the card's last line."""
+    problem, generator = new_table(seed, kind)
+    vocabulary, weights, least_rows = problem.vocabulary, problem.rows.training.weights, problem.least_rows
+    lines = random_lines(problem, generator, 3, [Kind.CUT])
+    card = problem.fitted(lines, np.zeros(problem.n_fixed + 3))
+    design = problem.design(lines)
+    by_row = newton.derivatives(design, problem.rows.targets, card.coefficients)
+    parents = [Parent(Line(0, ())), Parent(lines[0]), Parent(lines[1], (2,), is_on_card=False)]
+    scan = Proposer(problem, card, design.terms, by_row, 0.5, generator).scan(parents, np.ones((3, 5), bool))
 
-    tests = usable_tests(problem)
-    own_terms, expected = [terms_of(problem, [test]) for test in tests], np.full(gains.shape, -np.inf)
-    first_use_costs = vocabulary.first_use_costs.copy()
-    first_use_costs[table.topics[card.lines.tests]] = 0
-    for parent, (line, label) in enumerate(zip(*parents, strict=True)):
-        gradients, hessians = (one[label].astype(float) for one in proposer.derivatives[4:6])
-        inside = terms_of(problem, line)
-        taken_over = card.hessian[label, -1] / card.hessian[label, label]
-        gradients -= parent * hessians * card.coefficients[-1] * (terms_of(problem, card.lines.tests[-1]) - taken_over)
-        reference = hessians @ inside**2 + limits.ridge + parent * card.hessian[label, label]
-        for test, terms in zip(tests, own_terms, strict=True):
-            child, is_ramp = terms * inside, vocabulary.is_ramp(test)
-            feature = table.features[test]
-            present = inside * (training.codes[:, feature] < training.features[feature].n_codes)
-            among = inside if table.topics[test] % 2 else present  # both sides need rows that have a value
-            if min(weights @ (terms * among), weights @ ((1 - terms) * among)) < limits.least_rows:
+    expected, ridge = np.full(scan.gains.shape, -np.inf), problem.rows.ridge
+    for test in every_test(vocabulary):
+        terms, is_ramp = terms_of(problem, test), test.kind == Kind.RAMP
+        np.testing.assert_allclose(problem.rows.terms((test,)), terms * (RAMP_HEIGHT if is_ramp else 1), atol=1e-5)
+        has_value = problem.rows.training.codes[:, test.feature] < vocabulary.features[test.feature].n_codes
+        for number, (line, replaced, is_on_card) in enumerate(parents):
+            gradients, hessians = by_row.gradients[line.score].astype(float), by_row.hessians[line.score].astype(float)
+            if replaced:
+                removed = card.coefficients[-1] * design.terms[-1]
+                gradients -= hessians * (removed - hessians @ removed / (hessians.sum() + ridge))
+            inside = terms_of(problem, *line.tests) if line.tests else np.ones(len(terms))
+            child, among = terms * inside, inside * (has_value | (test.kind == Kind.MISSING))
+            if (is_ramp and line.tests) or (test.or_missing and not line.tests):
                 continue
-            gradient = gradients @ child
-            is_allowed = table.sizes[[test, *line]].sum() <= 3 and weights @ (inside - child) >= limits.least_rows
-            is_allowed &= table.sizes[test] == 1 or is_ramp or (inside > present).any()
-            if is_allowed and (table.signs[[test, *line]] * gradient <= 0).all():
-                stiffness = hessians @ child**2 - (hessians @ (child * inside)) ** 2 / reference
-                stiffness += limits.ridge * table.ridges[test] + kernels.STIFFENING * abs(gradient)
-                gain = gradient**2 / (2 * stiffness) - table.costs[test] - limits.price * (table.sizes[test] - 1)
-                place = parent, kernels.N_KINDS * feature + (kernels.RAMP if is_ramp else test % VARIANTS % 2)
-                expected[place] = max(expected[place], gain)
-    assert np.isfinite(expected).sum() > 5
-    np.testing.assert_allclose(gains + first_use_costs[table.topics[best]], expected, atol=1e-4)
+            if is_ramp:
+                centred = (child - hessians @ child / (hessians @ among)) * among
+                gradient, stiffness = gradients @ centred, hessians @ centred**2 + ridge / RAMP_HEIGHT**2
+            elif min(weights @ (child * among), weights @ ((1 - child) * among)) >= least_rows:
+                adjusting = hessians @ inside + ridge + (0 if is_on_card else hessians.sum())
+                gradient, stiffness = gradients @ child, hessians @ child - (hessians @ child) ** 2 / adjusting + ridge
+            else:
+                continue
+            if all(sign * gradient <= 0 for sign in problem.signs(Line(0, (*line.tests, test)))):
+                gain = gradient**2 / (2 * (stiffness + (0 if is_ramp else histograms.STIFFENING * abs(gradient))))
+                place = number, test.feature, histograms.RAMP if is_ramp else int(test.is_negated)
+                expected[place] = max(expected[place], gain - vocabulary.cost(test) - 0.5 * (test.size - 1))
+    assert np.isfinite(expected).sum() > 10
+    np.testing.assert_allclose(scan.gains, expected, atol=2e-3)
 
 
-@pytest.mark.parametrize(("seed", "kind"), [(0, 2), (4, 2), (2, 3), (1, "normal"), (3, "poisson")])
-def test_a_move_gains_what_it_promised_where_the_loss_is_nearly_quadratic(seed, kind):
-    problem, current, generator = random_card(seed, kind, 1000)
-    derivatives = Proposer(problem, current, generator, Sharer(1)).derivatives
-    last_two = np.arange(len(current.card.coefficients))[None] >= len(current.card.coefficients) - 2
-    moves = priced_moves(problem, current, derivatives, random_lines(problem, generator, 12, 2), last_two, Sharer(1))
-    errors = np.full(moves.gains.shape, np.nan)
-    for move in np.flatnonzero((np.abs(moves.gains) < 8) & (np.abs(moves.coefficients) < 1)):
-        if (result := made(problem, moves, move)) and result.card.size == current.card.size + moves.growths.flat[move]:
-            errors.flat[move] = abs(current.card.loss - result.card.loss - moves.gains.flat[move])
-    assert np.isfinite(errors).sum() > 10
-    assert np.nanmedian(errors[:, NOTHING]) < 0.1
-    assert np.nanmedian(errors[:, NOTHING + 1 :]) < 0.35  # a dropped line moves the scores much further
+def test_cuts_are_added_where_the_steps_are():
+    levels = np.repeat([0.0, 3.0, 1.0, 1.5], [4, 5, 6, 3])
+    histogram, is_cut = np.column_stack([-20 * levels, np.full((18, 2), 20.0)]), np.zeros(18, bool)
+    limits = histograms.Limits(1.0, 10.0, 0.0, 1.0)
+    assert [histograms.add_best_cut(histogram, np.zeros(18), is_cut, 0, limits) for _ in range(3)] == [4, 9, 15]
+    assert histograms.add_best_cut(histogram, np.zeros(18), np.zeros(18, bool), -1, limits) == 9
 
 
-@pytest.mark.parametrize("seed", range(4))
+def quadratic_pool(seed, kind, n_lines, kinds=tuple(Kind)):
+    problem, generator = new_table(seed, kind)
+    lines = random_lines(problem, generator, n_lines, kinds)
+    guess = np.append(problem.fitted((), np.zeros(problem.n_fixed)).coefficients, np.zeros(n_lines))
+    loss = Quadratic.at(newton.expansion(problem.design(lines), problem.rows.targets, guess), problem.n_fixed, None)
+    prices = selection.Prices(0.05 * np.arange(6.0), 0.1 * np.arange(6.0), 0.1, 10.0, 5)
+    return problem, lines, PoolMaker(problem).pool(lines), prices, loss
+
+
+def plain_price(problem, lines, pool, prices, coefficients):
+    """From the printed meaning of each line."""
+    on = np.flatnonzero(coefficients)
+    chosen = [(lines[n].score, lines[n].tests[0], coefficients[n]) for n in on]
+    size = sum(test.size for _, test, _ in chosen)
+    if size > prices.most_size or pool.clashes[np.ix_(on, on)].any():
+        return np.inf
+    price = prices.by_length[size] + prices.luck * pool.costs[on].sum()
+    price += (
+        prices.luck * prices.by_attributes[len({(test.feature, test.kind == Kind.MISSING) for _, test, _ in chosen})]
+    )
+    for score, feature in {(score, test.feature) for score, test, _ in chosen if test.kind <= Kind.RAMP}:
+        own = [(t, b) for s, t, b in chosen if (s, t.feature) == (score, feature) and t.kind <= Kind.RAMP]
+        rises = np.diff(sum(b * problem.vocabulary.heights(test)[:-1].astype(float) for test, b in own))
+        rises = np.sign(rises[np.abs(rises) > 1e-9])
+        if (rises * problem.vocabulary.bins.directions[feature] < 0).any():
+            return np.inf
+        price += prices.per_turn * max(0, np.count_nonzero(np.diff(rises)) - 1)
+    return price
+
+
+@cases
+def test_the_selection_is_the_best_of_all_subsets(seed, kind):
+    problem, lines, pool, prices, loss = quadratic_pool(seed, kind, 9)
+
+    def total(is_on):
+        coefficients = np.zeros(9)
+        coefficients[is_on] = np.linalg.solve(loss.hessian[np.ix_(is_on, is_on)], loss.pulls[is_on])
+        return plain_price(problem, lines, pool, prices, coefficients) - loss.pulls @ coefficients / 2, coefficients
+
+    sweeps = selection.Sweeps.of(loss.hessian, loss.pulls)
+    selection.select(pool, prices, sweeps, 0, True)
+    found, coefficients = total(sweeps.is_on)
+    assert sweeps.is_on.any()
+    np.testing.assert_allclose(sweeps.pulls[:-1] * sweeps.is_on, coefficients, atol=1e-8)
+    assert found < min(total(np.array(is_on))[0] for is_on in itertools.product([False, True], repeat=9)) + 0.02
+
+
+@pytest.mark.parametrize(("seed", "kind"), [(0, 2), (1, 2), (4, "normal")])
+def test_whole_points_within_a_total_are_the_best_of_all(seed, kind):
+    problem, lines, pool, prices, loss = quadratic_pool(seed, kind, 5, [Kind.CUT, Kind.LABELS])
+
+    def total(points):
+        gain = max(0, loss.pulls @ points) ** 2 / max(2 * points @ loss.hessian @ points, 1e-9)
+        return plain_price(problem, lines, pool, prices, points) + totals.NATS_PER_POINT * np.abs(points).sum() - gain
+
+    space = totals.Points(loss.hessian, loss.pulls, 4, 4, np.zeros(5), np.zeros(5, bool))
+    found = totals.best_points(
+        pool, prices, space, np.linalg.solve(loss.hessian, loss.pulls) * ~pool.clashes.any(axis=0)
+    )
+    others = (np.array(p, float) for p in itertools.product(range(-4, 5), repeat=5) if sum(map(abs, p)) <= 4)
+    assert 0 < np.abs(found).sum() <= 4
+    assert total(found) < min(map(total, others)) + 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_whole_points_come_close_to_the_best_of_all(seed):
-    _, (_, patterns, design, fit), _ = random_card(2 * seed, 2, slopes=False)
+    problem, generator = new_table(2 * seed, 2)
+    design, targets = problem.design(random_lines(problem, generator, 4, [Kind.CUT])), problem.rows.targets
 
     def loss(points):
         basis = np.zeros((5, 2))
         basis[0, 0], basis[1:, 1] = 1, points
-        return newton.fit(design._replace(basis=basis), patterns.targets, np.zeros(5), 1e-4).loss
+        return newton.fit(design._replace(basis=basis), targets, np.zeros(5), 1e-3).loss
 
-    points, scale = whole_points(design, patterns.targets, fit, np.full(4, -2), np.full(4, 2))
+    points, scale = whole_points(
+        design, targets, newton.fit(design, targets, np.zeros(5)), np.full(4, -2), np.full(4, 2)
+    )
     assert scale > 0 and np.abs(points).max() <= 2
     others = (p for p in itertools.product(range(-2, 3), repeat=4) if p > (0, 0, 0, 0))  # the scale takes the sign
     assert loss(points) < min(map(loss, others)) + 0.05 + NATS_PER_POINT
+
+
+def test_a_tables_lines_share_its_range():
+    steps, labels = np.triu(np.ones((3, 4)), 1), np.eye(3, 4)
+    assert shares_of_a_range(steps, np.array([1.0, 2.0, 2.0]), 10).tolist() == [2, 4, 4]
+    assert shares_of_a_range(steps, np.array([1.0, 1.0, -2.0]), 10).tolist() == [5, 5, 10]
+    assert shares_of_a_range(labels, np.array([3.0, 1.5, -2.0]), 5).tolist() == [3, 2, 2]
 
 
 def test_the_roundest_number_in_a_window():

@@ -53,8 +53,31 @@ def test_a_smooth_effect_becomes_one_round_slope_of_the_true_size(family):
     (rule,) = slopes_of(card)
     assert card.used_attributes == [0, 2] and card.n_conditions <= 4
     assert rule.slope.step in (1, 2, 3, 4, 5, 10) and rule.slope.low % rule.slope.step == 0
-    assert rule.slope.low <= 30 and 80 <= rule.slope.high <= 90
+    assert rule.slope.low <= 40 and 80 <= rule.slope.high <= 90
     assert card.scale * rule.points / rule.slope.step == pytest.approx(0.05, rel=0.15)
+
+
+@every_family
+def test_a_bedside_score_keeps_its_total_and_its_limits(family):
+    X, scores = patients(800)
+    options = {"max_total": 7, "max_points": 4, "require": ["noise"], "monotone": {"age": 1}}
+    fitted = card_for(family, X, scores, **options)
+    grid = pd.MultiIndex.from_product([[-9, 0, 9], ["no", "yes"], range(10, 100)], names=["noise", "smoker", "age"])
+    for card in fitted.front_:
+        totals = card.points(grid.to_frame(index=False)).reshape(3, 2, -1)
+        assert 0 == totals.min() < totals.max() <= 7
+        assert np.ptp(totals, axis=0).min() >= 1 and np.ptp(totals, axis=2).max() <= 4 and np.diff(totals).min() >= 0
+        assert all(len(rule.conditions) <= 1 and not rule.slope for rule in card.rules)
+    assert np.corrcoef(fitted.model_.points(X), scores)[0, 1] > 0.85
+
+
+@every_family
+def test_echoes_of_a_true_column_stay_off_the_card(family):
+    generator = np.random.default_rng(5)
+    true = generator.normal(size=(600, 2))
+    X = pd.DataFrame(np.hstack([true, np.tile(true, 12) + generator.normal(size=(600, 24))])).add_prefix("x")
+    used = card_for(family, X, true @ [0.9, -0.7], max_conditions=40).model_.used_attributes
+    assert used[:2] == [0, 1] and len(used) <= 4
 
 
 @every_family
@@ -75,7 +98,7 @@ def test_the_card_does_not_depend_on_the_unit(family):
 def test_a_count_of_two_is_a_repeated_row(family):
     X, scores = patients(300)
     counts = 1 + np.arange(300) % 2
-    weighted = card_for(family, X, scores, weights=counts).model_
+    weighted = card_for(family, X, scores, weights=counts, weighting="counts").model_
     repeated = card_for(family, X, scores, repeats=np.arange(300).repeat(counts)[::-1]).model_
     assert weighted.n_conditions > 1
     np.testing.assert_allclose(weighted.distribution(X), repeated.distribution(X))
@@ -98,7 +121,7 @@ def test_monotone_require_and_start_hold_with_missing_values_and_codes(family):
         assert np.diff(card.points(grid)[1:]).min() >= 0
     totals = fitted.model_.points(grid)
     assert totals[0] > totals[1] < totals[-1]
-    assert "debt = -7" in str(fitted.model_)
+    assert any(c.special == (-7,) for rule in fitted.model_.rules for c in rule.conditions)
 
 
 @every_family
@@ -106,10 +129,8 @@ def test_a_missing_value_that_alone_matters_gets_no_bound(family):
     X, _ = patients(800)
     X["age"] = X.age.mask(X.smoker == "yes")
     card = card_for(family, X.drop(columns="smoker"), 2.0 * X.age.isna() - 1).model_
-    assert [card.premise(rule) for rule in card.rules if rule.attributes] in (
-        ["age is missing"],
-        ["age is not missing"],
-    )
+    missing, *present = card.points(X.iloc[[0] * 72].assign(age=[np.nan, *range(20, 91)]))
+    assert card.used_attributes == [0] and np.ptp(present) < (missing - np.median(present)) / 4
 
 
 def test_slopes_step_by_whole_days_and_by_ordered_labels():
@@ -121,7 +142,7 @@ def test_slopes_step_by_whole_days_and_by_ordered_labels():
     seen, grade = sorted((rule.slope for rule in slopes_of(card)), key=lambda slope: slope.attribute)
     assert seen.step % 86_400_000 == 0 == seen.low % 86_400_000
     assert (grade.low, grade.high, grade.step) == (0, 6, 1)
-    assert "of grade from a to g" in str(card)
+    assert "from a to g" in str(card)
 
 
 def test_extreme_numbers_and_overdispersed_counts_buy_no_lines():

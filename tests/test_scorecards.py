@@ -1,14 +1,15 @@
 """What the scorecard learner promises beyond the shared contract."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import QUICK, mixed_table
-from sklearn.metrics import log_loss
+from helpers import QUICK, arff, mixed_table
+from sklearn.metrics import log_loss, roc_auc_score
 
-from pyweka_moea import InputError, ScorecardClassifier, refit
+from pyweka_moea import InputError, ScorecardClassifier, load, refit
 from pyweka_moea.data.thresholds import significant_digits
 from pyweka_moea.learners.cards import learn
 
@@ -58,14 +59,66 @@ def test_a_card_reads_as_round_steps_and_finds_the_interaction():
     assert not any(rule.slope for rule in card.rules)
     premises = [card.premise(rule) for rule in lines_of(card)]
     assert any("town = p" in text and "age < 30" in text for text in premises)
-    assert not any(words in text for text in premises for words in ("grade =", "grade in", "= c", "< c", "= s"))
+    assert not any(words in text for text in premises for words in ("grade in", "grade = c", "< c", "town = s"))
     bounds = [b for rule in card.rules for c in rule.conditions for b in (c.low, c.high) if b is not None]
     assert np.mean([significant_digits(bound) <= 2 for bound in bounds]) > 0.9
-    steps = [(line, rule.conditions[0]) for line, rule in enumerate(card.rules) if card.premise(rule).count(" ") == 2]
-    places, debts = zip(*((line, c) for line, c in steps if c.attribute == 0), strict=True)
-    assert len(places) >= 3 and np.all(np.diff(places) == 1)
-    assert len({c.low is None for c in debts}) == 1
-    assert np.all(np.diff([c.low or c.high for c in debts]) > 0)
+    risks = card.predict_proba(X.iloc[[0] * 3].assign(debt=[45, 60, 75]))[:, 0]
+    assert risks[0] > risks[1] < risks[2]  # so many rows are overwhelming evidence of the dip
+
+
+def points_along(card, row, name, values):
+    return card.points(row.iloc[[0] * len(values)].assign(**{name: values}))
+
+
+@pytest.mark.parametrize(("name", "most_points"), [("diabetes", 3), ("diabetes", 12), ("credit-g", 5)])
+def test_each_attribute_has_one_table_from_0_to_max_points_that_turns_once_at_most(name, most_points):
+    X, y = load(arff(name)).to_pandas()
+    X = X.assign(age=X.age.mask((y == y[0]) & (X.index % 4 == 0)))
+    front = scorecard(max_points=most_points, max_conditions=25, max_conditions_per_rule=2).fit(X, y).front_
+    for card in front[1::2]:
+        assert card.points(X).min() >= 0
+        alone = replace(card, rules=tuple(rule for rule in card.rules if len(rule.attributes) == 1))
+        for index in alone.used_attributes:
+            column, own = X.iloc[:, index], [rule for rule in alone.rules if rule.attributes == [index]]
+            table = replace(card, rules=tuple(own))
+            points = points_along(table, X, column.name, column.drop_duplicates().sort_values().array)
+            assert 0 == points.min() < points.max() <= most_points
+            if column.dtype.kind == "f":
+                rises = np.diff(points[: column.nunique()])
+                assert np.count_nonzero(np.diff(np.sign(rises[rises != 0]))) <= 1
+                assert sum(bool(rule.slope or rule.conditions[0].bounds) for rule in own) == 1 or not any(
+                    rule.slope for rule in own
+                )
+
+
+@pytest.mark.parametrize("are_names_in_order", [True, False])
+def test_many_labels_are_grouped_by_their_risk_or_follow_their_names(are_names_in_order):
+    generator = np.random.default_rng(0)
+    names = np.array([f"grade {number}" for number in range(1, 36)])
+    places = generator.integers(35, size=12_000)
+    log_odds = np.linspace(-4.6, -0.95, 35)[places]
+    y = log_odds + generator.logistic(size=len(places)) > 0
+    X = pd.DataFrame({"grade": (names if are_names_in_order else generator.permutation(names))[places]})
+    card = ScorecardClassifier(validation=0).fit(X[:3000], y[:3000]).model_
+    lost = roc_auc_score(y[3000:], log_odds[3000:]) - roc_auc_score(y[3000:], card.points(X[3000:]))
+    assert card.schema.attributes[0].ordered == are_names_in_order
+    assert lost < (0.01 if are_names_in_order else 0.045)
+    assert card.n_conditions <= 3 if are_names_in_order else len(lines_of(card)) <= 3
+    np.testing.assert_array_equal(refit(str(card), X[:3000], y[:3000]).model_.points(X), card.points(X))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"start": "debt >= 50"}, "cannot be kept on lines from start"),
+        ({"require": ["debt", "age", "noise"]}, "a total of at least 3"),
+    ],
+)
+def test_what_a_total_cannot_hold_is_named(options, words):
+    with pytest.raises(InputError, match=words):
+        scorecard(max_total=2, **options).fit(*risky_table(0, 200))
+    with pytest.raises(InputError, match="there are 3 classes"):
+        scorecard(max_total=2).fit(*mixed_table(0, 100, 3))
 
 
 def test_lines_speak_of_missing_values():
@@ -101,8 +154,8 @@ def test_every_card_has_what_is_required_and_starts_as_written():
     front = scorecard(start=start, require=["noise"], positive="bad").fit(X, y).front_
     assert len(front) > 4
     for card in front:
-        assert [card.premise(rule) for rule in card.rules[:3]] == ["debt >= 71.5", "town = p AND age < 33", "grade < d"]
-        assert (card.rules[0].points, card.rules[2].points) == (3, -12) and card.rules[1].points > 0
+        points = {card.premise(rule): rule.points for rule in card.rules}
+        assert (points["debt >= 71.5"], points["grade = e"]) == (3, -12) and points["town = p AND age < 33"] > 0
         assert any(rule.points and "noise" in card.premise(rule) for rule in card.rules)
         assert card.training_loss == pytest.approx(log_loss(y, card.predict_proba(X)))
 
@@ -131,7 +184,6 @@ def test_noise_gets_next_to_no_lines(class_weight):
 
 def test_a_sample_and_threads_leave_the_counts_whole(monkeypatch):
     monkeypatch.setattr(learn, "MOST_ROWS", 2000)
-    monkeypatch.setattr("pyweka_moea.learners.cards.rows.LEAST_SHARED_CELLS", 1)
     X, y = risky_table(2, 6000)
     one, three = (scorecard(n_jobs=n_jobs).fit(X, y) for n_jobs in (1, 3))
     assert one.front_ == three.front_

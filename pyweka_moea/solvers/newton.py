@@ -4,11 +4,15 @@ A line has a term for each group of rows: 0 or 1, or the steps of a slope. An in
 1. Each line adds `coefficient * term` to one score; only a card for many classes has more than one. With the link's
 loss for those scores, the fit makes this small:
 
-    loss(scores) + sum(ridges * coefficients**2) / 2
+    loss(scores) + sum(squares / (1 + sqrt(1 + squares / tail)))     where squares = ridges * coefficients**2
+
+With an infinite `tail` the prior is normal. With a finite one, its cost for a large coefficient grows only linearly.
 
 Arrays by group keep the precision of the terms, which is single in the search.
 """
 
+import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +32,7 @@ class Design(NamedTuple):
     ridges: Array
     basis: Array | None = None  # [line, parameter], if some lines' coefficients must keep their proportions
     link: Link = LOGISTIC
+    tail: float = math.inf
 
 
 class Fit(NamedTuple):
@@ -49,30 +54,48 @@ def scores_of(design: Design, coefficients: Array, n_scores: int) -> Array:
     return by_score @ design.terms
 
 
-def _derivatives(design: Design, targets: Targets, coefficients: Array) -> Derivatives:
+def derivatives(design: Design, targets: Targets, coefficients: Array) -> Derivatives:
     return design.link.derivatives(targets, scores_of(design, coefficients, design.link.n_scores(targets)))
 
 
+def _prior(design: Design, coefficients: Array) -> tuple[float, Array]:
+    """Its nats, and the ridges of the normal prior that has the same gradient here."""
+    squares = design.ridges * coefficients**2
+    loosening = np.sqrt(1 + squares / design.tail)
+    return float((squares / (1 + loosening)).sum()), design.ridges / loosening
+
+
 def loss_of(design: Design, targets: Targets, coefficients: Array) -> float:
-    return float(_derivatives(design, targets, coefficients).loss + design.ridges @ coefficients**2 / 2)
+    return derivatives(design, targets, coefficients).loss + _prior(design, coefficients)[0]
 
 
-def cross_hessian(terms: Array, labels: Array, design: Design, by_group: Derivatives) -> Array:
-    """`[line, design's line]`: the loss's second derivatives between these lines and the design's."""
+def _squared(terms: Array, factors: Array) -> Array:
+    """A product of a matrix with itself takes half the work of any other."""
+    scaled = terms * factors
+    return (scaled @ scaled.T).astype(np.float64)
+
+
+def expansion(design: Design, targets: Targets, coefficients: Array) -> Fit:
+    by_group = derivatives(design, targets, coefficients)
+    terms, labels = design.terms, design.labels
+    gradient = (terms @ by_group.gradients.T)[np.arange(len(terms)), labels]
     if by_group.couplings is None:
-        return (terms @ (design.terms * by_group.hessians).T).astype(np.float64)
-    within = terms @ (design.terms * by_group.hessians[design.labels]).T
-    across = (terms * by_group.couplings[labels]) @ (design.terms * by_group.couplings[design.labels]).T
-    return np.where(labels[:, None] == design.labels, within, -across).astype(np.float64)
+        hessian = _squared(terms, np.sqrt(by_group.hessians))
+    else:
+        within = _squared(terms, np.sqrt(by_group.hessians)[labels])
+        hessian = np.where(labels[:, None] == labels, within, -_squared(terms, by_group.couplings[labels]))
+    nats, ridges = _prior(design, coefficients)
+    hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + DAMPING) + ridges
+    return Fit(coefficients, by_group.loss + nats, gradient + ridges * coefficients, hessian, by_group)
 
 
 def fit(design: Design, targets: Targets, start: Array, tolerance: float = 1e-9) -> Fit:
-    def at(coefficients: Array) -> Fit:
-        by_group = _derivatives(design, targets, coefficients)
-        gradient = (design.terms @ by_group.gradients.T)[np.arange(len(coefficients)), design.labels]
-        hessian = cross_hessian(design.terms, design.labels, design, by_group)
-        hessian.flat[:: len(hessian) + 1] = hessian.diagonal() * (1 + DAMPING) + design.ridges
-        loss = float(by_group.loss + design.ridges @ coefficients**2 / 2)
-        return Fit(coefficients, loss, gradient + design.ridges * coefficients, hessian, by_group)
+    return minimum(partial(expansion, design, targets), start, design.basis, tolerance)
 
-    return minimum(at, start, design.basis, tolerance)
+
+def intercepts(link: Link, targets: Targets) -> Fit:
+    """Of the card with no other lines, on all the groups as one."""
+    n_scores = link.n_scores(targets)
+    design = Design(np.ones((n_scores, 1)), np.arange(n_scores), np.full(n_scores, INTERCEPT_RIDGE), link=link)
+    whole = Targets(targets.hits.sum(axis=1, keepdims=True), targets.weights.sum(keepdims=True))
+    return fit(design, whole, np.zeros(n_scores), 1e-4)

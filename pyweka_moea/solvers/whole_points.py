@@ -28,6 +28,24 @@ def tied_basis(typed: Array) -> Array | None:
     return np.column_stack([basis, shared / np.abs(shared).max()]) if shared.any() else basis
 
 
+def _widest(cells: Array, points: Array) -> float:
+    """The most by which two cells can differ, if each line has anything from 0 to these points."""
+    levels = cells * points[:, None]
+    return float((levels[:, :, None] - levels[:, None, :]).clip(min=0).sum(axis=0).max())
+
+
+def shares_of_a_range(cells: Array, coefficients: Array, most: int) -> Array:
+    """The most points of each line of a table, so that its range is at most `most`. `cells` is `[line, cell]`."""
+    cells = cells[:, np.append(True, np.diff(cells).any(axis=0))]
+    ideal = np.abs(coefficients) * most / max(_widest(cells, coefficients), SMALLEST_SCALE)
+    shares = np.floor(ideal)
+    for line in np.argsort(shares - ideal, kind="stable"):
+        shares[line] += 1
+        if _widest(cells, np.copysign(shares, coefficients)) > most + 1e-6:
+            shares[line] -= 1
+    return shares
+
+
 def _rounded_in_turn(ideal: Array, hessian: Array, lower: Array, upper: Array) -> Array:
     """Babai's rounding: the lines not yet rounded make up for the error of each that is. Typed lines go first."""
     order = np.lexsort((-hessian.diagonal(), -np.abs(ideal[0]), lower < upper))
@@ -63,7 +81,13 @@ def _scales(coefficients: Array, lower: Array, upper: Array) -> Array:
 
 
 def whole_points(
-    design: Design, targets: Targets, fitted: Fit, lower: Array, upper: Array, near: float | None = None
+    design: Design,
+    targets: Targets,
+    fitted: Fit,
+    lower: Array,
+    upper: Array,
+    near: float | None = None,
+    nats_per_point: float = NATS_PER_POINT,
 ) -> tuple[Array, float]:
     """Points within the bounds, and the scale of a point, which may be held `near` a given one.
 
@@ -84,7 +108,7 @@ def whole_points(
     best_scales = products @ coefficients / (products * points).sum(axis=1).clip(min=1e-300)
     scales = best_scales.clip(min=SMALLEST_SCALE)
     errors = scales[:, None] * points - coefficients
-    clutter = NATS_PER_POINT * np.abs(points).max(axis=1)
+    clutter = nats_per_point * np.abs(points).max(axis=1)
     finalists = np.unique((errors @ hessian * errors).sum(axis=1) / 2 + clutter, return_index=True)[1][:FINALISTS]
     rounded = fitted.coefficients + np.column_stack([-errors[finalists] @ follows.T, errors[finalists]])
     losses = [loss_of(design, targets, one) for one in rounded]

@@ -2,219 +2,165 @@
 
 from dataclasses import replace
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.learners.cards import slopes
-from pyweka_moea.learners.cards.problem import Card, CardProblem, Lines
-from pyweka_moea.learners.cards.vocabulary import NEGATED, NO_TEST
-from pyweka_moea.learners.cards.wording import CardDecoder, PrintedLine, in_reading_order, with_sets
+from pyweka_moea.learners.cards.problem import Card, CardProblem
+from pyweka_moea.learners.cards.vocabulary import RAMP_HEIGHT, Kind, Line, Test
+from pyweka_moea.learners.cards.wording import PrintedLine, in_reading_order
+from pyweka_moea.models.card import most_steps
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.solvers import newton
-from pyweka_moea.solvers.whole_points import whole_points
+from pyweka_moea.solvers.whole_points import shares_of_a_range, whole_points
 from pyweka_moea.structure.slope import Slope
 
-KEPT_LINES = 100
-SLOPE_SPAN = 5  # from end to end a slope gives at most so many times `max_points`
+KEPT_LINES = 100  # whose terms for all the rows are kept, since the cards of a front share most of their lines
 
 
-class FinishedCard(NamedTuple):
-    model: Model
-    nats: float  # that it leaves unexplained, with its lines' costs
-
-
-class ScoredLine(NamedTuple):
-    """A free line with its points."""
-
-    tests: tuple[int, ...]  # but for its ramp
-    slope: Slope | None
-    label: int
-    points: int
+def _is_ramp(line: Line) -> bool:
+    return line.tests[0].kind == Kind.RAMP
 
 
 class Finisher:
+    """Arrays by line have the fixed lines first. A ramp's coefficient here is its whole rise."""
+
     def __init__(self, problem: CardProblem, price: float) -> None:
-        self.price = price  # of a condition
         self.problem = problem
-        self.rows = problem.rows
-        self.all_rows = problem.all_rows
-        self.vocabulary = problem.rows.vocabulary
-        self.family = problem.rows.family  # under which the cards' nats compare
-        self.decoder = CardDecoder(problem.all_rows)
-        # The cards of a front share most of their lines.
-        self._coverage = cache(self._rows_meeting)
-        self._value_sample = cache(lambda position: slopes.value_sample(self.rows.training, position))
-        self._terms = lru_cache(KEPT_LINES)(self._terms_of_all_rows)
+        self.price = price  # of a condition
+        self.vocabulary = problem.vocabulary
+        self._value_sample = cache(lambda position: slopes.value_sample(problem.rows.training, position))
         self._staircases = cache(self._ways_to_print)
+        self._terms = lru_cache(KEPT_LINES)(lambda tests: problem.all_rows.terms(tests).astype(np.uint8))
 
-    def _rows_meeting(self, test: int) -> float:
-        return float(self.rows.met(np.array([[test]]))[0] @ self.rows.training.weights)
+    def _ways_to_print(self, ramp: Test) -> slopes.Staircases:
+        index = self.vocabulary.features[ramp.feature].index
+        low, high = self.vocabulary.ramps[ramp.feature].medians[list(ramp.codes)].tolist()
+        attribute = self.problem.rows.training.schema.attributes[index]
+        return slopes.staircases(attribute, index, self._value_sample(ramp.feature), low, high)
 
-    def _terms_of_all_rows(self, tests: tuple[int, ...], slope: Slope | None) -> Array:
-        met = self.all_rows.met(np.array([[*tests, NO_TEST]]))[0]
-        return met * self.all_rows.steps(slope) if slope else met
+    def _signs(self, card: Card) -> Array:
+        """Those of the real coefficients, which keeps each table's shape, unless the user's limits say otherwise."""
+        problem = self.problem
+        wanted = [*[0] * problem.rows.n_scores, *problem.written_signs, *(sum(problem.signs(x)) for x in card.lines)]
+        return np.where(wanted, wanted, np.where(card.coefficients < 0, -1, 1))
 
-    def _ways_to_print(self, ramp: int) -> slopes.Staircases:
-        position = int(self.vocabulary.tests.features[ramp])
-        index = self.rows.training.features[position].index
-        low, high = self.vocabulary.ramp_ends(ramp).tolist()
-        attribute = self.rows.training.schema.attributes[index]
-        return slopes.staircases(attribute, index, self._value_sample(position), low, high)
-
-    def _as_steps(self, card: Card) -> tuple[Lines, Array]:
-        """A line with one test says the same turned round. Make those on one feature face one way: the rarer."""
+    def _cells(self, tests: list[Test]) -> Array:
+        """`[line, cell]`: of one attribute's lines, the heights from 0 to 1 in each row that its table may print."""
         vocabulary = self.vocabulary
-        tests = card.lines.tests.copy()
-        labels = card.lines.labels
-        coefficients = card.coefficients.copy()
-        steps: dict[tuple[int, int], list[int]] = {}  # the lines, by score and feature
-        for line in np.flatnonzero((tests != NO_TEST).sum(axis=1) == 1).tolist():
-            test = int(tests[line, 0])
-            if line >= self.problem.n_fixed and vocabulary.tests.opposites[test] == test ^ NEGATED:
-                steps.setdefault((int(labels[line]), int(vocabulary.tests.features[test])), []).append(line)
-        for (label, feature), lines in steps.items():
-            plain = [test & ~NEGATED for test in tests[lines, 0].tolist()]
-            is_common = sum(map(self._coverage, plain)) > len(plain) * self.rows.total_weight / 2
-            for line, test in zip(lines, plain, strict=True):
-                wanted = test | NEGATED if is_common and vocabulary.is_ordered[feature] else test
-                if tests[line, 0] != wanted:
-                    tests[line, 0] = wanted
-                    coefficients[label] += coefficients[line]
-                    coefficients[line] *= -1
-        return Lines(tests, labels), coefficients
+        features = sorted({test.feature for test in tests})
+        cells = block_diag(*([vocabulary.heights(t) for t in tests if t.feature == feature] for feature in features))
+        if len(features) == 1 and not vocabulary.weights[features[0]][-1]:
+            cells = cells[:, :-1]
+        return cells / cells.max(axis=1, keepdims=True)
 
-    def _slopes(self, card: Card) -> tuple[dict[int, Slope], float | None]:
-        """Round steps for each line that has a ramp, and the scale of a point that suits them."""
-        is_ramp = self.vocabulary.is_ramp(card.lines.tests[:, 0])
-        if not is_ramp.any():
+    def _most_points(self, card: Card, rises: Array) -> Array:
+        """That each line may span, so that no attribute's table spans more than `max_points`."""
+        problem = self.problem
+        most = np.full(len(rises), float(problem.settings.max_points))
+        tables: dict[tuple[int, int], list[tuple[Test, int]]] = {}
+        for number, (score, (test, *others)) in enumerate(card.lines, problem.n_fixed):
+            if not others:
+                tables.setdefault((score, self.vocabulary.features[test.feature].index), []).append((test, number))
+        for table in tables.values():
+            if len(table) > 1:
+                tests, numbers = map(list, zip(*sorted(table), strict=True))
+                most[numbers] = shares_of_a_range(self._cells(tests), rises[numbers], problem.settings.max_points)
+        return most
+
+    def _slopes(self, card: Card, heights: Array, most: Array) -> tuple[dict[int, Slope], float | None]:
+        """Round steps for each ramp, and the scale of a point that suits them."""
+        problem = self.problem
+        ramps = {n: line.tests[0] for n, line in enumerate(card.lines, problem.n_fixed) if _is_ramp(line)}
+        if not ramps:
             return {}, None
-        intercepts = card.lines.labels
+        intercepts = problem.line_scores(card.lines)
         with_intercept = card.hessian[np.arange(len(intercepts)), intercepts]
         hessians = card.hessian.diagonal() - with_intercept**2 / card.hessian[intercepts, intercepts]
-        strengths = np.column_stack([np.abs(card.coefficients), hessians])
-        ramps = np.flatnonzero(is_ramp).tolist()
-        choices = [self._staircases(ramp) for ramp in card.lines.tests[ramps, 0].tolist()]
-        plain = strengths[self.rows.n_scores :][~is_ramp[self.rows.n_scores :]]
-        most = self.problem.settings.max_points
-        chosen, scale = slopes.chosen_slopes(choices, strengths[ramps], plain, most, SLOPE_SPAN * most, self.price)
-        is_scale_typed = np.nan_to_num(self.problem.typed).any()
+        lines = np.column_stack([np.abs(card.coefficients) * heights, hessians / heights**2, most])
+        tested = slice(problem.rows.n_scores, None)
+        choices = list(map(self._staircases, ramps.values()))
+        chosen, scale = slopes.chosen_slopes(choices, lines[tested], heights[tested] > 1, self.price)
+        is_scale_typed = np.nan_to_num(problem.typed).any()
         return dict(zip(ramps, chosen, strict=True)), None if is_scale_typed else scale
 
-    def _fitted(self, lines: Lines, guess: Array, slope_of: dict[int, Slope]) -> tuple[newton.Design, newton.Fit]:
-        """With each slope's steps in place of its ramp."""
-        terms = self.rows.met(lines.tests)
-        n_steps = np.ones(len(terms))
-        for line, slope in slope_of.items():
-            terms[line] *= self.rows.steps(slope)
-            n_steps[line] = slope.n_steps
-        design = self.problem.design(lines, terms.astype(np.float32))
-        design = design._replace(ridges=design.ridges * n_steps**2)
-        fit = newton.fit(design, self.rows.targets, guess / n_steps, self.problem.tolerance)
-        if self.rows.is_family_fitted:
-            # A mean includes the extreme rows, so they are tamed only while lines are chosen.
-            self.rows.suit_family(newton.scores_of(design, fit.coefficients, 1)[0], tames=False)
-            fit = newton.fit(design, self.rows.targets, fit.coefficients, self.problem.tolerance)
-        return design, fit
-
-    def _bounds(self, card: Card, slope_of: dict[int, Slope]) -> tuple[Array, Array]:
-        """The least and the most points of each line."""
+    def _bounds(self, card: Card, signs: Array, most: Array) -> tuple[Array, Array]:
+        """The least and the most points of each line. The user's own get some, and so does each required feature."""
         problem = self.problem
-        tests = card.lines.tests
-        most = np.full(len(tests), float(problem.settings.max_points))
-        for line, slope in slope_of.items():
-            most[line] = np.clip(SLOPE_SPAN * most[line] // slope.n_steps, 1, most[line])
-        rises, falls = self.vocabulary.line_signs(tests)
-        lower = np.where(rises, 0.0, -most)
-        upper = np.where(falls, 0.0, most)
-        allowed = np.abs(card.coefficients.clip(lower, upper))
-        must_count = [*range(self.rows.n_scores, problem.n_fixed)]
-        must_count += [np.where(problem.holders(tests, feature), allowed, -1).argmax() for feature in problem.required]
-        for line in must_count:
-            is_up = rises[line] or (not falls[line] and card.coefficients[line] >= 0)
-            lower[line], upper[line] = (1, most[line]) if is_up else (-most[line], -1)
+        least = np.zeros(len(most))
+        least[: problem.n_fixed] = 1
+        for feature in problem.required:
+            holds = [any(test.feature == feature for test in line.tests) for line in card.lines]
+            strengths = np.where(holds, (most * np.abs(card.coefficients))[problem.n_fixed :], -1)
+            least[problem.n_fixed + strengths.argmax()] = 1
+        least[: problem.rows.n_scores] = -most[: problem.rows.n_scores]
+        lower, upper = np.sort([signs * least, signs * np.maximum(least, most)], axis=0)
         typed = np.flatnonzero(~np.isnan(problem.typed))
         lower[typed] = upper[typed] = problem.typed[typed]
         return lower, upper
 
-    def _may_stand(self, line: ScoredLine) -> bool:
-        tests = list(line.tests)
-        is_short = self.vocabulary.tests.sizes[tests].sum() <= self.problem.settings.max_conditions_per_rule
-        return bool(is_short and (self.vocabulary.tests.signs[tests] * line.points >= 0).all())
-
-    def _without_cancelling(self, lines: list[ScoredLine]) -> list[ScoredLine]:
-        """`+3 a` and `-3 a AND b` are `+3 a AND not b`."""
-        left = {(line.tests, line.label): line for line in lines if not line.slope}
-        for line in list(left.values()):
-            for test in line.tests if (line.tests, line.label) in left else ():
-                rest = tuple(other for other in line.tests if other != test)
-                opposite = int(self.vocabulary.tests.opposites[test])
-                wider = left.get((rest, line.label))
-                if not rest or opposite == NO_TEST or not wider or wider.points != -line.points:
-                    continue
-                both = wider._replace(tests=tuple(sorted((*rest, opposite), reverse=True)))
-                if (both.tests, line.label) not in left and self._may_stand(both):
-                    del left[rest, line.label], left[line.tests, line.label]
-                    left[both.tests, line.label] = both
-                    break
-        return [*left.values(), *(line for line in lines if line.slope)]
-
-    def _printed(self, line: ScoredLine) -> PrintedLine:
-        rule = Rule(self.decoder.conditions(line.tests), line.label, points=line.points, slope=line.slope)
-        return PrintedLine(rule, self._terms(line.tests, line.slope))
-
-    def _lines(self, card: Card, slope_of: dict[int, Slope], points: list[int]) -> list[PrintedLine]:
+    def _whole_points(self, card: Card) -> tuple[list[int], dict[int, Slope], float, float]:
+        """Each line's points, the slopes among the lines, the scale, and the first intercept."""
         problem = self.problem
-        training = self.all_rows.training
-        scored = []
-        for line in (*range(self.rows.n_scores), *range(problem.n_fixed, len(points))):
-            tests = card.lines.tests[line, line in slope_of :].tolist()
-            tests = tuple(test for test in tests if test != NO_TEST)
-            label = problem.scores.labels[card.lines.labels[line]]
-            if points[line]:
-                scored.append(ScoredLine(tests, slope_of.get(line), label, points[line]))
-        free = list(map(self._printed, self._without_cancelling(scored)))
-        free = with_sets(free, training.schema, problem.settings.max_conditions_per_rule)
-        written = zip(problem.written, points[self.rows.n_scores :], training.marks, strict=False)
-        return [*(PrintedLine(replace(rule, points=n), terms) for rule, n, terms in written), *in_reading_order(free)]
+        if card.points:
+            return [0, *card.points], {}, card.coefficients[-1] / card.points[-1], card.coefficients[0]
+        heights = np.array([1.0] * problem.n_fixed + [RAMP_HEIGHT if _is_ramp(line) else 1.0 for line in card.lines])
+        signs = self._signs(card)
+        most = self._most_points(card, signs * np.abs(card.coefficients) * heights)
+        slope_of, near = self._slopes(card, heights, most)
+        design = problem.design(card.lines)
+        guess = card.coefficients.copy()
+        for number, rule in enumerate(problem.written, problem.rows.n_scores):
+            most[number] //= most_steps(rule)
+        for number, slope in slope_of.items():
+            design.terms[number] = problem.rows.steps(card.lines[number - problem.n_fixed].tests[0].feature, slope)
+            design.ridges[number] *= (slope.n_steps / RAMP_HEIGHT) ** 2
+            guess[number] *= RAMP_HEIGHT / slope.n_steps
+            most[number] //= slope.n_steps
+        fit = problem.fit(design, guess)
+        n_real = int(problem.rows.n_scores == 1 or bool(problem.scores.pooled))  # an offset needs no points
+        lower, upper = self._bounds(card, signs, most)
+        bounds = lower[n_real:], upper[n_real:]
+        whole, scale = whole_points(
+            design, problem.rows.targets, fit, *bounds, near, slopes.PRICE_PER_POINT * self.price
+        )
+        return [0] * n_real + whole.tolist(), slope_of, scale, fit.coefficients[0]
 
-    def _counted(self, lines: list[PrintedLine], scale: float) -> FinishedCard:
-        training = self.all_rows.training
-        tested = [terms for rule, terms in lines if rule.conditions or rule.slope]
-        keys = np.array([np.ones(len(self.all_rows), np.uint8), *tested], np.uint8).T
-        tally = Tally(keys, self.all_rows.statistics, self.all_rows.each_row, training.outcomes, training.family)
-        draft = new_card(training.schema, [line.rule for line in lines], scale=scale)
-        if isinstance(self.family, ScalarFamily):
-            model = estimate(draft, tally)
-            scores = model.scores(keys)
-            return FinishedCard(model, self.family.nats(self.family.tamed(training.outcomes, scores), scores))
-        objective = LogLoss(training.class_weights)
-        model = estimate(draft, tally, objective)
-        if objective.is_weighted:
-            probabilities, sums = model.tallied(tally)
-            return FinishedCard(model, objective.nats(sums, probabilities))
-        return FinishedCard(model, model.training_loss * self.all_rows.total_weight)
+    def _printed(self, line: Line, points: int, slope: Slope | None) -> list[PrintedLine]:
+        label = self.problem.scores.labels[line.score]
+        if slope:
+            steps = self.problem.all_rows.steps(line.tests[0].feature, slope)
+            return [PrintedLine(Rule((), label, points=points, slope=slope), steps)]
+        parts = [line.tests]
+        if len(line.tests) == 1:  # a group has a line for each label, so that none is too long
+            parts = [(line.tests[0]._replace(codes=(code,)),) for code in line.tests[0].codes]
+        return [PrintedLine(Rule(self.vocabulary.conditions(x), label, points=points), self._terms(x)) for x in parts]
 
-    def finished(self, card: Card) -> FinishedCard:
-        slope_of, near = self._slopes(card)
-        lines, guess = self._as_steps(card)
-        design, fit = self._fitted(lines, guess, slope_of)
-        card = card._replace(lines=lines, coefficients=fit.coefficients)
-        pooled = self.problem.scores.pooled
-        n_real = int(self.rows.n_scores == 1 or bool(pooled))  # the offset, or the pool's intercept, needs no points
-        lower, upper = self._bounds(card, slope_of)
-        whole, scale = whole_points(design, self.rows.targets, fit, lower[n_real:], upper[n_real:], near)
-        points = [0] * n_real + whole.tolist()
-        printed = self._lines(card, slope_of, points)
-        most = self.problem.settings.max_points
-        for label, log_share in pooled.items():
-            if start := max(-most, min(most, round((fit.coefficients[0] + log_share) / scale))):
-                printed.append(PrintedLine(Rule((), label, points=start), np.ones(1, np.uint8)))
-        model, nats = self._counted(printed, scale)
-        return FinishedCard(model, nats + self.vocabulary.card_cost(lines.tests[np.array(points) != 0]))
+    def _counted(self, lines: list[PrintedLine], scale: float) -> Model:
+        rows = self.problem.all_rows
+        training = rows.training
+        keys = np.array([self._terms(()), *(terms for rule, terms in lines if rule.attributes)], np.uint8).T
+        tally = Tally(keys, rows.statistics, np.arange(len(rows)), training.outcomes, training.family)
+        as_written = {index for rule in self.problem.written for index in rule.attributes}
+        rules = [line.rule for line in lines] or [Rule((), training.schema.positive or 0)]
+        draft = new_card(training.schema, rules, scale=scale).lifted(as_written)
+        return estimate(draft, tally, LogLoss(training.class_weights)).from_zero(as_written)
+
+    def finished(self, card: Card) -> Model:
+        problem = self.problem
+        points, slope_of, scale, intercept = self._whole_points(card)
+        n_scores = problem.rows.n_scores
+        written = zip(problem.written, points[n_scores:], problem.all_rows.training.marks, strict=False)
+        lines = [*enumerate(Line(score, ()) for score in range(n_scores)), *enumerate(card.lines, problem.n_fixed)]
+        free = [one for n, line in lines if points[n] for one in self._printed(line, points[n], slope_of.get(n))]
+        most = problem.settings.max_points
+        for label, log_share in problem.scores.pooled.items():
+            if start := max(-most, min(most, round((intercept + log_share) / scale))):
+                free.append(PrintedLine(Rule((), label, points=start), self._terms(())))
+        printed = [PrintedLine(replace(rule, points=n), terms) for rule, n, terms in written]
+        return self._counted(printed + in_reading_order(free), scale)

@@ -1,101 +1,70 @@
-"""What a line must earn, in nats, to be on a card.
+"""What a card must earn, in nats: something for luck, and something for its length.
 
-The best of many tests gains something by luck alone. So a test costs more the more like it there were to choose from,
-and the first use of an attribute that may be noise costs most. The search counts these costs as loss. The default
-pick then takes the card with the least sum of that loss and a price for its size.
+The best of many choices gains something by luck alone. So a card pays for each choice that made it: of its attributes
+among all, and of each line's tests among an attribute's. That is a prior over cards, and it is weighed against what the
+card as a whole explains, so an attribute gets no credit for what another already says.
 """
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.archive import penalised
-from pyweka_moea.learners.cards.relevance import Relevance
 
-NATS_PER_JOINT = 3.0  # for each AND
-NATS_PER_FINENESS = 0.35
-NATS_PER_INNER_END = 0.5  # of a slope that stops short of the attribute's range
-NATS_PER_DOUBT = 1.9  # for an attribute that is surely noise, times the log of its tests
-HALVING_INFORMATION = 100  # with only so much, a first use costs half
-STEPS_IN_A_FULL_RAMP = 16
-CODE_RIDGE = 0.25  # of a cut's: a special code's line must also make up for the slope that it stands outside
-FREE_LABELS = 10  # more than so many raise the cost of each
+# More of any of these gives fewer false lines, and loses more weak true ones.
+PER_ATTRIBUTE = 0.4
+PER_LOG_CHOICES = 0.4  # less than 1, since neighbouring cuts are much the same choice
+PER_INNER_END = 1.5  # of a slope that stops short of the attribute's range
+PER_JOINT = 3.0  # for each AND
+PER_TURN = 10.0  # for each change of direction after the first: overwhelming evidence
+FEWEST_RIVALS = 8  # each is priced as one of at least so many: that two of three matter says little of the third
+FEWEST_FIRST_RIVALS = 30  # and the first as one of so many, so that noise gives an empty card
+
+PER_LOG_UNROUNDNESS = 0.35  # trades a little fit for round thresholds
 NEIGHBOURING_CUTS = 4  # on each side: a cut is round if no number between them is rounder
 ROUND_UNITS = (1.0, 0.5, 0.1, 0.05, 0.01, 0.001)
 
-# A condition can be surely real and still too slight to print, so the price rises with the rows and with the signal.
-ROWS_AT_ONE_NAT = 1500
-NATS_PER_LOG_CLASSES = 0.2  # of more than two, any could have had the line
-PART_OF_EXPLAINED = 0.0012
-# One more condition clutters a short card more than a long one, so the log of the size has a price too. It goes by
-# the information, since a rare class has little to gain.
-PART_OF_INFORMATION = 0.044
-MOST_INFORMATION_PER_ROW = 0.2
-SMALL_CARD = 3
-SURE_NATS = 3.0  # odds of twenty to one
+# A line can be surely real and still too slight to print, so the price of length goes by what there is to explain.
+PART_OF_INFORMATION = 0.09
+MOST_INFORMATION_PER_ROW = 0.2  # about that of two even classes: a number's card should be no shorter for its precision
+LONG_CARD = 15  # one more condition on a card of this length costs half as much as the first
+LONGEST_GROUP = 3  # a group of labels reads as one row, so it adds at most this to the length
 
 
-def cut_costs(cuts: Array, below: Array, above: Array, n_cuts: Array) -> Array:
-    """By the log of how many numbers between `below` and `above` are as round as the cut."""
+def choice_cost(n_choices: int) -> float:
+    return PER_LOG_CHOICES * math.log(max(1, n_choices))
+
+
+def unroundness_costs(edges: Array) -> Array:
+    """By bin, of the cut below it. It goes by how many numbers near the cut are as round."""
+    cuts = edges[:-1]
+    codes = np.arange(len(cuts))
     with np.errstate(all="ignore"):
-        span = above - below
+        span = edges[np.minimum(codes + NEIGHBOURING_CUTS, len(cuts))] - edges[np.maximum(codes - NEIGHBOURING_CUTS, 1)]
         units = 10.0 ** np.ceil(np.log10(span))[:, None] * ROUND_UNITS
         multiples = cuts[:, None] / units
         divides = np.abs(multiples - np.rint(multiples)) < 1e-6
         divides[:, -1] = True
-        fineness = np.nan_to_num(np.log(span / units[np.arange(len(cuts)), divides.argmax(axis=1)]))
-    return NATS_PER_FINENESS * fineness.clip(0, np.log(n_cuts.clip(min=1)))
+        log_as_round = np.nan_to_num(np.log(span / units[codes, divides.argmax(axis=1)]))
+    return PER_LOG_UNROUNDNESS * log_as_round.clip(0, math.log(max(1, len(cuts) - 1)))
 
 
-def label_costs(n_labels: Array) -> Array:
-    return np.log((n_labels / FREE_LABELS).clip(min=1))
+def line_cost(test_costs: list[float], n_scores: int) -> float:
+    return choice_cost(n_scores) + sum(test_costs) + PER_JOINT * (len(test_costs) - 1)
 
 
-def first_use_costs(relevance: Relevance, n_tests: Array) -> Array:
-    """By topic. On very few rows the prior already takes away most of what luck gives."""
-    unshrunk = relevance.information / (relevance.information + HALVING_INFORMATION)
-    return NATS_PER_DOUBT * unshrunk * relevance.doubts * np.log1p(n_tests)
+def by_attributes(n_attributes: int) -> Array:
+    """By how many a card uses: about the log of the ways to choose them, as in Scott and Berger's prior.
 
-
-def ramp_ridges(row_shares: Array) -> Array:
-    """As parts of a cut's, by the share of the rows between a ramp's ends.
-
-    A ramp stands for several steps, and the sum of n coefficients has n times the prior variance of one. A tighter
-    prior would pay for steps beside a slope that only share its points.
+    So an attribute is dear where few of many matter, and cheap where most do.
     """
-    return 1 / (1 + STEPS_IN_A_FULL_RAMP * row_shares)
+    used = np.arange(n_attributes)
+    odds = (max(n_attributes, FEWEST_RIVALS) - used) / (used + 1)
+    odds[:1] = max(n_attributes, FEWEST_FIRST_RIVALS)
+    return np.append(0, (PER_ATTRIBUTE + np.log(odds.clip(min=1))).cumsum())
 
 
-class SizePrice(NamedTuple):
-    """A card of s conditions pays `per_condition * s + per_log_size * log(s + SMALL_CARD)`."""
-
-    per_condition: float
-    per_log_size: float
-
-    @classmethod
-    def of(cls, least: float, rows: float, information: float, explained: float) -> "SizePrice":
-        """`explained` is what the best card so far gains over the smallest."""
-        per_condition = max(least, math.sqrt(rows / ROWS_AT_ONE_NAT), PART_OF_EXPLAINED * explained)
-        return cls(per_condition, PART_OF_INFORMATION * min(information, MOST_INFORMATION_PER_ROW * rows))
-
-    def of_card(self, size: int) -> float:
-        return self.per_condition * size + self.per_log_size * math.log(size + SMALL_CARD)
-
-    def of_one_more(self, size: int) -> float:
-        return self.of_card(size + 1) - self.of_card(size)
-
-
-def penalised_pick(sizes: Sequence[int], nats: Sequence[float], price: SizePrice, n_tests: int, evidence: float) -> int:
-    """The usual price is too low to tell whether there is any signal, so a strict one decides that first.
-
-    The `evidence` that some attribute matters on its own settles that as well.
-    """
-    strict_price = math.log(max(1, n_tests))  # about what the best of so many tests gains on pure noise
-    strict = penalised(sizes, nats, strict_price)
-    strict_gain = nats[0] - nats[strict] - strict_price * (sizes[strict] - sizes[0])
-    if max(evidence, strict_gain) < SURE_NATS:
-        return strict
-    return int(np.argmin(np.add(nats, [price.of_card(size) for size in sizes])))
+def by_length(most: int, rows: float, information: float) -> Array:
+    """From 0 to `most`."""
+    at_stake = min(information, MOST_INFORMATION_PER_ROW * rows)
+    return PART_OF_INFORMATION * at_stake * np.log1p(np.arange(most + 1) / LONG_CARD)

@@ -1,214 +1,225 @@
-"""Lines that might improve a card: the children of parent lines, and small changes to the card's own."""
+"""Lines that might improve a card: the best children of some parents, and some of its tables drawn afresh."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.cards.kernels import N_KINDS, Derivatives, Parents, ScanLimits, best_tests
-from pyweka_moea.learners.cards.problem import CardProblem, FittedCard, Lines, joined
-from pyweka_moea.learners.cards.rows import Sharer
-from pyweka_moea.learners.cards.vocabulary import NO_TEST, VARIANTS, Vocabulary, in_order
-from pyweka_moea.solvers import newton
+from pyweka_moea.families.links import Derivatives
+from pyweka_moea.learners.cards import histograms
+from pyweka_moea.learners.cards.histograms import GRADIENT, HESSIAN, RAMP, VARIANTS, WEIGHT, Limits, Parents, Scan
+from pyweka_moea.learners.cards.problem import Card, CardProblem
+from pyweka_moea.learners.cards.vocabulary import RAMP_HEIGHT, Kind, Line, Test
 
-CHILDREN = 3  # the best of each parent
-ROOT_CHILDREN = 12  # a root is the empty line
-MOST_ROOTS = 4  # classes that get lines from nothing in one step
-MOST_REDRAWN = 8  # attributes whose own lines are redrawn in one step
-HOPEFUL_PARENTS = 3  # the best lines outside the card are parents too, so that a long line can grow before it enters
-NEWEST_FIRST = 0.1  # shortens the wait of what concerns the newest line, which no step has tried yet
-FEWEST_CHANGES = 24  # to the card's own lines, in one step
-LONGEST_SHIFT = 3  # in bins
-MOST_FEATURES = 64  # that a parent other than a root looks at in one step
+T = TypeVar("T")
 
+# Each of these trades the time of a round against how much it can find.
+NEW_LINES = 16  # of one test
+TABLES = 3  # that are drawn afresh
+JOINT_PARENTS = 8
+CHILDREN = 2  # of any parent but the whole table
+GROUPED_FEATURES = 2  # whose labels are grouped
+MOST_FEATURES = 64  # on which those parents seek children
 
-class ParentLines(NamedTuple):
-    """Parents, and what their children are measured against."""
-
-    lines: Lines
-    features: Array  # [parent, turn]: those on which to seek a child
-    replaced: Array  # [parent, line]: the card's lines that a child would replace
-    is_on_card: Array  # then a child gains only by splitting it
+RUNNER_UP_PARENTS = 3  # so that a long line can grow before it enters
+STEPS_FOR_A_SLOPE = 3  # the cuts that are offered in a slope's place
+FEWEST_GROUPED_LABELS = 5
+MOST_GROUPS = 4
 
 
-class Changes(NamedTuple):
-    """A copy of each line for each of its tests, with that test dropped, turned round, or moved."""
-
-    owners: Array
-    shorter: Lines
-    siblings: Lines
-    shifted: Lines
-
-
-def changes_to(lines: Lines, vocabulary: Vocabulary, generator: np.random.Generator) -> Changes:
-    owners, turns = np.nonzero(lines.tests != NO_TEST)
-    tests = lines.tests[owners, turns]
-    shifts = generator.integers(-LONGEST_SHIFT, LONGEST_SHIFT, len(owners))
-    moved = tests + np.where(vocabulary.is_ramp(tests), 1, VARIANTS) * (shifts + (shifts >= 0))
-    moved = np.minimum(np.maximum(moved, 0), len(vocabulary.tests.costs) - 1)
-    can_move = (vocabulary.tests.topics[moved] == vocabulary.tests.topics[tests]) & (
-        vocabulary.tests.costs[moved] < np.inf
-    )
-    others = np.full(len(tests), NO_TEST), vocabulary.tests.siblings[tests], np.where(can_move, moved, tests)
-    copies = lines.tests[None, owners].repeat(len(others), axis=0)
-    copies[:, np.arange(len(owners)), turns] = others
-    return Changes(owners, *(Lines(changed, lines.labels[owners]) for changed in in_order(copies)))
-
-
-def best_children(parents: Lines, gains: Array, tests: Array, n_children: int) -> Lines:
-    best = np.argsort(-gains, axis=1, kind="stable")[:, :n_children]
-    added = tests[np.arange(len(best))[:, None], best]
-    owners, ranks = np.nonzero(added != NO_TEST)
-    children = parents.take(owners)
-    children.tests[:, -1] = added[owners, ranks]
-    return Lines(in_order(children.tests), children.labels)
+class Parent(NamedTuple):
+    line: Line  # with no tests, it has all the rows
+    replaced: tuple[int, ...] = ()  # the positions of the card's lines that a child would replace
+    is_on_card: bool = True  # then a child gains only by splitting it
 
 
 class Proposer:
-    """For one step from one card. With no parents but the roots, every line has one test."""
+    """For one round from one card. `terms` are of all its lines, and `by_row` is the derivatives of its loss."""
 
     def __init__(
-        self, problem: CardProblem, current: FittedCard, generator: np.random.Generator, sharer: Sharer
+        self,
+        problem: CardProblem,
+        card: Card,
+        terms: Array,
+        by_row: Derivatives,
+        price: float,
+        lots: np.random.Generator,
     ) -> None:
         self.problem = problem
-        self.current = current
-        self.generator = generator
-        self.sharer = sharer
-        self.vocabulary = problem.rows.vocabulary
-        scores = newton.scores_of(current.design, current.card.coefficients, problem.rows.n_scores)
-        self.derivatives: Derivatives = problem.rows.derivatives(current.patterns, scores)
-        self.own = current.card.lines.take(slice(problem.n_fixed, None))
-        self.n_lines = len(current.card.coefficients)
-        self.redrawn = self._redrawn()
+        self.vocabulary = problem.vocabulary
+        self.card = card
+        self.terms = terms
+        self.by_row = by_row
+        self.limits = Limits(problem.rows.ridge, problem.least_rows, price, problem.rows.ridge / RAMP_HEIGHT**2)
+        self.lots = lots
+        self.tables: dict[tuple[int, int], list[int]] = {}  # the positions of their lines, by score and feature
+        for number, (score, tests) in enumerate(card.lines):
+            if len(tests) == 1 and tests[0].kind != Kind.MISSING:
+                self.tables.setdefault((score, tests[0].feature), []).append(number)
 
-    def _removed(self, parents: ParentLines) -> Array:
-        """`[parent, pattern]`: the score of the lines to be replaced, less what the intercept would take over."""
-        card = self.current.card
-        labels = parents.lines.labels
-        coefficients = parents.replaced * card.coefficients
-        coefficients[np.arange(len(labels)), labels] = (
-            -(coefficients * card.hessian[labels]).sum(axis=1) / card.hessian[labels, labels]
-        )
-        return coefficients.astype(np.float32) @ self.current.patterns.terms
+    def _some(self, choices: Sequence[T], most: int) -> list[T]:
+        return [choices[number] for number in self.lots.permutation(len(choices))[:most]]
 
-    def scan(self, parents: ParentLines, limits: ScanLimits, most_conditions: int) -> tuple[Array, Array]:
-        """`[parent, N_KINDS * turn + kind]`: the gain of the best test to add, and that test."""
-        vocabulary = self.vocabulary
-        tests, labels = parents.lines
+    def scan(self, parents: list[Parent], is_scanned: Array) -> Scan:
+        problem = self.problem
+        bins = self.vocabulary.bins
+        scores = [parent.line.score for parent in parents]
+        gradients, hessians = self.by_row.gradients[scores], self.by_row.hessians[scores]
+        totals = hessians.sum(axis=1, dtype=float)
+        for number, parent in enumerate(parents):
+            if lines := [problem.n_fixed + line for line in parent.replaced]:
+                removed = hessians[number] * (self.card.coefficients[lines].astype(np.float32) @ self.terms[lines])
+                # The intercept takes over their mean.
+                gradients[number] -= removed - hessians[number] * np.float32(
+                    removed.sum() / (totals[number] + self.limits.ridge)
+                )
         arrays = Parents(
-            covers=self.problem.rows.covers(tests),
-            first_tests=tests[:, 0].copy(),
-            labels=labels,
-            features=parents.features,
-            removed=self._removed(parents),
-            room=most_conditions - vocabulary.line_sizes(tests),
-            signs=np.sign(vocabulary.tests.signs[tests].sum(axis=1)),
-            outside=np.where(parents.is_on_card, 0.0, self.current.fit.hessian.diagonal()[labels]),
+            covers=np.array([problem.rows.terms(parent.line.tests) for parent in parents]),
+            gradients=gradients,
+            hessians=hessians,
+            is_scanned=is_scanned,
+            is_root=np.array([not parent.line.tests for parent in parents]),
+            has_room=np.array([parent.line.size + 2 <= problem.most_per_line for parent in parents]),
+            signs=np.array([sum(problem.signs(parent.line)) for parent in parents]),
+            outside=np.where([parent.is_on_card for parent in parents], 0.0, totals),
         )
-        gains = np.full((*parents.features.shape, N_KINDS), -np.inf)
-        added = np.full(gains.shape, NO_TEST)
+        shape = len(parents), len(bins.is_ordered), RAMP + 1
+        sums = np.zeros((len(parents), bins.firsts[-1], 3))
+        scan = Scan(sums, np.full(shape, -np.inf), np.zeros(shape, np.int64), np.zeros(shape[1], np.int64))
+        training = problem.rows.training
+        histograms.best_children(training.codes, training.weights, bins, arrays, self.limits, scan)
+        return scan
 
-        def scan_part(part: slice) -> None:
-            histogram = np.empty((vocabulary.first_bins[-1], 3))
-            some = Parents(*(array[part] for array in arrays))
-            best_tests(self.derivatives, vocabulary, some, limits, histogram, gains[part], added[part])
-
-        self.sharer.share(scan_part, len(labels), len(self.problem.rows) * parents.features.shape[1])
-        first_use_costs = vocabulary.first_use_costs.copy()
-        first_use_costs[vocabulary.tests.topics[self.own.tests]] = 0
-        gains -= first_use_costs[vocabulary.tests.topics[added]]
-        shape = len(labels), N_KINDS * parents.features.shape[1]
-        return gains.reshape(shape), added.reshape(shape)
-
-    def roots(self, features: Array) -> ParentLines:
-        """Empty lines, mostly for the classes with the most left to explain."""
-        labels = np.arange(bool(self.problem.scores.pooled), self.problem.rows.n_scores)
-        if len(labels) > MOST_ROOTS:
-            missed = np.abs(self.derivatives.gradients).sum(axis=1)
-            lots = missed[labels] * self.generator.random(len(labels))
-            labels = labels[np.argsort(-lots, kind="stable")[:MOST_ROOTS]]
-        replaced = np.zeros((len(labels), self.n_lines), bool)
-        features = features[None].repeat(len(labels), axis=0)
-        return ParentLines(self.problem.fixed.take(labels), features, replaced, np.ones(len(labels), bool))
-
-    def _redrawn(self) -> ParentLines:
-        """Roots that seek one cut or ramp in place of all the lines that an ordered feature has to itself."""
-        tests, labels = self.own
-        features = self.vocabulary.tests.features[tests[:, 0]]
-        is_alone = (tests[:, 1:] == NO_TEST).all(axis=1) & (self.vocabulary.tests.topics[tests[:, 0]] == 2 * features)
-        n_codes = np.diff(self.vocabulary.first_bins)[features] - 1
-        lines = np.flatnonzero(is_alone & self.vocabulary.is_ordered[features] & (n_codes > 2))
-        keys = features[lines] * self.problem.rows.n_scores + labels[lines]
-        examples = np.unique(keys, return_index=True)[1]
-        replaced = np.zeros((len(examples), self.n_lines), bool)
-        replaced[:, self.problem.n_fixed + lines] = keys[examples, None] == keys
-        waits = self.generator.random(len(examples)) * np.where(replaced[:, -1], NEWEST_FIRST, 1)
-        chosen = np.argsort(waits, kind="stable")[:MOST_REDRAWN]
-        examples = lines[examples[chosen]]
-        roots = self.problem.fixed.take(labels[examples])
-        return ParentLines(roots, features[examples, None], replaced[chosen], np.ones(len(chosen), bool))
-
-    def _parents(self, changes: Changes, hopefuls: Lines, features: Array, n_parents: int) -> ParentLines:
-        """As many parents as a step can afford: hopefuls first, and then the card's lines and their kin, by lot."""
-        n_hopefuls = len(hopefuls.labels)
-        n_own = len(self.own.labels)
-        lines = joined(hopefuls, self.own, changes.shorter, changes.siblings)
-        shorter = n_hopefuls + n_own + np.arange(len(changes.owners))
-        siblings = shorter + len(shorter)
-        replaced = np.zeros((len(lines.labels), self.n_lines), bool)
-        replaced[shorter, self.problem.n_fixed + changes.owners] = True
-        is_on_card = np.zeros(len(lines.labels), bool)
-        is_on_card[n_hopefuls : n_hopefuls + n_own] = True
-        # What is left of a line with one test is the intercept, and its opposite is on the card as much as it is.
-        is_on_card[shorter] = is_on_card[siblings] = changes.shorter.tests[:, 0] == NO_TEST
-        is_newest = np.concatenate([np.arange(n_own), changes.owners, changes.owners]) == n_own - 1
-        waits = self.generator.random(len(is_newest)) * np.where(is_newest, NEWEST_FIRST, 1)
-        waits = np.append(np.zeros(n_hopefuls), waits)
-        roomy = np.flatnonzero(self.vocabulary.line_sizes(lines.tests) < self.problem.settings.max_conditions_per_rule)
-        chosen = roomy[np.argsort(waits[roomy], kind="stable")[:n_parents]]
-        features = features[None].repeat(len(chosen), axis=0)
-        return ParentLines(lines.take(chosen), features, replaced[chosen], is_on_card[chosen])
-
-    def _promising_features(self, root_gains: Array) -> Array:
-        n_features = len(self.vocabulary.is_ordered)
-        if n_features <= MOST_FEATURES:
-            return np.arange(n_features)
-        promise = root_gains.max(axis=0).reshape(-1, N_KINDS).max(axis=1).clip(min=1) * self.generator.random(
-            n_features
-        )
-        promise[self.vocabulary.tests.features[self.own.tests[self.own.tests != NO_TEST]]] = np.inf
-        return np.sort(np.argsort(-promise, kind="stable")[:MOST_FEATURES])
-
-    def propose(self, hopefuls: Lines, n_parents: int, price: float) -> Lines:
-        limits = ScanLimits(self.problem.ridge, self.problem.least_rows, price)
-        most_conditions = self.problem.settings.max_conditions_per_rule
-
-        def children(parents: ParentLines) -> Lines:
-            return best_children(parents.lines, *self.scan(parents, limits, most_conditions), CHILDREN)
-
-        roots = self.roots(np.arange(len(self.vocabulary.is_ordered)))
-        gains, tests = self.scan(roots, limits, most_conditions)
-        proposed = [hopefuls, best_children(roots.lines, gains, tests, ROOT_CHILDREN)]
-        if len(self.redrawn.features):
-            proposed.append(children(self.redrawn))
-        changes = changes_to(self.own, self.vocabulary, self.generator)
-        if n_parents:
-            features = self._promising_features(gains)
-            proposed.append(
-                children(self._parents(changes, hopefuls.take(slice(HOPEFUL_PARENTS)), features, n_parents))
-            )
-        changed = joined(changes.shorter, changes.siblings, changes.shifted)
-        lots = self.generator.permutation(len(changed.labels))
-        return self._valid(joined(*proposed, changed.take(lots[: max(FEWEST_CHANGES, CHILDREN * n_parents)])))
-
-    def _valid(self, lines: Lines) -> Lines:
-        """Each line once. None is empty or too long, cuts its own ramp's attribute, or cannot be kept monotone."""
+    def _child(self, parent: Line, feature: int, kind: int, number: int) -> Line:
         vocabulary = self.vocabulary
-        sizes = vocabulary.line_sizes(lines.tests)
-        rises, falls = vocabulary.line_signs(lines.tests)
-        features = vocabulary.tests.features[lines.tests]
-        clashes = (features[:, 1:] == features[:, :1]) | vocabulary.is_ramp(lines.tests[:, 1:])
-        is_valid = (sizes > 0) & (sizes <= self.problem.settings.max_conditions_per_rule) & ~(rises & falls)
-        lines = lines.take(is_valid & ~(vocabulary.is_ramp(lines.tests[:, 0]) & clashes.any(axis=1)))
-        keys = np.column_stack(lines)
-        return lines.take(np.sort(np.unique(keys.view(f"V{keys.shape[1] * keys.itemsize}"), return_index=True)[1]))
+        if kind == RAMP:
+            return Line(parent.score, (vocabulary.ramp_at(feature, number),))
+        return Line(
+            parent.score, tuple(sorted((*parent.tests, vocabulary.test_at(feature, *divmod(number, VARIANTS)))))
+        )
+
+    def _children(self, parents: list[Parent], gains: Array, tests: Array, most: int) -> Iterator[Line]:
+        """The best of all these parents' children, and of a feature that has a ramp among them its best cut too."""
+        best = np.argsort(-gains, axis=None, kind="stable")[:most]
+        for parent, feature, kind in np.transpose(np.unravel_index(best, gains.shape)).tolist():
+            if gains[parent, feature, kind] > -np.inf:
+                yield self._child(parents[parent].line, feature, kind, int(tests[parent, feature, kind]))
+
+    def _histogram(self, scan: Scan, parent: int, feature: int) -> Array:
+        """Without the bin of missing values."""
+        firsts = self.vocabulary.bins.firsts
+        return scan.histograms[parent, firsts[feature] : firsts[feature + 1] - 1]
+
+    def _cuts(self, feature: int, histogram: Array, own: list[Test]) -> Iterator[Test]:
+        """Some of the table's cuts stay. The others are placed anew, and one more."""
+        vocabulary = self.vocabulary
+        cuts = [test.codes[0] for test in own if test.kind == Kind.CUT]
+        kept = self._some(cuts, self.lots.integers(len(cuts) + 1))
+        is_cut = np.zeros(len(histogram), bool)
+        is_cut[kept] = True
+        direction = vocabulary.bins.directions[feature]
+        for _ in range(len(cuts) + 1 - len(kept) if cuts else STEPS_FOR_A_SLOPE):
+            if code := histograms.add_best_cut(histogram, vocabulary.costs[feature], is_cut, direction, self.limits):
+                yield from (vocabulary.test_at(feature, code, variant) for variant in (0, histograms.NEGATED))
+
+    def _groups(self, feature: int, histogram: Array) -> Iterator[Test]:
+        """Labels are put in the order of their risk, and cut as a number's bins are. The longest group is the rest."""
+        labels = np.flatnonzero(histogram[:, WEIGHT])
+        labels = labels[
+            np.argsort(histogram[labels, GRADIENT] / (histogram[labels, HESSIAN] + self.limits.ridge), kind="stable")
+        ]
+        is_cut = np.zeros(len(labels), bool)
+        for _ in range(MOST_GROUPS - 1):
+            if histograms.add_best_cut(histogram[labels], np.zeros(len(labels)), is_cut, 0, self.limits):
+                groups = sorted(np.split(labels, np.flatnonzero(is_cut)[int(is_cut[0]) :]), key=len)
+                yield from (Test(feature, Kind.LABELS, tuple(sorted(group.tolist()))) for group in groups[:-1])
+
+    def _can_be_grouped(self, position: int) -> bool:
+        feature = self.vocabulary.features[position]
+        return feature.edges is None and not feature.special and feature.n_codes >= FEWEST_GROUPED_LABELS
+
+    def _redrawn(self, scan: Scan, number: int, parent: Parent, feature: int) -> Iterator[Line]:
+        histogram = self._histogram(scan, number, feature)
+        tests: list[Test] = []
+        if self._can_be_grouped(feature):
+            tests += self._groups(feature, histogram)
+        elif self.vocabulary.is_ordered[feature]:
+            tests += self._cuts(feature, histogram, [self.card.lines[line].tests[0] for line in parent.replaced])
+        if scan.gains[number, feature, RAMP] > -np.inf:
+            tests.append(self.vocabulary.ramp_at(feature, scan.tests[number, feature, RAMP]))
+        return (Line(parent.line.score, (test,)) for test in tests)
+
+    def _joint_parents(self, number: int, line: Line) -> Iterator[Parent]:
+        """The line itself, and the line with each of its tests dropped or turned round."""
+        score, tests = line
+        if tests[0].kind == Kind.RAMP:
+            code = self.lots.integers(tests[0].codes[0], tests[0].codes[1]) + 1
+            if self.vocabulary.costs[tests[0].feature][code] < np.inf:
+                yield Parent(
+                    Line(score, (self.vocabulary.test_at(tests[0].feature, int(code), self.lots.integers(2)),))
+                )
+            return
+        yield Parent(line)
+        for turn, test in enumerate(tests):
+            rest = tests[:turn] + tests[turn + 1 :]
+            if rest:
+                yield Parent(Line(score, rest), (number,), is_on_card=False)
+            if not self.vocabulary.features[test.feature].special:
+                turned = test._replace(is_negated=not test.is_negated, or_missing=False)
+                yield Parent(Line(score, tuple(sorted((*rest, turned)))), is_on_card=not rest)
+
+    def _can_grow(self, parent: Parent) -> bool:
+        tests = parent.line.tests
+        is_single = all(len(test.codes) == 1 for test in tests)
+        return is_single and parent.line.size < self.problem.most_per_line and len(self.problem.signs(parent.line)) < 2
+
+    def _promising_features(self, gains: Array, used: list[int]) -> Array:
+        promise = gains.max(axis=(0, 2)).clip(min=1) * self.lots.random(gains.shape[1])
+        is_chosen = np.zeros(len(promise), bool)
+        is_chosen[[*np.argsort(-promise, kind="stable")[:MOST_FEATURES], *used]] = True
+        return is_chosen
+
+    def _proposed(self, runners_up: Sequence[Line]) -> Iterator[Line]:
+        problem = self.problem
+        features = self.vocabulary.features
+        used = [test.feature for line in self.card.lines for test in line.tests]
+        roots = [Parent(Line(score, ())) for score in range(bool(problem.scores.pooled), problem.rows.n_scores)]
+        scan = self.scan(roots, np.ones((len(roots), len(features)), bool))
+        gains = scan.gains.copy()
+        gains[:, :, 0][gains[:, :, 0] < gains[:, :, 1] + 1e-3] = -np.inf  # most cuts say the same turned round
+        gains[:, :, 1][gains[:, :, 0] > -np.inf] = -np.inf
+        yield from self._children(roots, gains, scan.tests, NEW_LINES)
+        for feature in set(problem.required).difference(used):
+            yield from problem.lines_to_require(feature)
+        many_labels = [
+            (root, p) for p in filter(self._can_be_grouped, range(len(features))) for root in range(len(roots))
+        ]
+        for root, feature in self._some(many_labels, GROUPED_FEATURES):
+            yield from self._redrawn(scan, root, roots[root], feature)
+
+        tables = self._some(list(self.tables), TABLES)
+        parents = [Parent(Line(score, ()), tuple(self.tables[score, feature])) for score, feature in tables]
+        waiting = [Parent(line, is_on_card=False) for line in runners_up]
+        parents += list(filter(self._can_grow, waiting))[:RUNNER_UP_PARENTS]
+        some_lines = self._some(list(enumerate(self.card.lines)), JOINT_PARENTS)
+        kin = [parent for number, line in some_lines for parent in self._joint_parents(number, line)]
+        parents += self._some(list(filter(self._can_grow, kin)), JOINT_PARENTS)
+        if parents:
+            scan = self.scan(parents, np.tile(self._promising_features(gains, used), (len(parents), 1)))
+        for number, (_, feature) in enumerate(tables):
+            yield from self._redrawn(scan, number, parents[number], feature)
+            scan.gains[number, feature] = -np.inf  # its children are those that might stand in for the table
+        for number, parent in enumerate(parents):
+            own = slice(number, number + 1)
+            yield from self._children([parent], scan.gains[own], scan.tests[own], CHILDREN)
+        for score, tests in self.card.lines:
+            if len(tests) == 1:
+                yield from (Line(score, (test,)) for test in self.vocabulary.exceptions(tests[0].feature))
+            else:
+                yield from self._some([Line(score, tests[:n] + tests[n + 1 :]) for n in range(len(tests))], 1)
+
+    def lines(self, runners_up: Sequence[Line]) -> list[Line]:
+        """The card's own, and then each other line once."""
+        proposed = map(self.problem.admitted, [*runners_up, *self._proposed(runners_up)])
+        return list(dict.fromkeys([*self.card.lines, *filter(None, proposed)]))

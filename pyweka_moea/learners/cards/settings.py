@@ -19,7 +19,14 @@ class ScorecardSettings(OutcomeSettings):
         3, "whole", "The most conditions in one line. A slope counts two, so 1 gives plain steps alone.", low=1, high=20
     )
     max_points: int = parameter(
-        10, "whole", "The most points that a line, or one step of a slope, may give or take.", low=1, high=1000
+        30, "whole", "The most points that an attribute, or a line that joins several, may give.", low=1, high=1000
+    )
+    max_total: int | None = parameter(
+        None,
+        "whole",
+        "The greatest total. The card then runs from 0 to at most this, in plain steps.",
+        low=1,
+        high=1000,
     )
     slopes: bool = parameter(
         True, "boolean", "Whether a line may give points by steps, such as +1 for each 5 of age from 40 to 80."
@@ -33,7 +40,7 @@ class ScorecardSettings(OutcomeSettings):
     start: str | None = shared.start()
     costs: Any = shared.costs()
     pick: str = shared.pick("penalised")
-    validation: int = shared.validation()
+    validation: int | str = shared.validation()
     effort: float = shared.effort()
     time_limit: float | None = shared.time_limit()
     class_weight: Any = shared.class_weight()

@@ -14,6 +14,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.units import PERIOD_MONTHS, zone_offset
 from pyweka_moea.encoding.training import Training
+from pyweka_moea.learners.cards import pricing
 from pyweka_moea.structure.slope import Slope
 
 KNOTS = 12
@@ -24,17 +25,18 @@ MOST_SORTED_ROWS = 50_000
 MOST_STEPS = 50
 # The first digits of a step, and what each costs, in conditions: people add fives more readily than threes.
 ROUND_STEPS = {"1": 0.0, "1.5": 1.0, "2": 0.0, "2.5": 0.3, "3": 0.6, "4": 0.6, "5": 0.0}
-PRICE_PER_POINT = 0.04  # for each that a slope spans, so that it is no finer than the rows can tell
+PRICE_PER_POINT = 0.03  # for each that a slope spans, so that it is no finer than the rows can tell
 SECONDS = (86_400, 3600, 60, 1)  # in the units by which a time may step
 LEAST_UNITS = 4  # that a ramp must span to step by that unit
 SCALES = 48
 
 
-class Knots(NamedTuple):
+class Ramps(NamedTuple):
     """Of one feature."""
 
     medians: Array  # by bin, in the attribute's unit
-    ramps: Array  # [ramp, end]: two bins, in rising order of the first and then of the second
+    ends: Array  # [ramp, end]: two codes, in rising order of the first and then of the second
+    costs: Array
 
 
 class Staircases(NamedTuple):
@@ -61,24 +63,23 @@ def _ordinary(training: Training, position: int) -> tuple[Array, Array]:
     return values[present], training.weights[present]
 
 
-def knots_of(training: Training, position: int, bin_weights: Array, least_rows: float) -> Knots | None:
-    """None if the feature can have no slope. Each end has at least `least_rows` rows at it or beyond."""
-    feature = training.features[position]
-    if position not in training.numbers or training.schema.attributes[feature.index].unit in PERIOD_MONTHS:
-        return None
+def ramps_of(training: Training, position: int, bin_weights: Array, least_rows: float) -> Ramps:
+    """Each end has at least `least_rows` rows at it or beyond."""
+    attribute = training.schema.attributes[training.features[position].index]
     running = bin_weights.cumsum()
     rows_above = running[-1] - running + bin_weights
     usable = np.flatnonzero((bin_weights > 0) & (running >= least_rows) & (rows_above >= least_rows))
-    if len(usable) < 3:
-        return None
+    if position not in training.numbers or attribute.unit in PERIOD_MONTHS or len(usable) < 3:
+        return Ramps(np.zeros(len(bin_weights) + 1), np.zeros((0, 2), np.int64), np.zeros(0))
     medians = _quantiles(*_ordinary(training, position), (running - bin_weights / 2) / running[-1])
+    medians = np.append(medians, 0.0).clip(*medians[usable[[0, -1]]].clip(-LARGEST_END, LARGEST_END))
     turns = np.unique(np.linspace(0, len(usable) - 1, KNOTS).round().astype(int))
     lows, highs = np.nonzero(turns[:, None] + 2 <= turns)
-    ramps = usable[np.column_stack([turns[lows], turns[highs]])]
-    ends = medians[ramps].clip(-LARGEST_END, LARGEST_END)
-    sizes = np.abs(ends).max(axis=1)
-    ramps = ramps[(sizes < LARGEST_END) & (ends[:, 1] - ends[:, 0] > np.maximum(LEAST_SPAN * sizes, 1 / LARGEST_END))]
-    return Knots(medians, ramps) if len(ramps) else None
+    ends = usable[np.column_stack([turns[lows], turns[highs]])]
+    sizes = np.abs(medians[ends]).max(axis=1)
+    spans = medians[ends[:, 1]] - medians[ends[:, 0]]
+    ends = ends[(sizes < LARGEST_END) & (spans > np.maximum(LEAST_SPAN * sizes, 1 / LARGEST_END))]
+    return Ramps(medians, ends, pricing.PER_INNER_END * (ends != usable[[0, -1]]).sum(axis=1))
 
 
 def _step_unit(attribute: Attribute, span: float) -> int:
@@ -128,23 +129,23 @@ def staircases(attribute: Attribute, index: int, sample: Array, low: float, high
 
 
 def chosen_slopes(
-    choices: Sequence[Staircases], ramps: Array, plain: Array, most_points: int, most_span: int, price: float
+    choices: Sequence[Staircases], lines: Array, is_ramp: Array, price: float
 ) -> tuple[list[Slope], float]:
     """A slope for each ramp, and the scale at which they give every line nearly whole points.
 
-    `ramps` and `plain` have a row for each line: its coefficient's size, and its Hessian about its mean. Missing the
-    coefficient by e loses about hessian * e * e / 2.
+    `lines` has a row for each: its coefficient's size, its Hessian about its mean, and the most points that it may
+    span. Missing the coefficient by e loses about hessian * e * e / 2.
     """
-    coarsest = max(ramps[:, 0].max(), plain[:, 0].max(initial=0), 1e-9)
-    scales = coarsest / np.geomspace(1, most_span, SCALES)[:, None]
-    errors = scales * np.rint(plain[:, 0] / scales).clip(max=most_points) - plain[:, 0]
-    losses = errors**2 @ plain[:, 1] / 2
+    scales = max(lines[:, 0].max(), 1e-9) / np.geomspace(1, max(1, lines[:, 2].max()), SCALES)[:, None]
+    coefficients, hessians, most_points = lines[~is_ramp].T
+    errors = scales * np.rint(coefficients / scales).clip(max=most_points) - coefficients
+    losses = errors**2 @ hessians / 2
     best = []
-    for (_, n_steps, rises, misfits, costs), (coefficient, hessian) in zip(choices, ramps, strict=True):
-        points = np.rint(coefficient * rises / scales).clip(1, np.clip(most_span // n_steps, 1, most_points))
+    for (_, n_steps, rises, misfits, costs), (coefficient, hessian, most) in zip(choices, lines[is_ramp], strict=True):
+        points = np.minimum(np.rint(coefficient * rises / scales), most // n_steps).clip(min=1)
         squared_errors = (scales * points / rises - coefficient) ** 2 + coefficient**2 * misfits
         own_losses = hessian * squared_errors / 2 + price * (costs + PRICE_PER_POINT * points * n_steps)
-        own_losses[:, n_steps > max(most_span, n_steps.min())] = np.inf
+        own_losses[:, n_steps > max(most, n_steps.min())] = np.inf
         losses += own_losses.min(axis=1)
         best.append(own_losses.argmin(axis=1))
     winner = losses.argmin()
