@@ -195,3 +195,13 @@ def test_monotone_keeps_one_hazard_ratio_and_so_the_order_of_the_risks(crossing)
         again = refit(str(fitted.model_), X, y)
     for model in (fitted, again):
         assert (np.diff(model.predict_risk(pd.DataFrame({"arm": [0, 1]}), [90, 730]), axis=0) <= 0).all()
+
+
+def test_an_effect_that_cancels_is_named_and_a_list_that_requires_it_follows_it(crossing):
+    X, y, true = crossing
+    with pytest.warns(InputWarning, match="'arm' reverses over time, and no line uses it"):
+        quick().fit(X, y)
+    with pytest.warns(InputWarning, match="reverses over time"):
+        fitted = quick(require=["arm"], horizons=[90, 365, 730]).fit(X, y)
+    errors = pd.DataFrame(fitted.predict_risk(X, [90, 365, 730]) - true).groupby(X["arm"]).mean()
+    assert errors.abs().max(axis=None) < 0.03
