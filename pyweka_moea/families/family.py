@@ -43,7 +43,6 @@ class Family(ABC):
     WHY_CHOSEN: ClassVar[str] = ""  # follows the target's name in a note, where the choice of `auto` may surprise
     LINK_NAME: ClassVar[str]  # as exports know it
     TAKES: ClassVar[tuple[str, ...]] = ()  # the settings that some other family refuses
-    LEAST_PRICE: ClassVar[float] = 0.5  # nats that a condition on a card must earn, however few the rows
     GIVES_LABELS: ClassVar[bool] = False
     HAS_RELATIVITIES: ClassVar[bool] = False  # whether a card shows the factor by which its points multiply the mean
 

@@ -41,7 +41,6 @@ class Normal(RangedFamily):
     NAME = "normal"
     SUMMARY = "a number"
     LINK_NAME = "identity"
-    LEAST_PRICE = 3.5  # a few numbers outweigh the prior, as a few events do not, so luck gains far more
     NOUN = "mean"
     LOSS_TITLE = "RMSE"
     TARGET_ROLE = "Number"

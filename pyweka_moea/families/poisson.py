@@ -38,7 +38,6 @@ class Poisson(ScalarFamily):
     SUMMARY = "a count"
     TAKES = ("exposure",)
     LINK_NAME = "exp"
-    LEAST_PRICE = 2.0  # small counts are like events, and large ones like numbers
     NOUN = "rate"
     LOSS_TITLE = "deviance"
     TARGET_ROLE = "Count"

@@ -64,7 +64,6 @@ class Tweedie(RangedFamily):
     TAKES: ClassVar[tuple[str, ...]] = ("exposure", "power")
     WHY_CHOSEN = "is skewed and never negative, so it is learnt as an amount, whose causes multiply"
     HAS_RELATIVITIES = True
-    LEAST_PRICE = 2.0
     NOUN = "mean"
     LOSS_TITLE = "deviance"
     TARGET_ROLE = "Amount"
