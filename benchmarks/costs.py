@@ -61,9 +61,9 @@ def against_every_subset(learner, X, y, costs):
     return figures
 
 
-def compared(folder, learner):
+def compared(folder, learner, names=TABLES):
     rows = {}
-    for seed, path in enumerate(paths(folder, TABLES)):
+    for seed, path in enumerate(paths(folder, names)):
         X, y = sample(path)
         rows[path.stem] = against_every_subset(learner, X, y, costs_for(X, y, seed))
     frame = pd.DataFrame(rows).T
@@ -79,7 +79,7 @@ def cards(folder):
 def lists(folder):
     """The same for risk lists of at most 10 conditions."""
     fixed = {"objective": "log_loss", "max_conditions": 10, "validation": 0, "n_jobs": 1}
-    compared(folder, lambda **options: RuleListClassifier(**fixed, **options))
+    compared(folder, lambda **options: RuleListClassifier(**fixed, **options), TABLES[::2])
 
 
 def held_out(folder):

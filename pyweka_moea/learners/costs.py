@@ -28,15 +28,14 @@ from pyweka_moea.schema.schema import Schema
 
 Basket = frozenset[int]  # positions in `Schema.costs`
 
-FITS_PER_ITEM = 2
-MOST_FITS = 24  # each is a whole fit; with few items there are two for each
+FITS_PER_ITEM = 3  # about so many baskets are each the best at some budget
+MOST_FITS = 24  # with many items, more would take minutes to fill in budgets that differ little
+EFFORT = 0.25  # of the fit's own, for a basket: more baskets gain more than longer searches do
 MOST_BASKETS = 5000  # that are ranked, which then takes about as long as a few fits
 MOST_CELLS = 1_000_000  # rows times attributes: a sample ranks baskets as well as the whole table
 KNOTS = (0, 1 / 3, 2 / 3)  # shares of the rows at which a number's curve may bend
 MOST_LABELS = 12  # the rarer ones would add more noise than gain
-MARGIN = 0.0
-POWER = 1
-ALIKE = 0.01  # of the whole gain: less is not worth a fit of its own
+ALIKE = 0.01  # of the whole gain: the score test cannot rank baskets that differ by less
 
 
 def _curves(feature: Feature, codes: Array, weights: Array) -> Array:
@@ -120,7 +119,7 @@ class _Baskets:
         baskets = self.promising()
         costs, gains = np.array([(self.cost(basket), self.gain(basket)) for basket in baskets]).T
         is_affordable = costs <= np.unique(costs)[:, None]  # [budget, basket]
-        hoped = (gains + MARGIN * gains.max()) * is_affordable
+        hoped = (gains + ALIKE * gains.max()) * is_affordable
         for _ in range(n_fits):
             reached = np.zeros(len(hoped))
             is_open = np.ones(len(baskets), bool)
@@ -128,9 +127,7 @@ class _Baskets:
                 used = self.used_by(front.front_[-1])
                 reached[np.unique(costs) >= self.cost(used)] = self.gain(used)
                 is_open &= [not used <= basket <= allowed for basket in baskets]  # that fit needed no more
-            shortfall = hoped.max(axis=1) - reached
-            left = shortfall[:, None] - (hoped - reached[:, None]).clip(0)
-            mended = (shortfall[:, None] ** POWER - left**POWER).sum(axis=0) * is_open
+            mended = (hoped - reached[:, None]).clip(0).sum(axis=0) * is_open
             if is_open[baskets.index(self.least)]:
                 yield self.least
             elif mended.max() > 0:
@@ -165,7 +162,7 @@ def _merged(fronts: list[Front], schema: Schema) -> Front:
 def learn_with_costs(
     learn: Callable[..., Front], data: Dataset, settings: Any, generator: np.random.Generator
 ) -> Front:
-    """Each fit starts from the same random state, so it is the very fit that `exclude` would give."""
+    """The first fit may use every attribute, and is the very fit that no costs would give."""
     training = training_for(data, settings)
     known = training.schema.positions
     for name in (name for names, _ in settings.costs for name in names if name not in known):
@@ -182,7 +179,9 @@ def learn_with_costs(
             break
         unpaid = [schema.attributes[index].name for index, items in baskets.needs.items() if not items <= basket]
         monotone = {name: way for name, way in (settings.monotone or {}).items() if name not in unpaid}
-        narrowed = replace(settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone)
+        narrowed = replace(
+            settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone, effort=settings.effort * EFFORT
+        )
         with limited_to(seconds_left() / (n_fits - n_done)), no_notes():
             baskets.fronts[basket] = learn(data, narrowed, deepcopy(generator))
     return _merged(list(baskets.fronts.values()), schema)
