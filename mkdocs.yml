@@ -13,7 +13,7 @@ nav:
       - how-to/read-your-table.md
       - how-to/choose-and-steer-a-model.md
       - how-to/read-a-scorecard.md
-      - how-to/predict-numbers-counts-and-survival.md
+      - how-to/predict-other-outcomes.md
       - how-to/edit-rules.md
       - how-to/check-a-model.md
       - how-to/deploy-a-model.md
