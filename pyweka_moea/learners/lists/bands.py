@@ -57,6 +57,8 @@ class BandProblem(ListProblem):
         self.nats *= PICK_FRACTION
         self.tamed = training.family.tamed(training.outcomes, scores)
         self.family = family = training.family.refitted(self.tamed, scores)
+        # A rule's value comes from the outcomes as they are, so under a heavy tail each one adds that much more noise.
+        self.nats += (family.weight_of_a_row() / family.refitted(training.outcomes, scores).weight_of_a_row() - 1) / 2
         self.targets = tamed = family.targets(family.statistics(self.tamed))
         true = family.targets(family.statistics(training.outcomes.under(scores)))
         shares = true.hits.sum(axis=1, keepdims=True) / true.weights.sum()
