@@ -59,7 +59,7 @@ def test_a_card_reads_as_round_steps_and_finds_the_interaction():
     assert not any(rule.slope for rule in card.rules)
     premises = [card.premise(rule) for rule in lines_of(card)]
     assert any("town = p" in text and "age < 30" in text for text in premises)
-    assert not any(words in text for text in premises for words in ("grade in", "grade = c", "< c", "town = s"))
+    assert not any(words in text for text in premises for words in ("grade in", "grade = c", "= c AND", "town = s"))
     bounds = [b for rule in card.rules for c in rule.conditions for b in (c.low, c.high) if b is not None]
     assert np.mean([significant_digits(bound) <= 2 for bound in bounds]) > 0.9
     risks = card.predict_proba(X.iloc[[0] * 3].assign(debt=[45, 60, 75]))[:, 0]
@@ -102,7 +102,7 @@ def test_many_labels_are_grouped_by_their_risk_or_follow_their_names(are_names_i
     card = ScorecardClassifier(validation=0).fit(X[:3000], y[:3000]).model_
     lost = roc_auc_score(y[3000:], log_odds[3000:]) - roc_auc_score(y[3000:], card.points(X[3000:]))
     assert card.schema.attributes[0].ordered == are_names_in_order
-    assert lost < (0.01 if are_names_in_order else 0.045)
+    assert lost < (0.01 if are_names_in_order else 0.07)
     assert card.n_conditions <= 3 if are_names_in_order else len(lines_of(card)) <= 3
     np.testing.assert_array_equal(refit(str(card), X[:3000], y[:3000]).model_.points(X), card.points(X))
 

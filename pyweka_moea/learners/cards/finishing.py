@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -11,7 +12,6 @@ from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.learners.cards import slopes
 from pyweka_moea.learners.cards.problem import Card, CardProblem
 from pyweka_moea.learners.cards.vocabulary import RAMP_HEIGHT, Kind, Line, Test
-from pyweka_moea.learners.cards.wording import PrintedLine, in_reading_order
 from pyweka_moea.models.card import most_steps
 from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.forms import new_card
@@ -21,6 +21,11 @@ from pyweka_moea.solvers.whole_points import shares_of_a_range, whole_points
 from pyweka_moea.structure.slope import Slope
 
 KEPT_LINES = 100  # whose terms for all the rows are kept, since the cards of a front share most of their lines
+
+
+class PrintedLine(NamedTuple):
+    rule: Rule
+    terms: Array  # by row
 
 
 def _is_ramp(line: Line) -> bool:
@@ -163,4 +168,7 @@ class Finisher:
             if start := max(-most, min(most, round((intercept + log_share) / scale))):
                 free.append(PrintedLine(Rule((), label, points=start), self._terms(())))
         printed = [PrintedLine(replace(rule, points=n), terms) for rule, n, terms in written]
-        return self._counted(printed + in_reading_order(free), scale)
+        free.sort(
+            key=lambda line: (line.rule.label, not line.rule.attributes, -abs(line.rule.points) * most_steps(line.rule))
+        )
+        return self._counted(printed + free, scale)

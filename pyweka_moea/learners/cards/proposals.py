@@ -99,12 +99,11 @@ class Proposer:
             parent.score, tuple(sorted((*parent.tests, vocabulary.test_at(feature, *divmod(number, VARIANTS)))))
         )
 
-    def _children(self, parents: list[Parent], gains: Array, tests: Array, most: int) -> Iterator[Line]:
-        """The best of all these parents' children, and of a feature that has a ramp among them its best cut too."""
-        best = np.argsort(-gains, axis=None, kind="stable")[:most]
-        for parent, feature, kind in np.transpose(np.unravel_index(best, gains.shape)).tolist():
-            if gains[parent, feature, kind] > -np.inf:
-                yield self._child(parents[parent].line, feature, kind, int(tests[parent, feature, kind]))
+    def _children(self, parents: list[Parent], scan: Scan, places: Array) -> Iterator[Line]:
+        """At these flat positions in the scan's gains."""
+        places = places[scan.gains.take(places) > -np.inf]
+        found = np.column_stack([*np.unravel_index(places, scan.gains.shape), scan.tests.take(places)])
+        return (self._child(parents[parent].line, *test) for parent, *test in found.tolist())
 
     def _histogram(self, scan: Scan, parent: int, feature: int) -> Array:
         """Without the bin of missing values."""
@@ -186,10 +185,10 @@ class Proposer:
         used = [test.feature for line in self.card.lines for test in line.tests]
         roots = [Parent(Line(score, ())) for score in range(bool(problem.scores.pooled), problem.rows.n_scores)]
         scan = self.scan(roots, np.ones((len(roots), len(features)), bool))
-        gains = scan.gains.copy()
-        gains[:, :, 0][gains[:, :, 0] < gains[:, :, 1] + 1e-3] = -np.inf  # most cuts say the same turned round
-        gains[:, :, 1][gains[:, :, 0] > -np.inf] = -np.inf
-        yield from self._children(roots, gains, scan.tests, NEW_LINES)
+        gains = scan.gains
+        is_negated = gains[:, :, 1] > gains[:, :, 0]  # most cuts say the same turned round, so one way is enough
+        gains[:, :, 0][is_negated] = gains[:, :, 1][~is_negated] = -np.inf
+        yield from self._children(roots, scan, np.argsort(-gains, axis=None, kind="stable")[:NEW_LINES])
         for feature in set(problem.required).difference(used):
             yield from problem.lines_to_require(feature)
         many_labels = [
@@ -205,21 +204,24 @@ class Proposer:
         some_lines = self._some(list(enumerate(self.card.lines)), JOINT_PARENTS)
         kin = [parent for number, line in some_lines for parent in self._joint_parents(number, line)]
         parents += self._some(list(filter(self._can_grow, kin)), JOINT_PARENTS)
-        if parents:
-            scan = self.scan(parents, np.tile(self._promising_features(gains, used), (len(parents), 1)))
+        if not parents:
+            return
+        scan = self.scan(parents, np.tile(self._promising_features(gains, used), (len(parents), 1)))
         for number, (_, feature) in enumerate(tables):
             yield from self._redrawn(scan, number, parents[number], feature)
             scan.gains[number, feature] = -np.inf  # its children are those that might stand in for the table
-        for number, parent in enumerate(parents):
-            own = slice(number, number + 1)
-            yield from self._children([parent], scan.gains[own], scan.tests[own], CHILDREN)
+        best = np.argsort(-scan.gains.reshape(len(parents), -1), kind="stable")[:, :CHILDREN]
+        yield from self._children(parents, scan, best + scan.gains[0].size * np.arange(len(parents))[:, None])
+
+    def _relatives(self) -> Iterator[Line]:
+        """A table's lines for missing values and codes, and a joint line without one of its tests."""
         for score, tests in self.card.lines:
             if len(tests) == 1:
                 yield from (Line(score, (test,)) for test in self.vocabulary.exceptions(tests[0].feature))
-            else:
-                yield from self._some([Line(score, tests[:n] + tests[n + 1 :]) for n in range(len(tests))], 1)
+            elif self.lots.random() < 0.5:
+                yield from (Line(score, tests[:n] + tests[n + 1 :]) for n in range(len(tests)))
 
     def lines(self, runners_up: Sequence[Line]) -> list[Line]:
         """The card's own, and then each other line once."""
-        proposed = map(self.problem.admitted, [*runners_up, *self._proposed(runners_up)])
+        proposed = map(self.problem.admitted, [*runners_up, *self._proposed(runners_up), *self._relatives()])
         return list(dict.fromkeys([*self.card.lines, *filter(None, proposed)]))

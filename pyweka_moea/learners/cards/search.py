@@ -143,7 +143,7 @@ class ScorecardSearch:
 
     def _climb(self) -> None:
         problem = self.problem
-        growth = GROWTH / math.sqrt(min(problem.settings.effort, 1))
+        growth = GROWTH / min(problem.settings.effort, 1) ** (2 / 3)
         longest = len(problem.required)
         card = self.first
         if problem.required:
@@ -152,10 +152,10 @@ class ScorecardSearch:
             self.cards.append(card)
         while longest < self.most and not self._is_late():
             longest = min(self.most, longest + max(1, round(growth * (longest + 3))))
-            before = self._with_own_family(card)
-            card = self._round(before, self._lenient(longest))
-            if card is before and self.length(card) + problem.most_per_line <= longest:
-                break
+            length = self.length(card)
+            card = self._round(self._with_own_family(card), self._lenient(longest))
+            if self.length(card) <= length <= longest - problem.most_per_line:
+                break  # even the longest line had room, and none paid
 
     def _best(self, prices: Prices) -> Card:
         return min(self.cards, key=lambda card: self._total(card, prices))

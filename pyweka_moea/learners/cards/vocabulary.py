@@ -88,6 +88,7 @@ class Vocabulary:
         self.heights = cache(self._heights)
         self.conditions = cache(self._conditions)
         self.usual_form = cache(self._usual_form)
+        self.exceptions = cache(self._exceptions)
         self.cost = cache(self._cost)
 
     def _n_variants(self, position: int) -> int:
@@ -128,7 +129,7 @@ class Vocabulary:
     def ramp_at(self, position: int, number: int) -> Test:
         return Test(position, Kind.RAMP, tuple(self.ramps[position].ends[number].tolist()))
 
-    def exceptions(self, position: int) -> list[Test]:
+    def _exceptions(self, position: int) -> list[Test]:
         """For the attribute's missing values and special codes, which stand outside its order."""
         tests = [self.test_at(position, self.features[position].n_codes)]
         if not self.features[position].tests_missing:
