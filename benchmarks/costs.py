@@ -72,7 +72,7 @@ def compared(folder, learner, names=TABLES):
 
 
 def cards(folder):
-    """The share of the subsets' CPU time, and how far `choose(max_cost=)` falls short of their default and best cards."""
+    """The share of the subsets' CPU time, and how far a budget's choice falls short of their default and best cards."""
     compared(folder, lambda **options: ScorecardClassifier(validation=0, n_jobs=1, **options))
 
 

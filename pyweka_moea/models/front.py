@@ -66,6 +66,7 @@ class Front(SurvivalCurves):
     source: str = ""  # the training file's name, without its folder
     was_unsealed: bool = False  # it came from a version 1 file, which cannot show whether it was edited
     evaluations: int | None = None  # of rule sets, by a search that counts them
+    spending: tuple[int, ...] = ()  # with costs: the position of the penalised pick at each step of a rising budget
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
