@@ -150,3 +150,4 @@ class Document(Entry, kw_only=True):
     front: Annotated[list[ModelEntry], Meta(min_length=1)]
     hypervolume: list[tuple[Total, Figure]]
     evaluations: Position | None = None
+    spending: tuple[Position, ...] = ()
