@@ -27,7 +27,9 @@ def _front(values: dict[str, Any]) -> Front:
     stored = msgspec.convert(values, Document)
     schema, is_first_version = schema_of(stored), stored.format_version == 1
     models = [model_of(entry, schema, is_sealed=not is_first_version) for entry in stored.front]
-    require(max([stored.chosen, *stored.picks.values()]) < len(models), "a pick is not among the models")
+    require(
+        max([stored.chosen, *stored.picks.values(), *stored.spending]) < len(models), "a pick is not among the models"
+    )
     require(stored.hypervolume == sorted(stored.hypervolume), "the hypervolume's generations are out of order")
     front = Front(
         from_version_1(models, stored.options) if is_first_version else models,
@@ -40,6 +42,7 @@ def _front(values: dict[str, Any]) -> Front:
         source=stored.source,
         was_unsealed=is_first_version or stored.was_unsealed,
         evaluations=stored.evaluations,
+        spending=stored.spending,
     )
     if is_first_version:
         _front(json.loads(front.json_text()))  # what a migration makes must pass today's checks too
