@@ -6,7 +6,7 @@ every fold and every learner answers the same question.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from pyweka_moea.experiment.entrants.filtering import whole_table_filtered
 from pyweka_moea.experiment.entrants.own import OF_THE_TABLE, OwnEntrant
 from pyweka_moea.experiment.given_tables import GivenTable, Reader, given_table, stacked
 from pyweka_moea.experiment.task import Task, table_id
+from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.families.registry import FAMILIES
 from pyweka_moea.formats.given import OutcomeKind
 from pyweka_moea.formats.loading import load_like
@@ -68,7 +69,7 @@ class Preparation:
         """What one of our learners says of the table holds for all, unless the user said it of the comparison."""
         prepared = replace(self, entrants=entrants)
         unsaid = [name for name in (*OF_THE_TABLE, "horizons") if getattr(self.roles, name) is None]
-        told = {name: next(prepared._said(name), None) for name in unsaid}
+        told: dict[str, Any] = {name: next(prepared._said(name), None) for name in unsaid}
         return replace(prepared, roles=replace(self.roles, **told))
 
     def task(self, label: str, item: Any, protocol: Protocol, test_item: Any = None) -> Task:
@@ -98,7 +99,7 @@ class Preparation:
         positive = _class_to_report(question, self.positives) if schema.has_classes else ""
         if positive in self.positives and positive in schema.class_names and len(schema.seen) == 2:
             roles = replace(roles, positive=positive)
-        outputs = schema.target.values if schema.has_classes else question.family.output_names
+        outputs = schema.target.values if schema.has_classes else cast(ScalarFamily, question.family).output_names
         return Task(label, contents, table.data, n_training, schema, roles, outputs, positive, fold_filter, table.own)
 
     def _said(self, name: str) -> Iterator[Any]:

@@ -27,11 +27,11 @@ _HASHED_ROLES = [
 def table_id(data: Dataset, n_training: int, roles: Roles, fold_filter: str | None, has_classes: bool) -> str:
     """A hash of the rows, and of what is asked of them. A later role counts only where it is set."""
     later = [name for name, value in vars(roles).items() if name not in _HASHED_ROLES and value not in (None, False)]
-    hashed = namedtuple("Roles", _HASHED_ROLES + later)  # type: ignore[name-match, misc]
+    spelt = ", ".join(f"{name}={getattr(roles, name)!r}" for name in _HASHED_ROLES + later)
     is_plain = has_classes and not (roles.left_out or fold_filter)
-    asked = None if is_plain else (hashed._make(getattr(roles, name) for name in hashed._fields), fold_filter)
+    asked = None if is_plain else f"(Roles({spelt}), {fold_filter!r})"
     attributes = tuple(_HashedAttribute(a.name, a.kind, a.values, a.ordered, a.unit) for a in data.attributes)
-    digest = hashlib.sha256(repr((data.name, attributes, data.class_index, n_training, asked)).encode())
+    digest = hashlib.sha256(f"({data.name!r}, {attributes}, {data.class_index}, {n_training}, {asked})".encode())
     for column in (*data.columns, data.weights):
         digest.update(np.ascontiguousarray(column).data)
     return digest.hexdigest()
