@@ -12,7 +12,7 @@ from pyweka_moea import InputError, RuleListClassifier, RuleListRegressor, Score
 from pyweka_moea.learners.registry import learner_text, parse_learner
 
 COSTS = {"exact": 100, "copy": 5, ("sodium", "urea"): 8}
-QUICK = {"effort": 0.1, "n_jobs": 1, "max_conditions": 8}
+QUICK = {"effort": 0.3, "n_jobs": 1, "max_conditions": 8}
 
 
 def patients(n_rows, seed):
@@ -43,8 +43,9 @@ def test_the_front_holds_the_dear_model_and_the_cheap_one_and_none_that_is_beate
     assert "exact" in used(fitted.model_)
     assert used(fitted.choose(max_cost=5).model_) == {"copy", "age"}
     assert used(fitted.choose(max_cost=0).model_) == {"age"}
-    assert used(fitted.choose(max_cost=99, max_conditions=1).model_) == {"copy"}
-    assert fitted.choose("penalised", max_cost=99).model_.n_conditions <= fitted.choose("penalised").model_.n_conditions
+    small = fitted.choose(max_cost=99, max_conditions=2).model_
+    assert "copy" in used(small) and small.n_conditions <= 2
+    assert used(fitted.choose("penalised", max_cost=99).model_) == {"copy", "age", "sodium"}
     for model in fitted.front_:
         names = used(model)
         assert model.cost == 100 * ("exact" in names) + 5 * ("copy" in names) + 8 * bool(names & {"sodium", "urea"})

@@ -30,7 +30,7 @@ Basket = frozenset[int]  # positions in `Schema.costs`
 
 FITS_PER_ITEM = 3  # about so many baskets are each the best at some budget
 MOST_FITS = 24  # with many items, more would take minutes to fill in budgets that differ little
-EFFORT = 0.25  # of the fit's own, for a basket: more baskets gain more than longer searches do
+SHARED_EFFORT = 4.5  # times the fit's own, among all the baskets: more baskets gain more than longer searches do
 MOST_BASKETS = 5000  # that are ranked, which then takes about as long as a few fits
 MOST_CELLS = 1_000_000  # rows times attributes: a sample ranks baskets as well as the whole table
 KNOTS = (0, 1 / 3, 2 / 3)  # shares of the rows at which a number's curve may bend
@@ -134,7 +134,7 @@ class _Baskets:
                 yield baskets[mended.argmax()]
 
 
-def _merged(fronts: list[Front], schema: Schema) -> Front:
+def _merged(fronts: list[Front], schema: Schema, pick: str) -> Front:
     """The models that no other beats on size, cost and loss together. The picks follow those of the first front."""
     models = [model for front in fronts for model in front.front_]
     attributes = list(schema.attributes)
@@ -149,14 +149,22 @@ def _merged(fronts: list[Front], schema: Schema) -> Front:
             kept.append(model)
     merged = replace(fronts[0], front_=kept)
 
-    def in_place_of(position: int) -> int:
-        picked = models[position]
+    def in_place_of(front: Front, position: int) -> int:
+        picked = replace(front.front_[position], schema=schema)
         return max(p for p in merged.within(picked.cost) if kept[p].n_conditions <= picked.n_conditions)
 
-    picks = {name: in_place_of(position) for name, position in merged.picks.items()}
+    whole = fronts[0]
+    picks = {name: in_place_of(whole, position) for name, position in whole.picks.items()}
     picks["best"] = merged.within(math.inf)[-1]
-    is_best = merged.chosen == merged.picks["best"] != merged.picks["penalised"]
-    return replace(merged, picks=picks, chosen=picks["best"] if is_best else in_place_of(merged.chosen))
+    steps: list[int] = []
+    own_picks = {in_place_of(front, front.picks["penalised"]) for front in fronts}
+    for position in sorted(own_picks, key=lambda position: (kept[position].cost, kept[position].training_loss)):
+        is_better = not steps or kept[position].training_loss < kept[steps[-1]].training_loss
+        if is_better and kept[position].cost < kept[picks["penalised"]].cost:
+            steps.append(position)
+    return replace(
+        merged, picks=picks, chosen=picks.get(pick, picks["penalised"]), spending=(*steps, picks["penalised"])
+    )
 
 
 def learn_with_costs(
@@ -170,7 +178,8 @@ def learn_with_costs(
             f"{data.source}: {option('costs')} names {name!r}: no such attribute; {suggestion(name, known)}"
         )
     n_fits = min(FITS_PER_ITEM * len(settings.costs), MOST_FITS)
-    with limited_to(seconds_left() / 3):
+    effort = settings.effort * min(1, SHARED_EFFORT / n_fits)
+    with limited_to(seconds_left() / 3):  # the first fit gives the default model, so it gets the most time
         whole = learn(data, settings, deepcopy(generator))
     schema = replace(whole.model_.schema, costs=tuple((tuple(names), cost) for names, cost in settings.costs))
     baskets = _Baskets(training, schema, whole)
@@ -179,9 +188,7 @@ def learn_with_costs(
             break
         unpaid = [schema.attributes[index].name for index, items in baskets.needs.items() if not items <= basket]
         monotone = {name: way for name, way in (settings.monotone or {}).items() if name not in unpaid}
-        narrowed = replace(
-            settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone, effort=settings.effort * EFFORT
-        )
+        narrowed = replace(settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone, effort=effort)
         with limited_to(seconds_left() / (n_fits - n_done)), no_notes():
             baskets.fronts[basket] = learn(data, narrowed, deepcopy(generator))
-    return _merged(list(baskets.fronts.values()), schema)
+    return _merged(list(baskets.fronts.values()), schema, settings.pick)

@@ -4,18 +4,16 @@ import math
 import numbers
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array, Attribute
+from pyweka_moea.data.dataset import Array
 from pyweka_moea.errors import InputError
 from pyweka_moea.export.scoring import Reason, checked_n_reasons, worded
 from pyweka_moea.models.card import Card, is_own, most_steps
 from pyweka_moea.models.card_layout import CardLayout, card_layout
 from pyweka_moea.models.card_text import ALWAYS
-from pyweka_moea.models.model import Rule
 from pyweka_moea.printing.numbers import ratios
 from pyweka_moea.schema.bins import OTHERWISE, Bin, Bins, bin_text
 
@@ -47,14 +45,8 @@ class Rescaling:
 def own_bins(card: Card, index: int) -> Bins:
     """The points that one attribute gives alone, with a bin for each step of a slope."""
     rules = (rule for rule in card.rules if is_own(rule) and rule.attributes == [index])
-    uncounted = tuple(Rule(rule.conditions, points=rule.points, slope=rule.slope) for rule in rules)
-    return _bins(index, card.schema.attributes[index], uncounted)
-
-
-@lru_cache(maxsize=256)  # the print, the totals and the reasons all ask, and the cards of a front have much in common
-def _bins(index: int, attribute: Attribute, rules: tuple[Rule, ...]) -> Bins:
     lines = [Bin(step, r.points) for r in rules for step in (r.slope.conditions() if r.slope else r.conditions)]
-    return Bins.of(index, attribute, lines)
+    return Bins.of(index, card.schema.attributes[index], lines)
 
 
 def _evidence_columns(card: Card, sums: Array) -> dict[str, Array]:

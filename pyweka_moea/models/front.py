@@ -117,8 +117,8 @@ class Front(SurvivalCurves):
     ) -> Self:
         """Use another model, with no new search: a position in `front_`, or a named pick.
 
-        If that model is past a limit, the best on training within the limits is used. Within `max_cost`, that is no
-        larger than the pick, unless the pick is `best`.
+        If that model is past a limit, the best on training within the limits is used. But past `max_cost`, any pick
+        other than `best` first gives way to the penalised pick for that budget.
         """
         if isinstance(pick, numbers.Integral):
             if not -len(self.front_) <= int(pick) < len(self.front_):
@@ -146,23 +146,14 @@ class Front(SurvivalCurves):
                 f"no model is that small: the smallest has {smallest.n_rules} rules and "
                 f"{smallest.n_conditions} conditions{cost}"
             )
-        if index not in allowed and max_cost is not None and pick != "best":
-            allowed = [p for p in allowed if self.front_[p].n_conditions <= self.front_[index].n_conditions] or allowed
+        if pick != "best" and max_cost is not None and self.front_[index].cost > max_cost:
+            index = next((step for step in reversed(self.spending) if self.front_[step].cost <= max_cost), index)
         self.chosen = index if index in allowed else min(reversed(allowed), key=lambda p: self.front_[p].training_loss)
         return self
 
-    @property
-    def _spending_size(self) -> int:
-        return max(self.model_.n_conditions, self.front_[self.picks.get("penalised", 0)].n_conditions)
-
     def spending_steps(self) -> list[int]:
-        """The positions of the best model at each cost, cheapest first, among those of about this one's size."""
-        steps: list[int] = []
-        for position, model in sorted(enumerate(self.front_), key=lambda item: (item[1].cost, item[1].training_loss)):
-            is_better = not steps or model.training_loss < self.front_[steps[-1]].training_loss
-            if is_better and model.n_conditions <= self._spending_size:
-                steps.append(position)
-        return steps
+        """The positions of the steps of spending and of this model, cheapest first."""
+        return sorted({self.chosen, *self.spending}, key=lambda position: (self.front_[position].cost, position))
 
     def paid_for(self, position: int) -> list[str]:
         """The attributes with a cost that this model uses."""
@@ -215,6 +206,7 @@ class Front(SurvivalCurves):
             order = sorted(range(len(models)), key=lambda p: models[p].n_conditions)  # slopes have become bins
             models, self.chosen = [models[position] for position in order], order.index(self.chosen)
             self.picks = {name: order.index(position) for name, position in self.picks.items()}
+            self.spending = tuple(map(order.index, self.spending))
         self.front_ = models
         return self
 
@@ -252,6 +244,7 @@ class Front(SurvivalCurves):
             front=list(map(entries.model_entry, self.front_)),
             hypervolume=self.hypervolume_steps,
             evaluations=self.evaluations,
+            spending=self.spending,
         )
         return entries.json_text(document)
 
@@ -275,7 +268,7 @@ class Front(SurvivalCurves):
     def _shown(self) -> list[int]:
         """The positions of the picks and of a few more models, of spread sizes; or those of the steps of spending."""
         if self.model_.schema.costs:
-            return sorted({self.chosen, *self.spending_steps()}, key=lambda p: (self.front_[p].cost, p))
+            return self.spending_steps()
         shown = {0, self.chosen, len(self.front_) - 1, *self.picks.values()}
         sizes = np.sqrt([model.n_conditions for model in self.front_])
         while len(shown) < min(SHORT_TABLE, len(sizes)):
@@ -316,7 +309,7 @@ class Front(SurvivalCurves):
         for index in range(len(self.front_)) if whole else self._shown():
             names = ", ".join(name for name, position in self.picks.items() if position == index)
             if paid := self.paid_for(index):
-                names = f"pays for {', '.join(map(spelt, paid))}  {names}"
+                names = f"{names}; pays for {', '.join(map(spelt, paid))}".removeprefix("; ")
             lines.append(f"{'>' if index == self.chosen else ' '} {rows[index]}  {names}".rstrip())
         return "\n".join(lines)
 
@@ -326,9 +319,7 @@ class Front(SurvivalCurves):
         every_total |= bool(self.options.get("max_total"))
         before = model.held_out_lines()
         table = self.table(whole).splitlines()
-        title = "The front"
-        if model.schema.costs and not whole:
-            title = f"What each step of spending buys, with at most {self._spending_size} conditions"
+        title = "What each step of spending buys" if model.schema.costs and not whole else "The front"
         after = [f"{title} (> marks the model above):", *table] if len(self.front_) > 1 else []
         if len(table) <= len(self.front_):
             after.append(f"These are {len(table) - 1} of its {len(self.front_)} models; `show --front` lists them all.")

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Attribute
+from pyweka_moea.data.dataset import Array, Attribute
 from pyweka_moea.data.units import value_text
 from pyweka_moea.schema.profile import Profile
 from pyweka_moea.structure.condition import Condition, bound_text
@@ -42,6 +43,14 @@ def _sets(index: int, points: list[int]) -> list[Bin]:
     return [Bin(Condition(index, values=tuple(codes[level])), level) for level in sorted(codes)]
 
 
+@lru_cache(maxsize=1024)  # the cards of a front have much in common, and each is asked several times
+def _cells_met(attribute: Attribute, conditions: tuple[Condition, ...]) -> tuple[list[float], Array]:
+    """The conditions' bounds, and `[condition, cell]` for the cells of a profile with those cuts."""
+    cuts = sorted({bound for condition in conditions for bound in condition.bounds})
+    values = Profile(tuple(cuts)).values(attribute)
+    return cuts, np.array([c.resolved(attribute).holds(values) for c in conditions], bool).reshape(-1, len(values))
+
+
 @dataclass(frozen=True)
 class Bins:
     ordinary: list[Bin]  # intervals in order, or sets of labels
@@ -52,12 +61,10 @@ class Bins:
     @classmethod
     def of(cls, index: int, attribute: Attribute, lines: Sequence[Bin], start: int = 0) -> Self:
         """From lines that may overlap, and the points that every value gets."""
-        conditions = [line.condition for line in lines]
-        cuts = sorted({bound for condition in conditions for bound in condition.bounds})
-        values = Profile(tuple(cuts)).values(attribute)
-        met = np.array([c.resolved(attribute).holds(values) for c in conditions], bool).reshape(-1, len(values))
+        conditions = tuple(line.condition for line in lines)
+        cuts, met = _cells_met(attribute, conditions)
         points = (start + np.array([line.points for line in lines], int) @ met).tolist()
-        n_ordinary = len(values) - len(attribute.special) - 1
+        n_ordinary = len(points) - len(attribute.special) - 1
         if not attribute.is_coded:
             ordinary = _intervals(index, [None, *cuts], points[:n_ordinary])
         elif attribute.ordered:
