@@ -396,15 +396,11 @@ def test_a_case_gives_an_expected_count_a_unit_of_time_and_the_named_class(opene
         page.get_by_label("years").fill("-1")
         assert "cannot be negative" in page.inner_text("#answer") and not page.is_visible(".answer")
     X, y = simulated("cox", 1, 200)
-    with opened(
-        check(model_of("cox", "card"), X, y.assign(time=y["time"].clip(upper=1.5), died=y["time"] < 1.5))
-    ) as page:
-        assert re.search(
-            r"Risk by\s2 \(time\): .*against a case with a total of", page.inner_text("#answer"), re.DOTALL
-        )
-        assert (
-            "by 1 (time)" in (titles := " ".join(page.locator("figure h3").all_inner_texts())) and "by 2" not in titles
-        )
+    y = y.assign(time=y["time"].clip(upper=1.5), died=y["time"] < 1.5)
+    with opened(check(model_of("cox", "card"), X, y)) as page:
+        answer, titles = page.inner_text("#answer"), " ".join(page.locator("figure h3").all_inner_texts())
+        assert "Risk by\xa02 (time): " in answer and "against a case with a total of" in answer
+        assert "by 1 (time)" in titles and "by 2" not in titles
     X, y = load(arff("iris")).to_pandas()
     model = refit("IF petallength < 2 THEN risk\nIF petalwidth < 1.7 THEN risk", X, y)
     with opened(check(model, X, y, positive="Iris-virginica")) as page:

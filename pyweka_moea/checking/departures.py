@@ -149,7 +149,7 @@ class Judgement:
         lines, terms = self.finding.lines, self.finding.terms
         residuals = {label: self.residuals(label) for label in set(map(self._label, lines))}
         zs = np.array([residuals[self._label(one)].level_z(PART_TOLERANCE, terms(one, self.rows)) for one in lines])
-        n_tests = max(1, np.count_nonzero(zs))
+        n_tests = max(1, int(np.count_nonzero(zs)))
         least = critical_z(LINE_ALARMS, n_tests)
         if zs @ zs > chi_squared_quantile(n_tests, critical_z(LINE_ALARMS, 1)):
             least = min(least, np.abs(zs).max())

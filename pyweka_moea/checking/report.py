@@ -173,7 +173,7 @@ class Report:
             "groups": self._group_records(),
             "front": self._front_records(),
             "stability": self.stability and asdict(self.stability),
-            "alternatives": self._alternatives and [one.record() for one in self._alternatives],
+            "alternatives": [one.record() for one in self._alternatives or ()],
         }
         return json.dumps(_with_nulls(document), indent=1)
 

@@ -69,7 +69,7 @@ function table(entry) {
   return html("div", { class: "table" }, title && html("h3", {}, title), frame, entry.note?.split("\n").map(note));
 }
 
-const LEAST_PIXELS_A_LETTER = 3.75; // of a name or a heading, which may take two or three lines
+const LEAST_PIXELS_A_LETTER = 4.25; // of a name or a heading, which may take two or three lines
 
 // A table that the screen would cut or squeeze gives each row a block, in which each figure has its heading.
 function fitTables() {
