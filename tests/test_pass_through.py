@@ -52,7 +52,7 @@ def drawn_columns():
     columns["day"] = pa.array(whole(-100_000, 2_932_896), "int32").cast(pa.date32()), "DATE"
     columns["flag"] = pa.array([n and n > 0 for n in [*whole(1, 9)[:-2], False, None]], "bool"), "BOOLEAN"
     texts = [*generator.choice(TEXTS, N_ROWS - len(TEXTS) - 1).tolist(), *TEXTS, None]
-    for kind in (pa.string(), pa.large_string(), pa.string_view()):
+    for kind in (pa.string(), pa.large_string()):
         columns[str(kind)] = pa.array(texts, kind), "VARCHAR"
     columns["category"] = pa.array(texts).dictionary_encode(), "VARCHAR"
     columns["numerals"] = pa.array([f"{n}.50" for n in range(N_ROWS)]), "VARCHAR"
@@ -103,7 +103,7 @@ def cell_texts(path):
 def assert_same(name, texts, path):
     cells, sql = COLUMNS[name]
     if pa.types.is_duration(cells.type):
-        assert pd.to_timedelta([t and t.lstrip("'") for t in texts]).equals(pd.TimedeltaIndex(cells.to_pandas())), name
+        assert pd.to_timedelta([t and t.lstrip("'") for t in texts]).tolist() == cells.to_pandas().tolist(), name
     elif pa.types.is_nested(cells.type):
         assert list(map(json.loads, texts)) == cells.to_pylist(), name
     else:
@@ -134,10 +134,12 @@ def test_every_type_stays_itself_in_parquet(predicted, tmp_path, write):
     assert (written.types, written.except_(direct).aggregate("count(*)").fetchall()) == (direct.types, [(0,)])
 
 
-def test_a_type_that_pandas_lacks_passes_through(predicted, tmp_path):
+def test_types_that_parquet_may_lack_pass_through(predicted, tmp_path):
+    view = pa.array(["007", None], pa.string_view())
     mixed = pa.UnionArray.from_sparse(pa.array([0, 1], "int8"), [pa.array([1, 2]), pa.array(["a", "b"])])
-    feather.write_feather(pa.table({"x": [1, 2], "mixed": mixed}), tmp_path / "t")
-    assert list(map(json.loads, cell_texts(predicted(tmp_path / "t", "csv"))["mixed"])) == [1, "b"]
+    feather.write_feather(pa.table({"x": [1, 2], "mixed": mixed, "view": view}), tmp_path / "t")
+    written = cell_texts(predicted(tmp_path / "t", "csv"))
+    assert (list(map(json.loads, written["mixed"])), written["view"]) == ([1, "b"], ["007", None])
 
 
 @pytest.mark.parametrize("output", ["parquet", "xlsx", "arff"])
