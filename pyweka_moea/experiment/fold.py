@@ -12,7 +12,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.experiment.columns import POSITIVE_RATES, as_columns
-from pyweka_moea.experiment.entrants.base import Description, Elapsed, Entrant, Fitted, stopwatch
+from pyweka_moea.experiment.entrants.base import Description, Elapsed, Entrant, Fitted, of_model, stopwatch
 from pyweka_moea.experiment.judging import TrialFigures, judge
 from pyweka_moea.experiment.partitions import Partition
 from pyweka_moea.experiment.predictions import FoldPredictions, Search
@@ -106,8 +106,8 @@ def _merged(trial: Trial) -> Trial:
 
 def _front_figures(task: Task, fitted: Fitted, front: Front, trial: Trial) -> list[dict[str, Any]]:
     scored = []
-    for position, (model, predictions) in enumerate(zip(front.front_, fitted.predict_front(), strict=True)):
-        own = replace(trial, predictions=predictions)
+    for position, model in enumerate(front.front_):
+        own = replace(trial, predictions=of_model(task, model, fitted.test_rows))
         judgement = judge(task, [_merged(own) if task.classes else own])
         figures = judgement.figures | {"rules": model.n_rules, "conditions": model.n_conditions}
         scored.append({"chosen": position == front.chosen, "figures": figures, "per_class": _class_rates(judgement)})

@@ -46,7 +46,7 @@ class Fitted:
     describe: Callable[[], Description]
     times: Elapsed
     front: Front | None = None
-    predict_front: Callable[[], Iterable[Predictions]] = list  # by each of its models
+    test_rows: Any = None  # as the models of the front take them
 
 
 @dataclass(frozen=True)

@@ -89,5 +89,5 @@ class OwnEntrant(Entrant):
             lambda: self._describe(task, front.model_, training_rows),
             watch(),
             front,
-            lambda: (of_model(task, model, test_rows) for model in front.front_),
+            test_rows,
         )

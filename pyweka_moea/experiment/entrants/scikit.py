@@ -23,7 +23,6 @@ from pyweka_moea.experiment.entrants.base import (
     class_codes,
     declared_order,
     default_name,
-    of_model,
     of_numbers,
     require_kind,
     stopwatch,
@@ -223,12 +222,5 @@ class ScikitEntrant(Entrant):
                 rows = encode(X.iloc[test])
                 return _of_classes(fitted, rows, task, labels) if task.classes else _of_numbers(fitted, rows, task)
 
-        if not isinstance(fitted, FrontEstimator):
-            return Fitted(predict, lambda: _describe(fitted, names), times)
-        return Fitted(
-            predict,
-            lambda: _describe(fitted, names),
-            times,
-            fitted._front,
-            lambda: (of_model(task, model, X.iloc[test]) for model in fitted.front_),
-        )
+        front = fitted._front if isinstance(fitted, FrontEstimator) else None
+        return Fitted(predict, lambda: _describe(fitted, names), times, front, X.iloc[test])

@@ -15,6 +15,8 @@ PAGE_WIDTH, PAGE_LINES, COLUMN_GAP = 77, 36, 1.5
 LABEL_LETTERS, HEADER_LETTERS = 22, 10  # at which names wrap: wider columns, or taller rows
 MOST_FLOATS = 16  # that may wait for a page; LaTeX stops with an error if too many do
 WIDEST_WORD = 34  # two such columns fill the page
+# Of letters. With one width for all, tables that fit a page would be split.
+_WIDTHS = {"ijlf.,:;'[]": 0.62, "rstI -()": 0.8, "0123456789/acegoz": 1.0, "bdhknpquvxy_": 1.12, "MWm%@": 2.06}
 _ESCAPES = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
 _ESCAPES |= {"<": r"\textless{}", ">": r"\textgreater{}", "-": "-{}", "±": r"$\pm$"}
 _ESCAPES |= {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"{{{c}}}" for c in "[]*"}
@@ -44,8 +46,7 @@ def _prose(text: str) -> str:
 
 
 def _text_width(text: str) -> float:
-    """A capital, an m or a w is taken to be as wide as two digits."""
-    return len(text) + sum(letter.isupper() or letter in "mw%" for letter in text)
+    return sum(next((width for letters, width in _WIDTHS.items() if c in letters), 1.6) for c in text)
 
 
 class _Box:
