@@ -82,7 +82,7 @@ def test_a_model_remembers_a_missing_code(cli, fit, predict, tmp_path):
 
 def test_a_gap_does_not_pose_as_a_bound(fit, predict):
     model, _ = fit("gap-as-bound.csv")
-    assert "value is missing" in str(model)
+    assert re.search(r"value +any value:.*\n +missing: +\+", str(model))
     assert predict("gap-as-bound-new.csv")["probability_1"][:2].max() < 0.1
 
 
@@ -221,10 +221,10 @@ def test_like_notes_become_one_and_those_that_matter_come_first(cli, fit, tmp_pa
 def test_codes_get_lines_of_their_own(fit):
     model, notes = fit("codes-bureau.csv")
     assert all(word in notes for word in ("risk_estimate", "months_since_delq", "-9", "-7"))
-    assert "risk_estimate = -9" in str(model)
+    assert re.search(r"risk_estimate .*\n +code -9: +\+", str(model))
     model, notes = fit("codes-nines.csv")
     assert "999999999" in notes
-    assert "income >= 500000000" not in str(model)
+    assert "500000000" not in str(model)
 
 
 def test_three_bins_take_two_lines(fit):

@@ -106,7 +106,7 @@ def test_every_form_fits_and_predicts(cli, tmp_path, form):
     [
         (["fit", "nowhere.arff"], ["nowhere.arff", "No such file"]),
         (["fit", FORMS / "header-only.arff"], ["header-only.arff", "no rows"]),
-        (["fit", arff("iris"), "--class", "petalwidth", "-l", "hider"], ["only classes", "numeric", "--class"]),
+        (["fit", arff("iris"), "--class", "petalwidth", "-l", "hider"], ["only classes", "numeric", "--target"]),
         (["fit", arff("iris"), "--class", "Clas"], ["did you mean 'class'"]),
         (["fit", arff("iris"), "-l", "enora --max-rule 3"], ["did you mean '--max-rules'"]),
         (["fit", arff("iris"), "-l", "enora --generations many"], ["whole number", "many"]),

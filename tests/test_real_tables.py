@@ -38,7 +38,11 @@ def test_a_real_table_gives_the_right_model_and_note(cli, recwarn, name, options
     in_python = "\n".join(str(given.message) for given in recwarn if given.category is InputWarning)
     assert ran.status == 0
     assert str(fitted.model_) in ran.out
-    assert ran.err == in_python == "" if note is None else note in ran.err and note in in_python
+    if note is None:
+        assert ran.err == in_python == ""
+    else:
+        assert note in ran.err
+        assert (f"load({note[2:]}=" if note.startswith("--") else note) in in_python
     if printed:
         assert any(text in ran.out for text in printed)
         assert fitted.score(X, y) == 1
