@@ -205,3 +205,12 @@ def test_an_effect_that_cancels_is_named_and_a_list_that_requires_it_follows_it(
         fitted = quick(require=["arm"], horizons=[90, 365, 730]).fit(X, y)
     errors = pd.DataFrame(fitted.predict_risk(X, [90, 365, 730]) - true).groupby(X["arm"]).mean()
     assert errors.abs().max(axis=None) < 0.03
+
+
+@pytest.mark.filterwarnings("ignore:.*reverses over time")
+def test_shrinkage_draws_each_horizons_risks_together_about_their_mean(crossing):
+    X, y, _ = crossing
+    card = refit(CROSSING_CARD, X, y, horizons=[90, 365, 730]).model_
+    before, after = (model.distribution(X)[:, 1:] for model in (card, card.shrunk(0.4)))
+    assert (after.std(axis=0) < 0.9 * before.std(axis=0)).all()
+    np.testing.assert_allclose(after.mean(axis=0), before.mean(axis=0), atol=0.04)

@@ -29,6 +29,7 @@ MOST_STORED_TIMES = 400  # beside the horizons; between them the stored baseline
 HAZARD_DIGITS = 5
 POWER_DECIMALS = 2  # of a power or a factor, which print
 LAST_PERIOD = 0.9  # the share of the event times to which it is fitted, since the rest have too few rows at risk
+SPARED_SHRINKAGE = 0.5  # of a slight one, periods are spared so much: with all of it, their risks are too much alike
 UNKNOWN = -1.0  # a risk past a band's follow-up, which JSON could not hold as NaN
 
 
@@ -181,8 +182,14 @@ class Cox(ScalarFamily):
         return replace(self, **baseline, period_hazards=(), powers=())
 
     def for_shrunk(self, scores: Array, sums: Array, factor: float) -> Self:
-        """The search overstated each period's effect by as much, and not by as many times."""
-        return replace(self, powers=tuple(round(1 + (power - 1) / factor, POWER_DECIMALS) for power in self.powers))
+        """The search overstated each period's effect by as much, and not by as many times. Each keeps its events."""
+        if not self.powers:
+            return self
+        overstated = (1 - factor) * (1 - SPARED_SHRINKAGE * factor)
+        powers = ((np.array(self.powers) - overstated) / factor).round(POWER_DECIMALS)
+        before = np.exp(np.outer(self.powers, self.recentred(scores / factor, sums))) @ sums[:, 2]
+        hazards = self.period_hazards * before / (np.exp(np.outer(powers, scores)) @ sums[:, 2])
+        return replace(self, period_hazards=_short(hazards), powers=tuple(powers.tolist()))
 
     def stored(self) -> Self:
         """The times are spread evenly over their ranks and over the risk, so that no large jump is lost."""
