@@ -62,19 +62,17 @@ def _shrinkages(rows: HeldOutRows, predicted: Predicted) -> tuple[float, list[fl
     weights = rows.outcomes.weights
     to_rows = rows.sample.effective_rows() / weights.sum()  # tied times are counted by weight
     slope = rows.schema.reporting.calibration_slope(predicted, to_rows * weights)
-    slope = slope._replace(influence=to_rows * slope.influence)
-    variance = rows.sample.variance(slope.influence)
+    influence = to_rows * slope.influence
+    variance = rows.sample.variance(influence)
     if not math.isfinite(slope.value + variance):
-        slope, variance = slope._replace(value=1.0, influence=np.zeros(len(weights))), 0.0
-    # A fold that found no rule at all tells nothing of the slope, but speaks against any rule.
-    most = 1 - float(np.mean([not fold.front.front_[-1].n_conditions for fold in rows.folds])) / 2
+        return 1.0, [1.0] * len(rows.folds)
 
-    def shrinkage(value: float, variance: float) -> float:
-        return min(max(1 + (value - 1) / (1 + variance / PRIOR_SD**2), LEAST_SHRINKAGE), most)
+    def shrinkage(value: float, share_of_rows: float) -> float:
+        return min(max(1 + (value - 1) / (1 + variance / share_of_rows / PRIOR_SD**2), LEAST_SHRINKAGE), 1.0)
 
     shares = 1 - np.bincount(rows.fold_of_row, weights) / weights.sum()
-    slopes = slope.value - np.bincount(rows.fold_of_row, weights * slope.influence) / shares
-    return shrinkage(slope.value, variance), list(map(shrinkage, slopes.tolist(), (variance / shares).tolist()))
+    slopes = slope.value - np.bincount(rows.fold_of_row, weights * influence) / shares
+    return shrinkage(slope.value, 1.0), list(map(shrinkage, slopes.tolist(), shares.tolist()))
 
 
 def _widenings(rows: HeldOutRows, family: RangedFamily, predicted: Predicted) -> tuple[float, list[float]]:
@@ -128,24 +126,29 @@ def calibrated(front: Front, rows: HeldOutRows, settings: Any, latest: str = "")
         chosen, others = _validated_picks(rows, [calibration(own, own) for own in by_size])
         front = replace(front, chosen=chosen, picks=front.picks | {"validated": chosen})
         picked = tuple(by_size[other][number] for number, other in enumerate(others))
-    calibrations = [calibration(own, own) for own in by_size]
-    if front.model_.n_conditions:
-        calibrations[front.chosen] = calibration(picked, by_size[front.chosen])
     group = None
     if rows.question.family.has_ranges:
-        group = worst_group(rows, _is_within(calibrations[front.chosen].predicted), Roles.of(settings).left_out)
+        of_pick = calibration(by_size[front.chosen], by_size[front.chosen])
+        group = worst_group(rows, _is_within(of_pick.predicted), Roles.of(settings).left_out)
+
+    @cache
+    def held_out_of(positions: Positions, of_size: Positions) -> HeldOut:
+        predicted = calibration(positions, of_size).predicted
+        uneven = group and uneven_spread(rows.sample, _is_within(predicted), group)
+        return structs.replace(rows.held_out(front.model_, predicted), rows=latest, uneven=uneven)
 
     models = []
-    figures: dict[int, HeldOut] = {}
-    for model, own in zip(front.front_, calibrations, strict=True):
-        if id(own) not in figures:
-            uneven = group and uneven_spread(rows.sample, _is_within(own.predicted), group)
-            figures[id(own)] = structs.replace(rows.held_out(model, own.predicted), rows=latest, uneven=uneven)
-        held_out = figures[id(own)]
+    for model, of_size in zip(front.front_, by_size, strict=True):
+        # The pick's size was chosen on these rows too, so the folds' own picks stand in for it.
+        positions = picked if model is front.model_ and model.n_conditions else of_size
+        held_out = held_out_of(positions, of_size)
+        if model is front.model_ and model.n_conditions:
+            refits = calibration(picked, of_size).stand_ins
+            held_out = held_out.allowing_for([rows.figures_on_all(refit.model) for refit in refits])
         if model.n_conditions:
-            model = model.shrunk(own.shrinkage)
+            model = model.shrunk(calibration(positions, of_size).shrinkage)
             held_out = structs.replace(held_out, inflation=INFLATION)
-        models.append(replace(model.widened(own.widening), held_out=held_out))
+        models.append(replace(model.widened(calibration(positions, of_size).widening), held_out=held_out))
     return replace(front, front_=models)
 
 

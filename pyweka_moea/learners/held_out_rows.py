@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.encoding.classes import class_weights
 from pyweka_moea.encoding.roles import Question, Roles
+from pyweka_moea.errors import no_notes
 from pyweka_moea.families.objectives.objective import Objective, tilted
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.learners.validation import Fold
@@ -44,8 +46,6 @@ def _gains(levels: ScoreLevels, n_hits: float) -> tuple[float, ...]:
 
 
 class HeldOutRows:
-    """`stand_ins` always has one for each fold."""
-
     def __init__(
         self, folds: Sequence[Fold], question: Question, roles: Roles, objective: type[Objective] | None
     ) -> None:
@@ -58,6 +58,11 @@ class HeldOutRows:
         self.sample = Sample.of(self.outcomes.weights, subjects, roles.weighting == "sampling")
         self._roles = roles
         self._objective_type = objective
+
+    @cached_property
+    def table(self) -> Dataset:
+        columns = zip(*(fold.table.columns for fold in self.folds), strict=True)
+        return replace(self.folds[0].table, columns=tuple(map(np.concatenate, columns)), weights=self.outcomes.weights)
 
     def stand_ins(self, positions: Sequence[int]) -> list[StandIn]:
         """From a position in each fold's front."""
@@ -146,6 +151,12 @@ class HeldOutRows:
         else:
             outputs = np.eye(len(self.schema.seen))[rows.decisions]
         return self._objective.figure(self._objective.loss(self.question.family.statistics(self.outcomes), outputs))
+
+    def figures_on_all(self, model: Model) -> dict[str, float]:
+        """Of one fold's model, on every fold's rows. They flatter it, but no more than they do the others."""
+        with no_notes():
+            stand_in = StandIn(model, model.keys(*model.columns(self.table)))
+        return figures_in(self.schema.reporting, self.sample, self.predicted([stand_in]))
 
     def held_out(self, model: Model, rows: Predicted) -> HeldOut:
         """The figures of the model for which these predictions stand."""

@@ -17,7 +17,7 @@ from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.learners.leakage import giveaways
 from pyweka_moea.learners.settling import Settlement
 from pyweka_moea.models.front import Front
-from pyweka_moea.models.reversals import reversal_notes
+from pyweka_moea.models.reversals import cancelling_notes, reversal_notes
 
 MOST_NAMES = 5
 IGNORED_RECALL = 0.1
@@ -132,7 +132,9 @@ def reversing_notes(settlement: Settlement, front: Front) -> list[str]:
         return []
     weights = independent_rows(question.data, roles.weighting, roles.group).weights
     columns, _ = model.schema.columns(question.data, model.used_attributes)
-    return reversal_notes(model, columns, replace(question.outcomes, weights=weights))
+    outcomes = replace(question.outcomes, weights=weights)
+    groupings = {name: rows for name, rows in coarse_groups(question.data, 4).items() if name not in roles.left_out}
+    return [*reversal_notes(model, columns, outcomes), *cancelling_notes(model, columns, outcomes, groupings)]
 
 
 def held_out_notes(front: Front) -> Iterator[str]:

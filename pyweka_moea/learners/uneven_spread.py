@@ -22,10 +22,9 @@ FALSE_ALARMS = 0.01  # the share of tables with an even spread in which some gro
 def _groups(rows: HeldOutRows, left_out: Collection[str]) -> Iterator[tuple[str, Array]]:
     """Each common label, and each side of a few cuts."""
     inputs = {attribute.name for attribute in rows.schema.attributes}.difference(left_out)
-    for index, attribute in enumerate(rows.folds[0].table.attributes):
+    for index, (attribute, column) in enumerate(zip(rows.table.attributes, rows.table.columns, strict=True)):
         if attribute.name not in inputs:
             continue
-        column = np.concatenate([fold.table.columns[index] for fold in rows.folds])
         if attribute.is_coded:
             common = np.flatnonzero(np.bincount(column + 1)[1:] >= LEAST_SHARE * len(column)).tolist()
             conditions = [Condition(index, values=(code,)) for code in sorted(common, key=attribute.values.__getitem__)]

@@ -10,7 +10,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.figures import beats_base_rate
-from pyweka_moea.metrics.intervals import Interval, differ, ratio, wilson_interval
+from pyweka_moea.metrics.intervals import Z_95, Interval, differ, wilson_interval
 from pyweka_moea.metrics.names import AT, describe, with_interval
 from pyweka_moea.metrics.reporting import figures_of
 
@@ -20,7 +20,6 @@ Figures = dict[str, float | None]  # named as in `metrics`; None where undefined
 NO_FIGURES = "This model has no held-out figures, so all that it shows is from its training rows."
 NO_BETTER = "On held-out rows this model is no better than the base rate, beyond what chance could give."
 STORED_DIGITS = 5
-OBSERVED_SHARE = 0.25
 # With very many rows any miscalibration is beyond chance, so it must also be so large. A mean error is in RMSEs.
 TOLERANCES = {"calibration_slope": 0.2, "observed_to_expected": 0.1, "range_coverage": 0.05, "mean_error": 0.15}
 LEADING_NAMES = (
@@ -73,6 +72,19 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         if self.latest:
             figures |= {f"latest_{name}": value for name, value in self.latest.figures.items()}
         return {name: math.nan if value is None else value for name, value in figures.items()}
+
+    def allowing_for(self, refits: list[dict[str, float]]) -> Self:
+        """With intervals that also allow for how far models differ: these are some refits' figures on the same rows."""
+        figures = self.named()
+        for name in (name for name in self.figures if f"{name}_low" in figures):
+            value, low, high = Interval.named(figures, name)
+            reach = Z_95 * np.nan_to_num(np.std([refit.get(name, math.nan) for refit in refits], ddof=1))
+            figure = describe(name)
+            least = 0 if figure.is_share or figure.direction < 0 else -math.inf
+            most = (100 if name == "percent_correct" else 1) if figure.is_share or figure.direction > 0 else math.inf
+            figures[f"{name}_low"] = max(value - math.hypot(value - low, reach), least)
+            figures[f"{name}_high"] = min(value + math.hypot(high - value, reach), most)
+        return structs.replace(self, figures=stored_figures(figures))
 
     def expected(self, confusions: Array, is_positive: bool) -> Array:
         """From `[threshold, actual, predicted]` on the training rows, the same on new rows, as shares.
@@ -165,15 +177,10 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         return lines
 
 
-def band_centre(predicted: float, observed: float) -> float:
-    """The middle of a band's interval. One shrinkage serves all bands, and is too much for some."""
-    return predicted if math.isnan(observed) else predicted + OBSERVED_SHARE * (observed - predicted)
-
-
-def band_interval(risk: float, hits: float, rows: float, held_out: HeldOut | None) -> tuple[float, float]:
+def band_interval(risk: float, rows: float, held_out: HeldOut | None) -> tuple[float, float]:
     """Where a band's rate on new rows should lie, given the model's risk for it and its independent training rows.
 
     The search chose the band because its rate was extreme, so its rows are worth fewer than they number.
     """
     evidence = rows / (held_out.inflation if held_out else 1.0)
-    return wilson_interval(band_centre(risk, ratio(hits, rows)) * evidence, evidence)
+    return wilson_interval(risk * evidence, evidence)

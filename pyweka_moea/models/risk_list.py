@@ -53,7 +53,7 @@ class RiskList(RuleList):
     def interval(self, position: int) -> tuple[float, float]:
         """Where the rule's rate on new rows should lie."""
         counts, label = self.rules[position].counts, self._subject(position)
-        return band_interval(float(self.risks[position, label]), counts[label], sum(counts), self.held_out)
+        return band_interval(float(self.risks[position, label]), sum(counts), self.held_out)
 
     def _record(self, position: int) -> dict[str, Any]:
         counts, label = self.rules[position].counts, self._subject(position)

@@ -120,7 +120,7 @@ class Trial:
         return verdicts
 
     def answers(self):
-        table = self.new_table(POPULATION_ROWS)
+        table = self.new_table(max(POPULATION_ROWS, 10 * self.scenario.rows))
         data = table.dataset()
         errors = self._errors(table, OUTCOMES[self.case.family].predicted(self.model, data))
         found = errors | self._intervals(table, data) | self._ranges(table, data)

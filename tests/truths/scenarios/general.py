@@ -31,8 +31,8 @@ def many_columns(table):
 
 @scenario(groups="is blank")
 def rare_gaps(table):
-    """One blank cell in training, and a tenth later"""
-    is_blank = np.arange(table.n) == 0 if table.is_training else table.rng.random(table.n) < 0.1
+    """One blank cell in training, and one in thirty later"""
+    is_blank = np.arange(table.n) == 0 if table.is_training else table.rng.random(table.n) < 0.033
     table.score = table.score - is_blank * 0.5 * table.X["dose"].to_numpy()  # these rows have the typical dose
     table.X["dose"] = table.X["dose"].mask(is_blank)
     table.X["is blank"] = is_blank

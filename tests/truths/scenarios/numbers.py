@@ -44,11 +44,12 @@ def skewed_target(table):
     table.y = {"y": (100 * table.rng.lognormal(table.score, 0.8)).round(2)}
 
 
-@scenario("normal")
+@scenario("normal", groups="meter")
 def uneven_spread(table):
-    """One site is four times as noisy"""
+    """One meter in three is four times as noisy"""
+    table.X["meter"] = table.rng.choice(["new", "used", "old"], table.n)
     table.mean = 2 * table.score
-    table.y = {"y": table.rng.normal(table.mean, np.where(table.X["site"] == "west", 4, 1)).round(2)}
+    table.y = {"y": table.rng.normal(table.mean, np.where(table.X["meter"] == "old", 4, 1)).round(2)}
 
 
 @scenario("poisson")
