@@ -99,7 +99,9 @@ def test_an_unknown_key_or_a_wrong_type_is_an_error(tmp_path, entries, words):
 
 
 def test_a_file_holds_all_that_an_attribute_has():
-    assert {field.name for field in fields(Attribute)} | {"profile"} == set(AttributeEntry.__struct_fields__)
+    assert {field.name for field in fields(Attribute) if field.compare} | {"profile"} == set(
+        AttributeEntry.__struct_fields__
+    )
 
 
 def test_a_set_of_nearly_all_labels_is_stored_as_the_few_that_it_lacks(tmp_path):
