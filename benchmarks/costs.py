@@ -1,6 +1,7 @@
 """One fit with costs, against a fit for every subset of the costly attributes."""
 
 import time
+import warnings
 from itertools import combinations
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from common import RISK_NINE, paths, risk_table, run_parts, show, table
 from sklearn.metrics import roc_auc_score
 
-from pyweka_moea import RuleListClassifier, ScorecardClassifier
+from pyweka_moea import InputWarning, RuleListClassifier, ScorecardClassifier
 
 TABLES = ["diabetes", "heart-statlog", "credit-a", "credit-g", "colic", "telco-churn", "compas", "bank-marketing"]
 PRICES = [1, 2, 5, 10, 20, 50]
@@ -102,4 +103,5 @@ def held_out(folder):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", InputWarning)
     run_parts(__doc__, {"cards": cards, "lists": lists, "held_out": held_out})

@@ -10,6 +10,8 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute
 from pyweka_moea.data.units import value_text
 from pyweka_moea.structure.spelling import SIGN, comparisons, spelt
 
+FEW_LABELS = 8  # comparing with each of so few is several times quicker than np.isin
+
 
 @dataclass(frozen=True)
 class Condition:
@@ -86,8 +88,12 @@ class Condition:
                 inside &= column < self.high
             for code in self.excluded:
                 inside &= column != code
+        elif len(self.values) > FEW_LABELS:
+            inside = np.isin(column, self.values)
         else:
-            inside = column == self.values[0] if len(self.values) == 1 else np.isin(column, self.values)
+            inside = np.zeros(len(column), bool)
+            for code in self.values:
+                inside |= column == code
         return inside | absent if self.if_missing else inside & ~absent
 
     def text(self, attribute: Attribute) -> str:
