@@ -123,7 +123,7 @@ class Normal(RangedFamily):
 
     def means(self, scores: Array) -> Array:
         """Points that no training row had together could otherwise add up to a negative price."""
-        return scores.clip(*self.mean_bounds) if self.mean_bounds else scores
+        return scores.clip(self.least, self.greatest) if self.mean_bounds else scores
 
     def errors(self, values: Array, means: Array) -> Array:
         return values - means

@@ -96,8 +96,8 @@ class HeldOutRows:
         """From 0 to 1 within each fold. Between folds, scores differ by the luck of the deal, which is no ranking."""
         distinct, levels = np.unique(scores, return_inverse=True)
         cells = self.fold_of_row * len(distinct) + levels
-        shares = np.bincount(cells, self.outcomes.weights, len(self.folds) * len(distinct)).reshape(len(self.folds), -1)
-        shares /= shares.sum(axis=1, keepdims=True)
+        sums = np.bincount(cells, self.outcomes.weights, len(self.folds) * len(distinct)).reshape(len(self.folds), -1)
+        shares = sums / sums.sum(axis=1, keepdims=True)
         return (shares.cumsum(axis=1) - shares / 2).round(9).ravel()[cells]
 
     def _levels(self, rows: Predicted, label: int) -> ScoreLevels:

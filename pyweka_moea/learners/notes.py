@@ -15,7 +15,7 @@ from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import listed, no_notes, option
 from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.learners.leakage import giveaways
-from pyweka_moea.learners.settling import Settlement
+from pyweka_moea.learners.settling import ResolvedFit
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.reversals import cancelling_notes, reversal_notes
 
@@ -105,13 +105,13 @@ def _family_notes(question: Question, roles: Roles) -> Iterator[str]:
         yield f"{why}; otherwise give {option('family', usual)}"
 
 
-def table_notes(data: Dataset, roles: Roles, settlement: Settlement) -> Iterator[str]:
+def table_notes(data: Dataset, roles: Roles, resolved: ResolvedFit) -> Iterator[str]:
     """`data` and `roles` are as the user gave them."""
-    yield from _target_notes(data, settlement.question, settlement.impossible)
-    yield from _family_notes(settlement.question, roles)
-    yield from _identifier_notes(settlement.identifiers)
-    yield from _evidence_notes(settlement.question.data, roles, settlement.identifiers.subject)
-    yield from _code_notes(settlement.found_codes)
+    yield from _target_notes(data, resolved.question, resolved.impossible)
+    yield from _family_notes(resolved.question, roles)
+    yield from _identifier_notes(resolved.identifiers)
+    yield from _evidence_notes(resolved.question.data, roles, resolved.identifiers.subject)
+    yield from _code_notes(resolved.found_codes)
 
 
 def _how_to_exclude() -> str:
@@ -126,8 +126,8 @@ def giveaway_notes(question: Question, front: Front) -> Iterator[str]:
         yield f"{name!r} alone gives {outcome!r} away; if it is known only after the outcome, {_how_to_exclude()}"
 
 
-def reversing_notes(settlement: Settlement, front: Front) -> list[str]:
-    question, roles, model = settlement.question, Roles.of(settlement.settings), front.model_
+def reversing_notes(resolved: ResolvedFit, front: Front) -> list[str]:
+    question, roles, model = resolved.question, Roles.of(resolved.settings), front.model_
     if model.schema.timing is None:
         return []
     weights = independent_rows(question.data, roles.weighting, roles.group).weights

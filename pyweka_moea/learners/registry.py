@@ -25,7 +25,7 @@ from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import ALGORITHMS, VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
-from pyweka_moea.learners.settling import Settlement, settle
+from pyweka_moea.learners.settling import ResolvedFit, settle
 from pyweka_moea.learners.threads import limited_to
 from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.estimate import with_profiles
@@ -140,7 +140,7 @@ def learner_text(settings: Any) -> str:
     return shlex.join(words)
 
 
-def _settlement(data: Dataset, settings: Any) -> Settlement:
+def _resolved(data: Dataset, settings: Any) -> ResolvedFit:
     if not hasattr(settings, "family") and data.class_attribute.kind == "numeric":
         raise InputError(
             f"{data.source}: {name_of(settings)} predicts only classes, and {data.class_attribute.name!r} is numeric; "
@@ -152,10 +152,10 @@ def _settlement(data: Dataset, settings: Any) -> Settlement:
 
 def settled(data: Dataset, settings: Any) -> Any:
     """The settings with all that they leave to the table, such as the positive class, decided by this one."""
-    settlement = _settlement(data, checked(settings))
-    if settlement.impossible:
-        settlement.settings.special |= {data.class_attribute.name: settlement.impossible}
-    return settlement.settings
+    resolved = _resolved(data, checked(settings))
+    if resolved.impossible:
+        resolved.settings.special |= {data.class_attribute.name: resolved.impossible}
+    return resolved.settings
 
 
 def _validation_wanted(question: Question, settings: Any, figures: bool) -> int | str:
@@ -170,8 +170,8 @@ def _validation_wanted(question: Question, settings: Any, figures: bool) -> int 
     return (asked or 0) if figures else 0
 
 
-def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) -> Front:
-    settings, question, identifiers = settlement.settings, settlement.question, settlement.identifiers
+def _learnt(data: Dataset, given: Any, resolved: ResolvedFit, figures: bool) -> Front:
+    settings, question, identifiers = resolved.settings, resolved.question, resolved.identifiers
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
     search = partial(learn_with_costs, module.learn) if getattr(settings, "costs", None) else module.learn
     if settings.random_state is None:
@@ -196,7 +196,7 @@ def _learnt(data: Dataset, given: Any, settlement: Settlement, figures: bool) ->
 def learn(data: Dataset, settings: Any, figures: bool = True) -> Front:
     """Without `figures`, a validation that cannot change the model is skipped."""
     settings = checked(settings)
-    return _learnt(data, settings, _settlement(data, settings), figures)
+    return _learnt(data, settings, _resolved(data, settings), figures)
 
 
 def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -> Front:
@@ -212,14 +212,14 @@ def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -
 
     data = checked_weights(data)
     settings = checked(settings)
-    settlement = _settlement(data, settings)
-    say(notes.table_notes(data, Roles.of(settings), settlement))
-    front = _learnt(data, settings, settlement, figures=True)
-    say(notes.giveaway_notes(settlement.question, front))
-    say(notes.reversing_notes(settlement, front))
+    resolved = _resolved(data, settings)
+    say(notes.table_notes(data, Roles.of(settings), resolved))
+    front = _learnt(data, settings, resolved, figures=True)
+    say(notes.giveaway_notes(resolved.question, front))
+    say(notes.reversing_notes(resolved, front))
     say(notes.held_out_notes(front))
-    say(notes.many_valued_notes(settlement.identifiers, front))
-    say(notes.misfit_notes(settlement.question, settlement.settings, front))
+    say(notes.many_valued_notes(resolved.identifiers, front))
+    say(notes.misfit_notes(resolved.question, resolved.settings, front))
     say(notes.ignored_class_notes(data, front))
     if getattr(settings, "fills_every_gap", False):
         say(notes.lost_tick_notes(data, front))

@@ -17,7 +17,9 @@ from pyweka_moea.schema.schema import affirmative_class
 NEAR_EVEN = (0.05, 0.1)  # from a half: the rarer class's share is always too near, and never too near
 
 
-class Settlement(NamedTuple):
+class ResolvedFit(NamedTuple):
+    """The settings with nothing left to guess, and what the guesses found."""
+
     settings: Any
     question: Question
     identifiers: Identifiers
@@ -44,7 +46,7 @@ def _found_codes(data: Dataset, spoken_for: set[str], weights: Array) -> dict[st
     return {name: codes for name, codes in found.items() if codes}
 
 
-def settle(data: Dataset, settings: Any) -> Settlement:
+def settle(data: Dataset, settings: Any) -> ResolvedFit:
     """`settings` must be checked. Those that it lacks are left to each fit."""
     roles = Roles.of(settings)
     data, impossible = without_impossible(data, roles)
@@ -75,4 +77,4 @@ def settle(data: Dataset, settings: Any) -> Settlement:
         "special": found_codes | {name: codes for name, codes in named.items() if name != numeric_target},
     }
     settings = replace(settings, **{name: value for name, value in decided.items() if name in known})
-    return Settlement(settings, question, identifiers, found_codes, impossible)
+    return ResolvedFit(settings, question, identifiers, found_codes, impossible)

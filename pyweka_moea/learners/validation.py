@@ -57,7 +57,7 @@ class Fold:
 
 
 def _fold_settings(settings: Any, n_jobs: int) -> Any:
-    own = getattr(settings, "_for_folds", dict)()
+    own: dict[str, Any] = getattr(settings, "_for_folds", dict)()
     return replace(settings, **{"n_jobs": n_jobs, "effort": settings.effort * FOLD_EFFORT} | own)
 
 
@@ -110,8 +110,9 @@ def run_folds(
         with limited_to(own_seconds, halt):
             return beside() if beside else None
 
+    context = copy_context()  # the fit gives its notes and shows its progress as it would in this thread
     fold_settings = _fold_settings(settings, n_cores // n_threads)
-    tasks: list[Callable[[Array], Front | None]] = [partial(copy_context().run, own_fit)]  # with its notes and its bar
+    tasks: list[Callable[[Array], Front | None]] = [lambda halt: context.run(own_fit, halt)]
     for held, own in zip(dealt.held, generator.spawn(len(dealt.held)), strict=True):
         tasks.append(partial(_front_without, dealt, held, search, fold_settings, own, fold_seconds))
     with TaskThreads(n_threads) as threads:

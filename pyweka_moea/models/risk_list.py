@@ -66,7 +66,7 @@ class RiskList(RuleList):
 
     def _heading(self) -> list[str]:
         positive = self.schema.positive
-        lines = [f"# The first rule that fits a row gives its risk{' of each class' * (positive is None)}."]
+        lines = [f"# The first rule that fits a row gives its {'risk of each class' if positive is None else 'risk'}."]
         if not self.is_stale:
             lines.append("# After each rule: its training rows, and a 95 % interval for the rate on new rows.")
         return lines if positive is None else [*lines, f"Risk of {self.class_text(positive)}:"]
