@@ -1,8 +1,10 @@
 """Scorecards against boosting, FastRiskScore, logistic regression and our risk lists, on one core."""
 
 import time
+import timeit
 import warnings
-from functools import cache
+from functools import cache, partial
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,8 @@ from common import RISK_NINE, SEVENTEEN, STANDARD_TWENTY, geometric_mean, paths,
 from imodels import FastRiskScoreClassifier
 from lightgbm import LGBMClassifier
 from matplotlib.figure import Figure
-from sklearn.base import clone
+from scipy.stats import zscore
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
@@ -22,10 +25,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
-from pyweka_moea import RuleListClassifier, ScorecardClassifier
+from pyweka_moea import RuleListClassifier, ScorecardClassifier, ScorecardRegressor, ScorecardSurvival
 from pyweka_moea.drawing.canvas import drawing, save_figure
 
 FIVE_FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
+SAMPLE_ROWS = 600
+SAMPLED_FIFTEEN = [*RISK_NINE, "adult", "spambase", "credit-g", "diabetes", "credit-a", "sick"]
+CORRELATED_TEN = [
+    *("spambase", "credit-default", "online-shoppers", "bank-marketing", "telco-churn", "magic", "adult", "credit-g"),
+    *("seismic-bumps", "segment"),
+]
 SIZES = (5, 10)
 CURVE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40)
 PICTURE = Path(__file__).parents[1] / "docs" / "roc-against-size.png"
@@ -38,7 +47,7 @@ BOOSTING = HistGradientBoostingClassifier(
     early_stopping=False,
     random_state=0,
 )
-SCORECARD = ScorecardClassifier(n_jobs=1)
+SCORECARD = ScorecardClassifier(n_jobs=1, random_state=0)
 PLAIN = clone(SCORECARD).set_params(validation=0)  # the same lines and points, with a scale that is not shrunk
 RISK_LIST = RuleListClassifier(objective="log_loss", validation=0, n_jobs=1)
 NUMBERS, LABELS = make_column_selector(dtype_include="number"), make_column_selector(dtype_exclude="number")
@@ -96,19 +105,34 @@ def summary(frame):
     return means.assign(slope=frame["slope"].groupby("learner").median())
 
 
+class FastRiskScoreWithin(BaseEstimator):
+    """Of several shapes of score, the one with the best training loss among those whose totals span at most 10."""
+
+    SHAPES = ((10, 1), (8, 2), (7, 2), (6, 2), (5, 2), (5, 3), (4, 3))  # lines, and the most points of each
+
+    def fit(self, X, y):
+        fits = [FastRiskScoreClassifier(k=k, max_points=most).fit(X, y) for k, most in self.SHAPES]
+        best = min((fit for fit in fits if np.ptp(fit.total_score(X)) <= 10), key=lambda fit: fit.train_loss_)
+        self.classes_, self.predict, self.predict_proba = best.classes_, best.predict, best.predict_proba
+        return self
+
+
+RISK_LEARNERS = {"scorecard": SCORECARD, "validation=0": PLAIN, "boosting": BOOSTING, "logistic": LOGISTIC}
+RISK_LEARNERS |= {"risklist": RISK_LIST, "max_total=10": clone(PLAIN).set_params(max_total=10)}
+RISK_LEARNERS["FastRiskScore within 10"] = FastRiskScoreWithin()
+for size in SIZES:
+    RISK_LEARNERS[f"scorecard {size}"] = clone(PLAIN).set_params(max_conditions=size, pick="best")
+    RISK_LEARNERS |= {f"FastRiskScore/{n} {size}": FastRiskScoreClassifier(k=size, n_thresholds=n) for n in (9, 99)}
+
+
 @cache
-def _risk_results(folder):
-    learners = {"scorecard": SCORECARD, "validation=0": PLAIN, "boosting": BOOSTING, "logistic": LOGISTIC}
-    learners["risklist"] = RISK_LIST
-    for size in SIZES:
-        learners[f"scorecard {size}"] = clone(PLAIN).set_params(max_conditions=size, pick="best")
-        learners |= {f"FastRiskScore/{n} {size}": FastRiskScoreClassifier(k=size, n_thresholds=n) for n in (9, 99)}
-    for learner in learners.values():
-        timed(learner, *next(risk_folds(folder))[1])  # compiling and loading are not part of a warm fit
+def _risk_results(folder, titles=tuple(RISK_LEARNERS)):
+    for title in titles:
+        timed(RISK_LEARNERS[title], *next(risk_folds(folder))[1])  # compiling and loading are not part of a warm fit
     records = []
     for name, train, test in risk_folds(folder):
-        for title, learner in learners.items():
-            model, seconds = timed(learner, *train)
+        for title in titles:
+            model, seconds = timed(RISK_LEARNERS[title], *train)
             records.append({"learner": title, "set": name, **figures(model, *test), "CPU seconds": seconds})
             for size in CURVE_SIZES if title in ("scorecard", "risklist") else ():
                 within = figures(model.choose("penalised", max_conditions=size), *test)
@@ -122,6 +146,21 @@ def risk_nine(folder):
     show(summary(frame), 4)
     ours, theirs = frame.loc["scorecard"], frame.loc["boosting"]
     show(ours.join(theirs[["ROC area", "log-loss"]].add_suffix(", boosting")), 3)
+
+
+def cores(folder):
+    """The default card and boosting on one fold of each table: seconds by the clock, the lesser of two fits."""
+    tables = {path.stem: risk_table(path) for path in paths(folder, [*RISK_NINE, "diabetes", "credit-g"])}
+    learners = {"one core": SCORECARD, "two cores": clone(SCORECARD).set_params(n_jobs=2), "boosting": BOOSTING}
+    records = {}
+    for name, train, _ in islice(folds(tables), 0, None, FIVE_FOLDS.n_splits):
+        fits = {title: partial(clone(learner).fit, *train) for title, learner in learners.items()}
+        records[name] = {title: min(timeit.repeat(fit, number=1, repeat=2)) for title, fit in fits.items()}
+    frame = pd.DataFrame(records).T
+    frame.loc["the risk nine"] = frame.loc[RISK_NINE].mean()
+    frame["speed-up"] = frame["one core"] / frame["two cores"]
+    frame["over boosting"] = frame["one core"] / frame["boosting"]
+    show(frame)
 
 
 def picture(folder):
@@ -178,33 +217,70 @@ def monotone(folder):
     show(by_set(records), 3)
 
 
-def _noise_columns(fitted):
-    model = fitted.model_
-    return sum(model.schema.attributes[index].name.startswith("noise") for index in model.used_attributes)
+def _known_scores(X, generator):
+    """From four columns. A number counts by its rank or by its value, and each label has an effect of its own."""
+    usable = [name for name in X if X[name].value_counts(normalize=True).iloc[0] < 0.9 and X[name].notna().all()]
+    true = generator.choice(usable, 4, replace=False)
+    scores = np.zeros(len(X))
+    for name in true:
+        column = X[name]
+        if column.dtype == "category":
+            effects = generator.normal(size=len(column.cat.categories))[column.cat.codes]
+        else:
+            effects = column.rank() if generator.random() < 0.5 else column.clip(*column.quantile([0.02, 0.98]))
+        scores += generator.choice([-1, 1]) * generator.uniform(0.5, 0.9) * zscore(np.asarray(effects, float))
+    return scores, set(true)
 
 
-def _with_noise(X, n_columns, generator):
-    return X.assign(**{f"noise{number}": generator.normal(size=len(X)) for number in range(n_columns)})
+def _drawn(scores, generator):
+    """For each family: a learner, and outcomes that are drawn with these scores."""
+    n_rows, options = len(scores), {"validation": 0, "random_state": 0}
+    latent = scores + generator.logistic(size=n_rows)
+    times, ends = generator.exponential(np.exp(-0.7 * scores)), generator.exponential(size=n_rows)
+    counts = generator.poisson(np.exp(scores / 2 - 0.3))
+    return {
+        "two classes": (ScorecardClassifier(**options), latent > 1),
+        "ordered classes": (ScorecardClassifier(family="ordinal", **options), np.digitize(latent, [-1, 0.5, 2])),
+        "a number": (ScorecardRegressor(**options), scores + 2 * generator.normal(size=n_rows)),
+        "a count": (ScorecardRegressor(family="poisson", **options), counts),
+        "an amount": (ScorecardRegressor(family="tweedie", **options), generator.gamma(2 * counts)),
+        "survival": (ScorecardSurvival(**options), pd.DataFrame({"event": times < ends, "time": times.clip(max=ends)})),
+    }
 
 
-def noise(folder):
-    """Means of ten seeds. The log-loss is on 10,000 new rows. Only the first table's fits are validated."""
+def false_attributes(folder):
+    """600 rows of ten real tables' columns, with outcomes drawn from four of them or from none. Three seeds each."""
     records = []
-    for seed in range(100, 110):
-        generator = np.random.default_rng(seed)
-        X = _with_noise(pd.DataFrame({"x": generator.normal(size=10_600)}), 20, generator)
-        y = 1.2 * X["x"] - 2.8 + generator.logistic(size=len(X)) > 0
-        fits = {"one real column and 20 of noise": clone(SCORECARD).fit(X[:600], y[:600])}
-        loss = figures(*fits.values(), X[600:], y[600:])["log-loss"]
-        fits["only noise"] = clone(PLAIN).fit(X[:600].drop(columns="x"), y[:600])
-        for path in paths(folder, ["diabetes", "credit-g"]):
-            X, y = table(path).to_pandas()
-            fits[f"{path.stem} and 10 of noise"] = clone(PLAIN).fit(_with_noise(X, 10, generator), y)
-        for title, fitted in fits.items():
-            sizes = {"noise columns used": _noise_columns(fitted), "conditions": fitted.model_.n_conditions}
-            records.append({"table": title, **sizes})
-        records[-len(fits)]["log-loss"] = loss
-    show(pd.DataFrame(records).groupby("table", sort=False).mean(), 3)
+    for path, seed in product(paths(folder, CORRELATED_TEN), range(100, 103)):
+        generator = np.random.default_rng([seed, *path.stem.encode()])
+        X = table(path).take(generator.permutation(len(table(path)))[:SAMPLE_ROWS]).to_pandas()[0]
+        scores, true = _known_scores(X, generator)
+        noise = _drawn(np.zeros(len(X)), generator)
+        for family, (learner, y) in _drawn(scores, generator).items():
+            card = learner.fit(X, y).model_
+            used = {card.schema.attributes[index].name for index in card.used_attributes}
+            record = {"false": len(used - true), "true": len(used & true), "conditions": card.n_conditions}
+            record["noise gets a card, %"] = 100 * bool(learner.fit(X, noise[family][1]).model_.n_conditions)
+            records.append({"family": family, "table": path.stem, **record})
+    by_table = pd.DataFrame(records).groupby(["family", "table"], sort=False).mean()
+    families = by_table.groupby("family", sort=False)
+    show(families.mean().assign(**{"false, on the worst table": families["false"].max()}))
+
+
+def samples(folder):
+    """Four samples of 600 rows, and of 300, from fifteen real tables. Up to 5,000 of the other rows are held out."""
+    records = []
+    for path, n_rows, seed in product(paths(folder, SAMPLED_FIFTEEN), (SAMPLE_ROWS, SAMPLE_ROWS // 2), range(100, 104)):
+        data = table(path)
+        X, y = data.take(np.random.default_rng(seed).permutation(len(data))[: n_rows + 5000]).to_pandas()
+        n_train, y = min(n_rows, int(0.8 * len(X))), y.astype(str)
+        card, logistic = (
+            figures(clone(learner).fit(X[:n_train], y[:n_train]), X[n_train:], y[n_train:])
+            for learner in (PLAIN, LOGISTIC)
+        )
+        card["empty where logistic reaches .65"] = not card["conditions"] and logistic["ROC area"] >= 0.65
+        records.append({"rows": n_rows, **card, "logistic's ROC area": logistic["ROC area"]})
+    show(pd.DataFrame(records).drop(columns="slope").groupby("rows").mean(), 4)
 
 
 def many_rows(folder):
@@ -234,6 +310,6 @@ def many_classes(folder):
 
 if __name__ == "__main__":
     warnings.showwarning = lambda *notice: None  # the peers have much to say, and some reset the filters
-    parts = (risk_nine, picture, small_sets, monotone, noise, many_rows, many_classes)
+    parts = (risk_nine, picture, cores, small_sets, monotone, false_attributes, samples, many_rows, many_classes)
     with threadpool_limits(1):  # waiting threads would count towards the peers' CPU time
         run_parts(__doc__, {part.__name__: part for part in parts})

@@ -8,6 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.learners.archive import EQUAL, Candidate, knee, non_dominated
+from pyweka_moea.learners.cards import turns
 from pyweka_moea.learners.cards.finishing import Finisher
 from pyweka_moea.learners.cards.problem import Card, new_problem
 from pyweka_moea.learners.cards.search import ScorecardSearch
@@ -33,32 +34,34 @@ def _libraries() -> ThreadpoolController:
 def _finished(search: ScorecardSearch, cards: list[Card], picked: Card) -> tuple[list[Model], Model]:
     """The front of scorecards, smallest first, and the pick among them."""
     problem = search.problem
+    finisher = Finisher(problem, search.condition_price(search.length(picked)))
     if problem.rows.is_family_fitted:
         # A mean includes the extreme rows, so they count for less only while lines are chosen.
         problem.rows.refit_family(problem.scores_of(picked), is_robust=False)
-    finisher = Finisher(problem, search.condition_price(search.length(picked)))
     pick = finisher.finished(picked)
-    models = [pick]
-    for card in cards:
-        if card.key != picked.key and (card is cards[0] or seconds_left() > -GRACE_SECONDS):
-            model = finisher.finished(card)
-            # A card that fits better at the pick's size does so by lines that luck could explain.
-            if model.n_conditions > pick.n_conditions or (
-                model.n_conditions < pick.n_conditions and model.training_loss > pick.training_loss + EQUAL
-            ):
-                models.append(model)
-    models = [m for m in models if m is pick or m.n_conditions <= problem.settings.max_conditions]
-    front = [one.genome for one in non_dominated(Candidate(m.n_conditions, m.training_loss, m) for m in models)]
+    models = [
+        finisher.finished(card)
+        for card in cards
+        if card.key != picked.key and (card is cards[0] or seconds_left() > -GRACE_SECONDS)
+    ]
+    most = problem.settings.max_conditions
+    if pick.n_conditions > most:  # with points from 0, a row for missing values can count one more
+        pick = next((model for model in reversed(models) if model.n_conditions <= most), pick)
+    # A card that fits better within the pick's size does so by lines that luck could explain.
+    smaller = [m for m in models if m.n_conditions < pick.n_conditions and m.training_loss > pick.training_loss + EQUAL]
+    larger = [m for m in models if pick.n_conditions < m.n_conditions <= most]
+    candidates = (Candidate(m.n_conditions, m.training_loss, m) for m in (*smaller, pick, *larger))
+    front = [candidate.genome for candidate in non_dominated(candidates)]
     # Past a card that gets every row right, further lines only say the same thing louder.
     return front, next(model for model in front if model is pick or model.training_accuracy > 1 - EQUAL)
 
 
 def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Generator) -> Front:
-    problem = new_problem(data, settings)
-    width = len(problem.vocabulary.features) + problem.rows.n_scores
-    most_rows = min(MOST_ROWS, MOST_CELLS / width) * math.sqrt(max(LEAST_EFFORT, settings.effort))
     # The order of a threaded product's sums, and so the model, would depend on the number of threads.
-    with _libraries().limit(limits=1, user_api="blas"):
+    with turns.in_turn(len(data) <= turns.MOST_ROWS), _libraries().limit(limits=1, user_api="blas"):
+        problem = new_problem(data, settings)
+        width = len(problem.vocabulary.features) + problem.rows.n_scores
+        most_rows = min(MOST_ROWS, MOST_CELLS / width) * math.sqrt(max(LEAST_EFFORT, settings.effort))
         with limited_to(seconds_left() * SEARCH_PART):
             search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), generator)
             cards, picked, volumes = search.run()

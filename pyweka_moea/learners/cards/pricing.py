@@ -12,22 +12,24 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 
 # More of any of these gives fewer false lines, and loses more weak true ones.
-PER_ATTRIBUTE = 0.4
-PER_LOG_CHOICES = 0.4  # less than 1, since neighbouring cuts are much the same choice
-PER_INNER_END = 1.5  # of a slope that stops short of the attribute's range
-PER_JOINT = 3.0  # for each AND
+PER_LOG_ATTRIBUTE_CHOICES = 1.2
+PER_LOG_CHOICES = 0.45  # less than 1, since neighbouring cuts are much the same choice
+PER_INNER_END = 1.7  # of a slope that stops short of the attribute's range
+PER_JOINT = 3.5  # for each AND
 PER_TURN = 10.0  # for each change of direction after the first: overwhelming evidence
 FEWEST_RIVALS = 8  # each is priced as one of at least so many: that two of three matter says little of the third
-FEWEST_FIRST_RIVALS = 30  # and the first as one of so many, so that noise gives an empty card
+FEWEST_FIRST_RIVALS = 12  # and the first as one of so many, so that noise gives an empty card
 
-PER_LOG_UNROUNDNESS = 0.35  # trades a little fit for round thresholds
+PER_LOG_UNROUNDNESS = 0.4  # trades a little fit for round thresholds
 NEIGHBOURING_CUTS = 4  # on each side: a cut is round if no number between them is rounder
 ROUND_UNITS = (1.0, 0.5, 0.1, 0.05, 0.01, 0.001)
 
 # A line can be surely real and still too slight to print, so the price of length goes by what there is to explain.
-PART_OF_INFORMATION = 0.09
-MOST_INFORMATION_PER_ROW = 0.2  # about that of two even classes: a number's card should be no shorter for its precision
-LONG_CARD = 15  # one more condition on a card of this length costs half as much as the first
+PART_OF_INFORMATION = 0.11
+MOST_INFORMATION_PER_ROW = (
+    0.2  # about that of two even classes; more would only say that the outcome is finer than they
+)
+LONG_CARD = 20  # one more condition on a card of this length costs half as much as the first
 LONGEST_GROUP = 3  # a group of labels reads as one row, so it adds at most this to the length
 
 
@@ -61,10 +63,13 @@ def by_attributes(n_attributes: int) -> Array:
     used = np.arange(n_attributes)
     odds = (max(n_attributes, FEWEST_RIVALS) - used) / (used + 1)
     odds[:1] = max(n_attributes, FEWEST_FIRST_RIVALS)
-    return np.append(0, (PER_ATTRIBUTE + np.log(odds.clip(min=1))).cumsum())
+    return np.append(0, PER_LOG_ATTRIBUTE_CHOICES * np.log(odds.clip(min=1)).cumsum())
 
 
-def by_length(most: int, rows: float, information: float) -> Array:
-    """From 0 to `most`."""
-    at_stake = min(information, MOST_INFORMATION_PER_ROW * rows)
+def by_length(most: int, rows: float, information: float, fitted_information: float) -> Array:
+    """From 0 to `most`. The information is the empty card's Hessian, before and after the family is fitted to a card.
+
+    As a number's variance falls, the same slight gain in R2 is ever more nats. The price rises with them.
+    """
+    at_stake = min(1.0, MOST_INFORMATION_PER_ROW * rows / max(information, 1e-9)) * fitted_information
     return PART_OF_INFORMATION * at_stake * np.log1p(np.arange(most + 1) / LONG_CARD)

@@ -10,6 +10,7 @@ from pyweka_moea.families.links import Derivatives
 from pyweka_moea.learners.cards import histograms
 from pyweka_moea.learners.cards.histograms import GRADIENT, HESSIAN, RAMP, VARIANTS, WEIGHT, Limits, Parents, Scan
 from pyweka_moea.learners.cards.problem import Card, CardProblem
+from pyweka_moea.learners.cards.turns import in_turn
 from pyweka_moea.learners.cards.vocabulary import RAMP_HEIGHT, Kind, Line, Test
 
 T = TypeVar("T")
@@ -88,7 +89,8 @@ class Proposer:
         sums = np.zeros((len(parents), bins.firsts[-1], 3))
         scan = Scan(sums, np.full(shape, -np.inf), np.zeros(shape, np.int64), np.zeros(shape[1], np.int64))
         training = problem.rows.training
-        histograms.best_children(training.codes, training.weights, bins, arrays, self.limits, scan)
+        with in_turn(False):
+            histograms.best_children(training.codes, training.weights, bins, arrays, self.limits, scan)
         return scan
 
     def _child(self, parent: Line, feature: int, kind: int, number: int) -> Line:

@@ -7,19 +7,21 @@ limit on the length, and then gives a few more rounds to the card that will be p
 
 import math
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from pyweka_moea import progress
 from pyweka_moea.data.dataset import Array
-from pyweka_moea.learners.archive import Archive, Candidate
+from pyweka_moea.learners.archive import Archive, Candidate, non_dominated
 from pyweka_moea.learners.cards import pricing
 from pyweka_moea.learners.cards.pool import PoolMaker
 from pyweka_moea.learners.cards.problem import Card, CardProblem
 from pyweka_moea.learners.cards.proposals import Proposer
 from pyweka_moea.learners.cards.selection import FREE, LEAST_GAIN, Pool, Prices, Sweeps, priced, select
 from pyweka_moea.learners.cards.totals import Points, best_points
+from pyweka_moea.learners.cards.turns import in_turn
 from pyweka_moea.learners.cards.vocabulary import Line
 from pyweka_moea.learners.threads import time_is_up
 from pyweka_moea.minimising import covariance as covariance_of
@@ -28,6 +30,9 @@ from pyweka_moea.solvers.whole_points import SMALLEST_SCALE
 
 GROWTH = 0.12  # of the limit from one round to the next, at an effort of 1: 41 conditions are much like 40
 LENIENCY = 0.5  # the part of the price that the climb asks, so that the front goes on past the pick
+# Held-out figures come from the folds' cards of like size. Closer cards make them truer, and take time to finish.
+EVERY_LENGTH_UP_TO = 8
+LONGEST_STRIDE = 0.06  # in loss, as a part of all that the front gains
 POLISHING_ROUNDS = 4  # at an effort of 1
 RUNNERS_UP = 10  # the best lines that a round left out, which the next one is offered again
 FIRST_ROUNDS = 3  # are taken even if time is up, so that the card is not empty
@@ -61,22 +66,28 @@ class ScorecardSearch:
         self._own_pool = cache(self.pools.pool)
         self.runners_up: list[Line] = []
         self.cards: list[Card] = []  # after each round
-        first = problem.fitted((), np.zeros(problem.n_fixed))
-        self.first = first
+        self.first = problem.fitted((), np.zeros(problem.n_fixed))
         self.most = problem.settings.max_conditions - problem.written_size
-        self.by_length = pricing.by_length(self.most + 1, problem.total_weight, problem.rows.information)
-        luck = problem.luck(first)
-        n_free = np.count_nonzero(self.pools.standings == FREE)
-        self.prices = Prices(
-            self.by_length[: self.most + 1], pricing.by_attributes(n_free), luck, luck * pricing.PER_TURN, self.most
-        )
+        self._information = problem.rows.information
+        luck = problem.luck(self.first)
+        by_attributes = pricing.by_attributes(np.count_nonzero(self.pools.standings == FREE))
+        self._luck_prices = Prices(np.zeros(0), by_attributes, luck, luck * pricing.PER_TURN, self.most)
+
+    def _by_length(self, most: int) -> Array:
+        return pricing.by_length(most, self.problem.total_weight, self._information, self.problem.rows.information)
+
+    @property
+    def prices(self) -> Prices:
+        """Of the default pick, under the family as it was last fitted."""
+        return self._luck_prices._replace(by_length=self._by_length(self.most))
 
     def condition_price(self, length: int) -> float:
-        return float(np.diff(self.by_length)[min(length, self.most)])
+        """Of one more condition on a card of this length."""
+        return float(np.diff(self._by_length(length + 1))[-1])
 
     def _lenient(self, longest: int) -> Prices:
         by_length = LENIENCY * self.condition_price(longest) * np.arange(longest + 1)
-        return self.prices._replace(by_length=by_length, luck=LENIENCY * self.prices.luck)
+        return self._luck_prices._replace(by_length=by_length, luck=LENIENCY * self._luck_prices.luck)
 
     def _total(self, card: Card, prices: Prices) -> float:
         """Its loss and its price."""
@@ -109,14 +120,20 @@ class ScorecardSearch:
         guess = np.append(loss.fixed + loss.adjustment @ coefficients, coefficients[is_on])
         return self.problem.fitted(chosen, guess, points)
 
-    def _round(self, card: Card, prices: Prices) -> Card:
+    def _proposed(self, card: Card) -> list[Line]:
         problem = self.problem
         design = problem.design(card.lines)
         by_row = newton.derivatives(design, problem.rows.targets, card.coefficients)
         price = LENIENCY * self.condition_price(self.length(card))
-        lines = Proposer(problem, card, design.terms, by_row, price, self.generator).lines(self.runners_up)
+        return Proposer(problem, card, design.terms, by_row, price, self.generator).lines(self.runners_up)
+
+    def _round(self, card: Card, prices: Prices, only_drops: bool = False) -> Card:
+        problem = self.problem
+        lines = list(card.lines) if only_drops else self._proposed(card)
         coefficients = np.append(card.coefficients, np.zeros(len(lines) - len(card.lines)))
-        fit = newton.expansion(problem.design(lines), problem.rows.targets, coefficients)
+        design = problem.design(lines)
+        with in_turn(False):
+            fit = newton.expansion(design, problem.rows.targets, coefficients)
         loss = Quadratic.at(fit, problem.n_fixed, problem.basis(0))
         pool = self.pools.pool(lines)
         held = self._total(card, prices)
@@ -153,7 +170,8 @@ class ScorecardSearch:
         while longest < self.most and not self._is_late():
             longest = min(self.most, longest + max(1, round(growth * (longest + 3))))
             length = self.length(card)
-            card = self._round(self._with_own_family(card), self._lenient(longest))
+            card = self._with_own_family(card)
+            card = self._round(card, self._lenient(longest))
             if self.length(card) <= length <= longest - problem.most_per_line:
                 break  # even the longest line had room, and none paid
 
@@ -174,6 +192,19 @@ class ScorecardSearch:
             if not self._is_late():
                 card = self._round(card, prices)
 
+    def _fill_gaps(self) -> None:
+        """Drop lines from a larger card, where the front lacks a short length or makes a long stride in loss."""
+        front = non_dominated(Candidate(self.length(card), card.loss, card) for card in self.cards)
+        stride = LONGEST_STRIDE * (front[0].loss - front[-1].loss)
+        for shorter, (length, _, card) in pairwise(front):
+            while not self._is_late():
+                longest = length - 1 if shorter.loss - card.loss > stride else min(length - 1, EVERY_LENGTH_UP_TO)
+                if longest <= shorter.size:
+                    break
+                prices = self._luck_prices._replace(by_length=np.zeros(longest + 1), luck=0.0)
+                card = self._round(card, prices, only_drops=True)
+                length = min(longest, self.length(card))
+
     def run(self) -> tuple[list[Card], Card, Array]:
         """The front, smallest card first; the default pick; and the hypervolume after each round."""
         problem = self.problem
@@ -182,11 +213,13 @@ class ScorecardSearch:
         else:
             with progress.bar("searching", self.most // 2 + POLISHING_ROUNDS * problem.settings.effort) as self.report:
                 self._climb()
-                self._compare_under(self.cards[-1])
+                # A card that fits noise would make the family agree with it, so the comparison starts from none.
+                self._compare_under(self.cards[0])
                 self._compare_under(self._best(self.prices))
                 if self.length(self.cards[-1]) >= self.most - 1:
                     self._polish(self._lenient(self.most))
                 self._polish(self.prices)
+                self._fill_gaps()
         archive = Archive(0, problem.settings.max_conditions)
         volumes = []
         for card in self.cards:
