@@ -10,7 +10,7 @@ from weka.core.converters import Loader
 from weka.experiments import ResultMatrix, SimpleCrossValidationExperiment, Tester
 from weka.filters import Filter
 
-from pyweka_moea.weka.jvm import start_weka
+from pyweka_moea import start_weka
 
 iris, folder = sys.argv[1:]
 HIDER, FEW = "weka.classifiers.rules.Hider", ["-generations", "20"]
