@@ -149,6 +149,7 @@ def test_the_stability_of_a_card_that_calls_nobody_is_that_of_its_risks():
     assert 0.001 < stability.difference <= stability.greatest_difference < np.abs(risks - risks.mean()).mean()
 
 
+@pytest.mark.slow
 def test_alternatives_name_a_noisy_copy_an_essential_attribute_and_a_proxy():
     generator, n = np.random.default_rng(0), 1500
     level, is_male = generator.normal(size=n), generator.random(n) < 0.5

@@ -81,13 +81,12 @@ def _scored(finding: Finding) -> tuple[ScalarFamily, Array, Array]:
     """The family, and each checked row's score and statistics. A row's exposure may depend on all the others."""
     model, rows = finding.model, finding.rows
     family, outcomes = model.scalar_family, rows.independent_outcomes
+    level_of_row, keys = finding.levels
     if model.rules:
-        keys = model.keys(rows.columns, len(rows))
-        scores = model.scores(keys)
-        statistics = family.checked_statistics(outcomes, scores, model.details(keys))
+        scores = model.scores(keys)[level_of_row]
+        statistics = family.checked_statistics(outcomes, scores, model.details(keys)[level_of_row])
     else:  # a model of Weka's, which does not record the size of its errors
-        level_of_row, outputs = finding.levels
-        scores = outputs[level_of_row, 0]
+        scores = keys[level_of_row, 0]
         family = family.refitted(outcomes, scores)
         statistics = family.statistics(outcomes)
     return family, scores, statistics / outcomes.weights[:, None]
@@ -152,7 +151,7 @@ class Judgement:
         n_tests = max(1, int(np.count_nonzero(zs)))
         least = critical_z(LINE_ALARMS, n_tests)
         if zs @ zs > chi_squared_quantile(n_tests, critical_z(LINE_ALARMS, 1)):
-            least = min(least, np.abs(zs).max())
+            least = min(least, float(np.abs(zs).max()))
         return [
             replace(self._described(one, z), is_flagged=abs(z) >= least)
             for one, z in zip(lines, zs.tolist(), strict=True)
@@ -163,7 +162,7 @@ class Judgement:
         lines = [line for line in self.finding.lines if self._label(line) == label]
         residuals = self.residuals(label)
         terms = [self.finding.terms(line, self.rows) for line in lines]
-        design = np.column_stack([*terms, np.ones(len(residuals.scores))])
+        design = np.array([*terms, np.ones(len(residuals.scores))])
         rounding = ROUNDING * card.scale / residuals.family.spread
         tolerance = math.hypot(PART_TOLERANCE, rounding / residuals.unit / 2)
         least = critical_z(LINE_ALARMS, 3 * len(self.finding.lines))  # its points, its rows and the other rows

@@ -62,13 +62,13 @@ class Finding:
 
     @cached_property
     def levels(self) -> tuple[Array, Array]:
-        """A number for each row, and the outputs for each number. The model predicts only one row of each."""
+        """A number for each row, and the model's key for each number. So it predicts only one row of each."""
         if not self.model.rules:  # a classifier of Weka's, which may need the table's own texts
             outputs, level_of_row = np.unique(self.model.distribution(self.rows.table), axis=0, return_inverse=True)
             return level_of_row.ravel(), outputs
         examples, level_of_row = numbered(self.keys)
         columns = {index: self.rows.columns[index][examples] for index in self.model.used_attributes}
-        return level_of_row.astype(np.int32), self.model.predictions(self.model.keys(columns, len(examples)))
+        return level_of_row.astype(np.int32), self.model.keys(columns, len(examples))
 
     @cached_property
     def keys(self) -> Array:
@@ -76,7 +76,8 @@ class Finding:
 
     def merged(self, groups: Array | None = None) -> Merged:
         """Rows of different `groups` stay apart."""
-        level_of_row, outputs = self.levels
+        level_of_row, keys = self.levels
+        outputs = self.model.predictions(keys)
         outcomes = self.rows.outcome_numbers
         if groups is not None:
             outcomes = numbered(outcomes * (groups.max() + 1) + groups)[1]
@@ -282,7 +283,8 @@ class Finding:
         ]
 
     def decision_curve(self, output: int) -> dict[str, Array]:
-        return decision_curve(self.whole.sample.weights, self.unweighted(self.whole.predicted), output)
+        weights, true = self.whole.sample.weights, self.unweighted(self.whole.predicted)
+        return self.rows.remembered((self, "curve", output), lambda: decision_curve(weights, true, output))
 
     @property
     def has_decision_curve(self) -> bool:

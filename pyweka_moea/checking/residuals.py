@@ -14,7 +14,7 @@ rows test that rule. The variance of U has three parts:
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
 
@@ -26,7 +26,7 @@ from pyweka_moea.families.links import Derivatives, Targets
 from pyweka_moea.metrics.intervals import Influenced, Interval, Sample
 
 MOST_NEWTON_STEPS = 20
-SETTLED = 1e-4  # in standard scores
+SETTLED = 3e-3  # the last step, whose square is about the error that is left
 RIDGE = 1e-9  # of a column's information, so that columns which the rows cannot tell apart have an inverse
 MOST_INFLATION = 1e5  # of a coefficient's variance by the other columns; past it, the rows say nothing of it
 
@@ -52,16 +52,20 @@ class Residuals:
     def _derivatives(self) -> Derivatives:
         return self._at(self.scores)
 
+    @cached_property
+    def _summands(self) -> Array:
+        """Under a direction's squares they sum to I, to I's part of the variance, and to I times `new / trained`."""
+        weights, (hessians,) = self.sample.weights, self._derivatives.hessians
+        return np.array([weights, self.sample.squares, weights * self.new_per_trained]) * hessians
+
     def z(self, direction: Array, tolerance: float) -> float:
         """U over its standard deviation. It is positive where the outcomes ask for more of the direction."""
-        _, (gradients,), (hessians,), _ = self._derivatives
-        information = direction**2 * hessians
-        if not (total := self.sample.weights @ information) > 0:
+        information, as_modelled, as_trained = self._summands @ direction**2
+        if not information > 0:
             return 0.0
-        as_modelled = replace(self.sample, by_subject=None).variance(np.sqrt(information))
-        variance = max(as_modelled, self.sample.variance(direction * gradients))
-        variance *= 1 + (self.sample.weights * information) @ self.new_per_trained / total
-        return float(-self.sample.weights @ (direction * gradients) / math.sqrt(variance + (total * tolerance) ** 2))
+        residuals = direction * self._derivatives.gradients[0]
+        variance = max(as_modelled, self.sample.variance(residuals)) * (1 + as_trained / information)
+        return float(-(self.sample.weights @ residuals) / math.sqrt(variance + (information * tolerance) ** 2))
 
     def level_z(self, tolerance: float, among: Array | None = None) -> float:
         """Positive where the predictions are too low, for all the rows or for those in a mask."""
@@ -69,38 +73,31 @@ class Residuals:
 
     def spread_z(self, tolerance: float) -> float:
         """Negative where the predictions are too extreme. The tolerance is of the calibration slope."""
-        (direction,) = self.own_parts(np.column_stack([np.ones(len(self.scores)), self.scores]))[1:]
-        return self.z(direction, tolerance)
+        return self.z(self.own_parts(np.array([np.ones(len(self.scores)), self.scores]))[1], tolerance)
 
-    def _inverse(self, design: Array, hessians: Array) -> Array:
-        """Of the information. A column that no row has gets a row and a column of 0."""
-        information = design.T @ (design * (self.sample.weights * hessians)[:, None])
+    def _inverse(self, design: Array, hessians: Array) -> tuple[Array, Array]:
+        """Of the information, and whether the rows can tell each coefficient from the others."""
+        information = (design * (self.sample.weights * hessians)) @ design.T
         sizes = np.sqrt(np.diag(information))
         sizes[sizes == 0] = np.inf
         inverse = np.linalg.inv(information / np.outer(sizes, sizes) + RIDGE * np.eye(len(sizes)))
-        return inverse / np.outer(sizes, sizes)
+        return inverse / np.outer(sizes, sizes), np.diag(inverse) < MOST_INFLATION
 
     def own_parts(self, design: Array) -> Array:
-        """`[column, row]`: each column less all that the others account for, which tests it with them left free."""
-        hessians = self._derivatives.hessians[0]
-        inverse = self._inverse(design, hessians)
-        inflations = np.diag(inverse) * ((self.sample.weights * hessians) @ design**2)
-        is_known = (inflations > 0) & (inflations < MOST_INFLATION)
-        return np.divide(inverse, np.diag(inverse)[:, None], where=is_known[:, None], out=0 * inverse) @ design.T
+        """Each direction of `design[direction, row]`, less what the others account for: its test leaves them free."""
+        inverse, is_known = self._inverse(design, self._derivatives.hessians[0])
+        return np.divide(inverse, np.diag(inverse)[:, None], where=is_known[:, None], out=0 * inverse) @ design
 
     def corrections(self, design: Array) -> list[Interval]:
-        """What a regression on these rows adds to each column's coefficient, in natural scores."""
-        coefficients = np.zeros(design.shape[1])
+        """What a regression on these rows adds to each direction's coefficient, in natural scores."""
+        coefficients, longest = np.zeros(len(design)), 2 * self.unit + np.ptp(self.scores)
         for _ in range(MOST_NEWTON_STEPS):
-            _, (gradients,), (hessians,), _ = self._at(self.scores + design @ coefficients)
-            influences = -self._inverse(design, hessians) @ (design.T * gradients)
-            step = influences @ self.sample.weights
-            coefficients += step / max(1.0, np.abs(design @ step).max() / (2 * self.unit + np.ptp(self.scores)))
-            if np.abs(step).max() < SETTLED:
+            _, (gradients,), (hessians,), _ = self._at(self.scores + coefficients @ design)
+            inverse, is_known = self._inverse(design, hessians)
+            step = -inverse @ (design @ (self.sample.weights * gradients))
+            coefficients += step / max(1.0, np.abs(step @ design).max() / longest)
+            if np.abs(step).max() < SETTLED * self.unit:
                 break
-        # Where a column parts the outcomes wholly, its coefficient never settles.
-        is_known = self.own_parts(design).any(axis=1) & (np.abs(step) < SETTLED)
-        figures = (Influenced(*pair).scaled(self.family.spread) for pair in zip(coefficients, influences, strict=True))
-        return [
-            self.sample.interval(one) if known else Interval() for one, known in zip(figures, is_known, strict=True)
-        ]
+        is_known &= np.abs(step) < SETTLED * self.unit  # one that parts the outcomes wholly never settles
+        figures = map(Influenced, coefficients * self.family.spread, -self.family.spread * inverse @ design * gradients)
+        return [self.sample.interval(one) if ok else Interval() for one, ok in zip(figures, is_known, strict=True)]

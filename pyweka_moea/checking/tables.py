@@ -34,7 +34,7 @@ MOST_MATRIX_CLASSES = 12  # with more, only the commonest mistakes are listed
 MOST_MISTAKES = 15
 MOST_MODELS = 60
 MOST_ROWS = 1_000_000  # to be scored for all the models shown
-MERGED_ROW = 5  # a distinct prediction and outcome costs as much as so many rows
+MERGED_ROW = 5  # a distinct pattern of lines and outcome costs as much as so many rows
 MOST_RULES = 2000  # of all the models shown, with one more for each class of each
 LONGEST_HEADINGS = 32  # in letters; past it, a matrix numbers its classes
 ROUND_THRESHOLDS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7)
@@ -221,16 +221,16 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
 
 
 def spread_over(each: dict[int, Finding], front: Front, also: int | None = None) -> dict[int, Finding]:
-    """Every model, or a selection that keeps the picks where there are very many rules or rows."""
+    """Every model, or fewer where there are very many rules or rows. The picks are the last to go."""
     size = sum(finding.model.n_rules + len(finding.model.schema.seen) for finding in each.values())
     chosen = each[front.chosen]
-    work = len(chosen.rows) + MERGED_ROW * len(chosen.whole.examples)
+    work = len(chosen.rows) + MERGED_ROW * len(chosen.by_pattern.examples)
     count = min(MOST_MODELS, len(each) * MOST_RULES // size, max(1, MOST_ROWS // work))
     indexes = [index for index in front.within(front.model_.cost) if index in each]
     steps = front.spending_steps() if front.model_.schema.costs else []
     kept = {indexes[position] for position in np.linspace(0, len(indexes) - 1, count).round().astype(int)}
-    kept |= {*front.picks.values(), *steps, front.chosen}
-    return {index: one for index, one in each.items() if index in kept or index == also}
+    kept |= {*front.picks.values(), *steps} if work * len(front.picks) <= MOST_ROWS else set()
+    return {index: one for index, one in each.items() if index in kept or index in (front.chosen, also)}
 
 
 def spending_table(each: dict[int, Finding], front: Front) -> Table:
@@ -298,7 +298,7 @@ def cautions_of(finding: Finding, front: Front) -> list[str]:
             cautions.append(
                 f"No row was followed until {model.schema.time_text(horizon)}, so figures by then may be unknown."
             )
-    if rows.has_outcomes and model.rules:
-        reversals = reversal_notes(model, rows.columns, rows.independent_outcomes)
+    if rows.has_outcomes and model.rules and model is front.model_:  # it takes too long for every size
+        reversals = rows.remembered("reversals", lambda: reversal_notes(model, rows.columns, rows.independent_outcomes))
         cautions += [f"On these rows, {note}." for note in reversals]
     return cautions

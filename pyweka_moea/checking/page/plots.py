@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyweka_moea.checking.findings import Finding
-from pyweka_moea.checking.rows import numbered
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.thresholds import round_threshold
 from pyweka_moea.data.values import printable
@@ -122,12 +121,12 @@ def survival_plots(finding: Finding) -> list[Plot]:
     if not isinstance(family, Cox) or timing is None:
         return []
     times = np.linspace(family.start, min(family.follow_up, finding.rows.outcomes.spans_or_ones.max()), CURVE_POINTS)
+    level_of_row, keys = finding.levels
+    risks = family.risks(model.scores(keys), times, model.details(keys))
     series = []
     for number, (name, (sample, predicted, examples)) in enumerate(finding.bands):
-        firsts, of_row = numbered(finding.keys[examples])
-        keys = model.keys({i: column[examples[firsts]] for i, column in finding.rows.columns.items()}, len(firsts))
-        risks = family.risks(model.scores(keys), times, model.details(keys))
-        expected = np.average(risks, axis=0, weights=np.bincount(of_row, sample.weights))
+        weights = np.bincount(level_of_row[examples], sample.weights, len(risks))
+        expected = np.average(risks, axis=0, weights=weights)
         series.append(_series(f"guide band-{number}", times, 1 - expected))
         series.append(_series(f"steps band-{number}", times, 1 - life_table(sample, predicted).risks(times), name))
     caption = f"Solid lines are {family.estimate_name} estimates on these rows. Dashed lines are the model's."
