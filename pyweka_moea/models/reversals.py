@@ -14,23 +14,23 @@ from pyweka_moea.models.model import Model
 MOST_TRIED = 100  # attributes that no line uses; each takes three passes over the rows
 
 
-def _reversal(model: Model, position: int, columns: dict[int, Array], table: LifeTable) -> Reversal | None:
+def _reversal(model: Model, position: int, keys: Array, columns: dict[int, Array], table: LifeTable) -> Reversal | None:
     """A line's effect is against what its rows would get without it."""
-    n_rows = len(table.weights)
-    without = replace(model, rules=model.rules[:position] + model.rules[position + 1 :])
-    other_scores, keys = without.scores(without.keys(columns, n_rows)), model.keys(columns, n_rows)
     if isinstance(model, Card):
-        return reversal(table, other_scores, keys[:, model.key_columns[position]].astype(float))
-    return reversal(replace(table, weights=table.weights * (keys >= position)), other_scores, 1.0 * (keys == position))
+        terms = keys[:, model.key_columns[position]].astype(float)
+        return reversal(table, model.scores(keys) - model.scale * model.rules[position].points * terms, terms)
+    without = replace(model, rules=model.rules[:position] + model.rules[position + 1 :])
+    reaching = replace(table, weights=table.weights * (keys >= position))
+    return reversal(reaching, without.scores(without.keys(columns, len(keys))), 1.0 * (keys == position))
 
 
 def reversal_notes(model: Model, columns: dict[int, Array], outcomes: Outcomes) -> list[str]:
     """A sentence for each. The weights count independent rows. Other families have no time, and so none."""
     if model.schema.timing is None:
         return []
-    notes = []
+    notes, keys = [], model.keys(columns, len(outcomes))
     for position, rule in enumerate(model.rules):
-        if is_tested(rule) and (turn := _reversal(model, position, columns, outcomes.life_table)):
+        if is_tested(rule) and (turn := _reversal(model, position, keys, columns, outcomes.life_table)):
             early, late = ("raises", "lowers") if turn.raises_first else ("lowers", "raises")
             time = model.schema.time_text(float(f"{turn.time:.3g}"))
             notes.append(
