@@ -8,7 +8,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.objectives.labels import Accuracy, LabelObjective, Rmse, confusion_of, regrets
-from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS, Objective, smoothed, surprise, tilted
+from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS, Objective, smoothed, tilted
 from pyweka_moea.families.objectives.registry import UserObjective, objective_named
 from pyweka_moea.learners.archive import Candidate
 from pyweka_moea.learners.lists.problem import LIKELIHOOD_FRACTION, UNLIMITED, ListProblem, Premises, Solution
@@ -78,10 +78,6 @@ class ClassListProblem(ListProblem):
         predictions = self._predictions(sums, self._labels(genome))
         solution = Solution(genome, sums, self.searched_objective.nats(sums, predictions))
         return Candidate(int(genome.sizes.sum()), self._loss(sums, predictions), solution)
-
-    def mixing(self, solution: Solution) -> float:
-        """Rules that mix the classes less do better on new rows."""
-        return surprise(solution.sums, smoothed(solution.sums))
 
     def model(self, solution: Solution, premises: Premises) -> Model:
         draft = self.FORM(self.training.schema, tuple(map(Rule, premises, self._labels(solution.genome).tolist())))

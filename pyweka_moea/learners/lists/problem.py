@@ -114,10 +114,6 @@ class ListProblem(ABC):
         """Of the description of the list and of what it leaves unexplained."""
         return candidate.genome.unexplained + self.nats * candidate.size
 
-    def mixing(self, solution: Solution) -> float:
-        """Of two lists with one size and one loss, that with less of this is kept."""
-        return 0.0
-
     def task_scoring(self, parent: Solution, generator: np.random.Generator) -> ListScoring:
         return self.scoring(parent)
 
