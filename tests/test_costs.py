@@ -12,7 +12,7 @@ from pyweka_moea import InputError, RuleListClassifier, RuleListRegressor, Score
 from pyweka_moea.learners.registry import learner_text, parse_learner
 
 COSTS = {"exact": 100, "copy": 5, ("sodium", "urea"): 8}
-QUICK = {"effort": 0.3, "n_jobs": 1, "max_conditions": 8}
+QUICK = {"effort": 0.1, "n_jobs": 1, "max_conditions": 8}
 
 
 def patients(n_rows, seed):
@@ -57,7 +57,7 @@ def test_a_budget_gives_what_excluding_gives(risk_list):
     X, y = patients(900, 0)
     for budget, unpaid in [(0, ["exact", "copy", "sodium", "urea"]), (13, ["exact"]), (113, None)]:
         alone = clone(risk_list).set_params(costs=None, exclude=unpaid).fit(X, y).choose("best").model_
-        assert risk_list.choose(max_cost=budget).model_.training_loss <= alone.training_loss + 0.005
+        assert risk_list.choose(max_cost=budget).model_.training_loss <= alone.training_loss + 1e-9
     risk_list.choose("penalised")
 
 

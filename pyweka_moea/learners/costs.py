@@ -28,9 +28,8 @@ from pyweka_moea.schema.schema import Schema
 
 Basket = frozenset[int]  # positions in `Schema.costs`
 
-FITS_PER_ITEM = 3  # about so many baskets are each the best at some budget
+FITS_PER_ITEM = 2  # and for the free attributes: with six items, more would pass a quarter of the time of every basket
 MOST_FITS = 24  # with many items, more would take minutes to fill in budgets that differ little
-SHARED_EFFORT = 4.5  # times the fit's own, among all the baskets: more baskets gain more than longer searches do
 MOST_BASKETS = 5000  # that are ranked, which then takes about as long as a few fits
 MOST_CELLS = 1_000_000  # rows times attributes: a sample ranks baskets as well as the whole table
 KNOTS = (0, 1 / 3, 2 / 3)  # shares of the rows at which a number's curve may bend
@@ -170,15 +169,14 @@ def _merged(fronts: list[Front], schema: Schema, pick: str) -> Front:
 def learn_with_costs(
     learn: Callable[..., Front], data: Dataset, settings: Any, generator: np.random.Generator
 ) -> Front:
-    """The first fit may use every attribute, and is the very fit that no costs would give."""
+    """Each fit starts from the same random state, so it is the very fit that `exclude` would give."""
     training = training_for(data, settings)
     known = training.schema.positions
     for name in (name for names, _ in settings.costs for name in names if name not in known):
         raise InputError(
             f"{data.source}: {option('costs')} names {name!r}: no such attribute; {suggestion(name, known)}"
         )
-    n_fits = min(FITS_PER_ITEM * len(settings.costs), MOST_FITS)
-    effort = settings.effort * min(1, SHARED_EFFORT / n_fits)
+    n_fits = min(FITS_PER_ITEM * (len(settings.costs) + 1), MOST_FITS)
     with limited_to(seconds_left() / 3):  # the first fit gives the default model, so it gets the most time
         whole = learn(data, settings, deepcopy(generator))
     schema = replace(whole.model_.schema, costs=tuple((tuple(names), cost) for names, cost in settings.costs))
@@ -188,7 +186,7 @@ def learn_with_costs(
             break
         unpaid = [schema.attributes[index].name for index, items in baskets.needs.items() if not items <= basket]
         monotone = {name: way for name, way in (settings.monotone or {}).items() if name not in unpaid}
-        narrowed = replace(settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone, effort=effort)
+        narrowed = replace(settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone)
         with limited_to(seconds_left() / (n_fits - n_done)), no_notes():
             baskets.fronts[basket] = learn(data, narrowed, deepcopy(generator))
     return _merged(list(baskets.fronts.values()), schema, settings.pick)
