@@ -47,7 +47,8 @@ def test_a_column_of_weights_counts_rows_or_gives_their_ratios(fit, loans):
     assert front.options["weight"] == "w"
     np.testing.assert_allclose(front.predict_proba(loans), plain)
     twice = fit(pd.concat([loans, loans]))[1].predict_proba(loans)
-    np.testing.assert_allclose(fit(loans.assign(w=2), *BY_WEIGHT)[1].predict_proba(loans), twice)
+    counted = fit(loans.assign(w=2), *BY_WEIGHT, "--weighting", "counts")[1]
+    np.testing.assert_allclose(counted.predict_proba(loans), twice)
     sampled = fit(loans.assign(w=2), *BY_WEIGHT, "--weighting", "sampling")[1]
     np.testing.assert_allclose(sampled.predict_proba(loans), plain)
     assert_refused(fit(loans.assign(w=-1), *BY_WEIGHT)[0], "row 1", "'w'", "negative")

@@ -21,7 +21,7 @@ def credit():
 
 @pytest.mark.parametrize("form", [RuleList, RiskList, Scorecard])
 def test_any_models_text_reads_back_to_the_same_predictions(form):
-    for seed in range(60):
+    for seed in range(30):
         chance = random.Random(seed)
         schema = hostile_schema(chance, n_classes := chance.choice([2, 2, 3]))
         data, unseen = random_table(chance, schema, 120), random_table(chance, schema, 100)

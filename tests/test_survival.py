@@ -29,7 +29,7 @@ def quick(**options):
 @pytest.mark.parametrize("scenario", NAMES)
 def test_each_fifth_of_the_risks_is_near_the_truth(scenario, form):
     trial = Trial(Case(scenario, "cox", form), validation=0, effort=0.15, max_conditions=8)
-    assert worst_fifth(trial, 8000) < 0.04
+    assert worst_fifth(trial, 8000) < 0.05  # the worst of some fifteen, each with a sampling error of up to 0.02
 
 
 @pytest.mark.parametrize(
