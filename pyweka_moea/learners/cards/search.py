@@ -98,10 +98,10 @@ class ScorecardSearch:
         return int(self._own_pool(card.lines).lengths.sum())
 
     def _selected(
-        self, card: Card, lines: list[Line], pool: Pool, loss: Quadratic, prices: Prices, forces: bool
+        self, card: Card, lines: list[Line], pool: Pool, loss: Quadratic, prices: Prices, is_bold: bool
     ) -> Card:
         sweeps = Sweeps.of(loss.hessian, loss.pulls)
-        select(pool, prices, sweeps, len(card.lines), forces)
+        select(pool, prices, sweeps, len(card.lines), is_bold)
         promise = sweeps.pulls[:-1] ** 2 / (2 * sweeps.diagonal[:-1]) - pool.costs
         best = np.argsort(-promise / pool.lengths, kind="stable")
         self.runners_up = [lines[n] for n in best[~sweeps.is_on[best]][:RUNNERS_UP]]
@@ -110,7 +110,7 @@ class ScorecardSearch:
         if most_total := self.problem.settings.max_total:
             held = np.append(card.points, np.zeros(len(lines) - len(card.lines)))
             space = Points(loss.hessian, loss.pulls, most_total, self.problem.settings.max_points, held, sweeps.is_on)
-            whole = best_points(pool, prices, space, coefficients if forces else np.zeros(len(lines)))
+            whole = best_points(pool, prices, space, coefficients if is_bold else np.zeros(len(lines)))
             coefficients = whole * max(SMALLEST_SCALE, loss.pulls @ whole / max(whole @ loss.hessian @ whole, 1e-12))
             points = tuple(int(one) for one in whole if one)
         is_on = coefficients != 0 if most_total else sweeps.is_on
@@ -137,9 +137,9 @@ class ScorecardSearch:
         loss = Quadratic.at(fit, problem.n_fixed, problem.basis(0))
         pool = self.pools.pool(lines)
         held = self._total(card, prices)
-        # Where rows are predicted almost surely, the quadratic misjudges bold moves. Plain ones are tried next.
-        for forces in (True, False):
-            new = self._selected(card, lines, pool, loss, prices, forces)
+        # Where rows are predicted almost surely, the quadratic underrates the lines that do it. Then those are kept.
+        for is_bold in (True, False):
+            new = self._selected(card, lines, pool, loss, prices, is_bold)
             if new is card or self._total(new, prices) < held - LEAST_GAIN:
                 card = new
                 break

@@ -177,10 +177,10 @@ def most_promising(pool: Pool, prices: Prices, sweeps: Sweeps, size: int, length
 
 
 @inner
-def mended(pool: Pool, prices: Prices, sweeps: Sweeps, depth: int, forced: int) -> tuple[float, int]:
+def mended(pool: Pool, prices: Prices, sweeps: Sweeps, depth: int, forced: int, n_kept: int) -> tuple[float, int]:
     """Sweep the forced line, if there is one, and then others while that gains. Returns loss plus price, and depth."""
     for line in range(len(sweeps.is_on)):
-        sweeps.is_held[line] = line == forced
+        sweeps.is_held[line] = line == forced or line < n_kept
         if forced >= 0 and sweeps.is_on[line] and pool.clashes[forced, line]:
             depth = sweep(sweeps, pool.clashes, depth, line)
     best = np.inf
@@ -203,16 +203,16 @@ def mended(pool: Pool, prices: Prices, sweeps: Sweeps, depth: int, forced: int) 
 
 
 @kernel
-def select(pool: Pool, prices: Prices, sweeps: Sweeps, n_on_card: int, forces: bool) -> None:
-    """Start from the pool's first lines. The choice is left in `sweeps`."""
+def select(pool: Pool, prices: Prices, sweeps: Sweeps, n_on_card: int, is_bold: bool) -> None:
+    """Start from the pool's first lines. Unless it is bold, it keeps them and only adds. The choice is in `sweeps`."""
     n_lines = len(sweeps.is_on)
     depth = 0
     for line in range(n_on_card):
         depth = sweep(sweeps, pool.clashes, depth, line)
-    best, depth = mended(pool, prices, sweeps, depth, -1)
+    best, depth = mended(pool, prices, sweeps, depth, -1, 0 if is_bold else n_on_card)
     line = failures = 0
-    while forces and failures < n_lines and depth < len(sweeps.swept) - n_lines - 2:
-        total, new_depth = mended(pool, prices, sweeps, depth, line)
+    while is_bold and failures < n_lines and depth < len(sweeps.swept) - n_lines - 2:
+        total, new_depth = mended(pool, prices, sweeps, depth, line, 0)
         if total < best - LEAST_GAIN:
             best = total
             depth = new_depth
