@@ -25,8 +25,8 @@ ALSO_AS_PRINTED = ("ENORA-ACC", "NSGA-II-ACC")
 PROTOCOL = (
     "As in the first paper, breast-cancer's missing values are replaced over the whole table before it is divided, so "
     "its test rows help to choose the replacements. `evaluate` and `compare` fit a filter inside each fold instead. "
-    "monk2's class is moved to the first column: JRip depends on the order of the columns, and this is the order in "
-    "which it finds the paper's rules."
+    "monk2's class is moved to the first column: JRip's rules there fit noise, and change with the order of the "
+    "columns. In this order its training figures are the paper's. Its held-out ones still differ a little."
 )
 EXPLORER_NOTE = (
     "The paper counts OneR's model as one rule and ZeroR's as none. We count each of OneR's branches, and ZeroR's "
@@ -161,7 +161,8 @@ class Reproduction:
             for name, printed in TABLES["held_out"][data].items()
         ]
         headers = ["", *(measure.replace("_", " ") for measure in measures)]
-        blocks: list[Block] = [Table(headers, rows, f"Table {number}: {data}, held out ({runs} x {on})")]
+        note = "The serialized sizes of ENORA and NSGA-II are of our Java classes, and the paper's of its authors'."
+        blocks: list[Block] = [Table(headers, rows, f"Table {number}: {data}, held out ({runs} x {on})", [note])]
         for place, (measure, printed) in enumerate(TABLES["tests"][data].items()):
             blocks += _appendix_tables(Comparison.of(frame, measure), printed, appendix + 4 * place)
         return blocks

@@ -39,7 +39,7 @@ def papers_table(name: str) -> Dataset:
     data = load(example_folder() / f"{name}.arff")
     if name == "breast-cancer":
         return filtered("ReplaceMissingValues", data)[0]
-    if name == "monk2":  # JRip's rules depend on the order of the columns, and are the paper's with the class first
+    if name == "monk2":  # JRip's rules depend on the columns' order, and with the class first it finds the paper's
         *attributes, target = data.attributes
         *columns, labels = data.columns
         return replace(data, attributes=(target, *attributes), columns=(labels, *columns), class_index=0)
