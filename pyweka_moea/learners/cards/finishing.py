@@ -99,8 +99,9 @@ class Finisher:
         problem = self.problem
         least = np.zeros(len(most))
         least[: problem.n_fixed] = 1
-        for feature in problem.required:
-            holds = [any(test.feature == feature for test in line.tests) for line in card.lines]
+        features = self.vocabulary.features
+        for position in problem.required:
+            holds = [features[position].index in {features[t.feature].index for t in line.tests} for line in card.lines]
             strengths = np.where(holds, (most * np.abs(card.coefficients))[problem.n_fixed :], -1)
             least[problem.n_fixed + strengths.argmax()] = 1
         least[: problem.rows.n_scores] = -most[: problem.rows.n_scores]

@@ -55,7 +55,7 @@ class Limits(NamedTuple):
 
 
 @inlined
-def _plus(sums: Sums, histogram: Array, code: int, factor: float) -> Sums:
+def plus(sums: Sums, histogram: Array, code: int, factor: float) -> Sums:
     cell = unsigned(code)
     return (
         sums[GRADIENT] + factor * histogram[cell, GRADIENT],
@@ -65,7 +65,7 @@ def _plus(sums: Sums, histogram: Array, code: int, factor: float) -> Sums:
 
 
 @inlined
-def _gain(gradient: float, stiffness: float, sign: int) -> float:
+def gain_of(gradient: float, stiffness: float, sign: int) -> float:
     """Minus infinity if the coefficient would go against the sign."""
     if sign * gradient > 0:
         return -np.inf
@@ -86,23 +86,25 @@ def best_test(
     missing = len(costs) - 1
     present = (0.0, 0.0, 0.0)
     for code in range(missing):
-        present = _plus(present, histogram, code, 1.0)
-    whole = _plus(present, histogram, missing, 1.0)
+        present = plus(present, histogram, code, 1.0)
+    whole = plus(present, histogram, missing, 1.0)
     parent_sign, direction = signs
     own_sign = -direction if variant & NEGATED else direction
     best_gain = -np.inf
     best = 0
     plain = (0.0, 0.0, 0.0)
     for code in range(missing - (variant >= OR_MISSING), -1, -1):
-        plain = _plus(plain if is_ordered and code < missing - 1 else (0.0, 0.0, 0.0), histogram, code, 1.0)
+        plain = plus(plain if is_ordered and code < missing - 1 else (0.0, 0.0, 0.0), histogram, code, 1.0)
         among = whole if code == missing else present  # or a bound could stand in for `is missing`
         others = (among[0] - plain[0], among[1] - plain[1], among[2] - plain[2])
         sign = 0 if code == missing else own_sign
         if min(plain[WEIGHT], others[WEIGHT]) < limits.least_rows or sign * parent_sign < 0:
             continue
-        gradient, hessian, _ = _plus(others if variant & NEGATED else plain, histogram, missing, variant // OR_MISSING)
+        gradient, hessian, _ = plus(
+            others if variant & NEGATED else plain, histogram, missing, 1.0 if variant & OR_MISSING else 0.0
+        )
         stiffness = hessian - hessian * hessian / (whole[HESSIAN] + outside + limits.ridge) + limits.ridge
-        gain = _gain(gradient, stiffness + STIFFENING * abs(gradient), sign + parent_sign) - costs[code]
+        gain = gain_of(gradient, stiffness + STIFFENING * abs(gradient), sign + parent_sign) - costs[code]
         if gain > best_gain:
             best_gain = gain
             best = code
@@ -116,7 +118,7 @@ def best_ramp(
     """The same of its ramps, among the rows that have a value. Those with one low end share a sweep up the bins."""
     present = (0.0, 1e-9, 0.0)
     for code in range(len(medians) - 1):
-        present = _plus(present, histogram, code, 1.0)
+        present = plus(present, histogram, code, 1.0)
     best_gain = -np.inf
     best = 0
     low = reached = -1
@@ -128,18 +130,18 @@ def best_ramp(
             inside = above = (0.0, 0.0, 0.0)
             squares = 0.0
             for code in range(low + 1, len(medians) - 1):
-                above = _plus(above, histogram, code, 1.0)
+                above = plus(above, histogram, code, 1.0)
         while reached < ends[ramp, 1]:
             reached += 1
             distance = medians[reached] - medians[low]
-            inside = _plus(inside, histogram, reached, distance)
-            above = _plus(above, histogram, reached, -1.0)
+            inside = plus(inside, histogram, reached, distance)
+            above = plus(above, histogram, reached, -1.0)
             squares += histogram[reached, HESSIAN] * distance * distance
         span = medians[reached] - medians[low]
         cross = inside[HESSIAN] / span + above[HESSIAN]
         gradient = inside[GRADIENT] / span + above[GRADIENT] - cross * present[GRADIENT] / present[HESSIAN]
         stiffness = squares / (span * span) + above[HESSIAN] - cross * cross / present[HESSIAN]
-        gain = _gain(gradient, stiffness + ridge, direction) - costs[ramp]
+        gain = gain_of(gradient, stiffness + ridge, direction) - costs[ramp]
         if gain > best_gain:
             best_gain = gain
             best = ramp
@@ -221,16 +223,16 @@ def add_best_cut(histogram: Array, costs: Array, is_cut: Array, direction: int, 
     best = start = 0
     while start < len(is_cut):
         stop = start + 1
-        whole = _plus((0.0, 1e-9, 0.0), histogram, start, 1.0)
+        whole = plus((0.0, 1e-9, 0.0), histogram, start, 1.0)
         while stop < len(is_cut) and not is_cut[stop]:
-            whole = _plus(whole, histogram, stop, 1.0)
+            whole = plus(whole, histogram, stop, 1.0)
             stop += 1
         above = whole
         for code in range(start + 1, stop):
-            above = _plus(above, histogram, code - 1, -1.0)
+            above = plus(above, histogram, code - 1, -1.0)
             share = above[HESSIAN] / whole[HESSIAN]
             gradient = above[GRADIENT] - share * whole[GRADIENT]
-            gain = _gain(gradient, above[HESSIAN] * (1 - share) + limits.ridge, direction) - costs[code]
+            gain = gain_of(gradient, above[HESSIAN] * (1 - share) + limits.ridge, direction) - costs[code]
             if gain > best_gain and min(above[WEIGHT], whole[WEIGHT] - above[WEIGHT]) >= limits.least_rows:
                 best_gain = gain
                 best = code

@@ -133,7 +133,7 @@ class Proposer:
         is_cut = np.zeros(len(labels), bool)
         for _ in range(MOST_GROUPS - 1):
             if histograms.add_best_cut(histogram[labels], np.zeros(len(labels)), is_cut, 0, self.limits):
-                groups = sorted(np.split(labels, np.flatnonzero(is_cut)[int(is_cut[0]) :]), key=len)
+                groups = sorted(np.split(labels, np.flatnonzero(is_cut)), key=len)
                 yield from (Test(feature, Kind.LABELS, tuple(sorted(group.tolist()))) for group in groups[:-1])
 
     def _can_be_grouped(self, position: int) -> bool:
