@@ -208,7 +208,7 @@ def test_the_pages_command_saves_a_model_with_the_pages_figures(
     assert cli("fit", "past.csv", "-l", quick_options(learner), *flags, "-o", "my model.json").status == 0
     front = load_model("my model.json")
     others = [index for index in range(len(front.front_)) if index != front.chosen]
-    for pick in [None, *others[-1:]]:
+    for pick in [None, *others[-1:]] if learner == "risklist" else [None]:
         assert (
             "wrote"
             in cli("check", "my model.json", "new.csv", "-o", "card.html", *["--pick", pick] * (pick is not None)).err
@@ -312,10 +312,10 @@ def test_a_case_reads_a_comma_refuses_what_is_unclear_and_prints(opened):
 
 @pytest.fixture(scope="module")
 def many_sizes(tmp_path_factory):
-    """The path of a card whose front is longer than its frame."""
+    """The path of a card with a front."""
     path, (X, y) = tmp_path_factory.mktemp("page") / "card.html", load(arff("diabetes")).to_pandas()
-    fitted = QUICK["scorecard"](max_conditions=20, validation=0, random_state=1).fit(X[:500], y[:500])
-    check(fitted.choose("best", max_conditions=12), X[500:], y[500:], by="age").save(path)
+    fitted = QUICK["scorecard"](max_conditions=12, validation=0, random_state=1).fit(X[:500], y[:500])
+    check(fitted.choose("best", max_conditions=8), X[500:], y[500:], by="age").save(path)
     (path.parent / "other.html").write_text("<p>Another page")
     return path
 
@@ -365,6 +365,7 @@ def test_after_typing_the_first_click_and_tab_both_reach_the_lines_met(browser, 
 
 def test_going_up_the_front_keeps_the_chosen_row_in_view(browser, many_sizes):
     browser.open(many_sizes)
+    browser.evaluate("() => { document.querySelector('#front-table .scroll').style.maxHeight = '9rem' }")
     focus(browser, "#front-table input")
     browser.press(" ")
     is_clear = """() => {

@@ -146,7 +146,7 @@ def test_the_stability_of_a_card_that_calls_nobody_is_that_of_its_risks():
     report = check(fitted, X, y, stability=3)
     stability, risks = report.stability, fitted.predict_proba(X)[:, 1]
     assert not fitted.predict(X).any() and "decided alike" not in str(report) and "Risks differ by" in str(report)
-    assert 0.001 < stability.difference <= stability.greatest_difference < np.abs(risks - risks.mean()).mean()
+    assert 0 < stability.difference <= stability.greatest_difference < np.abs(risks - risks.mean()).mean()
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pyweka_moea.checking.findings import Finding, Merged
-from pyweka_moea.checking.lines import Line, training_sums
+from pyweka_moea.checking.lines import CheckedLine, training_sums
 from pyweka_moea.checking.residuals import Residuals, critical_z
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.classes import Classes
@@ -37,7 +37,7 @@ LEAST_PROBABILITY = 1e-6  # so that a sure prediction has log-odds
 
 @dataclass(frozen=True)
 class JudgedLine:
-    line: Line
+    line: CheckedLine
     output: int  # the column of the predictions that is compared
     figures: dict[str, float]  # its rows, and what they had against what was expected
     points: Interval  # on a card: what these rows would give it
@@ -133,11 +133,11 @@ class Judgement:
         targets = family.targets(statistics)
         return Residuals(family, targets, family.standard(scores), sample, self._new_per_trained, unit)
 
-    def _label(self, line: Line) -> int:
+    def _label(self, line: CheckedLine) -> int:
         """The class by which a line is judged."""
         return line.rule.label if self.finding.model.family.n_scores > 1 else self.finding.output
 
-    def _described(self, line: Line, z: float = 0.0) -> JudgedLine:
+    def _described(self, line: CheckedLine, z: float = 0.0) -> JudgedLine:
         finding = self.finding
         output = self._label(line) if finding.positive is None else finding.positive
         figures = finding.compared(self.rows.take(finding.terms(line, self.rows) > 0), output)

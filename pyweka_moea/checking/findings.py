@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyweka_moea.checking.drift import BINS, Drift, drift_of, even_bands
-from pyweka_moea.checking.lines import Line, keys_of, lines_of, training_sums, true_outputs
+from pyweka_moea.checking.lines import CheckedLine, keys_of, lines_of, training_sums, true_outputs
 from pyweka_moea.checking.rows import CheckedRows, numbered
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text, printable
@@ -42,7 +42,7 @@ class Merged(NamedTuple):
         return Merged(self.sample.take(selected), self.predicted.take(selected), self.examples[selected])
 
 
-class Band(NamedTuple):
+class PredictionBand(NamedTuple):
     name: str
     rows: Merged
 
@@ -204,10 +204,10 @@ class Finding:
         return {schema.attributes[i].name: drift_of(self.model, self.rows, i) for i in self.model.used_attributes}
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[CheckedLine]:
         return lines_of(self.model)
 
-    def terms(self, line: Line, rows: Merged) -> Array:
+    def terms(self, line: CheckedLine, rows: Merged) -> Array:
         """Whether a list's rule decides each row, or how many times each gets a line's points."""
         if isinstance(self.model, FirstMatch):
             return self.keys[rows.examples] == line.number - 1
@@ -260,7 +260,7 @@ class Finding:
         return ", ".join(f"R{key + 1}" for key in keys)
 
     @cached_property
-    def bands(self) -> list[Band]:
+    def bands(self) -> list[PredictionBand]:
         """The rows in a few bands of about equal size, from the least prediction to the greatest."""
         if not self.rows.has_outcomes or self.is_only_a_class:
             return []
@@ -271,7 +271,7 @@ class Finding:
         n_bands = int(np.clip(rows.sample.effective_rows() // FEW_ROWS, SURVIVAL_BANDS, most))
         band_of_row = even_bands(np.bincount(level_of_row, rows.sample.weights), n_bands)[level_of_row]
         parts = (rows.take(band_of_row == band) for band in range(band_of_row.max() + 1))
-        return [Band(self._band_name(number, part.examples), part) for number, part in enumerate(parts)]
+        return [PredictionBand(self._band_name(number, part.examples), part) for number, part in enumerate(parts)]
 
     @cached_property
     def calibration(self) -> list[dict[str, Any]]:

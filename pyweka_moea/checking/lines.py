@@ -16,7 +16,7 @@ from pyweka_moea.models.rule_list import FirstMatch
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class CheckedLine:
     """A list's rule, with the rows that it decides, or a line of points, with the rows that meet it."""
 
     number: int
@@ -71,17 +71,22 @@ def training_sums(model: Model) -> Array | None:
     return next((np.array(rule.counts) for rule in model.rules if rule.counts and not rule.attributes), None)
 
 
-def lines_of(model: Model) -> list[Line]:
+def lines_of(model: Model) -> list[CheckedLine]:
     if isinstance(model, Card):
         layout = card_layout(model)
         lines = []
         for number, one in enumerate((line for line in layout.lines if line.rule.attributes), 1):
             sums = tuple(layout.sums_of(one)) if one.rule.counts else ()
-            lines.append(Line(number, one.rule, layout.premise(one), sums, layout.name(one), one.points, one.is_unless))
+            lines.append(
+                CheckedLine(number, one.rule, layout.premise(one), sums, layout.name(one), one.points, one.is_unless)
+            )
         return lines
     if isinstance(model, FirstMatch):
         texts = [model.premise(rule) or "ELSE" for rule in model.rules]
         pairs = enumerate(zip(model.rules, texts, strict=True), 1)
-        return [Line(number, rule, text, rule.counts, f"R{number}: {text}") for number, (rule, text) in pairs]
+        return [CheckedLine(number, rule, text, rule.counts, f"R{number}: {text}") for number, (rule, text) in pairs]
     rules = [rule for rule, _ in votes_of(model)] if model.rules else []
-    return [Line(n, rule, model.premise(rule), (), model.premise(rule) or "always") for n, rule in enumerate(rules, 1)]
+    return [
+        CheckedLine(n, rule, model.premise(rule), (), model.premise(rule) or "always")
+        for n, rule in enumerate(rules, 1)
+    ]

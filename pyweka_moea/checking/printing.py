@@ -3,7 +3,7 @@
 import textwrap
 
 from pyweka_moea.checking.findings import Finding
-from pyweka_moea.checking.tables import Table
+from pyweka_moea.checking.tables import TextTable
 from pyweka_moea.checking.verdict import Verdict
 from pyweka_moea.data.values import printable
 from pyweka_moea.printing.numbers import counted
@@ -13,7 +13,7 @@ NOTE_WIDTH = 110
 WIDEST_WORDS = 44  # longer ones stand on a line of their own
 
 
-def table_text(table: Table, mark: str = "!") -> str:
+def table_text(table: TextTable, mark: str = "!") -> str:
     if not table.rows:
         return ""
     rows = [table.headings, *table.rows]

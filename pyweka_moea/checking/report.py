@@ -18,7 +18,7 @@ from pyweka_moea.checking.groups import Groups, groups_of
 from pyweka_moea.checking.rows import checked_rows
 from pyweka_moea.checking.search_tables import alternative_tables, stability_tables
 from pyweka_moea.checking.stability import Stability, stability_of
-from pyweka_moea.checking.tables import Table
+from pyweka_moea.checking.tables import TextTable
 from pyweka_moea.checking.verdict import verdict_of
 from pyweka_moea.errors import InputError, option
 from pyweka_moea.files import PathLike, is_standard_stream, write_text
@@ -189,16 +189,16 @@ class Report:
         """Write the model card as one HTML page, or the report as JSON if the name ends in .json."""
         write_text(path, self.json_text() + "\n" if output_format(path) == "json" else self.html_text(**of_file))
 
-    def _of_searches(self) -> dict[str, list[Table]]:
+    def _of_searches(self) -> dict[str, list[TextTable]]:
         return {
             "stability": stability_tables(self._chosen, self.stability),
             "alternatives": alternative_tables(self._chosen, self._alternatives),
         }
 
-    def _asked_for(self) -> list[Table]:
+    def _asked_for(self) -> list[TextTable]:
         return [*tables.group_tables(self._chosen, self._groups), *chain(*self._of_searches().values())]
 
-    def _tables_in_detail(self) -> list[Table]:
+    def _tables_in_detail(self) -> list[TextTable]:
         finding = self._chosen
         return [
             tables.figure_table(finding),
@@ -211,7 +211,7 @@ class Report:
             *self._asked_for(),
         ]
 
-    def _joined(self, shown: list[Table], ending: str = "") -> str:
+    def _joined(self, shown: list[TextTable], ending: str = "") -> str:
         heading = printing.heading_text(self._chosen, self._front.chosen, self._verdict, self.cautions)
         return "\n\n".join(filter(None, [heading, *map(printing.table_text, shown), ending]))
 

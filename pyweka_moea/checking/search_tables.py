@@ -4,7 +4,7 @@ from pyweka_moea.checking.alternatives import Alternative
 from pyweka_moea.checking.findings import Finding
 from pyweka_moea.checking.searches import FOLDS
 from pyweka_moea.checking.stability import Stability
-from pyweka_moea.checking.tables import DECIMAL, SHARE, Table
+from pyweka_moea.checking.tables import DECIMAL, SHARE, TextTable
 from pyweka_moea.data.values import printable
 from pyweka_moea.metrics.intervals import flattened
 from pyweka_moea.metrics.names import with_interval
@@ -12,7 +12,7 @@ from pyweka_moea.metrics.names import with_interval
 MOST_ATTRIBUTES = 20
 
 
-def stability_tables(finding: Finding, stability: Stability | None) -> list[Table]:
+def stability_tables(finding: Finding, stability: Stability | None) -> list[TextTable]:
     if stability is None:
         return []
     differences = stability.difference, stability.greatest_difference, stability.mutual_difference
@@ -32,9 +32,9 @@ def stability_tables(finding: Finding, stability: Stability | None) -> list[Tabl
     conditions = [[condition, f"{100 * share:.0f} %"] for condition, share in stability.conditions.items()]
     note = "A difference is the mean, over the rows, of the gap between two models' predictions."
     return [
-        Table(title, list(columns), list(map(list, zip(*columns.values(), strict=True))), note),
-        Table("How often each attribute is used", ["Attribute", "Searches"], attributes[:MOST_ATTRIBUTES]),
-        Table("How often each condition, or one much like it, returns", ["Condition", "Searches"], conditions),
+        TextTable(title, list(columns), list(map(list, zip(*columns.values(), strict=True))), note),
+        TextTable("How often each attribute is used", ["Attribute", "Searches"], attributes[:MOST_ATTRIBUTES]),
+        TextTable("How often each condition, or one much like it, returns", ["Condition", "Searches"], conditions),
     ]
 
 
@@ -42,7 +42,7 @@ def _listed(names: list[str]) -> str:
     return ", ".join(map(printable, names))
 
 
-def alternative_tables(finding: Finding, alternatives: list[Alternative] | None) -> list[Table]:
+def alternative_tables(finding: Finding, alternatives: list[Alternative] | None) -> list[TextTable]:
     if alternatives is None:
         return []
     leading = finding.describe(finding.model.schema.reporting.leading)
@@ -56,4 +56,4 @@ def alternative_tables(finding: Finding, alternatives: list[Alternative] | None)
             notes.append(f"{printable(one.attribute)} largely stands in for {excluded}, which the fit excluded.")
     headings = ["Attribute", "Is", "Stand-ins", f"{leading.title} lost"]
     proxies = [position for position, one in enumerate(alternatives) if one.stands_in_for]
-    return [Table("Without each attribute", headings, rows, "\n".join(notes), proxies, n_words=3)]
+    return [TextTable("Without each attribute", headings, rows, "\n".join(notes), proxies, n_words=3)]

@@ -47,7 +47,7 @@ SHARE = Figure("", is_share=True)
 DECIMAL = Figure("")
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     title: str
     headings: list[str]
     rows: list[list[str]]
@@ -70,16 +70,16 @@ def _shown(finding: Finding, names: Iterable[str]) -> list[str]:
     return [name for name in names if not (finding.is_only_a_class and name.startswith(OF_PROBABILITIES))]
 
 
-def _figure_table(finding: Finding, title: str, names: list[str], note: str) -> Table:
+def _figure_table(finding: Finding, title: str, names: list[str], note: str) -> TextTable:
     names = _shown(finding, names)
     sources = {"These rows": finding.figures}
     if finding.held_out.keys() & names:
         sources["The fit expected"] = finding.held_out
     rows = [[finding.describe(name).title, *(_cell(finding, one, name) for one in sources.values())] for name in names]
-    return Table(title, ["", *sources], rows, note)
+    return TextTable(title, ["", *sources], rows, note)
 
 
-def figure_table(finding: Finding, names: list[str] | None = None) -> Table:
+def figure_table(finding: Finding, names: list[str] | None = None) -> TextTable:
     names = names or [name for name in _names(finding.figures) if name not in AT_THE_THRESHOLD]
     note = "In brackets are 95 % intervals. " + (
         "The fit's figures are of rows that it held out."
@@ -89,7 +89,7 @@ def figure_table(finding: Finding, names: list[str] | None = None) -> Table:
     return _figure_table(finding, f"Figures{_subject(finding)}", names, note if finding.rows.has_outcomes else "")
 
 
-def deciding_table(finding: Finding) -> Table:
+def deciding_table(finding: Finding) -> TextTable:
     """The few figures that a verdict turns on."""
     model = finding.model
     stems = [model.schema.reporting.leading]
@@ -106,29 +106,29 @@ def _subject(finding: Finding) -> str:
     return ", as means over the classes" if finding.model.family.n_scores > 1 else ""
 
 
-def decision_table(finding: Finding) -> Table:
+def decision_table(finding: Finding) -> TextTable:
     names = [name for name in AT_THE_THRESHOLD if name in _names(finding.figures)]
     return _figure_table(finding, f"Decisions{_subject(finding)}", names, "")
 
 
-def confusion_table(finding: Finding) -> Table:
+def confusion_table(finding: Finding) -> TextTable:
     matrix, names = finding.confusion, list(map(printable, finding.model.schema.class_names))
     if matrix is None:
-        return Table("", [], [])
+        return TextTable("", [], [])
     if len(names) > MOST_MATRIX_CLASSES:
         mistakes = matrix * (1 - np.eye(len(names)))
         worst = zip(*np.divmod(np.argsort(-mistakes, None, "stable")[:MOST_MISTAKES], len(names)), strict=True)
         rows = [[names[a], names[b], amount_text(matrix[a, b])] for a, b in worst if mistakes[a, b]]
-        return Table("The commonest mistakes", ["In truth", "Called", "Rows"], rows, n_words=2)
+        return TextTable("The commonest mistakes", ["In truth", "Called", "Rows"], rows, n_words=2)
     headings = names
     if len("".join(names)) > LONGEST_HEADINGS:
         headings = [f"[{number}]" for number in range(1, len(names) + 1)]
         names = list(map(" ".join, zip(headings, names, strict=True)))
     rows = [[name, *map(amount_text, row)] for name, row in zip(names, matrix, strict=True)]
-    return Table("Rows by their class, and by what they are called", ["In truth \\ called", *headings], rows)
+    return TextTable("Rows by their class, and by what they are called", ["In truth \\ called", *headings], rows)
 
 
-def calibration_table(finding: Finding) -> Table:
+def calibration_table(finding: Finding) -> TextTable:
     rows = []
     for band in finding.calibration:
         name = band["band"] + (f", by {finding.model.schema.time_text(band['horizon'])}" if "horizon" in band else "")
@@ -137,10 +137,10 @@ def calibration_table(finding: Finding) -> Table:
         "What is observed allows for the rows that were not followed so long." if finding.model.schema.horizons else ""
     )
     noun = "risks" if finding.model.schema.horizons else finding.noun(finding.output)
-    return Table(f"Calibration of the {noun}", ["Band", "Rows", "Expected", "Observed"], rows, note)
+    return TextTable(f"Calibration of the {noun}", ["Band", "Rows", "Expected", "Observed"], rows, note)
 
 
-def net_benefit_table(finding: Finding) -> Table:
+def net_benefit_table(finding: Finding) -> TextTable:
     rows = []
     if finding.has_decision_curve:
         curve = finding.decision_curve(finding.output)
@@ -148,12 +148,12 @@ def net_benefit_table(finding: Finding) -> Table:
             if threshold in ROUND_THRESHOLDS and benefit not in (0, treating_all) and not math.isnan(benefit):
                 rows.append([f"{100 * threshold:g} %", DECIMAL.text(benefit), DECIMAL.text(treating_all)])
     headings = ["Threshold", "By the model", "Acting on all"]
-    return Table(f"Net benefit of acting on the {finding.noun(finding.output)}", headings, rows, NET_BENEFIT)
+    return TextTable(f"Net benefit of acting on the {finding.noun(finding.output)}", headings, rows, NET_BENEFIT)
 
 
-def line_table(finding: Finding) -> Table:
+def line_table(finding: Finding) -> TextTable:
     if not finding.rows.has_outcomes:
-        return Table("", [], [])
+        return TextTable("", [], [])
     model, lines = finding.model, judgement_of(finding).lines
     is_list, is_card = isinstance(model, FirstMatch), isinstance(model, Card)
     names_classes = model.family.n_scores > 1 and (finding.positive is None or is_card)
@@ -174,10 +174,10 @@ def line_table(finding: Finding) -> Table:
     if finding.is_only_a_class:
         headings[2], note = "Called so", ""
     flagged = [position for position, one in enumerate(judgement_of(finding.as_validated).lines) if one.is_flagged]
-    return Table(f"The {noun} under each {headings[0].lower()}", headings, rows, note, flagged)
+    return TextTable(f"The {noun} under each {headings[0].lower()}", headings, rows, note, flagged)
 
 
-def drift_table(finding: Finding) -> Table:
+def drift_table(finding: Finding) -> TextTable:
     shifts = [finding.shift, *(drift.shift for drift in finding.drift.values())]
     gaps = [["", "", ""]]
     for drift in finding.drift.values():
@@ -190,10 +190,10 @@ def drift_table(finding: Finding) -> Table:
     flags = [finding.shift.is_notable, *(drift.is_flagged for drift in finding.drift.values())]
     headings = ["", "Shift", "PSI", "By chance", "Missing before", "Missing now", "New labels"]
     note = "PSI is the population stability index. Beyond chance, 0.1 is a moderate shift and 0.25 a large one."
-    return Table("Drift since training", headings, rows, note, np.flatnonzero(flags).tolist())
+    return TextTable("Drift since training", headings, rows, note, np.flatnonzero(flags).tolist())
 
 
-def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
+def group_tables(finding: Finding, groups: Groups | None) -> list[TextTable]:
     if groups is None:
         return []
     present = _names(groups.figures[0])
@@ -213,7 +213,7 @@ def group_tables(finding: Finding, groups: Groups | None) -> list[Table]:
             for label, figures in zip(groups.labels, groups.figures, strict=True)
         ]
         tables.append(
-            Table("", [printable(groups.name), "Rows", *(finding.describe(name).title for name in part)], rows)
+            TextTable("", [printable(groups.name), "Rows", *(finding.describe(name).title for name in part)], rows)
         )
     what = "share called positive" if compared == "called_positive" else f"predicted {finding.noun(finding.output)}"
     note = f"The ratio is a group's {what}, over that of the largest group."
@@ -233,7 +233,7 @@ def spread_over(each: dict[int, Finding], front: Front, also: int | None = None)
     return {index: one for index, one in each.items() if index in kept or index in (front.chosen, also)}
 
 
-def spending_table(each: dict[int, Finding], front: Front) -> Table:
+def spending_table(each: dict[int, Finding], front: Front) -> TextTable:
     first, steps = each[front.chosen], front.spending_steps() if front.model_.schema.costs else []
     leading = first.model.schema.reporting.leading
     rows, before = [], math.nan
@@ -246,10 +246,10 @@ def spending_table(each: dict[int, Finding], front: Front) -> Table:
         before = expected
     headings = ["Pays for", "Cost", "Model", f"{first.describe(leading).title} expected", "Gain", "These rows"]
     note = "Each is the best model at its cost. What is expected, and the gain, are of rows that the fit held out."
-    return Table("What each step of spending buys", headings, rows, note)
+    return TextTable("What each step of spending buys", headings, rows, note)
 
 
-def front_table(each: dict[int, Finding]) -> Table:
+def front_table(each: dict[int, Finding]) -> TextTable:
     first = next(iter(each.values()))
     model, leading = first.model, first.model.schema.reporting.leading
     columns = {"Model": list(map(str, each)), "Conditions": [str(one.model.n_conditions) for one in each.values()]}
@@ -263,7 +263,7 @@ def front_table(each: dict[int, Finding]) -> Table:
             columns[first.describe(name).title] = [one.describe(name).text(one.figures[name]) for one in each.values()]
     headings, rows = list(columns), list(map(list, zip(*columns.values(), strict=True)))
     note = "A model that is picked for its figures here will do a little worse on further rows."
-    return Table("Models of the front on these rows", headings, rows, note)
+    return TextTable("Models of the front on these rows", headings, rows, note)
 
 
 def cautions_of(finding: Finding, front: Front) -> list[str]:

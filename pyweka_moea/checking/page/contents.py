@@ -11,7 +11,7 @@ from pyweka_moea.checking.groups import Groups
 from pyweka_moea.checking.lines import true_outputs, votes_of
 from pyweka_moea.checking.page import plots
 from pyweka_moea.checking.page.words import reading_notes, rule_words
-from pyweka_moea.checking.tables import Table
+from pyweka_moea.checking.tables import TextTable
 from pyweka_moea.checking.verdict import verdict_of
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text, printable
@@ -100,7 +100,7 @@ def _arithmetic(scoring: Scoring) -> dict[str, Any]:
     }
 
 
-def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], Table | None]:
+def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], TextTable | None]:
     """Every total that a case can have, and what each gives, where there is one total."""
     model = finding.model
     towards = model.schema.positive or 0
@@ -121,12 +121,12 @@ def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], Table | None
         return totals.tolist(), None
     gives = f"the risk of {finding.class_name(towards)}" if scoring.n_classes == 2 else "the prediction"
     headings = [heading[0].upper() + heading[1:] for heading in bands[0]]
-    return totals.tolist(), Table(
+    return totals.tolist(), TextTable(
         f"From the {headings[0].lower()} to {gives}", headings, [list(b.values()) for b in bands], formula
     )
 
 
-def _bin_table(model: Model) -> Table | None:
+def _bin_table(model: Model) -> TextTable | None:
     if not isinstance(model, Scorecard) or not model.used_attributes or not model.schema.profiles:
         return None
     records = bin_records(model)
@@ -144,7 +144,7 @@ def _bin_table(model: Model) -> Table | None:
         note += " What is observed is the mean place of the rows' classes in their order, from 1."
     if "woe" in keys:
         note += " WoE is the weight of evidence, and IV the information value."
-    return Table("The bins", ["Attribute", "Bin", *(BIN_FIGURES[key][0] for key in keys)], rows, note, n_words=2)
+    return TextTable("The bins", ["Attribute", "Bin", *(BIN_FIGURES[key][0] for key in keys)], rows, note, n_words=2)
 
 
 def _reference(model: Model) -> str:
@@ -176,7 +176,7 @@ def _rules(finding: Finding, tests: Tests) -> dict[str, Any]:
     }
 
 
-def table_entry(table: Table | None) -> dict[str, Any] | None:
+def table_entry(table: TextTable | None) -> dict[str, Any] | None:
     return table._asdict() if table and table.rows else None
 
 

@@ -54,7 +54,7 @@ function figureCell(text, heading) {
   return html("td", { "data-heading": heading }, html("span", {}, figure), interval && [" ", html("small", {}, interval)]);
 }
 
-// From a `Table` of tables.py.
+// From a `TextTable` of tables.py.
 function table(entry) {
   if (!entry) return null;
   const { title, headings, rows, flagged = [], n_words: words = 1 } = entry;

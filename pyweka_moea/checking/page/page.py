@@ -31,7 +31,7 @@ class Checked(NamedTuple):
     front: Front
     each: dict[int, Finding]
     groups: Groups | None
-    of_searches: dict[str, list[tables.Table]]  # by their section
+    of_searches: dict[str, list[tables.TextTable]]  # by their section
     model_file: str
     saved: int  # the model that the file uses, which `--pick` may have passed over
 
