@@ -59,7 +59,7 @@ def add_evidence(command: Any, group_use: str = "no rule uses it") -> None:
     command.add_argument(
         "--weighting",
         choices=["counts", "sampling"],
-        help="whether weights count rows, or only their ratios matter (default: counts, if small whole numbers)",
+        help="whether weights count rows, or only their ratios matter (default: counts, in a frequency table)",
     )
 
 
