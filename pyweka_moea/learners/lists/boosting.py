@@ -16,8 +16,8 @@ from pyweka_moea.jit.decorators import kernel
 from pyweka_moea.learners.lists.rows import ListRows
 from pyweka_moea.learners.threads import time_is_up
 
-MOST_TREES = 50
-LEARNING_RATE = 0.3
+MOST_TREES = 50  # more would denoise a little better, and take as long as the search
+LEARNING_RATE = 0.3  # as high as is steady, so that few trees serve
 RIDGE = 5.0  # in rows, or in expected events
 LONGEST_STEP = 2.0  # in standard scores; Newton's step overshoots where a rate is far too low
 LEAST_GAINS = (0.2, 1.0, 1.0)  # of a split at each depth, in prices: an interaction needs clearer evidence

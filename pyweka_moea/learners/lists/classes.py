@@ -8,7 +8,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.objectives.labels import Accuracy, LabelObjective, Rmse, confusion_of, regrets
-from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS, Objective, smoothed, tilted
+from pyweka_moea.families.objectives.objective import SMOOTHING_ROWS, Objective, smoothed, surprise, tilted
 from pyweka_moea.families.objectives.registry import UserObjective, objective_named
 from pyweka_moea.learners.archive import Candidate
 from pyweka_moea.learners.lists.problem import LIKELIHOOD_FRACTION, UNLIMITED, ListProblem, Premises, Solution
@@ -24,11 +24,11 @@ from pyweka_moea.models.tally import Tally
 
 HALF_PRICE_ROWS = 20  # on few rows, even a true rule cannot repay its whole description
 NOISIEST_RATE = 0.1  # of errors; above it, the price that description length sets would stall the search
-RANDOM_COSTS_CHANCE = 0.5
+RANDOM_COSTS_CHANCE = 0.5  # the other tasks follow the objective's own gradient
 RANDOM_COSTS_SPREAD = 0.4  # of their logarithms, round the costs that balance the classes
 LEAST_THRIFT = 0.06  # of the usual work in a round; either of the next two earns all of it
-FULL_WORK_SIZE = 70
-FULL_WORK_ROWS = 8000
+FULL_WORK_SIZE = 70  # conditions; a lower one buys accuracy on long lists with time
+FULL_WORK_ROWS = 8000  # likewise, on long tables
 
 
 class ClassListProblem(ListProblem):
@@ -78,6 +78,10 @@ class ClassListProblem(ListProblem):
         predictions = self._predictions(sums, self._labels(genome))
         solution = Solution(genome, sums, self.searched_objective.nats(sums, predictions))
         return Candidate(int(genome.sizes.sum()), self._loss(sums, predictions), solution)
+
+    def mixing(self, solution: Solution) -> float:
+        """Rules that mix the classes less do better on new rows."""
+        return surprise(solution.sums, smoothed(solution.sums))
 
     def model(self, solution: Solution, premises: Premises) -> Model:
         draft = self.FORM(self.training.schema, tuple(map(Rule, premises, self._labels(solution.genome).tolist())))

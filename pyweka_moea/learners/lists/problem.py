@@ -29,7 +29,7 @@ from pyweka_moea.models.model import Model
 from pyweka_moea.structure.condition import Condition
 
 UNLIMITED = 10**9
-MOST_RULES_UNASKED = 2000
+MOST_RULES_UNASKED = 2000  # bounds the search's memory
 LIKELIHOOD_FRACTION = 0.8  # of a condition's description: by likelihood, many conditions split the rows almost alike
 
 Premises = Sequence[tuple[Condition, ...]]
@@ -113,6 +113,10 @@ class ListProblem(ABC):
     def length(self, candidate: Candidate) -> float:
         """Of the description of the list and of what it leaves unexplained."""
         return candidate.genome.unexplained + self.nats * candidate.size
+
+    def mixing(self, solution: Solution) -> float:
+        """Of two lists with one size and one loss, that with less of this is kept."""
+        return 0.0
 
     def task_scoring(self, parent: Solution, generator: np.random.Generator) -> ListScoring:
         return self.scoring(parent)

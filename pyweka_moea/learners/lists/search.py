@@ -7,7 +7,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.rng import new_rng
-from pyweka_moea.learners.archive import Archive, Candidate, non_dominated
+from pyweka_moea.learners.archive import EQUAL, Archive, Candidate, non_dominated
 from pyweka_moea.learners.lists.annealing import Schedule
 from pyweka_moea.learners.lists.placing import TIE
 from pyweka_moea.learners.lists.problem import ListProblem
@@ -24,7 +24,7 @@ PATIENCE = 3  # rounds in which the favourite makes no progress
 LEAST_PROGRESS = 0.2  # of one condition's price
 
 # How much to do. A task ends at its steps or at its fraction of the round's work, whichever comes first.
-STEPS_PER_RULE = 62  # a short list has few neighbours, so small tables finish early
+STEPS_PER_RULE = 52  # a short list has few neighbours, so small tables finish early
 SPARE_RULES = 2  # whose steps a task gets besides, so that an empty list can grow
 ROUND_NANOSECONDS = 13e6  # for a favourite up to USUAL_SIZE; beyond, it grows as the root of the size
 USUAL_SIZE = 8  # about the default list's on public tables
@@ -32,7 +32,7 @@ NANOSECONDS_PER_CELL = 30  # the least, for some dozens of steps on a long table
 NANOSECONDS_PER_CODE = 900  # or on a wide one
 
 # What to try: multiples of a condition's fair price, each with its fraction of the round.
-PRICED = ((1.0, 0.37), (0.6, 0.37))  # cheaper conditions find structure that the fair price then prunes
+PRICED = ((1.0, 0.3), (0.7, 0.3), (0.4, 0.15))  # cheaper conditions find structure that the fair price then prunes
 N_CAPPED = 2  # tasks for the rest of the front; with one, the smallest lists are worse
 CAPPED_FRACTION = 0.08  # of the round for each; more would slow the favourite
 CAPPED_PRICE = 0.4  # low, so that a list fills its cap
@@ -43,9 +43,10 @@ WIDEST_GAP = 1.2  # the last round seeks a list wherever sizes lie further apart
 INDEX_CARD = 5  # and tries once more for each size up to this, since those are the lists that people read
 MENDING_FRACTION = 0.2  # for each such size that is still lacking after tidying; there are few
 
-# Where to start.
-FRESH_FRACTION = 0.5  # of the tasks start from no rules, to escape the archive's mistakes; the others go on from it
-SAME_DEFAULT = 0.2  # scales the chance that such a start keeps the default class
+# Where to start. Half of the tasks go on from the archive; the others escape its mistakes.
+FRESH_FRACTION = 0.35  # from no rules
+CUT_FRACTION = 0.15  # from a list's first rules
+SAME_DEFAULT = 0.2  # scales the chance that a start from no rules keeps the default class
 SEEDING_FRACTION = 0.4  # of such a task, spent on nearly pure rules
 CAUTION = (1, 6)  # the range of the extra cost, in mistakes, of a wrongly covered row while seeding
 
@@ -64,7 +65,10 @@ class _WatchedArchive(Archive):
         if candidate.genome is None:
             return False
         problem = self.problem
-        super().offer(candidate)
+        held = self.by_size.get(candidate.size)
+        is_tied = held is not None and abs(candidate.loss - held.loss) <= EQUAL
+        if held is None or not is_tied or problem.mixing(candidate.genome) <= problem.mixing(held.genome) + TIE:
+            super().offer(candidate)
         if self.reported and problem.length(candidate) > problem.length(self.reported) - LEAST_PROGRESS * problem.nats:
             return False
         self.reported = candidate
@@ -156,23 +160,24 @@ class RuleListSearch:
         parent = min(near, key=lambda c: self.problem.cost(c) + price * c.size).genome
         start = parent.genome
         scoring = self.problem.task_scoring(parent, generator)
+        choice = generator.random()
         steps = STEPS_PER_RULE * self.thrift * self.task_effort * (len(start.rules) + SPARE_RULES)
         schedule = Schedule(price, cap, overshoot, generator.random(), 2 + int(steps), work)
         stages = [(scoring, schedule)]
-        if (may_restart and generator.random() < FRESH_FRACTION) or not len(start.rules):
-            start = first_rules(start, 0)
+        if (may_restart and choice < FRESH_FRACTION + CUT_FRACTION) or not len(start.rules):
+            start = first_rules(start, 0 if choice < FRESH_FRACTION else int(generator.integers(len(start.rules) + 1)))
             if scoring.kind == LABELS:
-                start.labels[-1] = self._new_default(parent.genome.labels[-1])
+                start.labels[-1] = self._new_default(parent.genome.labels[-1], keeps_rules=len(start.rules) > 0)
                 stages = [
                     (self._cautious(scoring, start.labels[-1]), _part(schedule, SEEDING_FRACTION)),
                     (scoring, _part(schedule, 1 - SEEDING_FRACTION)),
                 ]
         return partial(self._improve, start, stages, new_rng(generator))
 
-    def _new_default(self, old: int) -> int:
+    def _new_default(self, old: int, keeps_rules: bool) -> int:
         """Annealing cannot turn a list inside out, so a start from nothing leans towards another default class."""
         chances = self.problem.training.class_costs
-        chances[old] *= SAME_DEFAULT
+        chances[old] *= 1 if keeps_rules else SAME_DEFAULT
         return int(np.searchsorted(chances.cumsum(), self.generator.random() * chances.sum()))
 
     def _cautious(self, scoring: ListScoring, default: int) -> ListScoring:
