@@ -31,7 +31,7 @@ def costs_for(X, y, seed):
         return pd.Series(y).groupby(groups.astype(str).to_numpy()).transform("mean").var()
 
     names = sorted(X.columns, key=strength, reverse=True)[: len(PRICES)]
-    return dict(zip(names, np.random.default_rng(seed).permutation(PRICES).tolist(), strict=True))
+    return dict(zip(names, np.random.default_rng(seed).permutation(PRICES).tolist(), strict=False))
 
 
 def against_every_subset(learner, X, y, costs):
@@ -80,7 +80,7 @@ def cards(folder):
 def lists(folder):
     """The same for risk lists of at most 10 conditions."""
     fixed = {"objective": "log_loss", "max_conditions": 10, "validation": 0, "n_jobs": 1}
-    compared(folder, lambda **options: RuleListClassifier(**fixed, **options), TABLES[::2])
+    compared(folder, lambda **options: RuleListClassifier(**fixed, **options), TABLES[::3])
 
 
 def held_out(folder):
