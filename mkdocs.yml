@@ -14,6 +14,7 @@ nav:
       - how-to/choose-and-steer-a-model.md
       - how-to/read-a-scorecard.md
       - how-to/predict-other-outcomes.md
+      - how-to/predict-survival-times.md
       - how-to/edit-rules.md
       - how-to/check-a-model.md
       - how-to/deploy-a-model.md
@@ -37,8 +38,10 @@ nav:
   - Benchmarks:
       - benchmarks/cards.md
       - benchmarks/lists.md
-      - benchmarks/held-out.md
+      - benchmarks/known-truths.md
       - benchmarks/outcomes.md
+      - benchmarks/survival.md
+      - benchmarks/costs.md
       - benchmarks/speed.md
       - benchmarks/papers.md
   - Development:

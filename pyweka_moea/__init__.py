@@ -1,4 +1,4 @@
-"""Readable rule classifiers with the whole trade-off between accuracy and size, for Python and Weka."""
+"""Scorecards and rule lists with the whole trade-off between quality and size, for Python and Weka."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

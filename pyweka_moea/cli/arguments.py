@@ -21,7 +21,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="pyweka-moea", description="Readable rule classifiers, compared with Weka's by Weka itself.")
+    parser = _Parser(
+        prog="pyweka-moea",
+        description="Scorecards and rule lists that a person can read, for classes, numbers and times to an event.",
+    )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
