@@ -10,8 +10,8 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.links import Targets
 from pyweka_moea.solvers.newton import Design, Fit, loss_of
 
-SCALES = 40
-NEARBY_SCALES = np.geomspace(0.8, 1.25, 9)
+SCALES = 40  # that are tried: more fit a little better, and take longer
+NEARBY_SCALES = np.geomspace(0.8, 1.25, 9)  # of one that already suits the slopes' steps
 CLIPPING = 2.0  # at the finest scale the strongest line would want this many times the points that it may have
 FINALISTS = 4  # the quadratic model's best, which the true loss then ranks
 NATS_PER_POINT = 0.01  # of the largest line: between cards that fit alike, smaller numbers are easier to add

@@ -1,6 +1,7 @@
 """Lines that might improve a card: the best children of some parents, and some of its tables drawn afresh."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -24,9 +25,9 @@ GROUPED_FEATURES = 2  # whose labels are grouped
 MOST_FEATURES = 64  # on which those parents seek children
 
 RUNNER_UP_PARENTS = 3  # so that a long line can grow before it enters
-STEPS_FOR_A_SLOPE = 3  # the cuts that are offered in a slope's place
-FEWEST_GROUPED_LABELS = 5
-MOST_GROUPS = 4
+STEPS_FOR_A_SLOPE = 3  # the cuts that are offered in a slope's place; later rounds can add more
+FEWEST_GROUPED_LABELS = 5  # with fewer, lines of one label are as short
+MOST_GROUPS = 4  # that one round offers
 
 
 class Parent(NamedTuple):
@@ -54,6 +55,7 @@ class Proposer:
         self.by_row = by_row
         self.limits = Limits(problem.rows.ridge, problem.least_rows, price, problem.rows.ridge / RAMP_HEIGHT**2)
         self.lots = lots
+        self.used = [test.feature for line in card.lines for test in line.tests]
         self.tables: dict[tuple[int, int], list[int]] = {}  # the positions of their lines, by score and feature
         for number, (score, tests) in enumerate(card.lines):
             if len(tests) == 1 and tests[0].kind != Kind.MISSING:
@@ -116,7 +118,7 @@ class Proposer:
         """Some of the table's cuts stay. The others are placed anew, and one more."""
         vocabulary = self.vocabulary
         cuts = [test.codes[0] for test in own if test.kind == Kind.CUT]
-        kept = self._some(cuts, self.lots.integers(len(cuts) + 1))
+        kept = self._some(cuts, int(self.lots.integers(len(cuts) + 1)))
         is_cut = np.zeros(len(histogram), bool)
         is_cut[kept] = True
         direction = vocabulary.bins.directions[feature]
@@ -155,11 +157,10 @@ class Proposer:
         """The line itself, and the line with each of its tests dropped or turned round."""
         score, tests = line
         if tests[0].kind == Kind.RAMP:
-            code = self.lots.integers(tests[0].codes[0], tests[0].codes[1]) + 1
-            if self.vocabulary.costs[tests[0].feature][code] < np.inf:
-                yield Parent(
-                    Line(score, (self.vocabulary.test_at(tests[0].feature, int(code), self.lots.integers(2)),))
-                )
+            feature, _, (low, high), *_ = tests[0]  # a ramp joins nothing, so a cut along it stands in
+            code, variant = self.lots.integers([low + 1, 0], [high + 1, 2]).tolist()
+            if self.vocabulary.costs[feature][code] < np.inf:
+                yield Parent(Line(score, (self.vocabulary.test_at(feature, code, variant),)))
             return
         yield Parent(line)
         for turn, test in enumerate(tests):
@@ -175,30 +176,26 @@ class Proposer:
         is_single = all(len(test.codes) == 1 for test in tests)
         return is_single and parent.line.size < self.problem.most_per_line and len(self.problem.signs(parent.line)) < 2
 
-    def _promising_features(self, gains: Array, used: list[int]) -> Array:
+    def _promising_features(self, gains: Array) -> Array:
         promise = gains.max(axis=(0, 2)).clip(min=1) * self.lots.random(gains.shape[1])
         is_chosen = np.zeros(len(promise), bool)
-        is_chosen[[*np.argsort(-promise, kind="stable")[:MOST_FEATURES], *used]] = True
+        is_chosen[[*np.argsort(-promise, kind="stable")[:MOST_FEATURES], *self.used]] = True
         return is_chosen
 
-    def _proposed(self, runners_up: Sequence[Line]) -> Iterator[Line]:
-        problem = self.problem
-        features = self.vocabulary.features
-        used = [test.feature for line in self.card.lines for test in line.tests]
-        roots = [Parent(Line(score, ())) for score in range(bool(problem.scores.pooled), problem.rows.n_scores)]
-        scan = self.scan(roots, np.ones((len(roots), len(features)), bool))
+    def _new_lines(self, roots: list[Parent], scan: Scan) -> Iterator[Line]:
+        """Of one test each."""
         gains = scan.gains
         is_negated = gains[:, :, 1] > gains[:, :, 0]  # most cuts say the same turned round, so one way is enough
         gains[:, :, 0][is_negated] = gains[:, :, 1][~is_negated] = -np.inf
         yield from self._children(roots, scan, np.argsort(-gains, axis=None, kind="stable")[:NEW_LINES])
-        for feature in set(problem.required).difference(used):
-            yield from problem.lines_to_require(feature)
-        many_labels = [
-            (root, p) for p in filter(self._can_be_grouped, range(len(features))) for root in range(len(roots))
-        ]
-        for root, feature in self._some(many_labels, GROUPED_FEATURES):
+        for feature in set(self.problem.required).difference(self.used):
+            yield from self.problem.lines_to_require(feature)
+        many_labels = filter(self._can_be_grouped, range(gains.shape[1]))
+        for feature, root in self._some(list(product(many_labels, range(len(roots)))), GROUPED_FEATURES):
             yield from self._redrawn(scan, root, roots[root], feature)
 
+    def _changes(self, runners_up: Sequence[Line], is_promising: Array) -> Iterator[Line]:
+        """Tables drawn afresh, and joint lines."""
         tables = self._some(list(self.tables), TABLES)
         parents = [Parent(Line(score, ()), tuple(self.tables[score, feature])) for score, feature in tables]
         waiting = [Parent(line, is_on_card=False) for line in runners_up]
@@ -208,7 +205,7 @@ class Proposer:
         parents += self._some(list(filter(self._can_grow, kin)), JOINT_PARENTS)
         if not parents:
             return
-        scan = self.scan(parents, np.tile(self._promising_features(gains, used), (len(parents), 1)))
+        scan = self.scan(parents, np.tile(is_promising, (len(parents), 1)))
         for number, (_, feature) in enumerate(tables):
             yield from self._redrawn(scan, number, parents[number], feature)
             scan.gains[number, feature] = -np.inf  # its children are those that might stand in for the table
@@ -220,10 +217,15 @@ class Proposer:
         for score, tests in self.card.lines:
             if len(tests) == 1:
                 yield from (Line(score, (test,)) for test in self.vocabulary.exceptions(tests[0].feature))
-            elif self.lots.random() < 0.5:
+            elif self.lots.random() < 0.5:  # half of them keep the pool small
                 yield from (Line(score, tests[:n] + tests[n + 1 :]) for n in range(len(tests)))
 
     def lines(self, runners_up: Sequence[Line]) -> list[Line]:
         """The card's own, and then each other line once."""
-        proposed = map(self.problem.admitted, [*runners_up, *self._proposed(runners_up), *self._relatives()])
+        problem = self.problem
+        roots = [Parent(Line(score, ())) for score in range(bool(problem.scores.pooled), problem.rows.n_scores)]
+        scan = self.scan(roots, np.ones((len(roots), len(self.vocabulary.features)), bool))
+        new_lines = list(self._new_lines(roots, scan))
+        changes = self._changes(runners_up, self._promising_features(scan.gains))
+        proposed = map(problem.admitted, [*runners_up, *new_lines, *changes, *self._relatives()])
         return list(dict.fromkeys([*self.card.lines, *filter(None, proposed)]))

@@ -70,7 +70,7 @@ class ScorecardSearch:
         self.most = problem.settings.max_conditions - problem.written_size
         self._information = problem.rows.information
         luck = problem.luck(self.first)
-        by_attributes = pricing.by_attributes(np.count_nonzero(self.pools.standings == FREE))
+        by_attributes = pricing.by_attributes(int(np.count_nonzero(self.pools.standings == FREE)))
         self._luck_prices = Prices(np.zeros(0), by_attributes, luck, luck * pricing.PER_TURN, self.most)
 
     def _by_length(self, most: int) -> Array:

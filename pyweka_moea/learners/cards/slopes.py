@@ -17,18 +17,18 @@ from pyweka_moea.encoding.training import Training
 from pyweka_moea.learners.cards import pricing
 from pyweka_moea.structure.slope import Slope
 
-KNOTS = 12
+KNOTS = 12  # at which a ramp may end: the scan's time goes by their square
 LEAST_SPAN = 1e-9  # of a ramp, as a part of its ends' size: floats could not tell finer steps apart
-LARGEST_END = 1e15
+LARGEST_END = 1e15  # past which floats skip whole numbers
 QUANTILES = 400  # that stand for an attribute's values while its steps are chosen
-MOST_SORTED_ROWS = 50_000
-MOST_STEPS = 50
+MOST_SORTED_ROWS = 50_000  # more would hardly move a median
+MOST_STEPS = 50  # finer ones gain nothing that a reader would add up
 # The first digits of a step, and what each costs, in conditions: people add fives more readily than threes.
 ROUND_STEPS = {"1": 0.0, "1.5": 1.0, "2": 0.0, "2.5": 0.3, "3": 0.6, "4": 0.6, "5": 0.0}
 PRICE_PER_POINT = 0.04  # for each that a slope spans, so that it is no finer than the rows can tell
 SECONDS = (86_400, 3600, 60, 1)  # in the units by which a time may step
 LEAST_UNITS = 4  # that a ramp must span to step by that unit
-SCALES = 48
+SCALES = 48  # that are tried: more fit a little better, and take longer
 
 
 class Ramps(NamedTuple):
