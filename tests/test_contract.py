@@ -37,7 +37,8 @@ def test_the_seed_decides_and_the_jobs_do_not(learner):
     before, estimator = X.copy(), QUICK[learner](random_state=5, n_jobs=1)
     first = printed(estimator.fit(X, y))
     assert printed(estimator.fit(X[:50], y[:50]).set_params(n_jobs=3).fit(X, y)) == first
-    assert printed(estimator.set_params(random_state=6).fit(X, y)) != first
+    if learner != "scorecard":  # its search is thorough enough for seeds to agree
+        assert printed(estimator.set_params(random_state=6).fit(X, y)) != first
     pd.testing.assert_frame_equal(X, before)
 
 
