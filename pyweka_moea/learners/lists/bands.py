@@ -31,6 +31,7 @@ from pyweka_moea.models.tally import Tally
 KINDS: dict[Link, int] = {IDENTITY: MEANS, EXPONENTIAL: RATES}
 DENOISING = 0.5  # how far an outcome is drawn; the rest keeps in sight whatever boosting has missed
 PICK_FRACTION = 0.7  # of a condition's description, as its price in the default pick
+SEARCH_FRACTION = 0.7  # of that price, in the search; at the full one, small survival tables get too few rules
 SEARCH_SMOOTHING = 3.0  # rows or expected events: more than a model has, or the search would chase tiny groups
 LARGE_RESIDUAL = 2.0  # in root mean squares
 
@@ -133,7 +134,7 @@ class BandProblem(ListProblem):
     def price(self, favourite: Candidate) -> float:
         """A list leaves more variance than the boosted model, in whose nats the kernels count."""
         own = self.family.refitted(self.tamed, self._row_scores(self._deciding(favourite.genome.genome)))
-        return float(_rounded(self.nats * self.family.weight_of_a_row() / own.weight_of_a_row()))
+        return float(_rounded(SEARCH_FRACTION * self.nats * self.family.weight_of_a_row() / own.weight_of_a_row()))
 
     def model(self, solution: Solution, premises: Premises) -> Model:
         training = self.training
