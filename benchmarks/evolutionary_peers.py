@@ -95,7 +95,12 @@ def rulekit(X, y):
     fitted.fit(as_text(X), pd.Series(y, name="target").astype(str))
     rule_set = fitted.model
     n_rules = len(rule_set.rules)
-    return lambda rows: fitted.predict(as_text(rows)), lambda: (n_rules, n_rules * rule_set.stats.conditions_per_rule)
+
+    def predict(rows):
+        """RuleKit numbers labels as it meets them, so without the training rows in front it can mix them up."""
+        return fitted.predict(as_text(pd.concat([X, rows])))[len(X) :]
+
+    return predict, lambda: (n_rules, round(n_rules * rule_set.stats.conditions_per_rule))
 
 
 LEARNERS = {

@@ -40,7 +40,7 @@ VARIATIONS = {
     "F = 0": {"variation": "differential", "scale_factor": 0},
 }
 PAPERS_RULES = (2, 7, 2, 14, 10, 15)
-SHORT_GENERATIONS = {"enora": 200, "moead": 100, "mode": 300}  # pymoo would take most of a day at the paper's 20,000
+SHORT_GENERATIONS = {"enora": 100, "moead": 100, "mode": 300}  # pymoo would take most of a day at the paper's 20,000
 
 
 class ScaledTchebycheff(Tchebicheff):
@@ -138,7 +138,7 @@ def against_pymoo(folder):
 
 
 def the_papers_parts(folder):
-    """The training hypervolume of `enora`, and of pymoo with the paper's parts, after 200 generations."""
+    """The training hypervolume of `enora`, and of pymoo with the paper's parts, after 100 generations."""
     rows = []
     for path in paths(folder, PAPER_SIX):
         X, y = table(path).to_pandas()
