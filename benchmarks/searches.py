@@ -140,7 +140,7 @@ def against_pymoo(folder):
 def the_papers_parts(folder):
     """The training hypervolume of `enora`, and of pymoo with the paper's parts, after 100 generations."""
     rows = []
-    for path in paths(folder, PAPER_SIX):
+    for path in paths(folder, PAPER_SIX[:3]):
         X, y = table(path).to_pandas()
         problem, generations = RuleProblem(X, y), SHORT_GENERATIONS["enora"]
         parts = {"crossover": RuleCrossover(), "mutation": RuleMutation(), "survival": EnoraSurvival()}
