@@ -12,6 +12,7 @@ from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError, suggestion, warn
 from pyweka_moea.families.objectives.labels import LabelObjective
 from pyweka_moea.formats.frames import as_table, from_xy
+from pyweka_moea.formats.given import unpacked
 from pyweka_moea.jit.decorators import inlined, kernel
 from pyweka_moea.jit.reference import by_reference
 from pyweka_moea.learners import notes
@@ -112,7 +113,7 @@ class RuleProblem(Problem):
 
     slot_corner = "worst"  # for EnoraSurvival
 
-    def __init__(self, X: Any, y: Any, sample_weight: Any = None, **options: Any) -> None:
+    def __init__(self, X: Any, y: Any = None, sample_weight: Any = None, **options: Any) -> None:
         losses, sizes = _listed(options, "objective"), _listed(options, "size_objective")
         if len(sizes) > 1:
             if sizes not in (["rules", "conditions"], ["conditions", "rules"]):
@@ -121,6 +122,7 @@ class RuleProblem(Problem):
                 options["max_conditions"] = USUAL_CONDITIONS
         by_loss = [_checked_settings(options | {"objective": loss, "size_objective": sizes[0]}) for loss in losses]
         self._given = by_loss[0]
+        X, y, sample_weight = unpacked(X, y, sample_weight)
         self._table = as_table(X)
         data, self._labels = from_xy(self._table, y, sample_weight, widen=False)
         data = checked_weights(data)
@@ -234,7 +236,7 @@ class RuleSearchClassifier(FrontClassifier, OwnSearchSettings):
 
     __module__ = "pyweka_moea"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Give `search` the problem of these rows, and keep the front of the genomes that it returns."""
         if not callable(self.search):
             raise InputError(f"search must be a function of a RuleProblem and a seed, not {self.search!r}")

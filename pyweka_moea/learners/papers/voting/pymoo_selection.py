@@ -35,7 +35,7 @@ def slots(objectives: Array, population_size: int, corner: str) -> Array:
 def _dominates(objectives: Array) -> Array:
     """`[one, other]`: whether one is no worse in any objective, and better in some."""
     one, other = objectives[:, None], objectives[None, :]
-    return (one <= other).all(axis=2) & (one < other).any(axis=2)
+    return np.asarray((one <= other).all(axis=2) & (one < other).any(axis=2))
 
 
 def ranks(objectives: Array, population_size: int, corner: str) -> Array:

@@ -61,7 +61,7 @@ def _n_values(problem: RuleProblem) -> list[int]:
 
 
 def _random_rule(problem: RuleProblem, random: Generator) -> list[int]:
-    return [random.integers(count) for count in _n_values(problem)]
+    return [int(random.integers(count)) for count in _n_values(problem)]
 
 
 class RuleSampling(Sampling):
