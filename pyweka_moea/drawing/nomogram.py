@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from pyweka_moea.data.values import printable
 from pyweka_moea.models.card import Card, is_joint, is_own, is_tested
-from pyweka_moea.models.card_layout import CardLayout, Line, card_layout
+from pyweka_moea.models.card_layout import CardLayout, ShownLine, card_layout
 from pyweka_moea.models.card_tables import own_bins
 from pyweka_moea.models.card_text import ALWAYS, points_text
 from pyweka_moea.models.model import Rule
@@ -83,7 +83,7 @@ def _attribute_rulers(card: Card, label: int, index: int) -> list[Ruler]:
     return [Ruler(attribute.name, marks) for marks in runs]
 
 
-def _line_ruler(layout: CardLayout, line: Line) -> Ruler:
+def _line_ruler(layout: CardLayout, line: ShownLine) -> Ruler:
     """Of a line that joins conditions, or has none."""
     card, rule = layout.card, line.rule
     if not is_tested(rule):
@@ -105,7 +105,7 @@ def rulers_of(model: Card) -> list[Ruler]:
     card, has_many_totals = layout.card, model.family.n_scores > 1
     rulers = []
     for label in range(len(card.schema.seen)) if has_many_totals else card.labels:
-        lines = [line for line in layout.lines if line.rule.label == label] or [Line(Rule((), label), 0)]
+        lines = [line for line in layout.lines if line.rule.label == label] or [ShownLine(Rule((), label), 0)]
         if has_many_totals:
             rulers.append(Ruler(card.class_text(label), []))
         for index in dict.fromkeys(line.rule.attributes[0] for line in lines if is_own(line.rule)):

@@ -15,7 +15,7 @@ COLUMNS_AT_ONCE = 200
 STRATA_BINS = 64
 
 
-class Bins(NamedTuple):
+class BinRanges(NamedTuple):
     """The least and the greatest training value in each bin."""
 
     least: Array
@@ -55,13 +55,13 @@ class Binner:
         self._every_row = np.arange(len(labels) + 1)
         self.weights = None if weights.min() == weights.max() == 1 else _summable(weights)
 
-    def cut(self, column: Array) -> tuple[Bins, Array]:
+    def cut(self, column: Array) -> tuple[BinRanges, Array]:
         """The bins, and each row's. A missing value's code is the number of bins."""
         column = np.ascontiguousarray(column)
         if math.isnan(column.min()):  # NumPy sorts several times more slowly where there is a NaN
             present = (column == column).nonzero()[0]
             if not len(present):
-                return Bins(column[:0], column[:0]), np.zeros(len(column), np.uint16)
+                return BinRanges(column[:0], column[:0]), np.zeros(len(column), np.uint16)
             order = present[column[present].argsort()]
         else:
             order = column.argsort()
@@ -86,7 +86,7 @@ class Binner:
         if len(order) < len(column):
             codes[:] = min(len(starts), 0xFFFF)
         codes[order] = np.arange(len(starts), dtype=np.uint16).repeat(stops - starts)
-        return Bins(ordered[starts], ordered[stops - 1], cuts), codes
+        return BinRanges(ordered[starts], ordered[stops - 1], cuts), codes
 
     def _positions(self, order: Array, bounds: Array) -> Array:
         n_values = len(bounds) - 1
@@ -111,13 +111,13 @@ class Binner:
         return np.union1d(cuts, even_cuts(weight_below, STRATA_BINS)) if self.are_strata else cuts
 
 
-def edges_of(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Array]:
+def edges_of(attributes: Sequence[Attribute], bins: Sequence[BinRanges]) -> list[Array]:
     """For each attribute: its least value, a round threshold between each two bins, and its greatest value."""
     batches = (slice(start, start + COLUMNS_AT_ONCE) for start in range(0, len(bins), COLUMNS_AT_ONCE))
     return [edges for batch in batches for edges in _batch_edges(attributes[batch], bins[batch])]
 
 
-def _batch_edges(attributes: Sequence[Attribute], bins: Sequence[Bins]) -> list[Array]:
+def _batch_edges(attributes: Sequence[Attribute], bins: Sequence[BinRanges]) -> list[Array]:
     """Many columns are rounded in one call, since a wide table has millions of cuts."""
     below = np.concatenate([b.greatest[:-1] for b in bins])
     above = np.concatenate([b.least[1:] for b in bins])

@@ -11,7 +11,7 @@ from pyweka_moea import limits
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.evidence import column_position, independent_rows
 from pyweka_moea.encoding.attributes import as_nominal, filled, with_typical
-from pyweka_moea.encoding.binning import Binner, Bins, edges_of
+from pyweka_moea.encoding.binning import Binner, BinRanges, edges_of
 from pyweka_moea.encoding.classes import class_weights
 from pyweka_moea.encoding.merging import merge_rows
 from pyweka_moea.encoding.roles import Question, Roles, question_of, usable_rows  # noqa: F401
@@ -122,7 +122,7 @@ class _Encoder:
         self.features: list[Feature] = []
         self.codes: list[Array] = []
         self.numbers: dict[int, Array] = {}
-        self._bins: dict[int, Bins] = {}
+        self._bins: dict[int, BinRanges] = {}
 
     def leave_out(self, attribute: Attribute) -> None:
         """The labels of an unused column may be people's names: they stay out of the model."""

@@ -71,7 +71,7 @@ class _Formulas(Language[Element]):
         return apply("max", least, apply("min", most, x))
 
 
-class _Writer:
+class _PmmlWriter:
     def __init__(self, scoring: Scoring, reasons: dict[str, Reason], n_reasons: int) -> None:
         schema = scoring.schema
         self.scoring = scoring
@@ -314,7 +314,7 @@ class _Writer:
 def pmml_document(scoring: Scoring, n_reasons: int | None, wording: Mapping[str, str] | None) -> str:
     is_asked = n_reasons is not None or wording is not None
     reasons = scoring.worded_reasons(wording) if is_asked or scoring.has_reasons else {}
-    document = _Writer(
+    document = _PmmlWriter(
         scoring, reasons, USUAL_REASONS if n_reasons is None else checked_n_reasons(n_reasons)
     ).document()
     indent(document, " ")

@@ -21,7 +21,7 @@ _REASON = re.compile(r"reason_([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
-class _Writer(Language[str]):
+class _SqlWriter(Language[str]):
     scoring: Scoring
     dialect: Dialect
     is_known: Mapping[int, bool] = field(default_factory=dict)  # by attribute: whether the row's label is training's
@@ -183,7 +183,7 @@ class _Writer(Language[str]):
         return "\n".join([f"CASE {ranked} % {base}", *texts, "END"])
 
 
-def _shortest(writer: _Writer, write: Callable[[_Writer], str]) -> str:
+def _shortest(writer: _SqlWriter, write: Callable[[_SqlWriter], str]) -> str:
     """A label that training lacked is missing, so `not in {a, b}` may have to list all the others.
 
     Where it is shorter, the expression asks once whether a label is known, and each test lists only its own.
@@ -201,18 +201,18 @@ def _shortest(writer: _Writer, write: Callable[[_Writer], str]) -> str:
     return text
 
 
-def _writers(scoring: Scoring, label: int | None) -> dict[str, Callable[[_Writer], str]]:
+def _writers(scoring: Scoring, label: int | None) -> dict[str, Callable[[_SqlWriter], str]]:
     """How to write each output that this model has, but for its reasons."""
     schema = scoring.schema
-    writers: dict[str, Callable[[_Writer], str]] = {"predicted": _Writer.predicted}
+    writers: dict[str, Callable[[_SqlWriter], str]] = {"predicted": _SqlWriter.predicted}
     if schema.has_classes:
-        writers["class"] = _Writer.predicted
+        writers["class"] = _SqlWriter.predicted
         writers["probability"] = lambda writer: writer.probability(scoring.subject if label is None else label)
     for position, name in enumerate(scoring.output_names):
-        writers[name] = partial(_Writer.output, position=position)
+        writers[name] = partial(_SqlWriter.output, position=position)
     if scoring.is_list:
-        return writers | {"rule": _Writer.rule}
-    total = partial(_Writer.highest_total, label=schema.positive if label is None else label)
+        return writers | {"rule": _SqlWriter.rule}
+    total = partial(_SqlWriter.highest_total, label=schema.positive if label is None else label)
     return writers | {"points": lambda writer: writer.rescaled(total(writer)), "total": total}
 
 
@@ -228,7 +228,7 @@ def _refuse(scoring: Scoring, output: str, known: list[str]) -> None:
 def sql_expression(
     scoring: Scoring, output: str, dialect: str | None, of: Any, n_reasons: int, wording: Mapping[str, str] | None
 ) -> str:
-    writer = _Writer(scoring, dialect_named(dialect))
+    writer = _SqlWriter(scoring, dialect_named(dialect))
     for index in scoring.used_attributes:
         note_percentage(scoring.schema.attributes[index], "SQL")
     of_a_class = OF_A_CLASS[:1] if scoring.schema.is_scalar else OF_A_CLASS  # ordered classes share one total
@@ -236,7 +236,7 @@ def sql_expression(
         raise InputError(f"only a class's probability or points can be of one class, not the output {output!r}")
 
     def reason(rank: int) -> str:
-        return _shortest(writer, partial(_Writer.reason, rank=rank, reasons=scoring.worded_reasons(wording)))
+        return _shortest(writer, partial(_SqlWriter.reason, rank=rank, reasons=scoring.worded_reasons(wording)))
 
     if output == "reasons":
         return ",\n".join(f"{reason(rank)} AS reason_{rank}" for rank in range(1, checked_n_reasons(n_reasons) + 1))

@@ -145,7 +145,7 @@ class Cox(ScalarFamily):
             statistics[:, 2] = outcomes.weights * expected / np.exp(scores)
         return statistics
 
-    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+    def winsorised(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         return outcomes.under(scores)
 
     def targets(self, sums: Array) -> Targets:

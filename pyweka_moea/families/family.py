@@ -131,7 +131,7 @@ class Family(ABC):
         """With the variance, dispersion or baseline hazard that these rows have under their scores."""
         return self
 
-    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+    def winsorised(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         """The outcomes as evidence: any that the likelihood would take far too seriously are drawn to their scores."""
         return outcomes
 

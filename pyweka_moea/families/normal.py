@@ -23,7 +23,7 @@ from pyweka_moea.printing.numbers import amount_text, digits_text, ratios, span_
 
 LEAST_VARIANCE = 1e-4  # so that an exact fit does not make any further condition look priceless
 LARGEST_NUMBER = 1e90
-TAMED_ERROR = 2.5  # the largest error that counts as evidence, in root mean squares
+WINSORISING_LIMIT = 2.5  # the largest error that counts as evidence, in root mean squares
 SETTLED = 0.98  # the extreme errors inflate that measure, so it is taken again until it falls less than this
 REPORTING = Reporting(
     "r2",
@@ -107,12 +107,12 @@ class Normal(RangedFamily):
     def refitted(self, outcomes: Outcomes, scores: Array) -> Self:
         return replace(self, variance=max(self.loss(outcomes, scores), LEAST_VARIANCE))
 
-    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+    def winsorised(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         """Under a long tail, a rule that caught two or three extreme rows by chance would seem to explain much."""
         errors = outcomes.values - scores
         before, variance = math.inf, self.loss(outcomes, scores)
         while LEAST_VARIANCE < variance < SETTLED * before:
-            reach = TAMED_ERROR * self.spread * math.sqrt(variance)
+            reach = WINSORISING_LIMIT * self.spread * math.sqrt(variance)
             outcomes = replace(outcomes, values=scores + errors.clip(-reach, reach))
             before, variance = variance, self.loss(outcomes, scores)
         return outcomes

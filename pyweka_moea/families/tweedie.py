@@ -165,7 +165,7 @@ class Tweedie(RangedFamily):
         information = outcomes.weights @ (exposures * means ** (2 - self.power))
         return replace(self, dispersion=max(float(variance / information), LEAST_DISPERSION))
 
-    def tamed(self, outcomes: Outcomes, scores: Array) -> Outcomes:
+    def winsorised(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         exposures = outcomes.spans_or_ones / self.mean_exposure
         means = np.exp(self.standard(scores))
         # A claim is no smaller for a short exposure, so such a row may reach as far as any.

@@ -18,7 +18,7 @@ from pyweka_moea.formats import arrow
 from pyweka_moea.formats.grids import CELLS_AT_ONCE, Grid
 from pyweka_moea.formats.options import Reading
 from pyweka_moea.formats.recognition import JSON_REMARK
-from pyweka_moea.formats.sheets.delimited import Block
+from pyweka_moea.formats.sheets.delimited import RowBlock
 from pyweka_moea.formats.sheets.workbook import cell_text
 from pyweka_moea.formats.text_files import encoding_of, open_text
 
@@ -34,12 +34,12 @@ def _grid(schema: pyarrow.Schema, tables: Iterable[Any], declared: dict[str, Att
     coded = [field for field in schema if types.is_dictionary(field.type)]
     declared = {f.name: Attribute(f.name, "nominal", ordered=f.type.ordered) for f in coded} | (declared or {})
 
-    def blocks() -> Iterator[Block]:
+    def blocks() -> Iterator[RowBlock]:
         n_rows = 0
         for table in tables:
             columns = [table.column(position) for position in kept]
             columns = [cells.cast(arrow.TEXT) if cells.type in _OTHER_TEXTS else cells for cells in columns]
-            yield Block(np.arange(n_rows + 1, n_rows + len(table) + 1), columns)
+            yield RowBlock(np.arange(n_rows + 1, n_rows + len(table) + 1), columns)
             n_rows += len(table)
 
     return Grid([schema.names[position] for position in kept], blocks(), declared)

@@ -17,7 +17,7 @@ from pyweka_moea.formats.cell_columns import CellColumn, unambiguous_among
 from pyweka_moea.formats.kinds import note_date_serials, with_target
 from pyweka_moea.formats.options import Reading
 from pyweka_moea.formats.originals import Column
-from pyweka_moea.formats.sheets.delimited import Block
+from pyweka_moea.formats.sheets.delimited import RowBlock
 from pyweka_moea.formats.text_columns import Origin
 
 CELLS_AT_ONCE = 500_000
@@ -28,18 +28,18 @@ class Grid(NamedTuple):
     """One pass over a file."""
 
     headings: list[str]
-    blocks: Iterator[Block]
+    blocks: Iterator[RowBlock]
     declared: dict[str, Attribute]  # by heading: the labels, order and missing codes that the file itself gives
     lost_line: Callable[[], int | None] = lambda: None
 
 
-def _joined(blocks: list[Block], width: int) -> Block:
+def _joined(blocks: list[RowBlock], width: int) -> RowBlock:
     if not blocks:
-        return Block(np.empty(0, int), [arrow.from_texts([])] * width)
+        return RowBlock(np.empty(0, int), [arrow.from_texts([])] * width)
     if len(blocks) == 1:
         return blocks[0]
     columns = [pyarrow.chunked_array(parts) for parts in zip(*(block.columns for block in blocks), strict=True)]
-    return Block(np.concatenate([block.lines for block in blocks]), columns)
+    return RowBlock(np.concatenate([block.lines for block in blocks]), columns)
 
 
 def _is_filled(cells: arrow.Cells) -> bool:
@@ -58,7 +58,7 @@ class GridTable:
 
     def whole(self) -> Dataset:
         grid, source = self.read(True), self.origin.source
-        blocks: list[Block] = []
+        blocks: list[RowBlock] = []
         n_rows, width = 0, len(grid.headings)
         for block in grid.blocks:
             if n_rows < MANY_ROWS <= n_rows + len(block.lines):
@@ -88,9 +88,9 @@ class GridTable:
         self.lost_line = grid.lost_line()
 
     @staticmethod
-    def _large_blocks(grid: Grid) -> Iterator[Block]:
+    def _large_blocks(grid: Grid) -> Iterator[RowBlock]:
         """There is one at least. A short end goes with the block before it."""
-        waiting: list[Block] = []
+        waiting: list[RowBlock] = []
         width = len(grid.headings)
         for block in grid.blocks:
             if sum(len(b.lines) for b in waiting) * width >= CELLS_AT_ONCE and len(block.lines) > 100:
@@ -107,7 +107,7 @@ class GridTable:
                 self._unambiguous[index] = next(filter(None, found), [])
         return self._unambiguous[index]
 
-    def _columns(self, grid: Grid, block: Block, find_cell: Callable[[int], list[str]]) -> list[CellColumn]:
+    def _columns(self, grid: Grid, block: RowBlock, find_cell: Callable[[int], list[str]]) -> list[CellColumn]:
         names = list(map(spellings.clean, grid.headings))
         kept = [index for index, name in enumerate(names) if name or _is_filled(block.columns[index])]
         if not kept:

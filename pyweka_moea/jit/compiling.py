@@ -28,8 +28,8 @@ def is_announced() -> bool:
     return "compiling" in _permits
 
 
-def _say_once(topic: str, message: str) -> None:
-    if (permit := _permits.pop(topic, None)) and permit():
+def _say_once(kind: str, message: str) -> None:
+    if (permit := _permits.pop(kind, None)) and permit():
         print(f"pyweka-moea: {message}", file=sys.stderr, flush=True)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.models.card import Card, is_joint, is_own, is_step, most_steps
-from pyweka_moea.models.card_text import ALWAYS, BY_NAME, PLUS, UNLESS, Entry, entry_lines, points_text
+from pyweka_moea.models.card_text import ALWAYS, BY_NAME, PLUS, UNLESS, PrintedRow, entry_lines, points_text
 from pyweka_moea.models.model import Rule
 from pyweka_moea.printing.numbers import counted
 from pyweka_moea.schema.bins import MOST_LISTED, Bin, Bins, bin_text, label_rows
@@ -23,7 +23,7 @@ RELATIVITY_DECIMALS = 3  # a slope's step is often under 2 %
 DECIMALS = 9  # of scaled points: more than they have, and fewer than rounding disturbs
 
 
-class Line(NamedTuple):
+class ShownLine(NamedTuple):
     """A row gets `points` for each step of the rule that it meets; of an `unless`, where it does not meet the rule."""
 
     rule: Rule
@@ -43,7 +43,7 @@ class CardLayout:
         return round(self.unit * points, DECIMALS)
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[ShownLine]:
         """Those that give points, in the order of print. Their rules do not overlap, and have their training counts."""
         card, lines = self.card.as_printed, []
         for label in card.labels:
@@ -52,9 +52,9 @@ class CardLayout:
             start = card.start_of(label) + sum(rule.points for rule in taking)
             if start < 0 or card.family.n_scores > 1:
                 taking, start = [], card.start_of(label)
-            lines += [Line(r, self.scaled(-r.points if r in taking else r.points), r in taking) for r in rules]
+            lines += [ShownLine(r, self.scaled(-r.points if r in taking else r.points), r in taking) for r in rules]
             if points := round(self.base + self.scaled(start), DECIMALS):
-                lines.append(Line(Rule((), label, self.card.training_sums), points))
+                lines.append(ShownLine(Rule((), label, self.card.training_sums), points))
         return lines
 
     def gains(self, columns: dict[int, Array], n_rows: int) -> Array:
@@ -64,11 +64,11 @@ class CardLayout:
         is_unless = np.array([line.is_unless for line in self.lines], bool)
         return (np.where(is_unless, 1 - terms, terms) * [line.points for line in self.lines]).round(DECIMALS)
 
-    def premise(self, line: Line) -> str:
+    def premise(self, line: ShownLine) -> str:
         text = self.card.line_text(line.rule)
         return f"{UNLESS} {text}" if line.is_unless else text
 
-    def name(self, line: Line) -> str:
+    def name(self, line: ShownLine) -> str:
         """The words by which a reader finds the line on the card."""
         if not is_step(line.rule) or not self._has_tables:
             return self.premise(line)
@@ -92,7 +92,7 @@ class CardLayout:
             listings.append("; ".join(met) or "no line is met")
         return [listings[pattern] for pattern in of_row.ravel()]
 
-    def sums_of(self, line: Line) -> Array:
+    def sums_of(self, line: ShownLine) -> Array:
         """Of the training rows that get points from it."""
         counts = np.array(line.rule.counts)
         return np.array(self.card.training_sums) - counts if line.is_unless else counts
@@ -113,13 +113,13 @@ class CardLayout:
             return counted(rows, "row")
         return f"{counted(rows, 'row')}, {card.schema.family_for(label, card.family).observed_text(sums)}"
 
-    def _entry(self, line: Line) -> Entry:
+    def _entry(self, line: ShownLine) -> PrintedRow:
         comment = ""
         if line.rule.slope:
             comment = f"0 to {points_text(round(line.points * most_steps(line.rule), DECIMALS))} in all"
         elif line.rule.counts and not self.card.is_stale:
             comment = self._evidence(self.sums_of(line), line.rule.label)
-        return Entry("", self.premise(line), points_text(line.points), self._comment(line.points, comment))
+        return PrintedRow("", self.premise(line), points_text(line.points), self._comment(line.points, comment))
 
     @property
     def _has_tables(self) -> bool:
@@ -146,13 +146,13 @@ class CardLayout:
             return len(giving[0].codes(attribute)) == 1 and not self._hides_new_labels(giving[0])
         return self.card.schema.profiles[index].is_flag
 
-    def _table(self, label: int, index: int) -> Iterator[Entry]:
+    def _table(self, label: int, index: int) -> Iterator[PrintedRow]:
         card, bins = self.card, self.card.bins_of(label, index)
         attribute, profile = card.schema.attributes[index], card.schema.profiles[index]
 
-        def row(text: str, one: Bin) -> Entry:
+        def row(text: str, one: Bin) -> PrintedRow:
             evidence = self._evidence(card.sums_where(one.condition), label)
-            return Entry(None, text, points_text(self.scaled(one.points)), self._comment(one.points, evidence))
+            return PrintedRow(None, text, points_text(self.scaled(one.points)), self._comment(one.points, evidence))
 
         levels = {one.points for one in bins.ordinary}
         if len(levels) > 1 and attribute.is_coded:
@@ -165,7 +165,7 @@ class CardLayout:
         for rule in card.slopes_of(label, index):
             assert rule.slope is not None
             text = rule.slope.text(attribute, in_table=True, is_whole=profile.is_whole)
-            entry = self._entry(Line(rule, self.scaled(rule.points)))
+            entry = self._entry(ShownLine(rule, self.scaled(rule.points)))
             yield entry._replace(name=None, text=text if levels == {0} else f"{PLUS} {text}")
         yield from (row(bin_text(one.condition, attribute, profile), one) for one in self._exceptions(bins))
 
@@ -173,14 +173,14 @@ class CardLayout:
         own = self.card.own_attributes(label) if self._has_tables else []
         return [index for index in own if not self._is_yes_or_no(self.card.bins_of(label, index), label)]
 
-    def _loose_lines(self, label: int) -> list[Line]:
+    def _loose_lines(self, label: int) -> list[ShownLine]:
         """Those that stand in no table."""
         tabled = [[index] for index in self._tabled(label)]
         own = (line for line in self.lines if line.rule.label == label)
         return [line for line in own if is_joint(line.rule) or line.rule.attributes not in tabled]
 
     def text_lines(self, label: int) -> list[str]:
-        entries: list[Entry] = []
+        entries: list[PrintedRow] = []
         loose, tabled = self._loose_lines(label), self._tabled(label)
         for index in self.card.own_attributes(label):
             if index in tabled:
@@ -188,7 +188,7 @@ class CardLayout:
                 entries += [first._replace(name=spelt(self.card.schema.attributes[index].name)), *others]
             entries += (self._entry(line) for line in loose if is_own(line.rule) and line.rule.attributes == [index])
         entries += (self._entry(line) for line in loose if not is_own(line.rule))
-        return entry_lines(entries or [Entry("", ALWAYS, "0", "")])
+        return entry_lines(entries or [PrintedRow("", ALWAYS, "0", "")])
 
     def label_notes(self) -> list[str]:
         """What a reader must know of the labels, where the card itself does not show them all."""

@@ -25,7 +25,7 @@ BAND_WIDTHS = (1, 2, 3, 4, 5)  # and these times any power of ten
 TAIL = 0.01  # the share of training rows that an open band at either end may take in
 
 
-class Entry(NamedTuple):
+class PrintedRow(NamedTuple):
     name: str | None  # the attribute of a block's first bin; None in its further bins; "" outside a block
     text: str
     points: str
@@ -36,7 +36,7 @@ def points_text(points: float) -> str:
     return f"{'+' if points > 0 else ''}{number_text(float(points) + 0.0)}"
 
 
-def entry_lines(entries: Sequence[Entry]) -> list[str]:
+def entry_lines(entries: Sequence[PrintedRow]) -> list[str]:
     """Two spaces always part a name from its bin, and a colon from the points: no unquoted name holds two."""
     indent = 2 + max((len(e.name) for e in entries if e.name and len(e.name) <= LONGEST_NAME), default=0)
     digits = max(len(entry.points) for entry in entries)

@@ -29,8 +29,8 @@ def likeliest_sharpness(tally: Tally, class_weights: Array) -> float:
     """The softmax scale of greatest likelihood. Targets are smoothed by one row, so that it is finite on clean data."""
     step = max(1, tally.sums.size // CALIBRATION_CELLS)
     leads, costs = tally.keys[::step] + tie_offsets(len(class_weights)), tally.sums[::step] * class_weights
-    weights, doubt = costs.sum(axis=1), 1 / (tally.sums.sum() + 1)
-    target = (1 - doubt) * (costs * leads).sum() + doubt * weights @ leads.mean(axis=1)
+    weights, smoothing = costs.sum(axis=1), 1 / (tally.sums.sum() + 1)
+    target = (1 - smoothing) * (costs * leads).sum() + smoothing * weights @ leads.mean(axis=1)
     low, high = SHARPNESS_RANGE
     for _ in range(HALVINGS):
         middle = (low * high) ** 0.5

@@ -23,7 +23,7 @@ from pyweka_moea.models.risk_list import RiskList
 from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.models.scorecard import Scorecard
 from pyweka_moea.models.tally import Tally
-from pyweka_moea.parsing.notes import Notes, WrittenThreshold
+from pyweka_moea.parsing.notes import Legend, WrittenThreshold
 from pyweka_moea.parsing.reader import WrittenRule
 from pyweka_moea.parsing.untyped_points import with_points
 from pyweka_moea.schema.schema import Schema
@@ -42,7 +42,7 @@ class Drafting:
     source: str
     schema: Schema
     written: list[WrittenRule]
-    notes: Notes
+    notes: Legend
     data: Dataset
     outcomes: Outcomes
     class_weights: Array

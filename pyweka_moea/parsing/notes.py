@@ -17,7 +17,8 @@ from pyweka_moea.schema.timing import PROPORTIONAL
 
 _TARGET_ROLES = {family.TARGET_ROLE.lower(): name for name, family in SCALAR_FAMILIES.items()}
 _ROLE = re.compile(
-    rf"({'|'.join(_TARGET_ROLES)}|order|power|exposure|time|competing|entry|origin|horizons|hazards): (\S.*)", re.IGNORECASE
+    rf"({'|'.join(_TARGET_ROLES)}|order|power|exposure|time|competing|entry|origin|horizons|hazards): (\S.*)",
+    re.IGNORECASE,
 )
 _POSITIVE = re.compile(r"The positive class is (.+?)\.?|Risk of (.+):", re.IGNORECASE)
 _POINTS_FOR = re.compile(r"Points for (.+):", re.IGNORECASE)
@@ -106,7 +107,7 @@ def _coded(attribute: Attribute, kind: str, values: list[Phrase]) -> Attribute:
 
 
 @dataclass
-class Notes:
+class Legend:
     positive: int | None = None
     class_weights: tuple[float, ...] = ()
     threshold: WrittenThreshold | None = None

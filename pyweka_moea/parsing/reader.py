@@ -20,7 +20,7 @@ from pyweka_moea.models.rule_list import RuleList
 from pyweka_moea.parsing.blocks import Block, slope_of
 from pyweka_moea.parsing.conditions import attribute_position, class_of, condition_of, label_position
 from pyweka_moea.parsing.grammar import QUOTED, Phrase, name_in, parsed, without_comment
-from pyweka_moea.parsing.notes import Notes, _number, roles_in, with_codes
+from pyweka_moea.parsing.notes import Legend, _number, roles_in, with_codes
 from pyweka_moea.schema.label_order import in_name_order
 from pyweka_moea.schema.schema import Schema
 from pyweka_moea.structure.condition import Condition
@@ -68,7 +68,7 @@ def _parts(line: str) -> dict[str, Any]:
 @dataclass
 class _Reader:
     schema: Schema
-    notes: Notes = field(default_factory=Notes)
+    notes: Legend = field(default_factory=Legend)
     rules: list[WrittenRule] = field(default_factory=list)
     number: int = 0  # of the line in hand
     block: Block | None = None
@@ -314,7 +314,7 @@ def _on_flag(condition: Condition, schema: Schema, data: Dataset) -> Condition:
     return replace(condition, high=None) if condition.low else replace(condition, low=None, high=1.0)
 
 
-def read_text(text: str, schema: Schema, source: str, data: Dataset | None = None) -> tuple[list[WrittenRule], Notes]:
+def read_text(text: str, schema: Schema, source: str, data: Dataset | None = None) -> tuple[list[WrittenRule], Legend]:
     """The rules, which are all of one form, and what the other lines say. A mistake is named by its line."""
     reader = _Reader(schema)
     for reader.number, line in _parted(text, source)[1].items():

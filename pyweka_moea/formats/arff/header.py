@@ -12,7 +12,7 @@ from pyweka_moea.formats.arff import tokens as arff_tokens
 from pyweka_moea.formats.arff.java_dates import DEFAULT_PATTERN, DateFormat
 
 
-class Roles(NamedTuple):
+class KeelRoles(NamedTuple):
     """The names on KEEL's @inputs and @outputs lines."""
 
     inputs: list[str]
@@ -91,7 +91,7 @@ def _declared(tokens: list[str], fields: list[Field]) -> list[str]:
     return [declared[index] for index in found]
 
 
-def read_header(lines: Iterator[list[str]]) -> tuple[str, list[Field], Roles, list[str]]:
+def read_header(lines: Iterator[list[str]]) -> tuple[str, list[Field], KeelRoles, list[str]]:
     """The relation's name, its fields and roles, and any tokens after @data. `lines` gives each line's tokens."""
     first = next(lines, None)
     if first is None:
@@ -101,7 +101,7 @@ def read_header(lines: Iterator[list[str]]) -> tuple[str, list[Field], Roles, li
     if len(first) < 2:
         raise ValueError("@relation needs a name")
     fields: list[Field] = []
-    roles = Roles([], [])
+    roles = KeelRoles([], [])
     for tokens in lines:
         keyword = tokens[0].lower()
         if keyword == "@data":

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.errors import option, warn
-from pyweka_moea.formats.arff.header import Roles
+from pyweka_moea.formats.arff.header import KeelRoles
 from pyweka_moea.formats.kinds import as_labels, looks_like_labels
 from pyweka_moea.formats.options import Reading
 
 
-def with_roles(data: Dataset, roles: Roles, reading: Reading) -> Dataset:
+def with_roles(data: Dataset, roles: KeelRoles, reading: Reading) -> Dataset:
     """The inputs, and the output as the class."""
     if not roles.inputs and not roles.outputs:
         return data

@@ -32,7 +32,7 @@ _ESCAPE = re.compile(r"\\(u001E|[nrt\\'\"%])|''")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "u001E": "\x1e", None: "'"}
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """Rows of one width, by columns."""
 
     lines: Array
@@ -120,7 +120,7 @@ def _is_plain(block: str, separator: str) -> bool:
     return '"' not in block or bool(arrow.matches(whole, rf"^(?:{cell}[\n{mark}])*$")[0])
 
 
-def _plain_block(block: str, separator: str, first: int) -> Block | None:
+def _plain_block(block: str, separator: str, first: int) -> RowBlock | None:
     if not _is_plain(block, separator) or block.startswith("\ufeff"):
         return None
     width = len(next(csv.reader([block[: block.index("\n")]], delimiter=separator)))
@@ -139,10 +139,10 @@ def _plain_block(block: str, separator: str, first: int) -> Block | None:
     columns = list(map(arrow.joined, table.columns))
     if " " in block and '"' not in block:
         columns = [compute.ascii_ltrim(cells, " ") for cells in columns]
-    return Block(np.arange(first, first + table.num_rows), columns)
+    return RowBlock(np.arange(first, first + table.num_rows), columns)
 
 
-def _rows_and_blocks(sample: list[str], stream: TextIO, separator: str, source: str) -> Iterator[Row | Block]:
+def _rows_and_blocks(sample: list[str], stream: TextIO, separator: str, source: str) -> Iterator[Row | RowBlock]:
     """The first lines and the last always come as rows, since the table's layout shows in them."""
 
     def as_rows(lines: list[str], first: int) -> Generator[Row, None, int]:
@@ -196,7 +196,7 @@ def _without_comments(lines: list[str], below: str, separator: str) -> list[str]
     return [line if line == "\n" else "#\n" for line in lines[:end]] + lines[end:]
 
 
-def delimited_rows(stream: TextIO, source: str) -> tuple[str, Iterator[Row | Block]]:
+def delimited_rows(stream: TextIO, source: str) -> tuple[str, Iterator[Row | RowBlock]]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE_CHARACTERS))
     sample: list[str] = []
     n_hashed = 0  # the first lines that are blank or start with #

@@ -14,7 +14,7 @@ from pyweka_moea.data.dates import moment_of
 from pyweka_moea.errors import InputError, option, warn
 from pyweka_moea.formats import arrow
 from pyweka_moea.formats.options import Reading
-from pyweka_moea.formats.sheets.delimited import CLOSING_LINES, Block, Row
+from pyweka_moea.formats.sheets.delimited import CLOSING_LINES, Row, RowBlock
 
 SAMPLE_ROWS = 200
 MOST_TITLE_ROWS = 30
@@ -117,7 +117,7 @@ def _first_text(row: list[str]) -> str:
 class Layout:
     """`ragged` rows may stop at their last filled cell, as a workbook's do. A given header ends all guessing."""
 
-    def __init__(self, rows: Iterator[Row | Block], source: str, ragged: bool, reading: Reading) -> None:
+    def __init__(self, rows: Iterator[Row | RowBlock], source: str, ragged: bool, reading: Reading) -> None:
         self.source = source
         self.ragged = ragged
         self.reading = reading
@@ -125,7 +125,7 @@ class Layout:
         rows = self._from_header(rows)
         sample: list[Row] = []
         for item in rows:
-            if isinstance(item, Block):
+            if isinstance(item, RowBlock):
                 rows = itertools.chain([item], rows)
                 break
             sample.append(item)
@@ -146,14 +146,14 @@ class Layout:
     def leave_out(self, line: int) -> None:
         self.lost_line = min(line, self.lost_line or line)
 
-    def _from_header(self, items: Iterator[Row | Block]) -> Iterator[Row | Block]:
+    def _from_header(self, items: Iterator[Row | RowBlock]) -> Iterator[Row | RowBlock]:
         """The rows that hold something, from the header's line if that is given."""
         n_rows = 0
         for item in items:
-            if isinstance(item, Block) and n_rows >= SAMPLE_ROWS / 2 and not self._has_odd_rows(item):
+            if isinstance(item, RowBlock) and n_rows >= SAMPLE_ROWS / 2 and not self._has_odd_rows(item):
                 yield item
                 continue
-            for line, row in item.rows() if isinstance(item, Block) else [item]:
+            for line, row in item.rows() if isinstance(item, RowBlock) else [item]:
                 if not "".join(row).strip():
                     continue
                 if line < (self.reading.header or 0) or (row == ["#"] and not n_rows and not self.ragged):
@@ -163,7 +163,7 @@ class Layout:
                     yield line, row
 
     @staticmethod
-    def _has_odd_rows(block: Block) -> bool:
+    def _has_odd_rows(block: RowBlock) -> bool:
         """Whether a row is empty, or the last may be one of totals."""
         is_empty = np.ones(len(block.lines), bool)
         for cells in block.columns:
@@ -239,12 +239,12 @@ class Layout:
         is_worded = not _is_amount(spellings.clean(first))
         return bool(_TOTALS.fullmatch(first)) or (is_worded and (is_misplaced or is_lone or is_uneven))
 
-    def _without_closing(self, items: Iterator[Row | Block]) -> Iterator[Row | Block]:
+    def _without_closing(self, items: Iterator[Row | RowBlock]) -> Iterator[Row | RowBlock]:
         """Rows that look like totals or a footnote are held back, and left out if no ordinary row follows them."""
         held: list[Row] = []
         above: list[str] = []
         for item in items:
-            if isinstance(item, Block):
+            if isinstance(item, RowBlock):
                 above = [cells[-1].as_py() for cells in item.columns]
             elif (
                 self.reading.header is None
@@ -263,7 +263,7 @@ class Layout:
             self.note(held[0][0], several if len(held) > 1 else "the last row looks like totals, and was left out")
             self.leave_out(held[0][0])
 
-    def _is_table(self, block: Block) -> bool:
+    def _is_table(self, block: RowBlock) -> bool:
         """Whether the block has the header's width, and does not repeat it."""
         if len(block.columns) != len(self.header):
             return False
@@ -290,17 +290,17 @@ class Layout:
             else:
                 yield line, (row + [""] * width)[:width]
 
-    def _gathered(self, rows: Iterator[Row]) -> Iterator[Block]:
+    def _gathered(self, rows: Iterator[Row]) -> Iterator[RowBlock]:
         rows = self._evened(rows)
         while some := list(itertools.islice(rows, max(1, CELLS_AT_ONCE // len(self.header)))):
             columns = zip(*(row for _, row in some), strict=True)
-            yield Block(np.array([line for line, _ in some]), list(map(arrow.from_texts, columns)))
+            yield RowBlock(np.array([line for line, _ in some]), list(map(arrow.from_texts, columns)))
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[RowBlock]:
         """The table's rows, once."""
         for kind, items in itertools.groupby(self._body, type):
-            if kind is Block:
-                for block in cast(Iterator[Block], items):
+            if kind is RowBlock:
+                for block in cast(Iterator[RowBlock], items):
                     yield from [block] if self._is_table(block) else self._gathered(block.rows())
             else:
                 yield from self._gathered(cast(Iterator[Row], items))

@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.log_loss import LogLoss
 from pyweka_moea.learners.cards import slopes
-from pyweka_moea.learners.cards.problem import Card, CardProblem
+from pyweka_moea.learners.cards.problem import CardProblem, FittedCard
 from pyweka_moea.learners.cards.vocabulary import RAMP_HEIGHT, Kind, Line, Test
 from pyweka_moea.models.card import most_steps
 from pyweka_moea.models.estimate import estimate
@@ -49,7 +49,7 @@ class Finisher:
         attribute = self.problem.rows.training.schema.attributes[index]
         return slopes.staircases(attribute, index, self._value_sample(ramp.feature), low, high)
 
-    def _signs(self, card: Card) -> Array:
+    def _signs(self, card: FittedCard) -> Array:
         """Those of the real coefficients, which keeps each table's shape, unless the user's limits say otherwise."""
         problem = self.problem
         wanted = [*[0] * problem.rows.n_scores, *problem.written_signs, *(sum(problem.signs(x)) for x in card.lines)]
@@ -64,7 +64,7 @@ class Finisher:
             cells = cells[:, :-1]
         return cells / cells.max(axis=1, keepdims=True)
 
-    def _most_points(self, card: Card, rises: Array) -> Array:
+    def _most_points(self, card: FittedCard, rises: Array) -> Array:
         """That each line may span, so that no attribute's table spans more than `max_points`."""
         problem = self.problem
         most = np.full(len(rises), float(problem.settings.max_points))
@@ -78,7 +78,7 @@ class Finisher:
                 most[numbers] = shares_of_a_range(self._cells(tests), rises[numbers], problem.settings.max_points)
         return most
 
-    def _slopes(self, card: Card, heights: Array, most: Array) -> tuple[dict[int, Slope], float | None]:
+    def _slopes(self, card: FittedCard, heights: Array, most: Array) -> tuple[dict[int, Slope], float | None]:
         """Round steps for each ramp, and the scale of a point that suits them."""
         problem = self.problem
         ramps = {n: line.tests[0] for n, line in enumerate(card.lines, problem.n_fixed) if _is_ramp(line)}
@@ -94,7 +94,7 @@ class Finisher:
         is_scale_typed = np.nan_to_num(problem.typed).any()
         return dict(zip(ramps, chosen, strict=True)), None if is_scale_typed else scale
 
-    def _bounds(self, card: Card, signs: Array, most: Array) -> tuple[Array, Array]:
+    def _bounds(self, card: FittedCard, signs: Array, most: Array) -> tuple[Array, Array]:
         """The least and the most points of each line. The user's own get some, and so does each required feature."""
         problem = self.problem
         least = np.zeros(len(most))
@@ -110,7 +110,7 @@ class Finisher:
         lower[typed] = upper[typed] = problem.typed[typed]
         return lower, upper
 
-    def _whole_points(self, card: Card) -> tuple[list[int], dict[int, Slope], float, float]:
+    def _whole_points(self, card: FittedCard) -> tuple[list[int], dict[int, Slope], float, float]:
         """Each line's points, the slopes among the lines, the scale, and the first intercept."""
         problem = self.problem
         if card.points:
@@ -157,7 +157,7 @@ class Finisher:
         draft = new_card(training.schema, rules, scale=scale).lifted(as_written)
         return estimate(draft, tally, LogLoss(training.class_weights)).from_zero(as_written)
 
-    def finished(self, card: Card) -> Model:
+    def finished(self, card: FittedCard) -> Model:
         problem = self.problem
         points, slope_of, scale, intercept = self._whole_points(card)
         n_scores = problem.rows.n_scores

@@ -22,7 +22,7 @@ STIFFENING = 1 / 6  # half of Bernstein's term: without it, a few surprising row
 Sums = tuple[float, float, float]
 
 
-class Bins(NamedTuple):
+class BinArrays(NamedTuple):
     """Of all the features, end to end."""
 
     firsts: Array  # by feature, and then one past the last
@@ -173,7 +173,7 @@ class Scan(NamedTuple):
 
 
 @kernel
-def best_children(codes: Array, weights: Array, bins: Bins, parents: Parents, limits: Limits, scan: Scan) -> None:
+def best_children(codes: Array, weights: Array, bins: BinArrays, parents: Parents, limits: Limits, scan: Scan) -> None:
     """Add to the histograms, and keep each test that beats the gain held."""
     for parent in range(len(parents.covers)):
         n_features = 0

@@ -10,7 +10,7 @@ from pyweka_moea.data.dataset import Dataset
 from pyweka_moea.learners.archive import EQUAL, Candidate, knee, non_dominated
 from pyweka_moea.learners.cards import turns
 from pyweka_moea.learners.cards.finishing import Finisher
-from pyweka_moea.learners.cards.problem import Card, new_problem
+from pyweka_moea.learners.cards.problem import FittedCard, new_problem
 from pyweka_moea.learners.cards.search import ScorecardSearch
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.threads import limited_to, seconds_left
@@ -31,7 +31,7 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _finished(search: ScorecardSearch, cards: list[Card], picked: Card) -> tuple[list[Model], Model]:
+def _finished(search: ScorecardSearch, cards: list[FittedCard], picked: FittedCard) -> tuple[list[Model], Model]:
     """The front of scorecards, smallest first, and the pick among them."""
     problem = search.problem
     finisher = Finisher(problem, search.condition_price(search.length(picked)))

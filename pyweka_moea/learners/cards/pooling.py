@@ -16,7 +16,7 @@ POOL = -1  # in place of a class, for the first score
 FEWEST_OWN_SCORES = 40
 
 
-class Scores(NamedTuple):
+class ClassScores(NamedTuple):
     labels: list[int]  # by score: the label of its rules, or POOL
     pooled: dict[int, float]  # the log of each pooled class's share of the pool
 
@@ -31,16 +31,16 @@ class Scores(NamedTuple):
         )
 
 
-def scores_for(training: Training, max_conditions: int, written_labels: Iterable[int]) -> Scores:
+def scores_for(training: Training, max_conditions: int, written_labels: Iterable[int]) -> ClassScores:
     """The commonest classes keep their own scores: at least as many as a card could give lines to."""
     n_classes = len(training.schema.seen)
     if training.family.n_scores == 1:
-        return Scores([training.schema.positive or 0], {})
+        return ClassScores([training.schema.positive or 0], {})
     costs = training.class_costs
     commonest = np.argsort(-costs, kind="stable")[: max(FEWEST_OWN_SCORES, max_conditions)]
     own = sorted({*commonest.tolist(), *written_labels})
     rest = np.setdiff1d(np.arange(n_classes), own)
     if len(rest) < 2:
-        return Scores(list(range(n_classes)), {})
+        return ClassScores(list(range(n_classes)), {})
     costs = costs[rest].clip(min=1e-300)
-    return Scores([POOL, *own], dict(zip(rest.tolist(), np.log(costs / costs.sum()).tolist(), strict=True)))
+    return ClassScores([POOL, *own], dict(zip(rest.tolist(), np.log(costs / costs.sum()).tolist(), strict=True)))

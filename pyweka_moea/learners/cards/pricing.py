@@ -27,9 +27,7 @@ ROUND_UNITS = (1.0, 0.5, 0.1, 0.05, 0.01, 0.001)
 
 # A line can be surely real and still too slight to print, so the price of length goes by what there is to explain.
 PART_OF_INFORMATION = 0.11
-MOST_INFORMATION_PER_ROW = (
-    0.2  # about that of two even classes, so that other outcomes get cards as long
-)
+MOST_INFORMATION_PER_ROW = 0.2  # about that of two even classes, so that other outcomes get cards as long
 LONG_CARD = 20  # one more condition on a card of this length costs half as much as the first
 LONGEST_GROUP = 3  # a group of labels reads as one row, so it adds at most this to the length
 

@@ -12,7 +12,7 @@ from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.encoding.training import Training
 from pyweka_moea.errors import InputError, option
 from pyweka_moea.learners.cards.label_orders import with_label_orders
-from pyweka_moea.learners.cards.pooling import Scores, scores_for
+from pyweka_moea.learners.cards.pooling import ClassScores, scores_for
 from pyweka_moea.learners.cards.rows import CardRows
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import Kind, Line, Vocabulary
@@ -36,7 +36,7 @@ FEWEST_POINTS_FOR_SLOPES = 4  # with fewer, a slope would be no more than a few 
 BYTES_PER_CELL = 40  # of the arrays by class and row that a fit holds at once
 
 
-class Card(NamedTuple):
+class FittedCard(NamedTuple):
     lines: tuple[Line, ...]
     coefficients: Array  # real ones, of the fixed lines and then of these
     hessian: Array
@@ -54,7 +54,7 @@ class CardProblem:
 
     rows: CardRows  # on which lines and points are chosen: perhaps a sample, or with classes pooled
     all_rows: CardRows
-    scores: Scores
+    scores: ClassScores
     settings: ScorecardSettings
     written: tuple[Rule, ...]
     written_signs: tuple[int, ...]  # what their points must be like; 0 is free
@@ -81,7 +81,7 @@ class CardProblem:
         size = sum(c.size(attributes[c.attribute]) for rule in self.written for c in rule.conditions)
         return size + SLOPE_SIZE * sum(rule.slope is not None for rule in self.written)
 
-    def size(self, card: Card) -> int:
+    def size(self, card: FittedCard) -> int:
         return self.written_size + sum(line.size for line in card.lines)
 
     def signs(self, line: Line) -> set[int]:
@@ -140,23 +140,23 @@ class CardProblem:
     def fit(self, design: newton.Design, guess: Array) -> newton.Fit:
         return newton.fit(design, self.rows.targets, guess, max(LEAST_TOLERANCE, TOLERANCE_PER_ROW * self.total_weight))
 
-    def fitted(self, lines: tuple[Line, ...], guess: Array, points: tuple[int, ...] = ()) -> Card:
+    def fitted(self, lines: tuple[Line, ...], guess: Array, points: tuple[int, ...] = ()) -> FittedCard:
         """With `points`, the guess must be in their proportions, which the fit keeps."""
         design = self.design(lines)
         if points:
             design = design._replace(basis=tied_basis(np.append(self.typed, points)))
         fit = self.fit(design, guess)
-        return Card(lines, fit.coefficients, fit.hessian, fit.loss, points)
+        return FittedCard(lines, fit.coefficients, fit.hessian, fit.loss, points)
 
-    def refitted(self, card: Card) -> Card:
+    def refitted(self, card: FittedCard) -> FittedCard:
         return self.fitted(card.lines, card.coefficients, card.points)
 
-    def luck(self, card: Card) -> float:
+    def luck(self, card: FittedCard) -> float:
         """How many times as much a line gains by luck as it would if no class or row counted for more than it is."""
         _, gradients, hessians, _ = newton.derivatives(self.design(card.lines), self.rows.targets, card.coefficients)
         return max(1.0, float((gradients**2 / self.rows.training.weights).sum() / (hessians.sum() + 1e-9)))
 
-    def scores_of(self, card: Card) -> Array:
+    def scores_of(self, card: FittedCard) -> Array:
         """By row, of a card with one score."""
         return newton.scores_of(self.design(card.lines), card.coefficients, 1)[0]
 

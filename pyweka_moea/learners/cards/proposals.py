@@ -10,7 +10,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.links import Derivatives
 from pyweka_moea.learners.cards import histograms
 from pyweka_moea.learners.cards.histograms import GRADIENT, HESSIAN, RAMP, VARIANTS, WEIGHT, Limits, Parents, Scan
-from pyweka_moea.learners.cards.problem import Card, CardProblem
+from pyweka_moea.learners.cards.problem import CardProblem, FittedCard
 from pyweka_moea.learners.cards.turns import in_turn
 from pyweka_moea.learners.cards.vocabulary import RAMP_HEIGHT, Kind, Line, Test
 
@@ -42,7 +42,7 @@ class Proposer:
     def __init__(
         self,
         problem: CardProblem,
-        card: Card,
+        card: FittedCard,
         terms: Array,
         by_row: Derivatives,
         price: float,

@@ -44,7 +44,7 @@ class CardRows:
     def refit_family(self, standard_scores: Array, is_robust: bool = True) -> None:
         """Fit the variance, dispersion or baseline hazard. That changes every loss, so earlier ones no longer hold."""
         scores = self.family.natural(standard_scores.astype(np.float64))
-        outcomes = self.family.tamed(self._outcomes, scores) if is_robust else self._outcomes.under(scores)
+        outcomes = self.family.winsorised(self._outcomes, scores) if is_robust else self._outcomes.under(scores)
         self.family = self.family.refitted(outcomes, scores)
         targets = self.family.targets(self.family.statistics(outcomes))
         self.targets = Targets(*(np.ascontiguousarray(array, np.float32) for array in targets))

@@ -17,7 +17,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.archive import Archive, Candidate, non_dominated
 from pyweka_moea.learners.cards import pricing
 from pyweka_moea.learners.cards.pool import PoolMaker
-from pyweka_moea.learners.cards.problem import Card, CardProblem
+from pyweka_moea.learners.cards.problem import CardProblem, FittedCard
 from pyweka_moea.learners.cards.proposals import Proposer
 from pyweka_moea.learners.cards.selection import FREE, LEAST_GAIN, Pool, Prices, Sweeps, priced, select
 from pyweka_moea.learners.cards.totals import Points, best_points
@@ -65,7 +65,7 @@ class ScorecardSearch:
         self.pools = PoolMaker(problem)
         self._own_pool = cache(self.pools.pool)
         self.runners_up: list[Line] = []
-        self.cards: list[Card] = []  # after each round
+        self.cards: list[FittedCard] = []  # after each round
         self.first = problem.fitted((), np.zeros(problem.n_fixed))
         self.most = problem.settings.max_conditions - problem.written_size
         self._information = problem.rows.information
@@ -89,17 +89,17 @@ class ScorecardSearch:
         by_length = LENIENCY * self.condition_price(longest) * np.arange(longest + 1)
         return self._luck_prices._replace(by_length=by_length, luck=LENIENCY * self._luck_prices.luck)
 
-    def _total(self, card: Card, prices: Prices) -> float:
+    def _total(self, card: FittedCard, prices: Prices) -> float:
         """Its loss and its price."""
         coefficients = card.coefficients[self.problem.n_fixed :]
         return card.loss + priced(self._own_pool(card.lines), prices, np.ones(len(card.lines), bool), coefficients)[0]
 
-    def length(self, card: Card) -> int:
+    def length(self, card: FittedCard) -> int:
         return int(self._own_pool(card.lines).lengths.sum())
 
     def _selected(
-        self, card: Card, lines: list[Line], pool: Pool, loss: Quadratic, prices: Prices, is_bold: bool
-    ) -> Card:
+        self, card: FittedCard, lines: list[Line], pool: Pool, loss: Quadratic, prices: Prices, is_bold: bool
+    ) -> FittedCard:
         sweeps = Sweeps.of(loss.hessian, loss.pulls)
         select(pool, prices, sweeps, len(card.lines), is_bold)
         promise = sweeps.pulls[:-1] ** 2 / (2 * sweeps.diagonal[:-1]) - pool.costs
@@ -120,14 +120,14 @@ class ScorecardSearch:
         guess = np.append(loss.fixed + loss.adjustment @ coefficients, coefficients[is_on])
         return self.problem.fitted(chosen, guess, points)
 
-    def _proposed(self, card: Card) -> list[Line]:
+    def _proposed(self, card: FittedCard) -> list[Line]:
         problem = self.problem
         design = problem.design(card.lines)
         by_row = newton.derivatives(design, problem.rows.targets, card.coefficients)
         price = LENIENCY * self.condition_price(self.length(card))
         return Proposer(problem, card, design.terms, by_row, price, self.generator).lines(self.runners_up)
 
-    def _round(self, card: Card, prices: Prices, only_drops: bool = False) -> Card:
+    def _round(self, card: FittedCard, prices: Prices, only_drops: bool = False) -> FittedCard:
         problem = self.problem
         lines = list(card.lines) if only_drops else self._proposed(card)
         coefficients = np.append(card.coefficients, np.zeros(len(lines) - len(card.lines)))
@@ -147,7 +147,7 @@ class ScorecardSearch:
         self.report(len(self.cards))
         return card
 
-    def _with_own_family(self, card: Card) -> Card:
+    def _with_own_family(self, card: FittedCard) -> FittedCard:
         """Fit the variance, dispersion or baseline to the card, and the card to that."""
         problem = self.problem
         if not problem.rows.is_family_fitted:
@@ -175,10 +175,10 @@ class ScorecardSearch:
             if self.length(card) <= length <= longest - problem.most_per_line:
                 break  # even the longest line had room, and none paid
 
-    def _best(self, prices: Prices) -> Card:
+    def _best(self, prices: Prices) -> FittedCard:
         return min(self.cards, key=lambda card: self._total(card, prices))
 
-    def _compare_under(self, card: Card) -> None:
+    def _compare_under(self, card: FittedCard) -> None:
         """Losses under different fits of the family do not compare, so all are taken again under this card's."""
         if self.problem.rows.is_family_fitted:
             self._with_own_family(card)
@@ -205,7 +205,7 @@ class ScorecardSearch:
                 card = self._round(card, prices, only_drops=True)
                 length = min(longest, self.length(card))
 
-    def run(self) -> tuple[list[Card], Card, Array]:
+    def run(self) -> tuple[list[FittedCard], FittedCard, Array]:
         """The front, smallest card first; the default pick; and the hypervolume after each round."""
         problem = self.problem
         if not problem.vocabulary.features or problem.rows.training.n_classes == 1:

@@ -15,7 +15,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.encoding.decoding import interval_condition, set_condition
 from pyweka_moea.encoding.training import Training
 from pyweka_moea.learners.cards import pricing
-from pyweka_moea.learners.cards.histograms import NEGATED, OR_MISSING, VARIANTS, Bins
+from pyweka_moea.learners.cards.histograms import NEGATED, OR_MISSING, VARIANTS, BinArrays
 from pyweka_moea.learners.cards.slopes import ramps_of
 from pyweka_moea.learners.steering import Steering
 from pyweka_moea.structure.condition import Condition
@@ -74,7 +74,7 @@ class Vocabulary:
             ramps_of(training, position, weights[:-1], least_rows if has_ramps else math.inf)
             for position, weights in enumerate(self.weights)
         ]
-        self.bins = Bins(
+        self.bins = BinArrays(
             firsts=np.cumsum([0, *map(len, self.weights)]),
             is_ordered=np.array(self.is_ordered, bool),
             n_variants=np.array(list(map(self._n_variants, range(len(features)))), np.int64),

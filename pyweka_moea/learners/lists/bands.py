@@ -1,7 +1,7 @@
 """Lists for a number, a count or a time to an event. Each rule is a band of rows with one mean or one rate.
 
 A search that fits such outcomes closely follows their noise. So the kernels see each row's outcome drawn part of the
-way to what a boosted model expects of it. The pick counts the outcomes as the family tames them, and tidying
+way to what a boosted model expects of it. The pick counts the outcomes as the family winsorises them, and tidying
 and the rules' values take them as they are.
 
 The kernels know two losses: a mean's and a rate's. Any other is replaced by its quadratic expansion about the boosted
@@ -55,11 +55,11 @@ class BandProblem(ListProblem):
         every_row = new_rows(self.screened) if self.start else self.rows
         scores = boosted(every_row, training.outcomes, training.family, self.nats)
         self.nats *= PICK_FRACTION
-        self.tamed = training.family.tamed(training.outcomes, scores)
-        self.family = family = training.family.refitted(self.tamed, scores)
+        self.winsorised = training.family.winsorised(training.outcomes, scores)
+        self.family = family = training.family.refitted(self.winsorised, scores)
         # A rule's value comes from the outcomes as they are, so under a heavy tail each one adds that much more noise.
         self.nats += (family.weight_of_a_row() / family.refitted(training.outcomes, scores).weight_of_a_row() - 1) / 2
-        self.targets = tamed = family.targets(family.statistics(self.tamed))
+        self.targets = winsorised = family.targets(family.statistics(self.winsorised))
         true = family.targets(family.statistics(training.outcomes.under(scores)))
         shares = true.hits.sum(axis=1, keepdims=True) / true.weights.sum()
         smoothing = _rounded(SEARCH_SMOOTHING * family.weight_of_a_row())
@@ -67,10 +67,10 @@ class BandProblem(ListProblem):
         scores = family.standard(scores)
         self.link = family.link if family.link in KINDS else IDENTITY
         if self.link is not family.link:
-            tamed = _expansion(family.link, tamed, scores)
-            true = _expansion(family.link, true, scores, tamed.weights)
-        (gradients,) = self.link.derivatives(tamed, scores[None]).gradients  # what is expected, less the hits
-        self.denoised = _rounded(tamed.hits[0] + DENOISING * gradients)
+            winsorised = _expansion(family.link, winsorised, scores)
+            true = _expansion(family.link, true, scores, winsorised.weights)
+        (gradients,) = self.link.derivatives(winsorised, scores[None]).gradients  # what is expected, less the hits
+        self.denoised = _rounded(winsorised.hits[0] + DENOISING * gradients)
         (hits,), exposures = true
         self.exposures = _rounded(exposures)
         self.true_rows = self.rows._replace(statistics=self._left_statistics(_rounded(hits)))
@@ -123,7 +123,7 @@ class BandProblem(ListProblem):
     def scored(self, genome: Genome) -> Candidate:
         rules = self._deciding(genome)
         rows = np.bincount(rules, self.training.weights, len(self.start) + len(genome.rules) + 1)
-        unexplained = self.family.nats(self.tamed, self._row_scores(rules))
+        unexplained = self.family.nats(self.winsorised, self._row_scores(rules))
         gained = max(self.null_cost - self._cost_of(rules), 0.0)
         loss = 1 / (1 + 2 * gained / self.n_rows)  # the archive wants it between 0 and 1
         return Candidate(int(genome.sizes.sum()), loss, Solution(genome, rows[:, None], unexplained))
@@ -133,7 +133,7 @@ class BandProblem(ListProblem):
 
     def price(self, favourite: Candidate) -> float:
         """A list leaves more variance than the boosted model, in whose nats the kernels count."""
-        own = self.family.refitted(self.tamed, self._row_scores(self._deciding(favourite.genome.genome)))
+        own = self.family.refitted(self.winsorised, self._row_scores(self._deciding(favourite.genome.genome)))
         return float(_rounded(SEARCH_FRACTION * self.nats * self.family.weight_of_a_row() / own.weight_of_a_row()))
 
     def model(self, solution: Solution, premises: Premises) -> Model:

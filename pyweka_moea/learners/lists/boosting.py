@@ -76,9 +76,9 @@ def boosted(rows: ListRows, outcomes: Outcomes, family: ScalarFamily, price: flo
     """Each row's natural score. `price` is a condition's, in nats."""
     scores = np.zeros(len(outcomes))
     for _ in range(MOST_TREES):
-        tamed = family.tamed(outcomes, family.natural(scores))
-        family = family.refitted(tamed, family.natural(scores))
-        targets = family.targets(family.statistics(tamed))
+        winsorised = family.winsorised(outcomes, family.natural(scores))
+        family = family.refitted(winsorised, family.natural(scores))
+        targets = family.targets(family.statistics(winsorised))
         _, (gradients,), (hessians,), _ = family.link.derivatives(targets, scores[None])
         root = Node(np.arange(len(scores)), gradients, hessians, RIDGE * family.weight_of_a_row())
         leaves = _leaves(rows, root, [price * least for least in LEAST_GAINS])

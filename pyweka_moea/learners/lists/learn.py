@@ -77,8 +77,8 @@ def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Genera
             raise InputError(f"start, line {rule.line}: the line has points, which only a scorecard can keep")
         if not rule.conditions:
             warn(f"start, line {rule.line}: the ELSE is left out, since the search adds its rules and its own ELSE")
-    doubtful = with_many_labels(training, steering)
-    if not doubtful:
+    many_labelled = with_many_labels(training, steering)
+    if not many_labelled:
         return _front(data.source, training, steering, settings, generator)
 
     def front_without(attributes: set[int]) -> Front:
@@ -88,7 +88,7 @@ def learn(data: Dataset, settings: RuleListSettings, generator: np.random.Genera
 
     # Among many labels some look good by chance. They would raise every condition's price, and draw the search away.
     with limited_to(settings.time_limit and settings.time_limit / 2):
-        front = front_without(doubtful)
+        front = front_without(many_labelled)
     models = [front.front_[0], front.front_[front.picks["penalised"]]]
-    telling = telling_labels(question_of(data, Roles.of(settings)), training, doubtful, models)
-    return front_without(doubtful - telling) if telling else front
+    telling = telling_labels(question_of(data, Roles.of(settings)), training, many_labelled, models)
+    return front_without(many_labelled - telling) if telling else front

@@ -7,7 +7,15 @@ from truths.tables import HORIZON, scenario
 
 YEAR = HORIZON
 HORIZONS = [YEAR / 5, YEAR, 2 * YEAR]
-NAMES = ["tied times", "anniversary", "competing deaths", "delayed entry", "spells", "waning effects", "crossing hazards"]
+NAMES = [
+    "tied times",
+    "anniversary",
+    "competing deaths",
+    "delayed entry",
+    "spells",
+    "waning effects",
+    "crossing hazards",
+]
 
 
 def worst_fifth(trial, n_rows):

@@ -52,7 +52,7 @@ class Rates(NamedTuple):
     n_copies: int
 
 
-class Population(NamedTuple):
+class Generations(NamedTuple):
     """Two generations: generation g lives in half g % 2."""
 
     rules: Array
@@ -65,7 +65,7 @@ class Population(NamedTuple):
 
 
 @inlined
-def _open_gene(genes: Genes, population: Population, member: int, attribute: int) -> None:
+def _open_gene(genes: Genes, population: Generations, member: int, attribute: int) -> None:
     copy_gene(genes, genes.open_rule, population.rules[member], attribute)
     population.bounds[member, attribute, 0] = 0.0
     population.bounds[member, attribute, 1] = 1.0
@@ -73,7 +73,7 @@ def _open_gene(genes: Genes, population: Population, member: int, attribute: int
 
 @inner
 def _from_example(
-    genes: Genes, axes: Axes, hybrid: bool, population: Population, member: int, codes: Array, rng: Array
+    genes: Genes, axes: Axes, hybrid: bool, population: Generations, member: int, codes: Array, rng: Array
 ) -> None:
     """A rule that covers the example. A few genes restrict, each widened at random from the example's value."""
     rule = population.rules[member]
@@ -124,7 +124,7 @@ def fitness_of(problem: Problem, rule: Array, label: int, total: float, rates: R
 
 
 @inlined
-def _build_wheel(population: Population, base: int) -> int:
+def _build_wheel(population: Generations, base: int) -> int:
     """Lay the generation out class by class, so that a mate is one spin within a stretch. Returns its best."""
     place = 0
     best = base
@@ -141,7 +141,7 @@ def _build_wheel(population: Population, base: int) -> int:
 
 
 @inlined
-def _spin(population: Population, start: int, stop: int, rng: Array) -> int:
+def _spin(population: Generations, start: int, stop: int, rng: Array) -> int:
     wheel = population.wheel
     span = stop - start
     mark = wheel[start] + uniform(rng) * (wheel[stop] - wheel[start])
@@ -163,7 +163,7 @@ def _differ(rule: Array, other: Array) -> bool:
 
 @inlined
 def _next_individual(
-    genes: Genes, axes: Axes, rates: Rates, population: Population, best: int, child: int, rng: Array
+    genes: Genes, axes: Axes, rates: Rates, population: Generations, best: int, child: int, rng: Array
 ) -> bool:
     """A generation is the best, a mutant of it, copies, and then children. True if it needs evaluating."""
     size = len(population.on_wheel)
@@ -199,7 +199,7 @@ def _next_individual(
 
 @kernel
 def evolve(
-    problem: Problem, rates: Rates, population: Population, examples: Array, generations: int, rng: Array, halt: Array
+    problem: Problem, rates: Rates, population: Generations, examples: Array, generations: int, rng: Array, halt: Array
 ) -> int:
     """Generation 0 is made from the examples. Returns the best individual of the last."""
     problem = by_reference(problem)

@@ -12,7 +12,7 @@ from pyweka_moea.jit.bits import pack, weight_planes
 from pyweka_moea.jit.rng import new_rng
 from pyweka_moea.learners.papers.hider.coverage import RowWeights, new_bitsets
 from pyweka_moea.learners.papers.hider.decoding import conditions_of, generalised, tests_of, with_own_features
-from pyweka_moea.learners.papers.hider.evolution import FIRST_COPY, Population, Problem, Rates, evolve
+from pyweka_moea.learners.papers.hider.evolution import FIRST_COPY, Generations, Problem, Rates, evolve
 from pyweka_moea.learners.papers.hider.genes import new_genes
 from pyweka_moea.learners.papers.hider.operators import Axes
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
@@ -40,9 +40,9 @@ def new_problem(training: Training) -> Problem:
     )
 
 
-def new_population(training: Training, n_words: int, size: int) -> Population:
+def new_population(training: Training, n_words: int, size: int) -> Generations:
     limits.check_memory(16.0 * size * (n_words + 2 * len(training.features)), "the population", "lower population_size")
-    return Population(
+    return Generations(
         np.zeros((2 * size, n_words), np.int64),
         np.zeros((2 * size, len(training.features), 2)),
         np.zeros(2 * size, np.int64),

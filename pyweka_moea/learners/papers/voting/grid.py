@@ -9,7 +9,7 @@ from pyweka_moea.encoding.training import Training
 from pyweka_moea.learners.papers.voting.decoding import BLANK, condition_sizes
 
 
-class Grid(NamedTuple):
+class ValueGrid(NamedTuple):
     """Each attribute ends with a blank value that no row has: a rule that takes it leaves the attribute out."""
 
     by_row: Array  # [row, attribute]
@@ -24,7 +24,7 @@ class Grid(NamedTuple):
     guide: Array  # [class, value]: the weights of a linear model, for seeding
 
 
-def new_grid(training: Training, columns: Array, is_sparse: bool, generator: np.random.Generator) -> Grid:
+def new_grid(training: Training, columns: Array, is_sparse: bool, generator: np.random.Generator) -> ValueGrid:
     """In the paper's rules, a label that no row has can switch an attribute off. The blank does that in its place."""
     by_attribute = np.empty(columns.shape, np.uint32)
     first = [0]
@@ -43,7 +43,7 @@ def new_grid(training: Training, columns: Array, is_sparse: bool, generator: np.
     keys = generator.integers(0, 2**64, (training.n_classes, first[-1]), dtype=np.uint64)
     keys[:, np.array(first[1:]) - 1] = 0
     keys[0] -= keys.sum(axis=0)
-    return Grid(
+    return ValueGrid(
         np.ascontiguousarray(by_attribute.T),
         by_attribute,
         np.array(first),
@@ -57,7 +57,7 @@ def new_grid(training: Training, columns: Array, is_sparse: bool, generator: np.
     )
 
 
-def rule_set_of(grid: Grid, points: Array) -> Array:
+def rule_set_of(grid: ValueGrid, points: Array) -> Array:
     """A points table as rules. Blanks come last in a class, and a rule of nothing but blanks is dropped."""
     rules = []
     for label, table in enumerate(points):

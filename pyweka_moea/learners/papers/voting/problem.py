@@ -126,12 +126,12 @@ class RuleProblem(Problem):
         self._table = as_table(X)
         data, self._labels = from_xy(self._table, y, sample_weight, widen=False)
         data = checked_weights(data)
-        settlement = settle(data, self._given)
-        for text in notes.table_notes(data, Roles.of(self._given), settlement):
+        resolved = settle(data, self._given)
+        for text in notes.table_notes(data, Roles.of(self._given), resolved):
             warn(f"{data.source}: {text}")
-        settings = self._settings = settlement.settings
-        self._identifiers = tuple(settlement.identifiers.names)
-        self._decoder, self._objective = posed(settlement.question.data, settings)
+        settings = self._settings = resolved.settings
+        self._identifiers = tuple(resolved.identifiers.names)
+        self._decoder, self._objective = posed(resolved.question.data, settings)
         if not self._decoder.has_choices:
             raise InputError(
                 "there is nothing to search for: the table needs two classes, and an attribute that varies"

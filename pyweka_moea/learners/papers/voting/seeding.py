@@ -7,7 +7,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.jit.rng import below, uniform
-from pyweka_moea.learners.papers.voting.grid import Grid
+from pyweka_moea.learners.papers.voting.grid import ValueGrid
 
 LEARNING_RATE = 0.7  # Adagrad shrinks it by itself; a first step of this size moves a weight by about a half
 LEAST_SLOPE = 0.01  # a row that is predicted this well is skipped, which spares most updates on clean data
@@ -19,7 +19,7 @@ MOST_UPDATES = 5e7  # even for the fewest draws, since Ctrl-C has to wait for th
 
 
 @kernel
-def _descend(grid: Grid, sample: Array, squares: Array, odds: Array) -> None:
+def _descend(grid: ValueGrid, sample: Array, squares: Array, odds: Array) -> None:
     """Softmax regression by Adagrad, into `grid.guide`."""
     for row in sample:
         values = grid.by_row[row]
@@ -41,7 +41,7 @@ def _descend(grid: Grid, sample: Array, squares: Array, odds: Array) -> None:
                     grid.guide[label, value] += LEARNING_RATE * slope / math.sqrt(squares[label, value])
 
 
-def fit_guide(grid: Grid, generator: np.random.Generator) -> None:
+def fit_guide(grid: ValueGrid, generator: np.random.Generator) -> None:
     """The smooth model sees patterns that no single move leads to, such as counting the crosses in tic-tac-toe."""
     updates_a_draw = len(grid.guide) * len(grid.choices)
     affordable = min(FEWEST_DRAWS + USUAL_UPDATES / updates_a_draw, MOST_UPDATES / updates_a_draw)
@@ -83,7 +83,7 @@ def _kick(table: Array, rng: Array) -> None:
 
 
 @kernel
-def reshape(grid: Grid, points: Array, rules: Array, scale: float, noise: float, kicks: int, rng: Array) -> None:
+def reshape(grid: ValueGrid, points: Array, rules: Array, scale: float, noise: float, kicks: int, rng: Array) -> None:
     """Add or delete rules until each class has `rules[class]`, then move `kicks` points at random.
 
     The points follow `scale` times the guide, which chance may outweigh by up to `noise` points.
@@ -107,7 +107,7 @@ def reshape(grid: Grid, points: Array, rules: Array, scale: float, noise: float,
 
 
 @kernel
-def fit_within(grid: Grid, points: Array, kept: Array, most_conditions: int, scale: float, rng: Array) -> int:
+def fit_within(grid: ValueGrid, points: Array, kept: Array, most_conditions: int, scale: float, rng: Array) -> int:
     """Copy the most telling points into `kept`, which is zero, and the rest as blanks. Returns the room left."""
     room = most_conditions
     for _ in range(most_conditions):

@@ -12,7 +12,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.bits import unsigned
 from pyweka_moea.jit.decorators import inlined, inner, kernel
 from pyweka_moea.jit.rng import random_bits, uniform
-from pyweka_moea.learners.papers.voting.grid import Grid
+from pyweka_moea.learners.papers.voting.grid import ValueGrid
 
 VISITED_ENTRIES = 1 << 13  # more than most searches' steps, in 64 KB; a collision only forgets a table
 NO_MOVE = -1
@@ -41,7 +41,7 @@ class Board(NamedTuple):
     shift: int
 
 
-def new_board(grid: Grid, points: Array) -> Board:
+def new_board(grid: ValueGrid, points: Array) -> Board:
     n_classes = len(points)
     n_rows = len(grid.labels)
     return Board(
@@ -59,7 +59,7 @@ def new_board(grid: Grid, points: Array) -> Board:
 
 
 @inner
-def score_rows(grid: Grid, board: Board, points: Array) -> None:
+def score_rows(grid: ValueGrid, board: Board, points: Array) -> None:
     for label in range(len(points)):
         scores = board.scores[label]
         table = points[label]
@@ -92,7 +92,7 @@ def _class_of(board: Board, score: int) -> np.uint64:
 
 
 @inner
-def price_moves(grid: Grid, board: Board, gain: Array) -> int:
+def price_moves(grid: ValueGrid, board: Board, gain: Array) -> int:
     """Fill `raised` and `lowered`. Returns the number of rows that a point could change."""
     point = 1 << board.shift
     n_close = 0
@@ -124,7 +124,7 @@ def price_moves(grid: Grid, board: Board, gain: Array) -> int:
 
 
 @inlined
-def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float, rng: Array) -> tuple[int, ...]:
+def _best_move(grid: ValueGrid, board: Board, key: np.uint64, room: int, noise: float, rng: Array) -> tuple[int, ...]:
     """The best move to a table not yet visited, as (class, attribute, old value, new value), or NO_MOVE."""
     move = (NO_MOVE, 0, 0, 0)
     best = -np.inf
@@ -148,7 +148,7 @@ def _best_move(grid: Grid, board: Board, key: np.uint64, room: int, noise: float
 
 
 @inlined
-def _play(grid: Grid, board: Board, label: int, attribute: int, old: int, new: int) -> None:
+def _play(grid: ValueGrid, board: Board, label: int, attribute: int, old: int, new: int) -> None:
     board.points[label, old] -= 1
     board.points[label, new] += 1
     scores = board.scores[label]
@@ -169,7 +169,7 @@ def _copy(source: Array, target: Array) -> None:
 
 @kernel
 def tabu_search(
-    grid: Grid,
+    grid: ValueGrid,
     board: Board,
     gain: Array,
     room: int,
