@@ -15,6 +15,7 @@ from pyweka_moea.data.dataset import MISSING, Array, Dataset
 from pyweka_moea.data.evidence import likeness, ranks_of
 from pyweka_moea.data.matching import find_names
 from pyweka_moea.errors import no_notes
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.metrics.intervals import Interval, flattened
 from pyweka_moea.models.front import Front
 
@@ -70,9 +71,9 @@ def _mean_over_folds(losses: Array) -> Interval:
     return Interval(mean, mean - reach, mean + reach)
 
 
-def _without(settings: Any, name: str) -> dict[str, Any]:
+def _without(settings: Settings, name: str) -> dict[str, Any]:
     changes: dict[str, Any] = {"exclude": [*(settings.exclude or ()), name]}
-    if required := getattr(settings, "require", None):
+    if required := settings.require:
         changes["require"] = [other for other in required if other != name] or None
     return changes
 
@@ -82,7 +83,7 @@ def alternatives_of(front: Front, rows: CheckedRows, seed: int) -> list[Alternat
     searches = Searches.of(front, rows, seed, "alternatives")
     schema, settings, folds = front.model_.schema, searches.settings, searches.dealt()
     names = [schema.attributes[index].name for index in front.model_.used_attributes]
-    unstarted = {"start": None} if getattr(settings, "start", None) else {}  # the user's own rules may need any
+    unstarted = {"start": None} if settings.start else {}  # the user's own rules may need any
     losses = np.zeros((len(names), FOLDS))
     used: dict[str, Counter[str]] = {name: Counter() for name in names}
     with progress.bar("refitting", losses.size) as advance, progress.shown(False), no_notes():

@@ -1,7 +1,7 @@
 """A model's own search, repeated on other rows."""
 
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
 from pyweka_moea.data.matching import convert, find_columns
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.families.objectives.registry import CUSTOM
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.learners.registry import BY_NAME, learn
 from pyweka_moea.metrics.folds import fold_numbers
 from pyweka_moea.models.front import Front
@@ -37,7 +38,7 @@ def _training_table(schema: Schema, rows: CheckedRows) -> Dataset:
     return Dataset("table", tuple(columns), tuple(columns.values()), table.weights, class_index, table.source)
 
 
-def _settings(front: Front, rows: CheckedRows, purpose: str) -> Any:
+def _settings(front: Front, rows: CheckedRows, purpose: str) -> Settings:
     opening = f"to find {purpose}, the model's search is repeated"
     if front.learner not in BY_NAME:
         raise InputError(f"{opening}, and no search of ours is on record for this one")
@@ -55,7 +56,7 @@ class Searches:
     model: Model
     rows: CheckedRows
     table: Dataset
-    settings: Any
+    settings: Settings
     generator: np.random.Generator
 
     @classmethod
@@ -71,9 +72,9 @@ class Searches:
     def twin(self, among: Array, **changes: Any) -> Front:
         """From the rows in a mask: the best model of no greater size or cost, with a threshold of the same aim."""
         model, seed = self.model, int(self.generator.integers(2**31))
-        front = learn(self.table.take(among), replace(self.settings, random_state=seed, **changes), False)
+        front = learn(self.table.take(among), self.settings.changed(random_state=seed, **changes), False)
         size = max(model.n_conditions, front.front_[0].n_conditions)
-        budget = max(model.cost, front.front_[0].cost) if getattr(self.settings, "costs", None) else None
+        budget = max(model.cost, front.front_[0].cost) if self.settings.costs else None
         front.choose("best", max_conditions=size, max_cost=budget)
         if (old := model.threshold) and front.model_.schema.class_names == model.schema.class_names:
             with suppress(InputError):  # no threshold reaches that precision in this sample

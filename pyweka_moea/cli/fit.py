@@ -2,7 +2,6 @@ import sys
 from argparse import Namespace
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from pyweka_moea.cli.flags.fit import outcome_settings
 from pyweka_moea.cli.tables import read_table
@@ -12,7 +11,8 @@ from pyweka_moea.encoding.roles import Roles
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.files import check_writable, is_standard_stream, replacing
 from pyweka_moea.learners.notes import guessed_family_notes
-from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, name_of, parse_learner
+from pyweka_moea.learners.parameters.settings import Settings
+from pyweka_moea.learners.registry import DEFAULT_LEARNER, learn_and_note, name_of, parse_own_learner
 from pyweka_moea.learners.validation import FOLDS
 from pyweka_moea.models.storage import dumps
 from pyweka_moea.weka.names import import_path, is_ours
@@ -20,14 +20,14 @@ from pyweka_moea.weka.names import import_path, is_ours
 Learnt = tuple[str, dict[str, bytes]]  # what to print, and each output's content
 
 
-def _settings(arguments: Namespace, learner: str) -> Any:
+def _settings(arguments: Namespace, learner: str) -> Settings:
     arguments.horizons = arguments.horizons and sorted(set(arguments.horizons))
     of_rows = {"group": arguments.group, "weighting": arguments.weighting, "positive": arguments.positive}
     flagged = outcome_settings(arguments) | {name: value for name, value in of_rows.items() if value}
-    settings: Any = parse_learner(learner, random_state=arguments.seed, **flagged)
+    settings = parse_own_learner(learner, random_state=arguments.seed, **flagged)
     for name, value in flagged.items():
         flag = "--" + name.removesuffix("s")
-        if not hasattr(settings, name):
+        if not settings.takes(name):
             if value != "classes":
                 raise InputError(f"{name_of(settings)} predicts only classes; {flag} needs scorecard or rulelist")
         elif getattr(settings, name) != value:

@@ -13,7 +13,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -28,6 +28,7 @@ from pyweka_moea.families.objectives.registry import objective_named
 from pyweka_moea.families.ranges import COVERAGE, RangedFamily
 from pyweka_moea.learners.dealing import deal, deal_by_time
 from pyweka_moea.learners.held_out_rows import HeldOutRows, StandIn
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.learners.uneven_spread import uneven_spread, worst_group
 from pyweka_moea.learners.validation import Fold, Search, run_folds
 from pyweka_moea.metrics.figures import Predicted
@@ -117,7 +118,7 @@ def _positions(front: Front, folds: Sequence[Fold]) -> list[Positions]:
     return [tuple(fold.like(model) for fold in folds) for model in front.front_]
 
 
-def calibrated(front: Front, rows: HeldOutRows, settings: Any, latest: str = "") -> Front:
+def calibrated(front: Front, rows: HeldOutRows, settings: Settings, latest: str = "") -> Front:
     """The front with each model corrected, and knowing its held-out figures."""
     calibration = cache(partial(_calibration, rows))  # models of like sizes share their stand-ins
     by_size = _positions(front, rows.folds)
@@ -152,7 +153,7 @@ def calibrated(front: Front, rows: HeldOutRows, settings: Any, latest: str = "")
     return replace(front, front_=models)
 
 
-def _held_out_rows(folds: list[Fold], question: Question, settings: Any) -> HeldOutRows:
+def _held_out_rows(folds: list[Fold], question: Question, settings: Settings) -> HeldOutRows:
     objective = None
     if not question.schema.is_scalar:
         objective = objective_named(getattr(settings, "objective", folds[0].front.model_.objective))
@@ -165,7 +166,7 @@ def _dates_in(model: Model) -> list[str]:
 
 
 def _with_latest(
-    front: Front, question: Question, settings: Any, search: Search, generator: np.random.Generator
+    front: Front, question: Question, settings: Settings, search: Search, generator: np.random.Generator
 ) -> Front:
     """Random folds only fill in between the dates that a model has seen, so it is also tried on later rows."""
     dates = [name for model in (front.model_, *front.front_) for name in _dates_in(model)]
@@ -190,11 +191,10 @@ def _with_latest(
     return replace(front, front_=models)
 
 
-def validated_fit(question: Question, settings: Any, search: Search, validation: int | str) -> Front:
+def validated_fit(question: Question, settings: Settings, search: Search, validation: int | str) -> Front:
     """By so many folds, or by a split in time. The front has no held-out figures if no fold can be learnt from."""
-    seed = settings.random_state % 2**32
-    own_fit = partial(search, question.data, settings, np.random.default_rng(seed))
-    dealer, searcher = np.random.default_rng(seed).spawn(2)
+    own_fit = partial(search, question.data, settings, np.random.default_rng(settings.seed))
+    dealer, searcher = np.random.default_rng(settings.seed).spawn(2)
     if isinstance(validation, str):
         dealt = deal_by_time(question, Roles.of(settings), TimeSplit.parse(validation))
     else:

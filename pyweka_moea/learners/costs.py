@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.encoding.training import Feature, Training, training_for
 from pyweka_moea.errors import InputError, no_notes, option, suggestion
 from pyweka_moea.learners.archive import EQUAL
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.learners.threads import limited_to, seconds_left, time_is_up
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
@@ -167,26 +167,26 @@ def _merged(fronts: list[Front], schema: Schema, pick: str) -> Front:
 
 
 def learn_with_costs(
-    learn: Callable[..., Front], data: Dataset, settings: Any, generator: np.random.Generator
+    learn: Callable[..., Front], data: Dataset, settings: Settings, generator: np.random.Generator
 ) -> Front:
     """Each fit starts from the same random state, so it is the very fit that `exclude` would give."""
     training = training_for(data, settings)
     known = training.schema.positions
-    for name in (name for names, _ in settings.costs for name in names if name not in known):
+    for name in (name for names, _ in settings.cost_pairs for name in names if name not in known):
         raise InputError(
             f"{data.source}: {option('costs')} names {name!r}: no such attribute; {suggestion(name, known)}"
         )
-    n_fits = min(FITS_PER_ITEM * (len(settings.costs) + 1), MOST_FITS)
+    n_fits = min(FITS_PER_ITEM * (len(settings.cost_pairs) + 1), MOST_FITS)
     with limited_to(seconds_left() / 3):  # the first fit gives the default model, so it gets the most time
         whole = learn(data, settings, deepcopy(generator))
-    schema = replace(whole.model_.schema, costs=tuple((tuple(names), cost) for names, cost in settings.costs))
+    schema = replace(whole.model_.schema, costs=settings.cost_pairs)
     baskets = _Baskets(training, schema, whole)
     for n_done, basket in enumerate(baskets.to_fit(n_fits)):
         if n_done and time_is_up():
             break
         unpaid = [schema.attributes[index].name for index, items in baskets.needs.items() if not items <= basket]
         monotone = {name: way for name, way in (settings.monotone or {}).items() if name not in unpaid}
-        narrowed = replace(settings, exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone)
+        narrowed = settings.changed(exclude=[*(settings.exclude or ()), *unpaid], monotone=monotone)
         with limited_to(seconds_left() / (n_fits - n_done)), no_notes():
             baskets.fronts[basket] = learn(data, narrowed, deepcopy(generator))
     return _merged(list(baskets.fronts.values()), schema, settings.pick)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from pyweka_moea.encoding.roles import Question, Roles
 from pyweka_moea.errors import listed, no_notes, option
 from pyweka_moea.families.family import ScalarFamily
 from pyweka_moea.learners.leakage import giveaways
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.learners.settling import ResolvedFit
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.reversals import cancelling_notes, reversal_notes
@@ -168,7 +168,7 @@ def ignored_class_notes(data: Dataset, front: Front) -> Iterator[str]:
         )
 
 
-def misfit_notes(question: Question, settings: Any, front: Front) -> Iterator[str]:
+def misfit_notes(question: Question, settings: Settings, front: Front) -> Iterator[str]:
     """Evidence is counted in independent rows, and over the attributes that a rule may use."""
     model, roles = front.model_, Roles.of(settings)
     if model.fitted_family is None or type(model.fitted_family).misfits is ScalarFamily.misfits:

@@ -25,6 +25,7 @@ from pyweka_moea.learners.lists.settings import RuleListSettings
 from pyweka_moea.learners.papers.hider.settings import HiderSettings
 from pyweka_moea.learners.papers.voting.settings import ALGORITHMS, VotingSettings
 from pyweka_moea.learners.parameters.declaration import checked_options, function_name, parameters_of
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.learners.settling import ResolvedFit, settle
 from pyweka_moea.learners.threads import limited_to
 from pyweka_moea.learners.validation import FOLDS
@@ -36,7 +37,7 @@ from pyweka_moea.models.front import Front
 class Learner:
     """`settings` is a dataclass of parameters; the module `learn` beside it has `learn(data, settings, generator)`."""
 
-    settings: Any
+    settings: type[Settings]
     java_name: str
     aliases: dict[str, dict[str, Any]] = field(default_factory=dict)  # command-line names, and what each one sets
 
@@ -61,14 +62,14 @@ BASELINES = REPORTING.peers
 USUAL_LEARNERS = tuple(name for name in BY_NAME if name not in ("moead", "mode"))
 
 
-def learner_of(settings: Any) -> Learner:
+def learner_of(settings: Settings) -> Learner:
     for learner in LEARNERS:
         if isinstance(settings, learner.settings):
             return learner
     raise InputError(f"{type(settings).__name__} is not one of this package's learners")
 
 
-def name_of(settings: Any) -> str:
+def name_of(settings: Settings) -> str:
     aliases = learner_of(settings).aliases
     fitting = [name for name, fixed in aliases.items() if all(getattr(settings, k) == v for k, v in fixed.items())]
     return max(fitting, key=lambda name: len(aliases[name]))
@@ -103,7 +104,7 @@ def parse_options(learner: Learner, words: Sequence[str], name: str) -> dict[str
     return options
 
 
-def parse_learner(text: str, **defaults: Any) -> Any | None:
+def parse_learner(text: str, **defaults: Any) -> Settings | None:
     """The settings that a learner string names, or None if it names none of ours."""
     name, *words = words_of(text)
     by_java = [learner for learner in LEARNERS if name in (learner.java_name, learner.java_class)]
@@ -120,7 +121,14 @@ def parse_learner(text: str, **defaults: Any) -> Any | None:
     return settings
 
 
-def checked(settings: Any) -> Any:
+def parse_own_learner(text: str, **defaults: Any) -> Settings:
+    settings = parse_learner(text, **defaults)
+    if settings is None:
+        raise InputError(f"{text!r} is not one of this package's learners")
+    return settings
+
+
+def checked(settings: Settings) -> Settings:
     """A validated, plain copy of a settings object or an estimator."""
     copy = learner_of(settings).settings(**checked_options(settings))
     copy._check()
@@ -129,7 +137,7 @@ def checked(settings: Any) -> Any:
     return copy
 
 
-def learner_text(settings: Any) -> str:
+def learner_text(settings: Settings) -> str:
     """The shortest learner string for these settings."""
     settings = checked(settings)
     name = name_of(settings)
@@ -140,8 +148,8 @@ def learner_text(settings: Any) -> str:
     return shlex.join(words)
 
 
-def _resolved(data: Dataset, settings: Any) -> ResolvedFit:
-    if not hasattr(settings, "family") and data.class_attribute.kind == "numeric":
+def _resolved(data: Dataset, settings: Settings) -> ResolvedFit[Settings]:
+    if not settings.takes("family") and data.class_attribute.kind == "numeric":
         raise InputError(
             f"{data.source}: {name_of(settings)} predicts only classes, and {data.class_attribute.name!r} is numeric; "
             f"use scorecard or rulelist, name another attribute with {option('target')}, "
@@ -150,19 +158,20 @@ def _resolved(data: Dataset, settings: Any) -> ResolvedFit:
     return settle(data, settings)
 
 
-def settled(data: Dataset, settings: Any) -> Any:
+def settled(data: Dataset, settings: Settings) -> Settings:
     """The settings with all that they leave to the table, such as the positive class, decided by this one."""
     resolved = _resolved(data, checked(settings))
     if resolved.impossible:
-        resolved.settings.special |= {data.class_attribute.name: resolved.impossible}
+        codes = {data.class_attribute.name: resolved.impossible}
+        resolved.settings.special = {**(resolved.settings.special or {}), **codes}
     return resolved.settings
 
 
-def _validation_wanted(question: Question, settings: Any, figures: bool) -> int | str:
+def _validation_wanted(question: Question, settings: Settings, figures: bool) -> int | str:
     """Validation changes a model that is read for its risks or amounts, and one that it picks."""
-    asked = getattr(settings, "validation", None)
+    asked = settings.validation
     is_shrunk = getattr(settings, "objective", None) == "log_loss" or isinstance(settings, ScorecardSettings)
-    is_picked = getattr(settings, "pick", None) == "validated"
+    is_picked = settings.pick == "validated"
     if is_picked and asked == 0:
         raise InputError("the validated pick needs validation, which is 0")
     if is_shrunk or is_picked or question.schema.is_scalar:
@@ -170,36 +179,36 @@ def _validation_wanted(question: Question, settings: Any, figures: bool) -> int 
     return (asked or 0) if figures else 0
 
 
-def _learnt(data: Dataset, given: Any, resolved: ResolvedFit, figures: bool) -> Front:
+def _learnt(data: Dataset, given: Settings, resolved: ResolvedFit[Settings], figures: bool) -> Front:
     settings, question, identifiers = resolved.settings, resolved.question, resolved.identifiers
     module = import_module(type(settings).__module__.rpartition(".")[0] + ".learn")
-    search = partial(learn_with_costs, module.learn) if getattr(settings, "costs", None) else module.learn
+    search = partial(learn_with_costs, module.learn) if settings.costs else module.learn
     if settings.random_state is None:
         settings.random_state = int(np.random.randint(2**31))  # as in scikit-learn, `np.random.seed` decides
-    with limited_to(getattr(settings, "time_limit", None)):
+    with limited_to(settings.time_limit):
         if validation := _validation_wanted(question, settings, figures):
             front = validated_fit(question, settings, search, validation)
         else:
-            front = search(question.data, settings, np.random.default_rng(settings.random_state % 2**32))
+            front = search(question.data, settings, np.random.default_rng(settings.seed))
     evidence = independent_rows(question.data, Roles.of(settings).weighting, settings.group)
     front.front_ = with_profiles(front.front_, question.data, replace(question.outcomes, weights=evidence.weights))
     if identifiers.names:
         front = front.with_schema(replace(front.model_.schema, identifiers=tuple(identifiers.names)))
     front.source = "" if data.source == Dataset.source else Path(data.source).name
     front.learner = name_of(settings)
-    options = checked_options(replace(given, random_state=settings.random_state, group=settings.group))
+    options = checked_options(given.changed(random_state=settings.random_state, group=settings.group))
     # The number of threads never changes a model, so it must not change a model file.
     front.options = {name: function_name(v) if callable(v) else v for name, v in options.items() if name != "n_jobs"}
     return front
 
 
-def learn(data: Dataset, settings: Any, figures: bool = True) -> Front:
+def learn(data: Dataset, settings: Settings, figures: bool = True) -> Front:
     """Without `figures`, a validation that cannot change the model is skipped."""
     settings = checked(settings)
     return _learnt(data, settings, _resolved(data, settings), figures)
 
 
-def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -> Front:
+def learn_and_note(data: Dataset, settings: Settings, said: set[str] | None = None) -> Front:
     """A fit that a user asked for. `said` collects the notes, without their numbers, that need not be given again."""
 
     def say(texts: Iterable[str]) -> None:
@@ -221,7 +230,7 @@ def learn_and_note(data: Dataset, settings: Any, said: set[str] | None = None) -
     say(notes.many_valued_notes(resolved.identifiers, front))
     say(notes.misfit_notes(resolved.question, resolved.settings, front))
     say(notes.ignored_class_notes(data, front))
-    if getattr(settings, "fills_every_gap", False):
+    if settings.fills_every_gap:
         say(notes.lost_tick_notes(data, front))
     return front
 
@@ -232,6 +241,7 @@ def warm_up(text: str) -> None:
     if settings := parse_learner(text):
         attributes, column = (Attribute(name, "nominal", ("a", "b")) for name in "xy"), np.arange(2, dtype=np.int32)
         table = Dataset("", tuple(attributes), (column, column), np.ones(2))
-        least = {"effort": 0.001} if not hasattr(settings, "_quick") else settings._quick()
+        plain = parse_own_learner(name_of(settings))
+        quick = plain.changed(**plain._quick(), n_jobs=1)
         with warnings.catch_warnings(action="ignore"):
-            learn(table, parse_learner(name_of(settings), **least, n_jobs=1), figures=False)
+            learn(table, quick, figures=False)

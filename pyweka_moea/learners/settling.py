@@ -1,7 +1,7 @@
 """What the settings leave to the table, decided once, so that every fold answers the same question."""
 
 from dataclasses import fields, replace
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,15 +12,18 @@ from pyweka_moea.encoding.attributes import special_codes
 from pyweka_moea.encoding.outliers import without_impossible
 from pyweka_moea.encoding.roles import Question, Roles, question_of
 from pyweka_moea.errors import InputError
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.schema.schema import affirmative_class
+
+S = TypeVar("S", bound=Settings | Roles)  # an experiment settles the roles alone
 
 NEAR_EVEN = (0.05, 0.1)  # from a half: the rarer class's share is always too near, and never too near
 
 
-class ResolvedFit(NamedTuple):
+class ResolvedFit(NamedTuple, Generic[S]):
     """The settings with nothing left to guess, and what the guesses found."""
 
-    settings: Any
+    settings: S
     question: Question
     identifiers: Identifiers
     found_codes: dict[str, list[float]]  # the special codes that the user did not name
@@ -46,7 +49,7 @@ def _found_codes(data: Dataset, spoken_for: set[str], weights: Array) -> dict[st
     return {name: codes for name, codes in found.items() if codes}
 
 
-def settle(data: Dataset, settings: Any) -> ResolvedFit:
+def settle(data: Dataset, settings: S) -> ResolvedFit[S]:
     """`settings` must be checked. Those that it lacks are left to each fit."""
     roles = Roles.of(settings)
     data, impossible = without_impossible(data, roles)
@@ -76,5 +79,5 @@ def settle(data: Dataset, settings: Any) -> ResolvedFit:
         "horizons": list(schema.horizons) or None,
         "special": found_codes | {name: codes for name, codes in named.items() if name != numeric_target},
     }
-    settings = replace(settings, **{name: value for name, value in decided.items() if name in known})
+    settings = replace(settings, **{name: value for name, value in decided.items() if name in known})  # type: ignore[misc]
     return ResolvedFit(settings, question, identifiers, found_codes, impossible)

@@ -13,6 +13,7 @@ from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError, no_notes
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.learners.dealing import Deal
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.learners.threads import TaskThreads, limited_to, seconds_left, thread_count
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
@@ -56,16 +57,21 @@ class Fold:
         return min(reversed(sizes), key=lambda place: abs(math.log((sizes[place] + 0.1) / (model.n_conditions + 0.1))))
 
 
-def _fold_settings(settings: Any, n_jobs: int) -> Any:
-    own: dict[str, Any] = getattr(settings, "_for_folds", dict)()
-    return replace(settings, **{"n_jobs": n_jobs, "effort": settings.effort * FOLD_EFFORT} | own)
+def _fold_settings(settings: Settings, n_jobs: int) -> Settings:
+    return settings.changed(**{"n_jobs": n_jobs, "effort": settings.effort * FOLD_EFFORT} | settings._for_folds())
 
 
 def _front_without(
-    dealt: Deal, held: Array, search: Search, settings: Any, generator: np.random.Generator, seconds: float, halt: Array
+    dealt: Deal,
+    held: Array,
+    search: Search,
+    settings: Settings,
+    generator: np.random.Generator,
+    seconds: float,
+    halt: Array,
 ) -> Front | None:
     """None if the other rows cannot answer the question, as when they lack a required attribute or any event."""
-    most_rows = getattr(settings, "_MOST_FOLD_ROWS", math.inf)
+    most_rows = settings._MOST_FOLD_ROWS
     stride = max(1, int(min(len(held) / most_rows, np.bincount(dealt.strata).min() / FEWEST_OF_THE_RAREST)))
     kept = (dealt.table.weights - held) * (np.arange(len(held)) % stride == 0)
     if halt[0] or not held.any() or not kept.any():
@@ -94,7 +100,7 @@ def _folds(dealt: Deal, fronts: list[Front | None], generator: np.random.Generat
 
 def run_folds(
     dealt: Deal,
-    settings: Any,
+    settings: Settings,
     search: Search,
     generator: np.random.Generator,
     beside: Callable[[], Front] | None = None,

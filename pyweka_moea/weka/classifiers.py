@@ -9,7 +9,8 @@ import numpy as np
 
 from pyweka_moea.errors import InputError, suggestion
 from pyweka_moea.learners.parameters.declaration import function_name, parameters_of
-from pyweka_moea.learners.registry import BASELINES, BY_NAME, checked, learner_of, parse_learner
+from pyweka_moea.learners.parameters.settings import Settings
+from pyweka_moea.learners.registry import BASELINES, BY_NAME, checked, learner_of, parse_own_learner
 from pyweka_moea.weka.jvm import java, java_errors
 from pyweka_moea.weka.names import LEARNER_FAMILIES, is_ours
 
@@ -73,7 +74,7 @@ def _configured(class_name: str, options: list[str]) -> Any:
 def _in_full(kind: str, words: list[str]) -> list[str]:
     """A class and its options, with the full name of every learner and filter among them."""
     if kind == "learner" and is_ours(words[0]):
-        ours = _ours(parse_learner(shlex.join(words)))
+        ours = _ours(parse_own_learner(shlex.join(words)))
         return [str(ours.getClass().getName()), *map(str, ours.getOptions())]
     end = words.index("--") if "--" in words else len(words)
     own, passed_on = [_class_name(kind, words[0]), *words[1:end]], words[end + 1 :]
@@ -95,7 +96,7 @@ def weka_object(kind: str, text: str) -> Any:
         return _configured(class_name, options)
 
 
-def _ours(settings: Any) -> Any:
+def _ours(settings: Settings) -> Any:
     settings, options = checked(settings), []
     for parameter in parameters_of(settings):
         value = getattr(settings, parameter.name)
@@ -118,7 +119,7 @@ def java_classifier(learner: Any, **defaults: Any) -> Any:
     """The untrained Java object for an estimator or a learner string."""
     if not isinstance(learner, str):
         return _ours(learner)
-    return _ours(parse_learner(learner, **defaults)) if is_ours(learner) else weka_object("learner", learner)
+    return _ours(parse_own_learner(learner, **defaults)) if is_ours(learner) else weka_object("learner", learner)
 
 
 def learner_string(classifier: Any) -> str:

@@ -11,6 +11,7 @@ from pyweka_moea.data.matching import name_key
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.normal import Normal
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model
 from pyweka_moea.schema.schema import Schema
@@ -29,7 +30,7 @@ def model_bytes(classifier: Any, data: Dataset) -> bytes:
     return bytes(stream.toByteArray())
 
 
-def weka_model_bytes(model: Model, settings: Any, data: Dataset) -> bytes:
+def weka_model_bytes(model: Model, settings: Settings, data: Dataset) -> bytes:
     classifier = java_classifier(settings)
     classifier.install(model_reply(model, data.class_index))
     # A count and its exposure may have been read as labels, and are numbers to the model.

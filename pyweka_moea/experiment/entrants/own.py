@@ -12,6 +12,7 @@ from pyweka_moea.experiment.entrants.weka import describe
 from pyweka_moea.experiment.task import Task
 from pyweka_moea.learners.parameters.declaration import parameters_of
 from pyweka_moea.learners.parameters.outcome import OutcomeSettings
+from pyweka_moea.learners.parameters.settings import Settings
 from pyweka_moea.learners.registry import learn, learner_of, name_of, settled, warm_up
 from pyweka_moea.models.model import Model
 from pyweka_moea.version import __version__
@@ -26,7 +27,7 @@ OF_THE_TABLE = ("group", *(one.name for one in parameters_of(OutcomeSettings) if
 
 @dataclass(frozen=True)
 class OwnEntrant(Entrant):
-    settings: Any  # checked, and with a seed
+    settings: Settings  # checked, and with a seed
 
     @property
     def _has_function(self) -> bool:
@@ -41,7 +42,7 @@ class OwnEntrant(Entrant):
         return learner_of(self.settings).java_class, resolved_text(vars(self.settings)), __version__
 
     def reseeded(self, step: int) -> Self:
-        return replace(self, settings=replace(self.settings, random_state=(self.settings.random_state + step) % 2**32))
+        return replace(self, settings=self.settings.changed(random_state=(self.settings.seed + step) % 2**32))
 
     def warm_up(self) -> None:
         warm_up(name_of(self.settings))
@@ -59,9 +60,9 @@ class OwnEntrant(Entrant):
             told.pop("family", None)  # its own settings, such as a power, ask for another
         told["exclude"] = [*(own["exclude"] or ()), *(task.roles.exclude or ())] or None
         told |= {"horizons": task.roles.horizons} if "horizons" in own else {}
-        settings = settled(task.training, replace(self.settings, **told))
+        settings = settled(task.training, self.settings.changed(**told))
         # Special codes shape the cuts, so each fold finds them in its own training rows.
-        return replace(settings, special=own["special"]) if "special" in own else settings
+        return settings.changed(special=own["special"]) if "special" in own else settings
 
     def _describe(self, task: Task, model: Model, train: Dataset) -> Description:
         """Where Weka could hold the model, its size in bytes and its measures are as in Weka's own experiments."""

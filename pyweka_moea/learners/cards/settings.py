@@ -1,9 +1,15 @@
 from dataclasses import dataclass
-from typing import Any
 
 from pyweka_moea.learners.parameters import shared
 from pyweka_moea.learners.parameters.declaration import parameter
 from pyweka_moea.learners.parameters.outcome import OutcomeSettings
+from pyweka_moea.learners.parameters.settings import (
+    ClassWeight,
+    Codes,
+    Costs,
+    Directions,
+    Names,
+)
 
 DISCRETIZERS = ("round", "mdl", "usd", "1r", "fine")
 
@@ -34,26 +40,23 @@ class ScorecardSettings(OutcomeSettings):
     min_coverage: float | None = parameter(
         None, "real", "The fewest training rows that may meet a line, or miss it; 10, or less on small tables.", low=0
     )
-    positive: Any = shared.positive()
-    monotone: Any = shared.monotone()
-    require: Any = shared.require()
+    positive: str | None = shared.positive()
+    monotone: Directions = shared.monotone()
+    require: Names = shared.require()
     start: str | None = shared.start()
-    costs: Any = shared.costs()
+    costs: Costs = shared.costs()
     pick: str = shared.pick("penalised")
     validation: int | str = shared.validation()
     effort: float = shared.effort()
     time_limit: float | None = shared.time_limit()
-    class_weight: Any = shared.class_weight()
+    class_weight: ClassWeight = shared.class_weight()
     discretizer: str = parameter(
         "round", "choice", "Where numbers may be cut; round offers a few dozen round numbers.", choices=DISCRETIZERS
     )
-    special: Any = shared.special()
-    exclude: Any = shared.exclude()
+    special: Codes = shared.special()
+    exclude: Names = shared.exclude()
     group: str | None = shared.group()
     weighting: str = shared.weighting()
-    random_state: Any = shared.random_state()
+    random_state: int | None = shared.random_state()
     n_jobs: int | None = shared.n_jobs()
     verbose: bool = shared.verbose()
-
-    def _check(self) -> None:
-        """Limits that conflict can only be told with the table at hand."""

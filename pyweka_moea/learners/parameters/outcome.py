@@ -5,10 +5,13 @@ from dataclasses import dataclass
 
 from pyweka_moea.families.registry import FAMILIES, FAMILY_HELP
 from pyweka_moea.learners.parameters.declaration import parameter
+from pyweka_moea.learners.parameters.settings import (
+    Settings,
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class OutcomeSettings:
+class OutcomeSettings(Settings):
     family: str = parameter(
         "auto",
         "choice",

@@ -5,10 +5,15 @@ from pyweka_moea import limits
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.parameters import shared
 from pyweka_moea.learners.parameters.declaration import parameter
+from pyweka_moea.learners.parameters.settings import (
+    Codes,
+    Names,
+    Settings,
+)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class HiderSettings:
+class HiderSettings(Settings):
     """HIDER*: an ordered rule list, one evolutionary run a rule (Aguilar-Ruiz et al., IEEE TEVC 11(4), 2007)."""
 
     encoding: str = parameter(
@@ -42,11 +47,11 @@ class HiderSettings:
         0.05, "real", "No more rules are added once only this share of the rows is left.", low=0, high=1
     )
     discretizer: str = shared.discretizer("usd")
-    exclude: Any = shared.exclude()
+    exclude: Names = shared.exclude()
     group: str | None = shared.group()
     weighting: str = shared.weighting()
-    special: Any = shared.special()
-    random_state: Any = shared.random_state()
+    special: Codes = shared.special()
+    random_state: int | None = shared.random_state()
     n_jobs: int | None = parameter(
         1, "whole", "The most threads. HIDER* uses one, as each rule waits for the one before.", low=-1024, high=1024
     )

@@ -244,5 +244,5 @@ class RuleSearchClassifier(FrontClassifier, OwnSearchSettings):
         if options["random_state"] is None:
             options["random_state"] = int(np.random.randint(2**31))
         problem = RuleProblem(X, y, sample_weight, **options)
-        genomes = self.search(problem, problem._given.random_state % 2**32)
+        genomes = self.search(problem, problem._given.seed)
         return problem._fitted(self, genomes, function_name(self.search))

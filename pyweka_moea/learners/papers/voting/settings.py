@@ -7,6 +7,13 @@ from pyweka_moea import limits
 from pyweka_moea.errors import InputError
 from pyweka_moea.learners.parameters import shared
 from pyweka_moea.learners.parameters.declaration import parameter, parameters_of
+from pyweka_moea.learners.parameters.settings import (
+    ClassWeight,
+    Codes,
+    Names,
+    ObjectiveChoice,
+    Settings,
+)
 
 SPARE_RULES = 10  # beyond one for each class, as in the paper
 USUAL_CONDITIONS = 40  # more give a longer front, and spread the search over more sizes
@@ -24,10 +31,10 @@ OF_DIFFERENTIAL_VARIATION = ("crossover_rate", "scale_factor")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RuleSetSettings:
+class RuleSetSettings(Settings):
     """What is asked of voting rules, whoever searches for them."""
 
-    objective: Any = shared.objective(takes_function=True)
+    objective: ObjectiveChoice = shared.objective(takes_function=True)
     max_rules: int | None = parameter(
         None, "whole", "The most rules; by default ten more than there are classes.", low=1, high=limits.MAX_RULES
     )
@@ -46,14 +53,14 @@ class RuleSetSettings:
         high=1000,
     )
     pick: str = shared.pick("penalised for memetic, and else best")
-    positive: Any = shared.positive()
-    class_weight: Any = shared.class_weight()
+    positive: str | None = shared.positive()
+    class_weight: ClassWeight = shared.class_weight()
     discretizer: str = shared.discretizer("mdl")
-    exclude: Any = shared.exclude()
+    exclude: Names = shared.exclude()
     group: str | None = shared.group()
     weighting: str = shared.weighting()
-    special: Any = shared.special()
-    random_state: Any = shared.random_state()
+    special: Codes = shared.special()
+    random_state: int | None = shared.random_state()
 
     @property
     def follows_paper(self) -> bool:
