@@ -32,7 +32,8 @@ def test_a_card_and_its_deviance_equal_the_references(kind, power):
     front = refit(CARD, X, y, power=power, exposure="years" if kind == "claims" else None)
     card = front.model_
     terms = sm.add_constant(card.points(X).astype(float))
-    reference = sm.GLM(y / exposure, terms, sm.families.Tweedie(var_power=power), var_weights=exposure).fit()
+    with np.errstate(all="ignore"):  # it takes the log of a zero before it sets that aside
+        reference = sm.GLM(y / exposure, terms, sm.families.Tweedie(var_power=power), var_weights=exposure).fit()
     assert card.scale == pytest.approx(np.asarray(reference.params)[1], rel=0.01)
     assert card.predict(X).sum() == pytest.approx(y.sum(), rel=1e-3)
 
@@ -84,7 +85,7 @@ def test_an_amounts_unit_changes_no_points():
 @pytest.mark.parametrize(
     ("options", "shift", "words"),
     [
-        ({"family": "tweedie"}, -1, 'row 1: the amount .* is negative.*family="normal"'),
+        ({"family": "tweedie"}, -0.5, 'row 1: the amount .* is negative.*family="normal"'),
         ({"family": "gamma"}, 0, "is zero, which needs the family tweedie"),
         ({"family": "gamma", "power": 1.5}, 1, "power is for the family tweedie"),
         ({"power": 3}, 1, "power"),

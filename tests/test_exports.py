@@ -247,9 +247,9 @@ def test_sql_gives_pythons_reasons(database, wording):
 
 
 def test_sql_tells_labels_apart_by_case_in_its_subqueries(database):
-    model, rows = typed("normal", "card").model_, [[20.0, 0.4, 0.0, label, "shop 1", 1.0] for label in ("S", "s")]
+    model, rows = typed("normal", "card").model_, [[20.0, 0.4, None, label, "shop 1", 1.0] for label in ("S", "s")]
     fill(database, ATTRIBUTES, rows, ["REAL", "DECIMAL(2, 1)", "REAL", "VARCHAR(9)", "VARCHAR(9)", "REAL"])
-    frame = pd.DataFrame(rows, columns=[attribute.name for attribute in ATTRIBUTES])
+    frame = pd.DataFrame(rows, columns=[attribute.name for attribute in ATTRIBUTES]).astype({"months": float})
     assert select(database, model.to_sql("reason_1", database[0])) == ["months", "size"]
     assert select(database, model.to_sql("high", database[0])) == pytest.approx(
         quietly(model.distribution, frame)[:, 2]

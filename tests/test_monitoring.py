@@ -252,7 +252,7 @@ def test_dates_become_periods_and_many_numbers_ranges():
             check(model, X, y, by=by)
 
 
-@pytest.mark.parametrize(("family", "form"), zip(FAMILIES, FORMS * 3, strict=True))
+@pytest.mark.parametrize(("family", "form"), list(zip(FAMILIES, FORMS * 3, strict=True)))
 def test_rows_without_outcomes_show_their_drift(family, form):
     model, (X, y) = model_of(family, form), simulated(family, 1)
     same = check(model, X)

@@ -62,9 +62,10 @@ def test_a_bedside_score_keeps_its_total_and_its_limits(family):
     X, scores = patients(800)
     options = {"max_total": 7, "max_points": 4, "require": ["noise"], "monotone": {"age": 1}}
     fitted = card_for(family, X, scores, **options)
-    grid = pd.MultiIndex.from_product([[-9, 0, 9], ["no", "yes"], range(10, 100)], names=["noise", "smoker", "age"])
+    noises = np.arange(-30, 31) / 10
+    grid = pd.MultiIndex.from_product([noises, ["no", "yes"], range(10, 100)], names=["noise", "smoker", "age"])
     for card in fitted.front_:
-        totals = card.points(grid.to_frame(index=False)).reshape(3, 2, -1)
+        totals = card.points(grid.to_frame(index=False)).reshape(len(noises), 2, -1)
         assert 0 == totals.min() < totals.max() <= 7
         assert np.ptp(totals, axis=0).min() >= 1 and np.ptp(totals, axis=2).max() <= 4 and np.diff(totals).min() >= 0
         assert all(len(rule.conditions) <= 1 and not rule.slope for rule in card.rules)

@@ -133,8 +133,13 @@ class RuleListSearch:
         if not front or time_is_up():
             return []
         _, price, work = self._plan()
-        lacking = set(range(front[0].size, min(INDEX_CARD + 1, front[-1].size))) - {c.size for c in front}
-        tasks = [self._task(front, price * CAPPED_PRICE, size, work * MENDING_FRACTION, 0) for size in sorted(lacking)]
+        least = min(front[0].size, self.problem.blank.size + len(self.problem.limits.required))
+        lacking = set(range(least, min(INDEX_CARD + 1, front[-1].size))) - {c.size for c in front}
+        # Below the smallest list there is none to grow, so that one is pruned.
+        tasks = [
+            self._task(front, price * CAPPED_PRICE, size, work * MENDING_FRACTION, max(0, front[0].size - size))
+            for size in sorted(lacking)
+        ]
         with TaskThreads(thread_count(self.settings.n_jobs)) as threads:
             return [found for found in threads.results(tasks) if found.genome is not None and found.size in lacking]
 
