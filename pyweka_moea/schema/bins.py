@@ -20,6 +20,7 @@ MISSING_BIN = "missing"
 ANY_VALUE = "any value"  # but a special code
 CODE = "code"
 ROW_LETTERS = 38  # a longer list of labels would push every attribute's points far out
+KEPT_TABLES = 1024  # the cards of a front have much in common, and each is asked several times
 MOST_LISTED = 3  # more labels than this print as a range, or as `otherwise`
 
 
@@ -43,7 +44,7 @@ def _sets(index: int, points: list[int]) -> list[Bin]:
     return [Bin(Condition(index, values=tuple(codes[level])), level) for level in sorted(codes)]
 
 
-@lru_cache(maxsize=1024)  # the cards of a front have much in common, and each is asked several times
+@lru_cache(KEPT_TABLES)
 def _cells_met(attribute: Attribute, conditions: tuple[Condition, ...]) -> tuple[list[float], Array]:
     """The conditions' bounds, and `[condition, cell]` for the cells of a profile with those cuts."""
     cuts = sorted({bound for condition in conditions for bound in condition.bounds})
@@ -61,6 +62,11 @@ class Bins:
     @classmethod
     def of(cls, index: int, attribute: Attribute, lines: Sequence[Bin], start: int = 0) -> Self:
         """From lines that may overlap, and the points that every value gets."""
+        return cls._of(index, attribute, tuple(lines), start)
+
+    @classmethod
+    @lru_cache(KEPT_TABLES)
+    def _of(cls, index: int, attribute: Attribute, lines: tuple[Bin, ...], start: int) -> Self:
         conditions = tuple(line.condition for line in lines)
         cuts, met = _cells_met(attribute, conditions)
         points = (start + np.array([line.points for line in lines], int) @ met).tolist()

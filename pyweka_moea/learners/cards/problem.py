@@ -1,8 +1,8 @@
 """What a search works within: the rows, the user's limits, and how a set of lines is fitted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -90,7 +90,11 @@ class CardProblem:
         bounds = (test for test in line.tests if test.kind != Kind.MISSING)
         return {int(directions[test.feature]) * (-1 if test.is_negated else 1) for test in bounds} - {0}
 
-    def admitted(self, line: Line) -> Line | None:
+    @cached_property
+    def admitted(self) -> Callable[[Line], Line | None]:
+        return cache(self._admitted)
+
+    def _admitted(self, line: Line) -> Line | None:
         """The line in its usual form, unless it says a thing twice or spoils a table."""
         features = self.vocabulary.features
         if len(line.tests) > 1:
