@@ -62,7 +62,7 @@ def test_a_bedside_score_keeps_its_total_and_its_limits(family):
     X, scores = patients(800)
     options = {"max_total": 7, "max_points": 4, "require": ["noise"], "monotone": {"age": 1}}
     fitted = card_for(family, X, scores, **options)
-    noises = np.arange(-30, 31) / 10
+    noises = np.arange(-50, 51) / 10
     grid = pd.MultiIndex.from_product([noises, ["no", "yes"], range(10, 100)], names=["noise", "smoker", "age"])
     for card in fitted.front_:
         totals = card.points(grid.to_frame(index=False)).reshape(len(noises), 2, -1)
@@ -70,6 +70,14 @@ def test_a_bedside_score_keeps_its_total_and_its_limits(family):
         assert np.ptp(totals, axis=0).min() >= 1 and np.ptp(totals, axis=2).max() <= 4 and np.diff(totals).min() >= 0
         assert all(len(rule.conditions) <= 1 and not rule.slope for rule in card.rules)
     assert np.corrcoef(fitted.model_.points(X), scores)[0, 1] > 0.85
+
+
+def test_a_table_that_turns_takes_only_its_own_range_of_the_total():
+    generator = np.random.default_rng(0)
+    X = pd.DataFrame({"pulse": generator.integers(40, 140, 4000), "fever": generator.integers(2, size=4000)})
+    truth = 1 * ((X["pulse"] < 60) | (X["pulse"] >= 110)) + X["fever"]
+    card = card_for("classes", X, 1.5 * truth - 1.5, max_total=2).model_
+    np.testing.assert_array_equal(card.points(X), truth)
 
 
 @every_family

@@ -5,7 +5,6 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.log_loss import LogLoss
@@ -55,27 +54,14 @@ class Finisher:
         wanted = [*[0] * problem.rows.n_scores, *problem.written_signs, *(sum(problem.signs(x)) for x in card.lines)]
         return np.where(wanted, wanted, np.where(card.coefficients < 0, -1, 1))
 
-    def _cells(self, tests: list[Test]) -> Array:
-        """`[line, cell]`: of one attribute's lines, the heights from 0 to 1 in each row that its table may print."""
-        vocabulary = self.vocabulary
-        features = sorted({test.feature for test in tests})
-        cells = block_diag(*([vocabulary.heights(t) for t in tests if t.feature == feature] for feature in features))
-        if len(features) == 1 and not vocabulary.weights[features[0]][-1]:
-            cells = cells[:, :-1]
-        return cells / cells.max(axis=1, keepdims=True)
-
     def _most_points(self, card: FittedCard, rises: Array) -> Array:
         """That each line may span, so that no attribute's table spans more than `max_points`."""
         problem = self.problem
         most = np.full(len(rises), float(problem.settings.max_points))
-        tables: dict[tuple[int, int], list[tuple[Test, int]]] = {}
-        for number, (score, (test, *others)) in enumerate(card.lines, problem.n_fixed):
-            if not others:
-                tables.setdefault((score, self.vocabulary.features[test.feature].index), []).append((test, number))
-        for table in tables.values():
-            if len(table) > 1:
-                tests, numbers = map(list, zip(*sorted(table), strict=True))
-                most[numbers] = shares_of_a_range(self._cells(tests), rises[numbers], problem.settings.max_points)
+        for numbers, tests in self.vocabulary.tables(card.lines):
+            if len(tests) > 1:
+                own = problem.n_fixed + np.array(numbers)
+                most[own] = shares_of_a_range(self.vocabulary.cells(tests), rises[own], problem.settings.max_points)
         return most
 
     def _slopes(self, card: FittedCard, heights: Array, most: Array) -> tuple[dict[int, Slope], float | None]:

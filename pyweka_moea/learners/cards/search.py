@@ -20,7 +20,7 @@ from pyweka_moea.learners.cards.pool import PoolMaker
 from pyweka_moea.learners.cards.problem import CardProblem, FittedCard
 from pyweka_moea.learners.cards.proposals import Proposer
 from pyweka_moea.learners.cards.selection import FREE, LEAST_GAIN, Pool, Prices, Sweeps, priced, select
-from pyweka_moea.learners.cards.totals import Points, best_points
+from pyweka_moea.learners.cards.totals import Points, best_points, cells_of
 from pyweka_moea.learners.cards.turns import in_turn
 from pyweka_moea.learners.cards.vocabulary import Line
 from pyweka_moea.learners.threads import time_is_up
@@ -34,6 +34,7 @@ LENIENCY = 0.5  # the part of the price that the climb asks, so that the front g
 EVERY_LENGTH_UP_TO = 8
 LONGEST_STRIDE = 0.06  # in loss, as a part of all that the front gains
 POLISHING_ROUNDS = 4  # at an effort of 1
+WHOLE_POLISHING_ROUNDS = 16  # whole points have many local optima, and their rounds are quick
 RUNNERS_UP = 10  # the best lines that a round left out, which the next one is offered again
 FIRST_ROUNDS = 3  # are taken even if time is up, so that the card is not empty
 
@@ -74,6 +75,8 @@ class ScorecardSearch:
         self._luck_prices = Prices(np.zeros(0), by_attributes, luck, luck * pricing.PER_TURN, self.most)
 
     def _by_length(self, most: int) -> Array:
+        if self.problem.settings.max_total:  # that already keeps the card short
+            return np.zeros(most + 1)
         return pricing.by_length(most, self.problem.total_weight, self._information, self.problem.rows.information)
 
     @property
@@ -109,7 +112,9 @@ class ScorecardSearch:
         points: tuple[int, ...] = ()
         if most_total := self.problem.settings.max_total:
             held = np.append(card.points, np.zeros(len(lines) - len(card.lines)))
-            space = Points(loss.hessian, loss.pulls, most_total, self.problem.settings.max_points, held, sweeps.is_on)
+            limits = most_total, self.problem.settings.max_points
+            cells = cells_of(self.problem.vocabulary, lines)
+            space = Points(loss.hessian, loss.pulls, *limits, *cells, held, sweeps.is_on)
             whole = best_points(pool, prices, space, coefficients if is_bold else np.zeros(len(lines)))
             coefficients = whole * max(SMALLEST_SCALE, loss.pulls @ whole / max(whole @ loss.hessian @ whole, 1e-12))
             points = tuple(int(one) for one in whole if one)
@@ -188,7 +193,9 @@ class ScorecardSearch:
 
     def _polish(self, prices: Prices) -> None:
         card = self._best(prices)
-        for _ in range(math.ceil(POLISHING_ROUNDS * self.problem.settings.effort)):
+        settings = self.problem.settings
+        n_rounds = WHOLE_POLISHING_ROUNDS if settings.max_total else POLISHING_ROUNDS
+        for _ in range(math.ceil(n_rounds * settings.effort)):
             if not self._is_late():
                 card = self._round(card, prices)
 

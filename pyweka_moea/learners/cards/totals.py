@@ -4,6 +4,7 @@ With the quadratic loss of `selection` and the best scale, points p gain (pulls 
 move takes one of a line's points or all of them, and gives them to another line. It may also only take, or only give.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit.decorators import inner, kernel
 from pyweka_moea.learners.cards.selection import FORBIDDEN, LEAST_GAIN, Pool, Prices, priced
+from pyweka_moea.learners.cards.vocabulary import Line, Vocabulary
 
 STARTS = 5  # totals from which the moves set out, since they cannot make a scale much finer
 NATS_PER_POINT = 0.03  # between cards that fit alike, smaller numbers are easier to add
@@ -21,6 +23,8 @@ class Points(NamedTuple):
     pulls: Array
     most_total: int
     most_points: int  # of one attribute
+    cells: Array  # [line, cell]: 1 in the rows of its attribute's table to which the line gives points
+    first_cells: Array  # by table, and then one past the last
     held: Array  # by line
     is_on: Array  # scratch
 
@@ -31,18 +35,32 @@ def loss_of(pull: float, square: float) -> float:
 
 
 @inner
+def span_of(points: Points, table: int) -> float:
+    """The points of an attribute's riskiest bin, less those of its safest."""
+    least = np.inf
+    most = -np.inf
+    for cell in range(points.first_cells[table], points.first_cells[table + 1]):
+        level = 0.0
+        for line in range(len(points.held)):
+            level += points.held[line] * points.cells[line, cell]
+        least = min(least, level)
+        most = max(most, level)
+    return most - least
+
+
+@inner
 def price_of(pool: Pool, prices: Prices, points: Points, raised: int) -> float:
-    """Infinite if the line that has just been given points breaks a limit."""
-    total = of_attribute = 0.0
+    """Infinite if the points break a limit, or if the line that has just been given some clashes with another."""
     for line in range(len(points.held)):
         points.is_on[line] = points.held[line] != 0
-        total += abs(points.held[line])
-        if raised >= 0 and points.is_on[line]:
-            if pool.clashes[raised, line]:
-                return np.inf
-            of_attribute += abs(points.held[line]) * (pool.attributes[line, 0] // 2 == pool.attributes[raised, 0] // 2)
-    if total > points.most_total or of_attribute > points.most_points:
-        return np.inf
+        if raised >= 0 and points.is_on[line] and pool.clashes[raised, line]:
+            return np.inf
+    total = 0.0
+    for table in range(len(points.first_cells) - 1):
+        span = span_of(points, table)
+        total += span
+        if total > points.most_total or span > points.most_points:
+            return np.inf
     return priced(pool, prices, points.is_on, points.held)[0] + NATS_PER_POINT * total
 
 
@@ -97,6 +115,16 @@ def descend(pool: Pool, prices: Prices, points: Points) -> float:
                     break
                 held[line] += taken
     return best
+
+
+def cells_of(vocabulary: Vocabulary, lines: Sequence[Line]) -> tuple[Array, Array]:
+    """As `Points` has them. Bins that no line tells apart share a cell."""
+    blocks = []
+    for numbers, tests in vocabulary.tables(lines):
+        own = np.unique(vocabulary.cells(tests), axis=1)
+        blocks.append(np.zeros((len(lines), own.shape[1])))
+        blocks[-1][numbers] = own
+    return np.hstack([np.zeros((len(lines), 0)), *blocks]), np.cumsum([0, *(block.shape[1] for block in blocks)])
 
 
 def best_points(pool: Pool, prices: Prices, points: Points, coefficients: Array) -> Array:

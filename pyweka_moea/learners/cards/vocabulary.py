@@ -5,11 +5,13 @@ it passes and 0 if not, or on a ramp anything between. A line's *term* for a row
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.encoding.decoding import interval_condition, set_condition
@@ -147,6 +149,23 @@ class Vocabulary:
         if test.kind != Kind.MISSING:
             heights[-1] = test.or_missing
         return heights
+
+    def tables(self, lines: Sequence[Line]) -> Iterator[tuple[list[int], list[Test]]]:
+        """For each score and attribute: the positions of its lines of one test, and those tests, in their order."""
+        tables: dict[tuple[int, int], list[tuple[Test, int]]] = {}
+        for number, (score, (test, *others)) in enumerate(lines):
+            if not others:
+                tables.setdefault((score, self.features[test.feature].index), []).append((test, number))
+        for table in map(sorted, tables.values()):
+            yield [number for _, number in table], [test for test, _ in table]
+
+    def cells(self, tests: list[Test]) -> Array:
+        """`[line, cell]`: of one attribute's lines, the heights from 0 to 1 in each row that its table may print."""
+        features = sorted({test.feature for test in tests})
+        cells = block_diag(*([self.heights(t) for t in tests if t.feature == feature] for feature in features))
+        if len(features) == 1 and not self.weights[features[0]][-1]:
+            cells = cells[:, :-1]
+        return cells / cells.max(axis=1, keepdims=True)
 
     def _usual_form(self, test: Test) -> Test:
         """On a line of its own, a test says the same turned round. The shorter form is used, and then the rarer."""
