@@ -249,9 +249,9 @@ def _drawn(scores, generator):
 
 
 def false_attributes(folder):
-    """600 rows of ten real tables' columns, with outcomes drawn from four of them or from none. Three seeds each."""
+    """600 rows of ten real tables' columns, with outcomes drawn from four of them or from none. Ten seeds each."""
     records = []
-    for path, seed in product(paths(folder, CORRELATED_TEN), range(100, 103)):
+    for path, seed in product(paths(folder, CORRELATED_TEN), range(100, 110)):
         generator = np.random.default_rng([seed, *path.stem.encode()])
         X = table(path).take(generator.permutation(len(table(path)))[:SAMPLE_ROWS]).to_pandas()[0]
         scores, true = _known_scores(X, generator)
@@ -268,9 +268,9 @@ def false_attributes(folder):
 
 
 def samples(folder):
-    """Four samples of 600 rows, and of 300, from fifteen real tables. Up to 5,000 of the other rows are held out."""
+    """Ten samples of 600 rows, and of 300, from fifteen real tables. Up to 5,000 of the other rows are held out."""
     records = []
-    for path, n_rows, seed in product(paths(folder, SAMPLED_FIFTEEN), (SAMPLE_ROWS, SAMPLE_ROWS // 2), range(100, 104)):
+    for path, n_rows, seed in product(paths(folder, SAMPLED_FIFTEEN), (SAMPLE_ROWS, SAMPLE_ROWS // 2), range(100, 110)):
         data = table(path)
         X, y = data.take(np.random.default_rng(seed).permutation(len(data))[: n_rows + 5000]).to_pandas()
         n_train, y = min(n_rows, int(0.8 * len(X))), y.astype(str)

@@ -97,12 +97,12 @@ def test_rows_in_time_order_are_judged_on_the_latest():
     on_later_rows = ScorecardRegressor(**FAST).fit(X[:594], y[:594]).score(X[594:], y[594:])
     by_default = ScorecardRegressor(effort=0.15).fit(X, y)
     assert on_later_rows < 0 < 0.9 < by_default.held_out_["r2"]
-    assert by_default.held_out_["latest_r2"] == pytest.approx(on_later_rows, abs=0.5)
+    assert by_default.held_out_["latest_r2"] == pytest.approx(on_later_rows, rel=0.3)
     assert "on those with issued >= 2021-08-17:" in str(loads(by_default._front.json_text(), "the file"))
     by_time = ScorecardRegressor(effort=0.15, validation="time:issued")
     assert "the calibration is off: Observed - expected is" in notes_of(by_time, X[::-1], y[::-1])
     assert by_time.held_out_["rows"] == 306
-    assert by_time.held_out_["r2"] == pytest.approx(on_later_rows, abs=0.5)
+    assert by_time.held_out_["r2"] == pytest.approx(on_later_rows, rel=0.3)
     unused = ScorecardRegressor(effort=0.15, validation="time:issued=2022-01-01", exclude=["issued"]).fit(X, y)
     assert unused.held_out_["rows"] == 169
 

@@ -75,7 +75,8 @@ def test_noise_is_called_noise(learner):
     fronts = [VALIDATED[learner](pick="best").fit(*table(200, seed, 0))._front for seed in range(5)]
     assert np.mean([front.held_out_["roc_area"] for front in fronts]) == pytest.approx(0.5, abs=0.05)
     assert sum(NO_BETTER in str(front) for front in fronts) >= 4
-    assert np.median([front.model_.shrinkage for front in fronts if front.model_.n_conditions]) < 0.75
+    shrinkages = [front.model_.shrinkage for front in fronts if front.model_.n_conditions]
+    assert np.median(shrinkages) < 0.75 if learner == "risklist" else not shrinkages
     assert fronts[0].choose(0).held_out_["roc_area"] == 0.5
 
 

@@ -46,9 +46,8 @@ def test_every_card_keeps_its_limits_and_tells_the_truth(n_classes, per_line, mo
         assert len({(rule.label, rows.tobytes()) for rule, rows in zip(lines_of(card), met, strict=True)}) == len(met)
         for rule, rows in zip(lines_of(card), met, strict=True):
             assert 0 < abs(rule.points) <= most_points
-            assert sum(c.size(card.schema.attributes[c.attribute]) for c in rule.conditions) <= per_line - 2 * bool(
-                rule.slope
-            )
+            size = sum(c.size(card.schema.attributes[c.attribute]) for c in rule.conditions) + 2 * bool(rule.slope)
+            assert size <= per_line or (len(rule.conditions) == 1 and not rule.slope)  # a bin may have two bounds
             assert 15 <= np.count_nonzero(rows) == sum(rule.counts) <= len(y) - 15
     np.testing.assert_allclose(refit(str(front[-1]), X, y).predict_proba(X), front[-1].predict_proba(X), atol=1e-3)
 

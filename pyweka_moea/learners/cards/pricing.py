@@ -18,7 +18,7 @@ PER_INNER_END = 1.7  # of a slope that stops short of the attribute's range
 PER_JOINT = 3.5  # for each AND
 PER_TURN = 10.0  # for each change of direction after the first: overwhelming evidence
 FEWEST_RIVALS = 8  # each is priced as one of at least so many: that two of three matter says little of the third
-FEWEST_FIRST_RIVALS = 20  # and the first as one of so many, so that noise seldom gives a card
+FIRST_ODDS = 4.0  # against there being anything to find: more keeps noise off, and leaves more small tables no card
 LEAST_ODDS = 1.35  # against any attribute; if some were free, a tiny table's card would take them all
 
 PER_LOG_UNROUNDNESS = 0.4  # trades a little fit for round thresholds
@@ -26,7 +26,7 @@ NEIGHBOURING_CUTS = 4  # on each side: a cut is round if no number between them 
 ROUND_UNITS = (1.0, 0.5, 0.1, 0.05, 0.01, 0.001)
 
 # A line can be surely real and still too slight to print, so the price of length goes by what there is to explain.
-PART_OF_INFORMATION = 0.11
+PART_OF_INFORMATION = 0.1
 MOST_INFORMATION_PER_ROW = 0.2  # about that of two even classes, so that other outcomes get cards as long
 LONG_CARD = 20  # one more condition on a card of this length costs half as much as the first
 LONGEST_GROUP = 3  # a group of labels reads as one row, so it adds at most this to the length
@@ -61,7 +61,7 @@ def by_attributes(n_attributes: int) -> Array:
     """
     used = np.arange(n_attributes)
     odds = (max(n_attributes, FEWEST_RIVALS) - used) / (used + 1)
-    odds[:1] = max(n_attributes, FEWEST_FIRST_RIVALS)
+    odds[:1] *= FIRST_ODDS
     return np.append(0, PER_LOG_ATTRIBUTE_CHOICES * np.log(odds.clip(min=LEAST_ODDS)).cumsum())
 
 
