@@ -18,7 +18,7 @@ PER_INNER_END = 1.7  # of a slope that stops short of the attribute's range
 PER_JOINT = 3.5  # for each AND
 PER_TURN = 10.0  # for each change of direction after the first: overwhelming evidence
 FEWEST_RIVALS = 8  # each is priced as one of at least so many: that two of three matter says little of the third
-FIRST_ODDS = 4.0  # against there being anything to find: more keeps noise off, and leaves more small tables no card
+FIRST_ODDS = 2.0  # against there being anything to find: more keeps noise off, and leaves more small tables no card
 LEAST_ODDS = 1.35  # against any attribute; if some were free, a tiny table's card would take them all
 
 PER_LOG_UNROUNDNESS = 0.4  # trades a little fit for round thresholds

@@ -13,7 +13,7 @@ from pyweka_moea.encoding.training import Training
 from pyweka_moea.errors import InputError, option
 from pyweka_moea.learners.cards.label_orders import with_label_orders
 from pyweka_moea.learners.cards.pooling import ClassScores, scores_for
-from pyweka_moea.learners.cards.rows import CardRows
+from pyweka_moea.learners.cards.rows import LEAST_RIDGE, CardRows
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import Kind, Line, Vocabulary
 from pyweka_moea.learners.steering import Steering, steered_training
@@ -132,10 +132,11 @@ class CardProblem:
         rows = self.rows
         terms = [rows.terms(())] * rows.n_scores + [*rows.training.marks, *(rows.terms(line.tests) for line in lines)]
         ridges = [newton.INTERCEPT_RIDGE] * rows.n_scores + [rows.ridge * most_steps(rule) for rule in self.written]
+        ridge = LEAST_RIDGE if self.settings.max_total else rows.ridge  # few whole points cannot follow noise far
         return newton.Design(
             terms=np.array(terms, np.float32),
             labels=self.line_scores(lines),
-            ridges=np.array(ridges + [rows.ridge] * len(lines)),
+            ridges=np.array(ridges + [ridge] * len(lines)),
             basis=self.basis(len(lines)),
             link=rows.family.link,
             tail=TAIL,

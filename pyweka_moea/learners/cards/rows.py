@@ -13,7 +13,7 @@ from pyweka_moea.solvers import newton
 from pyweka_moea.structure.slope import Slope
 
 # The prior on a line's coefficient is worth so many average rows. More suits weak effects, and less strong ones.
-PRIOR_ROWS = 40
+PRIOR_ROWS = 28
 LEAST_RIDGE = 4.0  # a row tells little of a rare event, but its log-odds ratios are no larger for that
 KEPT_CELLS = 2**24  # of the terms that were last used: it trades memory for time
 

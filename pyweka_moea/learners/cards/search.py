@@ -30,11 +30,11 @@ from pyweka_moea.solvers.whole_points import SMALLEST_SCALE
 
 GROWTH = 0.12  # of the limit from one round to the next, at an effort of 1: 41 conditions are much like 40
 LENIENCY = 0.5  # the part of the price that the climb asks, so that the front goes on past the pick
+WHOLE_LENIENCY = 0.1  # points that were spent on a few lines are hard to share out later, so this climb asks less
 # Held-out figures come from the folds' cards of like size. Closer cards make them truer, and take time to finish.
 EVERY_LENGTH_UP_TO = 8
 LONGEST_STRIDE = 0.06  # in loss, as a part of all that the front gains
 POLISHING_ROUNDS = 4  # at an effort of 1
-WHOLE_POLISHING_ROUNDS = 16  # whole points have many local optima, and their rounds are quick
 RUNNERS_UP = 10  # the best lines that a round left out, which the next one is offered again
 FIRST_ROUNDS = 3  # are taken even if time is up, so that the card is not empty
 
@@ -90,7 +90,8 @@ class ScorecardSearch:
 
     def _lenient(self, longest: int) -> Prices:
         by_length = LENIENCY * self.condition_price(longest) * np.arange(longest + 1)
-        return self._luck_prices._replace(by_length=by_length, luck=LENIENCY * self._luck_prices.luck)
+        leniency = WHOLE_LENIENCY if self.problem.settings.max_total else LENIENCY
+        return self._luck_prices._replace(by_length=by_length, luck=leniency * self._luck_prices.luck)
 
     def _total(self, card: FittedCard, prices: Prices) -> float:
         """Its loss and its price."""
@@ -193,9 +194,7 @@ class ScorecardSearch:
 
     def _polish(self, prices: Prices) -> None:
         card = self._best(prices)
-        settings = self.problem.settings
-        n_rounds = WHOLE_POLISHING_ROUNDS if settings.max_total else POLISHING_ROUNDS
-        for _ in range(math.ceil(n_rounds * settings.effort)):
+        for _ in range(math.ceil(POLISHING_ROUNDS * self.problem.settings.effort)):
             if not self._is_late():
                 card = self._round(card, prices)
 
