@@ -9,7 +9,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.metrics import calibration
-from pyweka_moea.metrics.intervals import Influenced, Interval, Sample, poisson_interval
+from pyweka_moea.metrics.intervals import Z_95, Influenced, Interval, Sample, poisson_interval, ratio
 from pyweka_moea.metrics.names import BY_CHANCE
 from pyweka_moea.metrics.ranking import ScoreLevels
 
@@ -164,6 +164,14 @@ def class_figures(sample: Sample, rows: Predicted) -> Figures:
     }
 
 
+def _r2(sample: Sample, squared_error: Influenced, variance: Influenced, mean: Influenced) -> Interval:
+    """Near 0 the rows have hardly any influence on it, and the square of the mean's own error is what counts."""
+    left, low, high = sample.positive_interval(squared_error.over(variance))
+    of_the_mean = left * Z_95**2 * ratio(sample.variance(mean.influence), variance.value)
+    below, above = math.hypot(high - left, of_the_mean), math.hypot(left - low, of_the_mean)
+    return Interval(1 - left, 1 - left - below, float(np.minimum(1 - left + above, 1)))
+
+
 def number_figures(sample: Sample, rows: Predicted) -> Figures:
     sample = replace(sample, has_long_tails=True)
     means = rows.predictions[:, 0]
@@ -175,7 +183,7 @@ def number_figures(sample: Sample, rows: Predicted) -> Figures:
     if rows.predictions.shape[1] == 3 and not np.isnan(rows.predictions).any():
         coverage = sample.rate((rows.predictions[:, 1] <= rows.values) & (rows.values <= rows.predictions[:, 2]))
     return {
-        "r2": Interval(*1 - np.array(sample.positive_interval(squared_error.over(variance)))[[0, 2, 1]]),
+        "r2": _r2(sample, squared_error, variance, observed),
         "rmse": Interval(*np.sqrt(sample.positive_interval(squared_error))),
         "base_rmse": math.sqrt(variance.value),
         "mae": sample.positive_interval(sample.mean(np.abs(errors))),
