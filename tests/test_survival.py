@@ -32,6 +32,13 @@ def test_each_fifth_of_the_risks_is_near_the_truth(scenario, form):
     assert worst_fifth(trial, 8000) < 0.05  # the worst of some fifteen, each with a sampling error of up to 0.02
 
 
+@pytest.mark.slow
+def test_waning_effects_give_a_card_no_false_joint_line():
+    trial = Trial(Case("waning effects", "cox", "card"), 2, validation=0)
+    assert trial.model.family.powers
+    assert all(len(rule.attributes) <= 1 for rule in trial.model.rules)
+
+
 @pytest.mark.parametrize(
     ("command", "refusal", "way_out", "printed"),
     [

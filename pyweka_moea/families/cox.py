@@ -145,6 +145,10 @@ class Cox(ScalarFamily):
             statistics[:, 2] = outcomes.weights * expected / np.exp(scores)
         return statistics
 
+    @property
+    def keeps_its_link(self) -> bool:
+        return not self.powers
+
     def winsorised(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         return outcomes.under(scores)
 

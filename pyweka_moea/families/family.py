@@ -131,6 +131,11 @@ class Family(ABC):
         """With the variance, dispersion or baseline hazard that these rows have under their scores."""
         return self
 
+    @property
+    def keeps_its_link(self) -> bool:
+        """False once the training rows have shown that its link does not serve, and it predicts in another way."""
+        return True
+
     def winsorised(self, outcomes: Outcomes, scores: Array) -> Outcomes:
         """The outcomes as evidence: any that the likelihood would take far too seriously are drawn to their scores."""
         return outcomes

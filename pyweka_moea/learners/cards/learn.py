@@ -1,19 +1,21 @@
 """From a table to a front of scorecards."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from pyweka_moea.data.dataset import Dataset
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.learners.archive import EQUAL, Candidate, knee, non_dominated
 from pyweka_moea.learners.cards import turns
 from pyweka_moea.learners.cards.finishing import Finisher
-from pyweka_moea.learners.cards.problem import FittedCard, new_problem
+from pyweka_moea.learners.cards.problem import CardProblem, FittedCard, new_problem
 from pyweka_moea.learners.cards.search import ScorecardSearch
 from pyweka_moea.learners.cards.settings import ScorecardSettings
-from pyweka_moea.learners.threads import limited_to, seconds_left
+from pyweka_moea.learners.threads import limited_to, seconds_left, time_is_up
+from pyweka_moea.models.card import is_joint
 from pyweka_moea.models.front import Front, steps_of
 from pyweka_moea.models.model import Model
 
@@ -56,16 +58,25 @@ def _finished(search: ScorecardSearch, cards: list[FittedCard], picked: FittedCa
     return front, next(model for model in front if model is pick or model.training_accuracy > 1 - EQUAL)
 
 
+def _searched(problem: CardProblem, generator: np.random.Generator) -> tuple[list[Model], Model, Array]:
+    """The front, its pick, and the hypervolume after each round."""
+    width = len(problem.vocabulary.features) + problem.rows.n_scores
+    most_rows = min(MOST_ROWS, MOST_CELLS / width) * math.sqrt(max(LEAST_EFFORT, problem.settings.effort))
+    with limited_to(seconds_left() * SEARCH_PART):
+        search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), generator)
+        cards, picked, volumes = search.run()
+    return *_finished(search, cards, picked), volumes
+
+
 def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Generator) -> Front:
     # The order of a threaded product's sums, and so the model, would depend on the number of threads.
     with turns.in_turn(len(data) <= turns.MOST_ROWS), _libraries().limit(limits=1, user_api="blas"):
         problem = new_problem(data, settings)
-        width = len(problem.vocabulary.features) + problem.rows.n_scores
-        most_rows = min(MOST_ROWS, MOST_CELLS / width) * math.sqrt(max(LEAST_EFFORT, settings.effort))
-        with limited_to(seconds_left() * SEARCH_PART):
-            search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), generator)
-            cards, picked, volumes = search.run()
-        models, pick = _finished(search, cards, picked)
+        models, pick, volumes = _searched(problem, generator)
+        # Under the wrong link, joint lines gain by bending it, and not because their attributes act together.
+        found_joint_lines = sum(map(is_joint, pick.rules)) > sum(map(is_joint, problem.written))
+        if found_joint_lines and not pick.family.keeps_its_link and not time_is_up():
+            models, pick, volumes = _searched(replace(new_problem(data, settings), has_joint_lines=False), generator)
     sizes = [model.n_conditions for model in models]
     picks = {
         "knee": knee(sizes, [model.training_loss for model in models]),

@@ -62,6 +62,7 @@ class CardProblem:
     required: tuple[int, ...]  # features that some other line must test
     least_rows: float
     most_per_line: int
+    has_joint_lines: bool = True
 
     @property
     def vocabulary(self) -> Vocabulary:

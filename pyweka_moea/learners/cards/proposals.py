@@ -172,6 +172,8 @@ class Proposer:
                 yield Parent(Line(score, tuple(sorted((*rest, turned)))), is_on_card=not rest)
 
     def _can_grow(self, parent: Parent) -> bool:
+        if not self.problem.has_joint_lines:
+            return False
         tests = parent.line.tests
         is_single = all(len(test.codes) == 1 for test in tests)
         return is_single and parent.line.size < self.problem.most_per_line and len(self.problem.signs(parent.line)) < 2
