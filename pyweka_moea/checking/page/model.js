@@ -76,7 +76,8 @@ function linesTable(view) {
     html("th", { scope: "col" }, arithmetic.isList ? "Then" : breakable(points)),
   );
   const hasWords = arithmetic.isList || HAS_CLASS_TOTALS;
-  return html("table", { class: hasWords ? "lines wordy" : "lines" }, html("thead", {}, head), html("tbody", {}, lines.map(row)));
+  const kind = !hasWords ? "lines" : CARD.horizons.length ? "lines by-horizon" : "lines wordy";
+  return html("table", { class: kind }, html("thead", {}, head), html("tbody", {}, lines.map(row)));
 }
 
 // A total on a lender's scale.
