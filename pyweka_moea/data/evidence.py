@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyweka_moea.data.dataset import MISSING, Array, Attribute, Dataset
-from pyweka_moea.errors import InputError, suggestion
+from pyweka_moea.errors import InputError, option, suggestion
 
 WEIGHTINGS = ("auto", "counts", "sampling")
 FEWEST_SAMPLED = 30  # a table with fewer rows is a tabulation: nobody weights so small a survey
@@ -30,7 +30,9 @@ def column_position(data: Dataset, name: str, role: str) -> int:
     if name not in names:
         raise InputError(f"{data.source}: cannot {role} {name!r}: no such attribute; {suggestion(name, names)}")
     if name == data.class_attribute.name:
-        raise InputError(f"{data.source}: cannot {role} {name!r}: it is what is predicted; see --target")
+        raise InputError(
+            f"{data.source}: cannot {role} {name!r}: it is what is predicted; name another with {option('target')}"
+        )
     return names.index(name)
 
 

@@ -74,7 +74,7 @@ def _among(index: int, attribute: Attribute, labels: list[Phrase], is_negated: b
             return Condition(index, special=tuple(special))
     if not attribute.is_coded:
         raise InputError(
-            f"{attribute.name!r} is {attribute.kind}: test it with < or >=, or read it as labels (--nominal)"
+            f"{attribute.name!r} is {attribute.kind}: test it with < or >=, or make it labels with {option('nominal')}"
         )
     codes = {code_of(label, attribute) for label in labels}
     if is_negated:

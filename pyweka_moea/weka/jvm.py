@@ -16,7 +16,7 @@ from typing import Any
 
 import jpype
 
-from pyweka_moea.errors import InputError
+from pyweka_moea.errors import InputError, option
 from pyweka_moea.weka import serve
 from pyweka_moea.weka.locations import JAR, java_home, jvm_library, weka_jars
 from pyweka_moea.weka.weka_package import write_package
@@ -156,8 +156,7 @@ def java_errors(place: str) -> Iterator[None]:
         if serve.context.interrupted:
             raise KeyboardInterrupt from None
         if isinstance(error, jpype.JClass("java.lang.OutOfMemoryError")):
-            raise InputError(
-                f"{place}: Java ran out of memory; raise its heap with --heap or {HEAP_VARIABLE}"
-            ) from None
+            way_out = option("heap", python=f"the variable {HEAP_VARIABLE}")
+            raise InputError(f"{place}: Java ran out of memory; raise its heap with {way_out}") from None
         reason = " ".join(str(error.getMessage() or error.getClass().getSimpleName()).split())
         raise InputError(f"{place}: {reason[:300]}") from None
