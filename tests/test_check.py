@@ -198,6 +198,14 @@ def test_arrays_one_class_and_stale_models(credit, tmp_path):
         check(tmp_path / "edited.json", X, y)
 
 
+def test_the_tables_of_a_card_with_no_lines_keep_their_columns(credit):
+    training, new = credit
+    empty = check(QUICK["scorecard"](max_conditions=0).fit(*training), *new, alternatives=True)
+    full = check(refit(CARD, *training), *new)
+    assert not empty.rules["flagged"].any() and empty.alternatives["stand_ins"].empty
+    assert set(empty.rules) <= set(full.rules) and set(empty.drift) <= set(full.drift)
+
+
 @pytest.mark.slow
 def test_the_command_needs_no_java(cli, credit, tmp_path):
     model, card = tmp_path / "model.json", tmp_path / "card.html"

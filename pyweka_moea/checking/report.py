@@ -3,6 +3,7 @@
 import html
 import json
 import numbers
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from itertools import chain
 from pathlib import Path
@@ -33,6 +34,12 @@ def output_format(path: PathLike) -> str:
     return "json" if suffix == ".json" else "html"
 
 
+RULE_COLUMNS = (
+    *("rule", "conditions", "training_rows", "training_share", "training_rate"),
+    *("expected", "rows", "share", "rate", "low", "high", "flagged"),
+)
+
+
 def _with_nulls(value: Any) -> Any:
     """JSON has no NaN."""
     if isinstance(value, dict):
@@ -42,11 +49,12 @@ def _with_nulls(value: Any) -> Any:
     return None if isinstance(value, float) and not np.isfinite(value) else value
 
 
-def _frame(records: list[dict[str, Any]], index: str | None = None) -> Any:
+def _frame(records: list[dict[str, Any]], index: str | None = None, columns: Sequence[str] = ()) -> Any:
+    """With no records, as of a card with no lines, it still has these columns."""
     import pandas as pd
 
-    frame = pd.DataFrame(records)
-    return frame.set_index(index) if index and records else frame
+    frame = pd.DataFrame(records) if records else pd.DataFrame(columns=[*filter(None, [index]), *columns])
+    return frame.set_index(index) if index else frame
 
 
 class Report:
@@ -110,12 +118,12 @@ class Report:
     @property
     def rules(self) -> Any:
         """A row a rule: its rows, and the rate or mean among them, in training and now."""
-        return _frame(self._rule_records())
+        return _frame(self._rule_records(), columns=RULE_COLUMNS)
 
     @property
     def drift(self) -> Any:
         """A row for each attribute that the model uses: its `shift`, and its missing values and new labels."""
-        return _frame(self._drift_records(), "attribute")
+        return _frame(self._drift_records(), "attribute", ["shift", "flagged"])
 
     @property
     def groups(self) -> Any:
@@ -127,7 +135,7 @@ class Report:
         """If they were asked for: each attribute's `stand_ins`, and the held-out `quality_lost` without it."""
         if self._alternatives is None:
             return None
-        return _frame([one.record() for one in self._alternatives], "attribute")
+        return _frame([one.record() for one in self._alternatives], "attribute", ["stand_ins", "quality_lost"])
 
     @property
     def calibration(self) -> Any:
