@@ -10,7 +10,7 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.classes import Classes
 from pyweka_moea.families.outcomes import Outcomes
 from pyweka_moea.metrics.figures import beats_base_rate
-from pyweka_moea.metrics.intervals import Z_95, Interval, differ, wilson_interval
+from pyweka_moea.metrics.intervals import FEWEST_DEGREES, Interval, differ, t_95, wilson_interval
 from pyweka_moea.metrics.names import AT, describe, with_interval
 from pyweka_moea.metrics.reporting import figures_of
 
@@ -78,7 +78,8 @@ class HeldOut(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         figures = self.named()
         for name in (name for name in self.figures if f"{name}_low" in figures):
             value, low, high = Interval.named(figures, name)
-            reach = Z_95 * np.nan_to_num(np.std([refit.get(name, math.nan) for refit in refits], ddof=1))
+            spread = np.nan_to_num(np.std([refit.get(name, math.nan) for refit in refits], ddof=1))
+            reach = t_95(max(len(refits) - 1, FEWEST_DEGREES)) * spread
             figure = describe(name)
             least = 0 if figure.is_share or figure.direction < 0 else -math.inf
             most = (100 if name == "percent_correct" else 1) if figure.is_share or figure.direction > 0 else math.inf
