@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from common import RISK_NINE, paths, run_parts, show, table
 
-from pyweka_moea import InputWarning, check, load
-from pyweka_moea.data.dataset import Attribute, Dataset
+from pyweka_moea import InputWarning, check
 from pyweka_moea.learners.registry import learn, parse_learner, warm_up
 from pyweka_moea.metrics.intervals import wilson_interval
 from pyweka_moea.metrics.reporting import figures_of
@@ -143,75 +142,6 @@ def lists(folder):
     risks(folder, "risklist")
 
 
-def simulated(n_rows, seed, strength):
-    """Twenty normal columns, of which five move the log-odds by `strength` each."""
-    generator = np.random.default_rng(seed)
-    columns = generator.normal(size=(20, n_rows)).round(2)
-    classes = generator.logistic(size=n_rows) < strength * columns[:5].sum(axis=0) - 1
-    attributes = (*(Attribute(f"x{i}", "numeric") for i in range(20)), Attribute("y", "nominal", ("0", "1")))
-    return Dataset("simulated", attributes, (*columns, classes.astype(np.int32)), np.ones(n_rows))
-
-
-def noise(_):
-    """The mean stated ROC area on 40 tables of pure noise, with 300 rows."""
-    for learner in LEARNERS:
-        fronts = [learn(simulated(300, seed, 0), parse_learner(learner, n_jobs=1)) for seed in range(40)]
-        warned = np.mean(["no better than the base rate" in str(front) for front in fronts])
-        print(f"{learner}: {np.mean([front.held_out_['roc_area'] for front in fronts]):.3f}; warned {warned:.0%}\n")
-
-
-def large(folder):
-    """CPU seconds with validation and without, on whole tables."""
-    tables = {path.stem: table(path) for path in paths(folder, ["bank-marketing", "credit-default"])}
-    tables["simulated"] = simulated(100_000, 0, 0.5)
-    rows = [
-        [name, len(data), learner, *fits(data, learner)[2:]] for name, data in tables.items() for learner in LEARNERS
-    ]
-    frame = pd.DataFrame(rows, columns=["table", "rows", "learner", "with", "without"]).set_index("table")
-    show(frame.assign(ratio=frame["with"] / frame["without"]))
-
-
-def counts(n_rows, seed):
-    data = simulated(n_rows, seed, 0)
-    generator = np.random.default_rng([seed, 1])
-    events = generator.poisson(np.exp(0.3 * sum(data.columns[:3])) * generator.gamma(2, 0.5, n_rows))
-    attributes = (*data.attributes[:-1], Attribute("events", "numeric"))
-    return replace(data, attributes=attributes, columns=(*data.columns[:-1], events.astype(float)))
-
-
-def outcomes(folder):
-    """Two samples of half of each table, or of 1,000 rows at most. The figure is R2, deviance explained or C."""
-    tasks = [("number", "r2", load(path), {"family": "normal"}) for path in sorted(folder.glob("numeric/*.csv"))]
-    tasks += [("count", "deviance_explained", counts(5000, seed), {"family": "poisson"}) for seed in range(5)]
-    tasks += [
-        ("survival", "concordance", load(path), {"time": "time"}) for path in sorted(folder.glob("survival/*.csv"))
-    ]
-    records = []
-    for kind, name, data, options in tasks:
-        for learner in ("scorecard", "rulelist"):
-            for seed in range(2):
-                sample, new = split(data, min(len(data) // 2, 1000), seed)
-                front, plain, _, _ = fits(sample, learner, **options)
-                true, unshrunk = truth(front.model_, new), truth(plain.model_, new)
-                records.append(
-                    {
-                        "kind": kind,
-                        "learner": learner,
-                        "slope": true["calibration_slope"],
-                        "unshrunk slope": unshrunk["calibration_slope"],
-                        "stated - true": front.held_out_[name] - true[name],
-                        "training - true": truth(plain.model_, sample)[name] - true[name],
-                        "coverage": true.get("range_coverage"),
-                        "unwidened coverage": unshrunk.get("range_coverage"),
-                        "table": data.name,
-                    }
-                )
-    frame = pd.DataFrame(records)
-    groups = frame.drop(columns="table").groupby(["kind", "learner"], sort=False)
-    show(groups.mean().assign(**groups[["slope", "unshrunk slope"]].median()), 3)
-    show(frame.pivot_table("coverage", "table", "learner"), 3)
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", InputWarning)
-    run_parts(__doc__, {"cards": cards, "lists": lists, "noise": noise, "large": large, "outcomes": outcomes})
+    run_parts(__doc__, {"cards": cards, "lists": lists})
