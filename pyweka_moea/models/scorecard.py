@@ -234,9 +234,12 @@ class Scorecard(Card):
 
     def _with_scalar_outcomes(self, tally: Tally, totals: Array, of_key: Array) -> Self:
         prior_points = self.prior_points
+        line = 0.0, 0.0  # each turn starts from the last one's
 
         def standard_line(family: Family, sums: Array) -> tuple[float, float]:
-            return scale_and_offset(totals, family.targets(sums), prior_points, family.link)
+            nonlocal line
+            line = scale_and_offset(totals, family.targets(sums), prior_points, family.link, line)
+            return line
 
         def scores_of(family: Family, sums: Array) -> Array:
             return family.natural(np.polyval(standard_line(family, sums), totals))

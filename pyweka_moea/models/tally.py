@@ -11,6 +11,7 @@ from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.families.outcomes import Outcomes
 
 MOST_TURNS = 40
+MOST_REACH = 4.0  # in turns, of one extrapolation: further is quicker where it is right, and may overshoot
 SETTLED = 2e-5  # in standard scores
 
 
@@ -19,6 +20,18 @@ class Bands(NamedTuple):
 
     predictions: Array  # [group, output]
     sums: Array
+
+
+class _Turn(NamedTuple):
+    scores: Array
+    change: Array  # about its mean, since a baseline or the cut points take over any common shift
+
+
+def _extrapolated(earlier: _Turn, last: _Turn) -> Array:
+    """Anderson's acceleration. Each turn closes much the same part of the gap, so two show where they are heading."""
+    slowing = earlier.change - last.change
+    reach = np.clip(last.change @ slowing / max(slowing @ slowing, 1e-300), 0, MOST_REACH)
+    return last.scores + reach * (last.scores - earlier.scores)
 
 
 class Tally(NamedTuple):
@@ -60,12 +73,15 @@ class Tally(NamedTuple):
         of_row, outcomes, family = self.rows()
         groups = group_of_key[of_row]
         scores = np.full(n_groups, family.centre)
+        earlier = None
         for _ in range(MOST_TURNS):
             outcomes = outcomes.under(scores[groups])
             family = family.refitted(outcomes, scores[groups])
             sums = family.sums(outcomes, groups, n_groups)
-            before = scores
-            scores = scores_of(family, sums)
-            if np.ptp(scores - before) <= SETTLED * family.spread:
+            fitted = scores_of(family, sums)
+            if np.ptp(fitted - scores) <= SETTLED * family.spread:
                 break
+            turn = _Turn(fitted, fitted - scores - np.mean(fitted - scores))
+            scores = _extrapolated(earlier, turn) if earlier else fitted
+            earlier = turn
         return type(self)(np.arange(n_groups), sums, groups, outcomes, family)

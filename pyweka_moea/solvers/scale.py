@@ -19,14 +19,16 @@ def short_scale(scale: float) -> float:
     return float(f"{max(scale, SMALLEST_SCALE):.{DIGITS}g}")
 
 
-def scale_and_offset(totals: Array, targets: Targets, points: Array, link: Link = LOGISTIC) -> tuple[float, float]:
+def scale_and_offset(
+    totals: Array, targets: Targets, points: Array, link: Link = LOGISTIC, near: tuple[float, float] = (0.0, 0.0)
+) -> tuple[float, float]:
     """Of a card with one score, whose standard form is `scale * total + offset`.
 
     The prior on each line's coefficient, `scale * points`, keeps the scale finite on clean data.
     """
     ridges = np.array([INTERCEPT_RIDGE, RIDGE * max(1.0, float(points @ points))])
     design = Design(np.stack([np.ones(len(totals)), totals]), np.zeros(2, int), ridges, link=link)
-    offset, scale = fit(design, targets, np.zeros(2)).coefficients
+    offset, scale = fit(design, targets, np.array(near[::-1])).coefficients
     if scale < SMALLEST_SCALE:
         only_offset = design._replace(basis=np.eye(2, 1))
         offset = fit(only_offset, targets, np.array([0, SMALLEST_SCALE])).coefficients[0]
