@@ -154,6 +154,16 @@ def test_slopes_step_by_whole_days_and_by_ordered_labels():
     assert "from a to g" in str(card)
 
 
+@pytest.mark.parametrize(
+    ("labels", "is_ordered"),
+    [("A1 A2 B1 B2 C1 C2 D1 D2", True), ("A B C D E F G H", True), ("art boat car debt farm gift home land", False)],
+)
+def test_only_grades_take_the_order_of_their_names(labels, is_ordered):
+    codes = np.random.default_rng(0).integers(8, size=1500)
+    card = card_for("classes", pd.DataFrame({"kind": np.array(labels.split())[codes]}), codes / 3 - 1).model_
+    assert card.n_conditions and card.schema.attributes[0].ordered == is_ordered
+
+
 def test_extreme_numbers_and_overdispersed_counts_buy_no_lines():
     generator = np.random.default_rng(4)
     sizes = []

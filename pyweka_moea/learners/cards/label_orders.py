@@ -5,6 +5,7 @@ their points from their neighbours.
 """
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,12 @@ from pyweka_moea.solvers import newton
 
 LEAST_TREND = 11.0  # a chi-square that chance passes once in a thousand tables
 BEND = 0.25  # of the trend's chi-square, which may be left over: a risk can rise without rising evenly
+_GRADE = re.compile(r".*\d.*|\w[+-]?")
+
+
+def _are_grades(labels: tuple[str, ...]) -> bool:
+    """Numbered or lettered, but for one such as "unknown". The alphabet gives words no order that a reader expects."""
+    return sum(not _GRADE.fullmatch(label) for label in labels) <= 1
 
 
 def _follows_names(training: Training, position: int) -> bool:
@@ -43,8 +50,8 @@ def with_label_orders(data: Dataset, training: Training) -> Dataset:
     """The very same table, if no attribute's risk follows its names."""
     for position, feature in enumerate(training.features):
         attribute = training.schema.attributes[feature.index]
-        is_unordered = attribute.is_coded and not attribute.ordered
-        if is_unordered and feature.n_codes >= MANY_LABELS and _follows_names(training, position):
+        may_be_ordered = attribute.is_coded and not attribute.ordered and _are_grades(attribute.values)
+        if may_be_ordered and feature.n_codes >= MANY_LABELS and _follows_names(training, position):
             ordered = in_name_order(attribute)
             (column,) = replace(training.schema, attributes=(ordered,)).columns(data, [0])[0].values()
             attributes, columns = list(data.attributes), list(data.columns)
