@@ -24,6 +24,7 @@ def assert_shown_was_printed(shown, printed):
         position = printed.index(part, position) + len(part)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if {"sh", "python"} & {block[0] for block in blocks(p)}], ids=lambda page: page.name
 )

@@ -76,7 +76,7 @@ def test_noise_is_called_noise(learner):
     assert np.mean([front.held_out_["roc_area"] for front in fronts]) == pytest.approx(0.5, abs=0.05)
     assert sum(NO_BETTER in str(front) for front in fronts) >= 4
     shrinkages = [front.model_.shrinkage for front in fronts if front.model_.n_conditions]
-    assert np.median(shrinkages) < 0.75 if learner == "risklist" else not shrinkages
+    assert np.median(shrinkages) < 0.75
     assert fronts[0].choose(0).held_out_["roc_area"] == 0.5
 
 

@@ -138,7 +138,7 @@ def test_a_lines_points_here_are_a_regressions_and_its_expected_rate_is_the_mode
     regressions = {
         "classes": lambda: sm.GLM(y, sm.add_constant(design), sm.families.Binomial()),
         "normal": lambda: sm.OLS(y, sm.add_constant(design)),
-        "poisson": lambda: sm.GLM(y, sm.add_constant(design), sm.families.Poisson(), exposure=X["years"]),
+        "poisson": lambda: sm.GLM(y, sm.add_constant(design), sm.families.Poisson(), exposure=X["years"].to_numpy()),
         "cox": lambda: sm.PHReg(y["time"], design, y["died"], ties="efron"),
     }
     coefficients = np.asarray(regressions[family]().fit().params)[-2:]
