@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
-from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.time_order import TimeSplit
@@ -29,6 +28,7 @@ from pyweka_moea.families.ranges import COVERAGE, RangedFamily
 from pyweka_moea.learners.dealing import deal, deal_by_time
 from pyweka_moea.learners.held_out_rows import HeldOutRows, StandIn
 from pyweka_moea.learners.parameters.settings import Settings
+from pyweka_moea.learners.threads import one_blas_thread
 from pyweka_moea.learners.uneven_spread import uneven_spread, worst_group
 from pyweka_moea.learners.validation import Fold, Search, run_folds
 from pyweka_moea.metrics.figures import Predicted
@@ -51,11 +51,6 @@ class Calibration(NamedTuple):
     widening: float
     stand_ins: list[StandIn]  # each corrected by the other folds
     predicted: Predicted  # by those
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _shrinkages(rows: HeldOutRows, predicted: Predicted) -> tuple[float, list[float]]:
@@ -201,8 +196,7 @@ def validated_fit(question: Question, settings: Settings, search: Search, valida
         dealt = deal(question, Roles.of(settings), validation, dealer)
     if not dealt.held:
         return own_fit()
-    # The order of a threaded product's sums, and so the model, would depend on the number of threads.
-    with _libraries().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         front, folds = run_folds(dealt, settings, search, searcher, beside=own_fit)
         if len(folds) < 2:
             return front

@@ -4,11 +4,13 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.jit import compiling
@@ -42,6 +44,16 @@ def seconds_left() -> float:
 def time_is_up() -> bool:
     """Ask in the thread that fits. Tasks have `halt` instead."""
     return seconds_left() <= 0
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """The order of a threaded product's sums, and so the model, would depend on the number of threads."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -2,10 +2,9 @@
 
 import math
 from dataclasses import replace
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.learners.archive import EQUAL, Candidate, knee, non_dominated
@@ -14,8 +13,7 @@ from pyweka_moea.learners.cards.finishing import Finisher
 from pyweka_moea.learners.cards.problem import CardProblem, FittedCard, new_problem
 from pyweka_moea.learners.cards.search import ScorecardSearch
 from pyweka_moea.learners.cards.settings import ScorecardSettings
-from pyweka_moea.learners.threads import limited_to, seconds_left, time_is_up
-from pyweka_moea.models.card import is_joint
+from pyweka_moea.learners.threads import limited_to, one_blas_thread, seconds_left, time_is_up
 from pyweka_moea.models.front import Front, steps_of
 from pyweka_moea.models.model import Model
 
@@ -28,25 +26,39 @@ LEAST_EFFORT = 0.16  # below it the sample gets no smaller
 GRACE_SECONDS = 0.2  # past the limit, after which the cards that are not yet finished are left out
 
 
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
+class _Found(NamedTuple):
+    """A search's cards, of which only the pick has been made a scorecard."""
+
+    finisher: Finisher
+    cards: list[FittedCard]
+    picked: FittedCard
+    pick: Model
+    volumes: Array  # the hypervolume after each round
 
 
-def _finished(search: ScorecardSearch, cards: list[FittedCard], picked: FittedCard) -> tuple[list[Model], Model]:
-    """The front of scorecards, smallest first, and the pick among them."""
-    problem = search.problem
+def _searched(problem: CardProblem, generator: np.random.Generator) -> _Found:
+    width = len(problem.vocabulary.features) + problem.rows.n_scores
+    most_rows = min(MOST_ROWS, MOST_CELLS / width) * math.sqrt(max(LEAST_EFFORT, problem.settings.effort))
+    with limited_to(seconds_left() * SEARCH_PART):
+        problem = problem.sample(max(FEWEST_ROWS, int(most_rows)), generator)
+        search = ScorecardSearch(problem, generator)
+        cards, picked, volumes = search.run()
     finisher = Finisher(problem, search.condition_price(search.length(picked)))
     if problem.rows.is_family_fitted:
         # A mean includes the extreme rows, so they count for less only while lines are chosen.
         problem.rows.refit_family(problem.scores_of(picked), is_robust=False)
-    pick = finisher.finished(picked)
+    return _Found(finisher, cards, picked, finisher.finished(picked), volumes)
+
+
+def _finished(found: _Found) -> tuple[list[Model], Model]:
+    """The front of scorecards, smallest first, and the pick among them."""
+    finisher, cards, picked, pick, _ = found
     models = [
         finisher.finished(card)
         for card in cards
         if card.key != picked.key and (card is cards[0] or seconds_left() > -GRACE_SECONDS)
     ]
-    most = problem.settings.max_conditions
+    most = finisher.problem.settings.max_conditions
     if pick.n_conditions > most:  # with points from 0, a row for missing values can count one more
         pick = next((model for model in reversed(models) if model.n_conditions <= most), pick)
     # A card that fits better within the pick's size does so by lines that luck could explain.
@@ -58,29 +70,18 @@ def _finished(search: ScorecardSearch, cards: list[FittedCard], picked: FittedCa
     return front, next(model for model in front if model is pick or model.training_accuracy > 1 - EQUAL)
 
 
-def _searched(problem: CardProblem, generator: np.random.Generator) -> tuple[list[Model], Model, Array]:
-    """The front, its pick, and the hypervolume after each round."""
-    width = len(problem.vocabulary.features) + problem.rows.n_scores
-    most_rows = min(MOST_ROWS, MOST_CELLS / width) * math.sqrt(max(LEAST_EFFORT, problem.settings.effort))
-    with limited_to(seconds_left() * SEARCH_PART):
-        search = ScorecardSearch(problem.sample(max(FEWEST_ROWS, int(most_rows)), generator), generator)
-        cards, picked, volumes = search.run()
-    return *_finished(search, cards, picked), volumes
-
-
 def learn(data: Dataset, settings: ScorecardSettings, generator: np.random.Generator) -> Front:
-    # The order of a threaded product's sums, and so the model, would depend on the number of threads.
-    with turns.in_turn(len(data) <= turns.MOST_ROWS), _libraries().limit(limits=1, user_api="blas"):
-        problem = new_problem(data, settings)
-        models, pick, volumes = _searched(problem, generator)
+    with turns.in_turn(len(data) <= turns.MOST_ROWS), one_blas_thread():
+        found = _searched(new_problem(data, settings), generator)
         # Under the wrong link, joint lines gain by bending it, and not because their attributes act together.
-        found_joint_lines = sum(map(is_joint, pick.rules)) > sum(map(is_joint, problem.written))
-        if found_joint_lines and not pick.family.keeps_its_link and not time_is_up():
-            models, pick, volumes = _searched(replace(new_problem(data, settings), has_joint_lines=False), generator)
+        has_joint_lines = any(len(line.tests) > 1 for line in found.picked.lines)
+        if has_joint_lines and not found.pick.family.keeps_its_link and not time_is_up():
+            found = _searched(replace(new_problem(data, settings), has_joint_lines=False), generator)
+        models, pick = _finished(found)
     sizes = [model.n_conditions for model in models]
     picks = {
         "knee": knee(sizes, [model.training_loss for model in models]),
         "penalised": sizes.index(pick.n_conditions),
         "best": len(models) - 1,
     }
-    return Front(models, picks.get(settings.pick, picks["penalised"]), picks, steps_of(volumes))
+    return Front(models, picks.get(settings.pick, picks["penalised"]), picks, steps_of(found.volumes))
