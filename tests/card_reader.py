@@ -19,7 +19,7 @@ def number(value):
 
 
 class Reader:
-    def __init__(self, text):
+    def __init__(self, text, of_class=None):
         prose = " ".join(line[2:] for line in text.splitlines() if line.startswith("# "))
         typical = re.search(r"A missing value counts as: (.+?)\.( |$)", prose)
         self.typical = dict(pair.split(" ", 1) for pair in typical[1].split("; ")) if typical else {}
@@ -27,8 +27,10 @@ class Reader:
         self.codes = {name: codes.split(", ") for name, codes in re.findall(r"Special codes of (\w+):  (.+)", text)}
         lists = re.findall(r"The labels of (\w+)(?:, in order,)? are (.+?)\.", prose)
         self.labels = {name: labels.split(", ") for name, labels in lists}
-        card = re.sub(r",\n +", ", ", text.partition("# Add up")[2].split("\n\n")[1])
-        self.words = set(re.findall(r"\w+", re.sub(r"  #.*", "", card)))
+        blocks = re.sub(r",\n +", ", ", text.partition("# Add up")[2]).split("\n\n")[1:]
+        blocks = [block for block in blocks if block.startswith("Points for")] if of_class else blocks[:1]
+        self.words = set(re.findall(r"\w+", re.sub(r"  #.*", "", "\n".join(blocks))))
+        card = "".join(block for block in blocks if not of_class or f" = {of_class}:" in block.splitlines()[0])
         self.tables, self.lines = {}, []
         for premise, points in re.findall(r"^([^#\n]+?): +([-+\d.]+)", card, re.MULTILINE):
             if row := re.fullmatch(r"(\w*)  +(.*)", premise):

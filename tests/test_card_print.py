@@ -27,6 +27,7 @@ VALUES = {
 }
 SLOPES = ["10 of age from 40 to 80", "0.1 of ratio from -0.3 to 0.4", "6 of months from 0 to 24"]
 SLOPES += ["1 of grade from gb to gf", "20 of age from 20 to 60"]
+CODES = "Special codes of months: -7, 98"
 
 
 def rows(chance, n_rows, gappy, new_labels=()):
@@ -47,16 +48,19 @@ def condition(chance, name):
     return f"{name} {chance.choice(['<', '>='])} {chance.choice(values[3:])}"
 
 
-def random_card(seed):
-    chance = random.Random(seed)
-    gappy = chance.sample(list(VALUES), 3)
-    X = rows(chance, 150, gappy)
+def random_lines(chance, gappy):
     lines = [condition(chance, name) for name in chance.choices(list(VALUES), k=5)]
     lines += [f"for each {slope}" for slope in chance.sample(SLOPES, 2)]
     lines += [" AND ".join(condition(chance, name) for name in chance.sample(list(VALUES), 2)) for _ in range(2)]
     lines += [f"{gappy[0]} is missing", "months = -7"][: chance.randint(0, 2)]
-    text = "\n".join(f"{chance.choice([-3, -2, -1, 1, 2, 4]):+d} {line}" for line in lines)
-    text = f"Points for y = 1:\n{text}\nSpecial codes of months: -7, 98"
+    return "\n".join(f"{chance.choice([-3, -2, -1, 1, 2, 4]):+d} {line}" for line in lines)
+
+
+def random_card(seed):
+    chance = random.Random(seed)
+    gappy = chance.sample(list(VALUES), 3)
+    X = rows(chance, 150, gappy)
+    text = f"Points for y = 1:\n{random_lines(chance, gappy)}\n{CODES}"
     totals = refit(text, X, pd.Series(np.arange(len(X)) % 2, name="y")).model_.points(X)
     noise = np.random.default_rng(seed).logistic(size=len(X))
     y = pd.Series((totals - totals.mean()) / totals.std() + noise > 0, name="y").astype(int)
@@ -102,6 +106,27 @@ def test_a_reader_gets_the_very_total_as_typed_from_zero_and_on_a_lenders_scale(
         assert str(refit(str(again.rescaled()), X, y).model_) == str(again.rescaled())
         assert np.abs(refit(str(whole), X, y).model_.points(new) - scores).max() <= 0.05 * np.ptp(scores)
         assert loads(front.rescale(whole=True).json_text(), "whole").model_ == front.model_
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_card_for_many_classes_is_read_from_zero_too(seed):
+    chance = random.Random(seed)
+    gappy, names = chance.sample(list(VALUES), 3), ["a", "b", "c", "d"]
+    X, new = rows(chance, 200, gappy), rows(chance, 60, VALUES, ["never_seen"])
+    text = "".join(f"Points for y = {name}:\n{random_lines(chance, gappy)}\n" for name in names[:3]) + CODES
+    totals = refit(text, X, pd.Series(names * 50, name="y")).model_.points(X)
+    winners = (totals / totals.std() + np.random.default_rng(seed).gumbel(size=totals.shape)).argmax(axis=1)
+    y = pd.Series(names + [names[winner] for winner in winners[4:]], name="y")
+    typed = refit(text, X, y).model_
+    from_zero = typed.from_zero()
+    for card in (typed, from_zero):
+        readers = [Reader(str(card), name) for name in names]
+        by_hand = [[reader.points(row) for reader in readers] for row in new.to_dict("records")]
+        assert by_hand == card.points(new).tolist(), str(card)
+    assert min(printed_points(typed)) < 0 <= min(printed_points(from_zero))
+    assert str(from_zero).count("always:") < len(names)
+    np.testing.assert_allclose(from_zero.predict_proba(new), typed.predict_proba(new), atol=1e-9)
+    assert refit(str(from_zero), X, y).model_.points(new).tolist() == from_zero.points(new).tolist()
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,6 +1,7 @@
 """What the scorecard learner promises beyond the shared contract."""
 
 import itertools
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from helpers import QUICK, arff, mixed_table
 from sklearn.metrics import log_loss, roc_auc_score
 
-from pyweka_moea import InputError, ScorecardClassifier, load, refit
+from pyweka_moea import InputError, ScorecardClassifier, load, load_model, refit
 from pyweka_moea.data.thresholds import significant_digits
 from pyweka_moea.learners.cards import learn
 
@@ -88,6 +89,25 @@ def test_each_attribute_has_one_table_from_0_to_max_points_that_turns_once_at_mo
                 assert sum(bool(rule.slope or rule.conditions[0].bounds) for rule in own) == 1 or not any(
                     rule.slope for rule in own
                 )
+
+
+@pytest.mark.parametrize(("n_classes", "most_points"), [(4, 3), (4, 30), (35, 30)])
+def test_a_card_for_many_classes_never_subtracts(n_classes, most_points, tmp_path):
+    generator = np.random.default_rng(0)
+    y = np.arange(700) % n_classes
+    X = pd.DataFrame(2 * generator.normal(size=(n_classes, 3))[y] + generator.normal(size=(700, 3))).add_prefix("x")
+    X = X.assign(x0=X.x0.mask((y == 0) & (X.index < 400)), x1=pd.qcut(X.x1, 4, labels=list("qspr")).astype(str))
+    fitted = scorecard(max_points=most_points).fit(X, y)
+    for card in fitted.front_[1::3]:
+        assert not re.search(r":  +-\d", str(card))
+        assert card.training_loss == pytest.approx(log_loss(y, card.predict_proba(X)))
+        assert card.to_frame().covered.min() > 0
+        for label, index in {(rule.label, *rule.attributes) for rule in card.rules if len(rule.attributes) == 1}:
+            own = tuple(rule for rule in card.rules if (rule.label, rule.attributes) == (label, [index]))
+            points = replace(card, rules=own).points(X)[:, label]
+            assert 0 == points.min() < points.max() <= most_points
+    fitted.save(tmp_path / "card.json")
+    assert load_model(tmp_path / "card.json").model_ == fitted.model_
 
 
 @pytest.mark.parametrize("are_names_in_order", [True, False])

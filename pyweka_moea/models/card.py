@@ -1,5 +1,6 @@
 """What the two kinds of scorecard share: each line adds its points times a row's term, which is a whole number."""
 
+from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -224,13 +225,13 @@ class Card(Model):
         """The card whose points are shown, what one of them is worth, and the score from which they count."""
         return self, 1, 0
 
+    @abstractmethod
     def lifted(self, kept: Collection[int] = ()) -> Self:
-        """Of a draft: with its own keys, but with the totals and the prior that it will have `from_zero`."""
-        return self
+        """Of a draft: with its own keys, but made to get the scale and the offset that `from_zero` will need."""
 
+    @abstractmethod
     def from_zero(self, kept: Collection[int] = ()) -> Self:
-        """The same predictions, with 0 for the safest bin of each attribute but those `kept`, if it has one total."""
-        return self
+        """The same predictions, with 0 for the safest bin of each attribute but those `kept`."""
 
     def to_frame(self) -> Any:
         """A row for each line, with the training weight that gets points from it, and the rate or mean there."""
@@ -243,7 +244,8 @@ class Card(Model):
             if not self.is_stale:
                 family = self.schema.family_for(rule.label, self.family)
                 covered = float(family.rows(np.array(rule.counts)))
-                rate = float(family.observed(np.array(rule.counts)))
+                if len(rule.counts) >= len(self.schema.seen):  # the bins of very many classes know only their rows
+                    rate = float(family.observed(np.array(rule.counts)))
             records.append((self.line_text(rule), label, rule.points, covered, rate))
         frame = pd.DataFrame(records, columns=["conditions", "class", "points", "covered", "rate"])
         return frame.drop(columns="class") if self.schema.is_scalar else frame

@@ -1,6 +1,7 @@
 """A card's lines, rewritten so that each attribute's safest bin gives 0 and no reader subtracts.
 
-Every total moves by the same amount, which the offset takes back, so no prediction changes.
+Every row's total moves by the same amount, so no prediction changes. With one total the offset takes that back, and
+with many classes every class gets it.
 """
 
 from collections.abc import Collection
@@ -39,7 +40,7 @@ def _attribute_from_zero(card: Card, label: int, index: int, most_tabled: int) -
 
 
 def rules_from_zero(card: Card, kept: Collection[int] = (), most_tabled: int = SLOPE_SIZE) -> tuple[list[Rule], int]:
-    """Of a card with one total: the new lines, and what they add to every total.
+    """Of lines that all count towards one total: the new lines, and what they add to it. The last tests nothing.
 
     The attributes in `kept` keep their lines. A slope of at most `most_tabled` steps becomes bins.
     """
@@ -54,5 +55,17 @@ def rules_from_zero(card: Card, kept: Collection[int] = (), most_tabled: int = S
     # A joint line cannot be turned round. Every row gets what it may take away, and the two print as `unless`.
     joint = list(filter(is_joint, card.rules))
     start = sum(max(0, -rule.points) * most_steps(rule) for rule in joint)
-    counts = next((rule.counts for rule in card.rules if not rule.attributes), ())
-    return [*rules, *joint, Rule((), label, counts, points=start)], shift + start - card.start_of(label)
+    return [*rules, *joint, Rule((), label, card.training_sums, points=start)], shift + start - card.start_of(label)
+
+
+def classes_from_zero(card: Card, kept: Collection[int] = ()) -> list[Rule]:
+    """Of a card for many classes. Each starts with the points that keep its lead, and these are as few as can be."""
+    by_class = [[Rule((), label, card.training_sums)] for label in range(len(card.schema.seen))]
+    for rule in card.rules:
+        by_class[rule.label].append(rule)
+    rewritten = [rules_from_zero(replace(card, rules=tuple(own)), kept, most_tabled=1) for own in by_class]
+    most = max(shift for _, shift in rewritten)
+    rules = []
+    for (*lines, start), shift in rewritten:
+        rules += [*lines, replace(start, points=start.points + most - shift)]
+    return [rule for rule in rules if rule.attributes or rule.points or rule.label == 0]

@@ -50,7 +50,7 @@ class CardLayout:
             rules = [rule for rule in card.rules if rule.label == label and rule.attributes]
             taking = [rule for rule in rules if is_joint(rule) and rule.points < 0 and not rule.slope]
             start = card.start_of(label) + sum(rule.points for rule in taking)
-            if start < 0 or card.family.n_scores > 1:
+            if start < 0:
                 taking, start = [], card.start_of(label)
             lines += [ShownLine(r, self.scaled(-r.points if r in taking else r.points), r in taking) for r in rules]
             if points := round(self.base + self.scaled(start), DECIMALS):
@@ -70,10 +70,10 @@ class CardLayout:
 
     def name(self, line: ShownLine) -> str:
         """The words by which a reader finds the line on the card."""
-        if not is_step(line.rule) or not self._has_tables:
+        if not is_step(line.rule) or not self.card.knows_its_bins:
             return self.premise(line)
         (condition,), schema = line.rule.conditions, self.card.schema
-        if self._is_yes_or_no(self.card.bins_of(line.rule.label, condition.attribute), line.rule.label):
+        if self._is_one_line(line.rule.label, condition.attribute):
             return self.premise(line)
         attribute = schema.attributes[condition.attribute]
         return f"{spelt(attribute.name)} {bin_text(condition, attribute, schema.profiles.get(condition.attribute))}"
@@ -121,11 +121,6 @@ class CardLayout:
             comment = self._evidence(self.sums_of(line), line.rule.label)
         return PrintedRow("", self.premise(line), points_text(line.points), self._comment(line.points, comment))
 
-    @property
-    def _has_tables(self) -> bool:
-        """A card for many classes would be too long with its bins of no points."""
-        return self.card.knows_its_bins and self.card.family.n_scores == 1
-
     def _hides_new_labels(self, condition: Condition) -> bool:
         """Whether a reader must know all the labels to apply it. A new label is missing, and may meet `x = a`."""
         attribute = self.card.schema.attributes[condition.attribute]
@@ -136,11 +131,13 @@ class CardLayout:
         """The special codes and the missing value, but for those that have neither points nor rows."""
         return [one for one in bins.exceptions if one.points or self.card.sums_where(one.condition).any()]
 
-    def _is_yes_or_no(self, bins: Bins, label: int) -> bool:
+    def _is_one_line(self, label: int, index: int) -> bool:
         """Whether one line says it all, as in `smoker = yes`."""
-        index, giving = bins.missing.condition.attribute, [one.condition for one in bins.ordinary if one.points]
-        attribute = self.card.schema.attributes[index]
-        if len(giving) != 1 or self._exceptions(bins) or self.card.slopes_of(label, index):
+        bins, slopes = self.card.bins_of(label, index), self.card.slopes_of(label, index)
+        if self.card.family.n_scores > 1:  # such a card would be too long with all its bins of no points
+            return len(slopes) + sum(one.points != 0 for one in bins.every) <= 1
+        attribute, giving = self.card.schema.attributes[index], [one.condition for one in bins.ordinary if one.points]
+        if len(giving) != 1 or self._exceptions(bins) or slopes:
             return False
         if attribute.is_coded:
             return len(giving[0].codes(attribute)) == 1 and not self._hides_new_labels(giving[0])
@@ -170,8 +167,8 @@ class CardLayout:
         yield from (row(bin_text(one.condition, attribute, profile), one) for one in self._exceptions(bins))
 
     def _tabled(self, label: int) -> list[int]:
-        own = self.card.own_attributes(label) if self._has_tables else []
-        return [index for index in own if not self._is_yes_or_no(self.card.bins_of(label, index), label)]
+        own = self.card.own_attributes(label) if self.card.knows_its_bins else []
+        return [index for index in own if not self._is_one_line(label, index)]
 
     def _loose_lines(self, label: int) -> list[ShownLine]:
         """Those that stand in no table."""

@@ -1,5 +1,6 @@
 """A scorecard for many classes: each has its own lines and total, and the highest total wins."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -10,7 +11,8 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
 from pyweka_moea.families.links import softmax
 from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.models.card import TIE_BREAK, Card, blocks
+from pyweka_moea.models.card import TIE_BREAK, Card, blocks, is_own
+from pyweka_moea.models.card_from_zero import classes_from_zero
 from pyweka_moea.models.card_layout import CardLayout
 from pyweka_moea.models.model import require
 from pyweka_moea.models.tally import Tally
@@ -55,6 +57,12 @@ class ClassScorecard(Card):
         ridge = RIDGE * float(np.sum(card.prior_points**2))
         return replace(card, scale=shared_scale(totals, self.family.targets(costs), ridge, self.scale, n_alike))
 
+    def lifted(self, kept: Collection[int] = ()) -> Self:
+        return replace(self, given_prior=tuple(self.from_zero(kept).prior_points.tolist()))
+
+    def from_zero(self, kept: Collection[int] = ()) -> Self:
+        return replace(self, rules=tuple(classes_from_zero(self, kept)), given_prior=None)
+
     def _shrinking(self, factor: float) -> dict[str, Any]:
         return {"scale": short_scale(self.scale * factor)}
 
@@ -63,7 +71,9 @@ class ClassScorecard(Card):
 
     def check(self) -> None:
         super().check()
-        is_counted = all(len(rule.counts) == len(self.schema.seen) for rule in self.rules)
+        is_counted = all(
+            len(rule.counts) == len(self.schema.seen) or (is_own(rule) and len(rule.counts) == 1) for rule in self.rules
+        )
         require(self.is_stale or is_counted, "a line lacks a count for each class")
 
     def _arithmetic(self) -> dict[str, Any]:

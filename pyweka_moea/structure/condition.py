@@ -120,6 +120,8 @@ class Condition:
     def lists_its_labels(self, attribute: Attribute) -> bool:
         """Whether its text names the labels that meet it, and not the others or a bound."""
         n_codes = len(self.values or ()) if len(attribute.values) > 1 else len(self.codes(attribute))
+        if n_codes == len(attribute.values) != 1:  # it reads `is not missing`
+            return False
         return self._is_one_label(attribute) or 0 < n_codes <= max(2, len(attribute.values) / 2)
 
     def _set_text(self, name: str, attribute: Attribute) -> str:
