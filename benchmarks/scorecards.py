@@ -6,6 +6,7 @@ import warnings
 from functools import cache, partial
 from itertools import islice, product
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,7 @@ CORRELATED_TEN = [
     *("spambase", "credit-default", "online-shoppers", "bank-marketing", "telco-churn", "magic", "adult", "credit-g"),
     *("seismic-bumps", "segment"),
 ]
+SWAYS = (1, -0.5, 0, 0)  # of a known score on each of four classes
 SIZES = (5, 10)
 CURVE_SIZES = (3, 5, 7, 10, 15, 20, 30, 40)
 PICTURE = Path(__file__).parents[1] / "docs" / "roc-against-size.png"
@@ -237,7 +239,7 @@ def _drawn(scores, generator):
     n_rows, options = len(scores), {"validation": 0, "random_state": 0}
     latent = scores + generator.logistic(size=n_rows)
     times, ends = generator.exponential(np.exp(-0.7 * scores)), generator.exponential(size=n_rows)
-    counts = generator.poisson(np.exp(scores / 2 - 0.3))
+    counts, leanings = generator.poisson(np.exp(scores / 2 - 0.3)), generator.gumbel(size=(n_rows, len(SWAYS)))
     return {
         "two classes": (ScorecardClassifier(**options), latent > 1),
         "ordered classes": (ScorecardClassifier(family="ordinal", **options), np.digitize(latent, [-1, 0.5, 2])),
@@ -245,6 +247,7 @@ def _drawn(scores, generator):
         "a count": (ScorecardRegressor(family="poisson", **options), counts),
         "an amount": (ScorecardRegressor(family="tweedie", **options), generator.gamma(2 * counts)),
         "survival": (ScorecardSurvival(**options), pd.DataFrame({"event": times < ends, "time": times.clip(max=ends)})),
+        "four classes": (ScorecardClassifier(**options), (np.outer(scores, SWAYS) + leanings).argmax(axis=1)),
     }
 
 
@@ -255,16 +258,41 @@ def false_attributes(folder):
         generator = np.random.default_rng([seed, *path.stem.encode()])
         X = table(path).take(generator.permutation(len(table(path)))[:SAMPLE_ROWS]).to_pandas()[0]
         scores, true = _known_scores(X, generator)
-        noise = _drawn(np.zeros(len(X)), generator)
+        of_noise = _drawn(np.zeros(len(X)), generator)
         for family, (learner, y) in _drawn(scores, generator).items():
             card = learner.fit(X, y).model_
             used = {card.schema.attributes[index].name for index in card.used_attributes}
             record = {"false": len(used - true), "true": len(used & true), "conditions": card.n_conditions}
-            record["noise gets a card, %"] = 100 * bool(learner.fit(X, noise[family][1]).model_.n_conditions)
+            record["noise gets a card, %"] = 100 * bool(learner.fit(X, of_noise[family][1]).model_.n_conditions)
             records.append({"family": family, "table": path.stem, **record})
     by_table = pd.DataFrame(records).groupby(["family", "table"], sort=False).mean()
     families = by_table.groupby("family", sort=False)
     show(families.mean().assign(**{"false, on the worst table": families["false"].max()}))
+
+
+def _useless_columns(shape, generator):
+    words = np.array([f"{letter}x" for letter in ascii_lowercase])
+    return {
+        "numbers": generator.normal(size=shape),
+        "flags": generator.integers(2, size=shape),
+        "6 labels": generator.choice(words[:6], shape),
+        "26 labels": generator.choice(words, shape),
+    }
+
+
+def noise(folder):
+    """The per cent of invented tables of pure noise that get a card: 200 to 1,500 rows of 6 to 20 columns."""
+    records = []
+    for shape, seed in product(product((200, 600, 1500), (6, 10, 20)), range(100, 110)):
+        generator = np.random.default_rng([seed, *shape])
+        for kind, X in _useless_columns(shape, generator).items():
+            drawn = _drawn(np.zeros(len(X)), generator)
+            drawn["max_total=10"] = clone(PLAIN).set_params(max_total=10), drawn["two classes"][1]
+            drawn["rare, balanced"] = clone(PLAIN).set_params(class_weight="balanced"), generator.random(len(X)) < 0.06
+            for family, (learner, y) in drawn.items():
+                has_card = bool(learner.fit(pd.DataFrame(X).add_prefix("x"), y).model_.n_conditions)
+                records.append({"family": family, "columns": kind, "cards": 100 * has_card})
+    show(pd.DataFrame(records).pivot_table("cards", "family", "columns", margins=True, sort=False), 1)
 
 
 def samples(folder):
@@ -310,6 +338,6 @@ def many_classes(folder):
 
 if __name__ == "__main__":
     warnings.showwarning = lambda *notice: None  # the peers have much to say, and some reset the filters
-    parts = (risk_nine, picture, cores, small_sets, monotone, false_attributes, samples, many_rows, many_classes)
+    parts = [risk_nine, picture, cores, small_sets, monotone, false_attributes, noise, samples, many_rows, many_classes]
     with threadpool_limits(1):  # waiting threads would count towards the peers' CPU time
         run_parts(__doc__, {part.__name__: part for part in parts})

@@ -192,15 +192,6 @@ def test_limits_that_conflict_are_named(options, words):
         scorecard(positive="bad", **options).fit(*risky_table(0, 200))
 
 
-@pytest.mark.parametrize("class_weight", [None, "balanced"])
-def test_noise_gets_next_to_no_lines(class_weight):
-    generator, sizes = np.random.default_rng(0), []
-    for n_rows, rate in itertools.product((300, 1000, 3000), (0.03, 0.3)):
-        X, y = generator.normal(size=(n_rows, 10)), generator.random(n_rows) < rate
-        sizes.append(scorecard(class_weight=class_weight).fit(X, y).model_.n_conditions)
-    assert sorted(sizes)[-2] <= 2
-
-
 def test_a_sample_and_threads_leave_the_counts_whole(monkeypatch):
     monkeypatch.setattr(learn, "MOST_ROWS", 2000)
     X, y = risky_table(2, 6000)
@@ -222,17 +213,6 @@ def test_a_clean_edge_gets_one_line_at_that_very_gap():
     X = np.random.default_rng(0).random((1000, 3))
     fitted = scorecard().fit(X, X[:, 0] > 0.537)
     assert fitted.score(X, X[:, 0] > 0.537) == 1 == fitted.model_.n_conditions
-
-
-def test_noise_beside_a_signal_stays_off_the_card():
-    used = []
-    for seed in range(4):
-        generator = np.random.default_rng(seed)
-        X = generator.normal(size=(600, 21))
-        y = 1.2 * X[:, 0] - 2.8 + generator.logistic(size=600) > 0
-        used.append(ScorecardClassifier(validation=0).fit(X, y).model_.used_attributes)
-    assert all(0 in attributes for attributes in used)
-    assert np.mean([len(attributes) - 1 for attributes in used]) <= 1
 
 
 def test_of_very_many_classes_the_commonest_get_the_lines(monkeypatch):

@@ -14,11 +14,11 @@ from pyweka_moea.data.dataset import Array
 # More of any of these gives fewer false lines, and loses more weak true ones.
 PER_LOG_ATTRIBUTE_CHOICES = 1.2
 PER_LOG_CHOICES = 0.45  # less than 1, since neighbouring cuts are much the same choice
+PER_LOG_GROUPS = 0.65  # groups of labels overlap too, but less
 PER_INNER_END = 1.7  # of a slope that stops short of the attribute's range
 PER_JOINT = 3.5  # for each AND
 PER_TURN = 10.0  # for each change of direction after the first: overwhelming evidence
 FEWEST_RIVALS = 8  # each is priced as one of at least so many: that two of three matter says little of the third
-FIRST_ODDS = 2.0  # against there being anything to find: more keeps noise off, and leaves more small tables no card
 LEAST_ODDS = 1.35  # against any attribute; if some were free, a tiny table's card would take them all
 
 PER_LOG_UNROUNDNESS = 0.4  # trades a little fit for round thresholds
@@ -34,6 +34,12 @@ LONGEST_GROUP = 3  # a group of labels reads as one row, so it adds at most this
 
 def choice_cost(n_choices: int) -> float:
     return PER_LOG_CHOICES * math.log(max(1, n_choices))
+
+
+def group_cost(n_labels: int, n_in_group: int) -> float:
+    """Labels are not neighbours, so the first costs in full."""
+    first, whole = (math.log(max(1, math.comb(n_labels, size))) for size in (1, n_in_group))
+    return first + PER_LOG_GROUPS * (whole - first)
 
 
 def unroundness_costs(edges: Array) -> Array:
@@ -54,15 +60,20 @@ def line_cost(test_costs: list[float], n_scores: int) -> float:
     return choice_cost(n_scores) + sum(test_costs) + PER_JOINT * (len(test_costs) - 1)
 
 
-def by_attributes(n_attributes: int) -> Array:
+def by_attributes(n_attributes: int, n_scores: int) -> Array:
     """By how many a card uses: about the log of the ways to choose them, as in Scott and Berger's prior.
 
-    So an attribute is dear where few of many matter, and cheap where most do.
+    So an attribute is dear where few of many matter, and cheap where most do. With many classes, luck can try it for
+    each. Every line pays a part of that choice, and the attribute pays the rest once.
     """
     used = np.arange(n_attributes)
-    odds = (max(n_attributes, FEWEST_RIVALS) - used) / (used + 1)
-    odds[:1] *= FIRST_ODDS
+    odds = (max(n_attributes, FEWEST_RIVALS) - used) / (used + 1) * n_scores ** (1 - PER_LOG_CHOICES)
     return np.append(0, PER_LOG_ATTRIBUTE_CHOICES * np.log(odds.clip(min=LEAST_ODDS)).cumsum())
+
+
+def doubt(n_tries: float) -> float:
+    """That there is anything to find. It grows with the tries that luck has at an attribute."""
+    return PER_LOG_ATTRIBUTE_CHOICES * math.log1p(n_tries)
 
 
 def by_length(most: int, rows: float, information: float, fitted_information: float) -> Array:

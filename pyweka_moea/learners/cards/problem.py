@@ -13,7 +13,7 @@ from pyweka_moea.encoding.training import Training
 from pyweka_moea.errors import InputError, option
 from pyweka_moea.learners.cards.label_orders import with_label_orders
 from pyweka_moea.learners.cards.pooling import ClassScores, scores_for
-from pyweka_moea.learners.cards.rows import LEAST_RIDGE, CardRows
+from pyweka_moea.learners.cards.rows import CardRows
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import Kind, Line, Vocabulary
 from pyweka_moea.learners.steering import Steering, steered_training
@@ -133,7 +133,7 @@ class CardProblem:
         rows = self.rows
         terms = [rows.terms(())] * rows.n_scores + [*rows.training.marks, *(rows.terms(line.tests) for line in lines)]
         ridges = [newton.INTERCEPT_RIDGE] * rows.n_scores + [rows.ridge * most_steps(rule) for rule in self.written]
-        ridge = LEAST_RIDGE if self.settings.max_total else rows.ridge  # few whole points cannot follow noise far
+        ridge = rows.least_ridge if self.settings.max_total else rows.ridge  # few whole points cannot follow noise far
         return newton.Design(
             terms=np.array(terms, np.float32),
             labels=self.line_scores(lines),
@@ -156,11 +156,6 @@ class CardProblem:
 
     def refitted(self, card: FittedCard) -> FittedCard:
         return self.fitted(card.lines, card.coefficients, card.points)
-
-    def luck(self, card: FittedCard) -> float:
-        """How many times as much a line gains by luck as it would if no class or row counted for more than it is."""
-        _, gradients, hessians, _ = newton.derivatives(self.design(card.lines), self.rows.targets, card.coefficients)
-        return max(1.0, float((gradients**2 / self.rows.training.weights).sum() / (hessians.sum() + 1e-9)))
 
     def scores_of(self, card: FittedCard) -> Array:
         """By row, of a card with one score."""

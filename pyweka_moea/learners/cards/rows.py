@@ -27,15 +27,25 @@ class CardRows:
         self.stands_for = stands_for
         self.family = training.family
         self._outcomes = replace(training.outcomes, weights=training.costs * stands_for)
+        self._total_weight = float(self._outcomes.weights.sum())
         self._columns = np.ascontiguousarray(training.codes.T)
         self.terms = lru_cache(1 + KEPT_CELLS // len(self))(self._terms)
         self.steps = cache(self._steps)
         self.refit_family(np.zeros(len(self)))
         self.is_family_fitted = self.family is not training.family  # whether it has a part that depends on the card
         self.n_scores = self.family.link.n_scores(self.targets)
+        self.luck = self._luck()
+        self.least_ridge = self.luck * LEAST_RIDGE
 
     def __len__(self) -> int:
         return len(self.training.labels)
+
+    def _luck(self) -> float:
+        """How many times as much a line gains by luck as it would if no class or row counted for more than it is."""
+        link = self.family.link
+        scores = newton.intercepts(link, self.targets).coefficients[:, None].repeat(len(self), axis=1)
+        _, gradients, hessians, _ = link.derivatives(self.targets, scores)
+        return max(1.0, float((gradients**2 / self.training.weights).sum() / (hessians.sum() + 1e-9)))
 
     @cached_property
     def statistics(self) -> Array:
@@ -50,7 +60,10 @@ class CardRows:
         self.targets = Targets(*(np.ascontiguousarray(array, np.float32) for array in targets))
         # The Hessian of the empty card: the rows, times the variance of an outcome.
         self.information = float(newton.intercepts(self.family.link, targets).by_group.hessians.mean())
-        self.ridge = max(LEAST_RIDGE, PRIOR_ROWS * self.information / float(outcomes.weights.sum()))
+
+    @property
+    def ridge(self) -> float:
+        return max(self.least_ridge, PRIOR_ROWS * self.information / self._total_weight)
 
     def _terms(self, tests: tuple[Test, ...]) -> Array:
         if len(tests) == 1:

@@ -7,7 +7,7 @@ limit on the length, and then gives a few more rounds to the card that will be p
 
 import math
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -70,33 +70,40 @@ class ScorecardSearch:
         self.first = problem.fitted((), np.zeros(problem.n_fixed))
         self.most = problem.settings.max_conditions - problem.written_size
         self._information = problem.rows.information
-        luck = problem.luck(self.first)
-        by_attributes = pricing.by_attributes(int(np.count_nonzero(self.pools.standings == FREE)))
+        luck = problem.rows.luck
+        n_free = int(np.count_nonzero(self.pools.standings == FREE))
+        by_attributes = pricing.by_attributes(n_free, problem.rows.n_scores)
         self._luck_prices = Prices(np.zeros(0), by_attributes, luck, luck * pricing.PER_TURN, self.most)
 
     def _by_length(self, most: int) -> Array:
-        if self.problem.settings.max_total:  # that already keeps the card short
-            return np.zeros(most + 1)
         return pricing.by_length(most, self.problem.total_weight, self._information, self.problem.rows.information)
+
+    def _charged_by_length(self, most: int) -> Array:
+        """A limit on the total already keeps the card short."""
+        return np.zeros(most + 1) if self.problem.settings.max_total else self._by_length(most)
 
     @property
     def prices(self) -> Prices:
         """Of the default pick, under the family as it was last fitted."""
-        return self._luck_prices._replace(by_length=self._by_length(self.most))
+        return self._luck_prices._replace(by_length=self._charged_by_length(self.most))
 
     def condition_price(self, length: int) -> float:
         """Of one more condition on a card of this length."""
-        return float(np.diff(self._by_length(length + 1))[-1])
+        return float(np.diff(self._charged_by_length(length + 1))[-1])
 
     def _lenient(self, longest: int) -> Prices:
         by_length = LENIENCY * self.condition_price(longest) * np.arange(longest + 1)
         leniency = WHOLE_LENIENCY if self.problem.settings.max_total else LENIENCY
         return self._luck_prices._replace(by_length=by_length, luck=leniency * self._luck_prices.luck)
 
-    def _total(self, card: FittedCard, prices: Prices) -> float:
-        """Its loss and its price."""
+    def _priced(self, card: FittedCard, prices: Prices) -> tuple[float, int]:
+        """Its loss and its price, and how many attributes it chose for itself."""
         coefficients = card.coefficients[self.problem.n_fixed :]
-        return card.loss + priced(self._own_pool(card.lines), prices, np.ones(len(card.lines), bool), coefficients)[0]
+        price, _, _, n_free = priced(self._own_pool(card.lines), prices, np.ones(len(card.lines), bool), coefficients)
+        return card.loss + price, n_free
+
+    def _total(self, card: FittedCard, prices: Prices) -> float:
+        return self._priced(card, prices)[0]
 
     def length(self, card: FittedCard) -> int:
         return int(self._own_pool(card.lines).lengths.sum())
@@ -181,8 +188,19 @@ class ScorecardSearch:
             if self.length(card) <= length <= longest - problem.most_per_line:
                 break  # even the longest line had room, and none paid
 
+    def _believable(self) -> list[FittedCard]:
+        """Every card, if one of them overcomes the doubt that there is anything to find. Else those that chose nothing.
+
+        Luck fakes one attribute more easily than several, so a card's attributes share the doubt.
+        """
+        prices = self._luck_prices._replace(by_length=self._by_length(self.most))
+        doubt = prices.luck * pricing.doubt(self.problem.vocabulary.n_tries)
+        totals, n_free = np.array([self._priced(card, prices) for card in self.cards]).T
+        best = (totals + doubt / np.where(n_free, n_free, np.inf)).argmin()
+        return self.cards if n_free[best] else list(compress(self.cards, n_free == 0))
+
     def _best(self, prices: Prices) -> FittedCard:
-        return min(self.cards, key=lambda card: self._total(card, prices))
+        return min(self._believable(), key=lambda card: self._total(card, prices))
 
     def _compare_under(self, card: FittedCard) -> None:
         """Losses under different fits of the family do not compare, so all are taken again under this card's."""

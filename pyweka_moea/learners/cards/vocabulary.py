@@ -7,7 +7,7 @@ it passes and 0 if not, or on a ramp anything between. A line's *term* for a row
 import math
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +107,9 @@ class Vocabulary:
         inside = weights[::-1].cumsum()[::-1] if self.is_ordered[position] else weights
         exists = (weights > 0) & (np.minimum(inside, weights.sum() - inside) >= least_rows)
         exists[0] &= not feature.special  # that code is any ordinary value
-        costs = np.full(len(weights), pricing.choice_cost(exists.sum()))
+        n_tests = int(exists.sum())
+        cost = pricing.choice_cost(n_tests) if self.is_ordered[position] else pricing.group_cost(n_tests, 1)
+        costs = np.full(len(weights), cost)
         if feature.edges is not None and not self.training.schema.attributes[feature.index].is_coded:
             costs += pricing.unroundness_costs(feature.edges)
         tests_missing = feature.tests_missing and min(self.weights[position][-1], weights.sum()) >= least_rows
@@ -119,8 +121,15 @@ class Vocabulary:
             return float(ramps.costs[(ramps.ends == test.codes).all(axis=1)][0])
         cost = float(self.costs[test.feature][test.codes[0]])
         if len(test.codes) > 1 or cost == math.inf:
-            return pricing.choice_cost(math.comb(np.count_nonzero(self.weights[test.feature][:-1]), len(test.codes)))
+            return pricing.group_cost(int(np.count_nonzero(self.weights[test.feature][:-1])), len(test.codes))
         return cost
+
+    @cached_property
+    def n_tries(self) -> float:
+        """How many tries at luck a feature gives on average. A test counts for less as it costs more."""
+        costs = (np.append(own[:-1], ramps.costs) for own, ramps in zip(self.costs, self.ramps, strict=True))
+        tries = [float(np.exp(-own).sum()) for own in costs]
+        return sum(tries) / max(1, sum(one > 0 for one in tries))
 
     def test_at(self, position: int, code: int, variant: int = 0) -> Test:
         kind = Kind.CUT if self.is_ordered[position] else Kind.LABELS
