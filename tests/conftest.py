@@ -6,6 +6,8 @@ import pytest
 
 from pyweka_moea.cli.main import main
 
+pytest_plugins = ["page_fixtures"]
+
 # Weka would otherwise read and write the user's own wekafiles.
 _weka_home = tempfile.TemporaryDirectory()
 os.environ["WEKA_HOME"] = _weka_home.name

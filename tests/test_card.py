@@ -4,16 +4,13 @@ import json
 import random
 import re
 import subprocess
-from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import programs
 import pytest
-from browsers import A4_TEXT_WIDTH, BROWSERS, CUT_TABLES, DESK, PHONE, tab_in
 from export_cases import by_period
 from helpers import QUICK, arff
 from test_monitoring import FAMILIES, model_of, simulated
@@ -34,86 +31,6 @@ TYPE_CASES = """cases => cases.map(values => {
 FIGURES = """() => Object.fromEntries(
   [...document.querySelectorAll("#figures tbody tr, #decisions tbody tr")].map(row =>
     [row.firstChild.textContent, [...row.querySelectorAll("td span")].map(cell => cell.textContent)]))"""
-# Text that leaves the page or its cell, lies on other text, is too small to read, or is squeezed into a narrow column.
-LAYOUT_FAULTS = """isPrint => {
-  const faults = [], boxes = [], width = document.documentElement.clientWidth;
-  if (document.documentElement.scrollWidth > width) faults.push("the page is too wide");
-  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) {
-    const node = walker.currentNode, parent = node.parentElement, range = document.createRange();
-    if (!node.data.trim() || !parent.checkVisibility() || parent.closest("option, details > ul")) continue;
-    range.selectNodeContents(node);
-    const lines = [...range.getClientRects()].filter(box => box.width > 1);
-    const frame = isPrint ? null : parent.closest(".scroll, pre");
-    const cell = (parent.closest("th, td, svg") ?? document.body).getBoundingClientRect();
-    for (const box of lines) {
-      if (box.right > cell.right + 1 || box.left < cell.left - 1) faults.push(`overflows: ${node.data}`);
-      if (!frame && box.right > width) faults.push(`off the page: ${node.data}`);
-      if (Math.min(box.height, parent.matches("[transform]") ? box.width : 99) < 8) faults.push(`tiny: ${node.data}`);
-      if (!frame) boxes.push({box, node});
-    }
-    if (lines.length > 2 && node.data.length / lines.length < 7) faults.push(`squeezed: ${node.data}`);
-  }
-  const shared = (a, b, low, high) => Math.min(a[high], b[high]) - Math.max(a[low], b[low]);
-  for (const [index, one] of boxes.entries())
-    for (const other of boxes.slice(index + 1))
-      if (one.node !== other.node && shared(one.box, other.box, "top", "bottom") > 5
-          && shared(one.box, other.box, "left", "right") > 1)
-        faults.push(`${one.node.data} lies on ${other.node.data}`);
-  return faults;
-}"""
-LONG = "readmitted_within_30_days"
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with tab_in("chromium") as tab:
-        yield tab
-
-
-@pytest.fixture(scope="module")
-def firefox():
-    with tab_in("firefox") as tab:
-        yield tab
-
-
-@pytest.fixture(params=BROWSERS)
-def browser(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def tab(chromium):
-    return chromium.page
-
-
-@pytest.fixture
-def opened(tab, tmp_path):
-    """Opens a report's card, or a file, and afterwards insists that it fetched nothing and had no error."""
-    requests, errors = [], []
-    listeners = {
-        "request": lambda request: requests.append(request.url),
-        "pageerror": lambda error: errors.append(error),
-        "console": lambda message: errors.append(message.text),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    @contextmanager
-    def open_card(report, width=1280):
-        path = tmp_path / "card.html"
-        if report is not None:
-            report.save(path)
-        tab.set_viewport_size({"width": width, "height": 800})
-        tab.goto(path.as_uri())
-        assert errors == []
-        yield tab
-        assert not re.search("NaN|undefined|null", tab.inner_text("main"))
-        assert (set(requests), errors) == ({path.as_uri()}, [])
-
-    yield open_card
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
 
 
 @pytest.fixture(scope="module")
@@ -457,66 +374,6 @@ def test_every_total_can_be_decided_on_paper_and_halves_round_as_in_python(opene
         assert any(text.startswith(f"{cut_off} to") for text in page.locator("#totals tbody th").all_inner_texts())
         shares = (np.arange(401) / 400).tolist()
         assert page.evaluate("shares => shares.map(percent)", shares) == [f"{100 * s:.1f}\xa0%" for s in shares]
-
-
-def long_labels(n_classes):
-    generator = np.random.default_rng(0)
-    wards = [f"WardOfTheUniversityHospitalNumber{number}" for number in range(10)]
-    X = pd.DataFrame({f"{LONG}_or_before_it": generator.random(600).round(2), LONG * 2: generator.choice(wards, 600)})
-    codes = (X[LONG * 2].map(wards.index) + (X.iloc[:, 0] > 0.7) + (generator.random(600) < 0.1)) % n_classes
-    return X, codes.map(lambda code: f"{LONG}_{code}").rename(LONG)
-
-
-@cache
-def report_for_layout(case):
-    first, second = case.split()
-    if first in QUICK:
-        X, y = long_labels(int(second))
-        fitted = QUICK[first](max_conditions=12, effort=0.1, validation=2, random_state=1).fit(X, y)
-        return check(fitted, X, y, by=LONG * 2)
-    if first in FAMILIES:
-        return check(model_of(first, second), *simulated(first, 1), by="age")
-    X, y = simulated("normal" if first == "prices" else "poisson", 0, 500)
-    if first == "prices":
-        return check(refit("+1 age >= 50\n+1 smokes = yes", X, 1500 * y + 123456), X, 1500 * y + 123456)
-    X = X.assign(years=1e7 * X["years"])
-    return check(refit("+1 age >= 50\n+1 smokes = yes", X, y, **FAMILIES["poisson"]), X, y)
-
-
-LAYOUTS = ["risklist 2", "scorecard 2", "risklist 10", "scorecard 10", "cox card", "normal list"]
-LAYOUTS += ["prices card", "rates card"]
-
-
-@pytest.mark.parametrize("case", LAYOUTS)
-def test_nothing_overlaps_or_overflows_on_a_desk_a_phone_or_paper(opened, case):
-    with opened(report_for_layout(case)) as page:
-        page.locator("#fields select").first.select_option(index=1)
-        if page.is_visible("#threshold"):
-            page.fill("#threshold", "0")
-        for width, media in [(DESK, "screen"), (PHONE, "screen"), (A4_TEXT_WIDTH, "print")]:
-            page.set_viewport_size({"width": width, "height": 800})
-            page.emulate_media(media=media)
-            page.evaluate("() => new Promise(requestAnimationFrame)")  # by then the page has been told of its new size
-            faults = page.evaluate(LAYOUT_FAULTS, media == "print") + page.evaluate(CUT_TABLES)
-            page.emulate_media(media="null")
-            assert faults == [], width
-        assert "e+0" not in page.inner_text("main")
-
-
-@pytest.mark.parametrize("case", LAYOUTS)
-def test_firefox_cuts_no_table_on_a_phone(firefox, case, tmp_path):
-    report_for_layout(case).save(tmp_path / "card.html")
-    firefox.open(tmp_path / "card.html", PHONE)
-    assert firefox.evaluate(CUT_TABLES) == [] and firefox.evaluate(LAYOUT_FAULTS, False) == []
-
-
-def test_the_layout_check_sees_each_kind_of_fault(opened, credit):
-    with opened(check(*credit)) as page:
-        page.add_style_tag(content=".lines { width: 6rem } h1 { margin-top: -1.5rem } #lede { width: 90rem }")
-        faults = " ".join(page.evaluate(LAYOUT_FAULTS, False))
-        page.add_style_tag(content="#drift td { min-width: 30rem }")
-        assert page.evaluate(CUT_TABLES)
-    assert "squeezed" in faults and "lies on" in faults and "too wide" in faults
 
 
 def test_the_page_of_very_many_classes_grows_with_its_rules_alone(opened):
