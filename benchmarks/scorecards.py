@@ -296,9 +296,9 @@ def noise(folder):
 
 
 def samples(folder):
-    """Ten samples of 600 rows, and of 300, from fifteen real tables. Up to 5,000 of the other rows are held out."""
+    """Thirty samples of 600 rows, and of 300, from fifteen real tables. Up to 5,000 of the other rows are held out."""
     records = []
-    for path, n_rows, seed in product(paths(folder, SAMPLED_FIFTEEN), (SAMPLE_ROWS, SAMPLE_ROWS // 2), range(100, 110)):
+    for path, n_rows, seed in product(paths(folder, SAMPLED_FIFTEEN), (SAMPLE_ROWS, SAMPLE_ROWS // 2), range(100, 130)):
         data = table(path)
         X, y = data.take(np.random.default_rng(seed).permutation(len(data))[: n_rows + 5000]).to_pandas()
         n_train, y = min(n_rows, int(0.8 * len(X))), y.astype(str)

@@ -12,8 +12,8 @@ import numpy as np
 from pyweka_moea.data.dataset import Array
 
 # More of any of these gives fewer false lines, and loses more weak true ones.
-PER_LOG_ATTRIBUTE_CHOICES = 1.2
-PER_LOG_CHOICES = 0.45  # less than 1, since neighbouring cuts are much the same choice
+PER_LOG_ATTRIBUTE_CHOICES = 1.15
+PER_LOG_CHOICES = 0.4  # less than 1, since neighbouring cuts are much the same choice
 PER_LOG_GROUPS = 0.65  # groups of labels overlap too, but less
 PER_INNER_END = 1.7  # of a slope that stops short of the attribute's range
 PER_JOINT = 3.5  # for each AND

@@ -25,7 +25,7 @@ MOST_SORTED_ROWS = 50_000  # more would hardly move a median
 MOST_STEPS = 50  # finer ones gain nothing that a reader would add up
 # The first digits of a step, and what each costs, in conditions: people add fives more readily than threes.
 ROUND_STEPS = {"1": 0.0, "1.5": 1.0, "2": 0.0, "2.5": 0.3, "3": 0.6, "4": 0.6, "5": 0.0}
-PRICE_PER_POINT = 0.04  # for each that a slope spans, so that it is no finer than the rows can tell
+PRICE_PER_POINT = 0.015  # for each that a slope spans, so that it is no finer than the rows can tell
 SECONDS = (86_400, 3600, 60, 1)  # in the units by which a time may step
 LEAST_UNITS = 4  # that a ramp must span to step by that unit
 SCALES = 48  # that are tried: more fit a little better, and take longer
