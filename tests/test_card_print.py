@@ -10,7 +10,6 @@ import pytest
 from card_reader import Reader
 
 from pyweka_moea import InputError, refit
-from pyweka_moea.models.scorecard_text import table_of_totals
 from pyweka_moea.models.storage import loads
 
 pytestmark = pytest.mark.filterwarnings("ignore::pyweka_moea.InputWarning")
@@ -98,7 +97,7 @@ def test_a_reader_gets_the_very_total_as_typed_from_zero_and_on_a_lenders_scale(
     assert (scores % 1 == 0).all()
     assert np.abs(scores - scaled.points(new)).max() <= 0.5 * (typed.n_rules + 1)
     np.testing.assert_allclose(whole.predict_proba(new)[:, 1], 1 / (1 + 50 * 2 ** ((scores - 600) / 20)), atol=1e-6)
-    assert sum(float(band["rows"]) for band in table_of_totals(whole)) == len(X)
+    assert sum(float(band["rows"]) for band in whole.table()) == len(X)
 
     if seed % 3 == 0:
         again = refit(str(from_zero), X, y).model_

@@ -18,7 +18,6 @@ from pyweka_moea.models.estimate import estimate
 from pyweka_moea.models.forms import new_card
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Rule
-from pyweka_moea.models.scorecard_text import table_of_totals
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.parsing.untyped_points import with_points
 from pyweka_moea.printing.numbers import percent_text
@@ -75,7 +74,7 @@ def test_the_print_gives_the_very_total_and_risk(points):
         {"band": [band_in_table(text, total) for total in totals], "is_positive": y == "tested_positive"}
     )
     bands["predicted"] = card.predict(X)
-    assert len(table_of_totals(card)) <= 20
+    assert len(card.table()) <= 20
     for (_, _, rows, observed), members in bands.groupby("band"):
         assert (int(rows), observed) == (len(members), f"{100 * members.is_positive.mean():.0f} %")
         assert members.predicted.nunique() == 1

@@ -16,7 +16,6 @@ from pyweka_moea.models.card_tables import own_bins
 from pyweka_moea.models.card_text import ALWAYS, points_text
 from pyweka_moea.models.model import Rule
 from pyweka_moea.models.scorecard import Scorecard
-from pyweka_moea.models.scorecard_text import cells_at
 from pyweka_moea.schema.bins import MOST_LISTED, OTHERWISE, Bin, bin_text
 from pyweka_moea.structure.condition import bound_text
 
@@ -183,7 +182,7 @@ def total_rulers(card: Scorecard) -> list[Ruler]:
     least, most = card.by_total[0][0], card.by_total[-1][0]
     ticks = MaxNLocator(12, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(least, most)
     totals = np.array([least]) if least == most else ticks.astype(int)
-    cells = cells_at(card, totals)
+    cells = card.cells_at(totals)
     return [
         Ruler(name, [Mark(total, row[name]) for total, row in zip(totals, cells, strict=True)]) for name in cells[0]
     ]

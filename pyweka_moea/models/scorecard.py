@@ -18,14 +18,15 @@ from pyweka_moea.models.card import MOST_POINTS, TIE_BREAK, Card, is_joint, most
 from pyweka_moea.models.card_from_zero import rules_from_zero
 from pyweka_moea.models.card_layout import DECIMALS, CardLayout, card_layout
 from pyweka_moea.models.card_tables import Rescaling
-from pyweka_moea.models.card_text import reachable_totals
+from pyweka_moea.models.card_text import MOST_BANDS, band_firsts, reachable_totals, span_of_totals, table_lines
 from pyweka_moea.models.class_card import ClassScorecard
 from pyweka_moea.models.model import Rule, require
-from pyweka_moea.models.scorecard_text import cells_at, printed_lines
 from pyweka_moea.models.tally import Bands, Tally
 from pyweka_moea.solvers.scale import natural_line, scale_and_offset
 from pyweka_moea.structure.slope import MOST_STEPS
+from pyweka_moea.structure.spelling import commented, spelt
 
+ROUNDED = "The table places each training row by its score before the points were rounded."
 BAND_ROWS = 40  # a band's range or Kaplan-Meier estimate needs about so many
 FEWEST_BANDS = 3  # however few the rows, so that the bands can differ
 MOST_STORED_BANDS = 12  # more would lengthen the table, and tell little more
@@ -52,6 +53,15 @@ def _line(family: Family, standard_scale: float, totals: Array, sums: Array) -> 
     scale, _ = natural_line(standard_scale, 0.0, family)
     scores = family.recentred(scale * totals, sums)
     return scale, natural_line(1.0, float(family.standard(scores[0] - scale * totals[0])), family)[1]
+
+
+def _lasts(firsts: Array, n_totals: int) -> dict[int, int]:
+    """From the position of each band's first total to that of its last."""
+    return dict(zip(firsts.tolist(), [*(firsts[1:] - 1).tolist(), n_totals - 1], strict=True))
+
+
+def _line_text(scale: float, offset: float) -> str:
+    return f"{number_text(scale)} * total {'-' if offset < 0 else '+'} {number_text(abs(offset))}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,17 +101,17 @@ class Scorecard(Card):
     def _start(self) -> Array:
         return (self.offset * self._subject - TIE_BREAK * np.arange(len(self._subject))) / self.scale
 
-    def details_at(self, totals: Array) -> Array:
+    def _details_at(self, totals: Array) -> Array:
         return np.array(self.band_details or [()])[np.searchsorted(self.band_starts, totals, side="right")]
 
     def details(self, keys: Array) -> Array:
-        return self.details_at(self.totals_of(keys))
+        return self._details_at(self.totals_of(keys))
 
     def outputs_at(self, totals: Array) -> Array:
         """`[total, output]`, as in `distribution`."""
         if not self.schema.is_scalar:
             return self.family.outputs(self.scale * (np.outer(self._subject, totals) + self._start[:, None]))
-        return self.family.outputs((self.scale * totals + self.offset)[None], self.details_at(totals))
+        return self.family.outputs((self.scale * totals + self.offset)[None], self._details_at(totals))
 
     def predictions(self, keys: Array) -> Array:
         totals = self.totals_of(keys)
@@ -110,7 +120,7 @@ class Scorecard(Card):
             return self.outputs_at(np.arange(least, most + 1))[totals - least]
         return self.outputs_at(totals)
 
-    def true_outputs_at(self, totals: Array) -> Array:
+    def _true_outputs_at(self, totals: Array) -> Array:
         """Without class weights."""
         outputs = self.outputs_at(totals)
         return tilted(outputs, 1 / np.array(self.class_weights)) if self.class_weights else outputs
@@ -123,13 +133,13 @@ class Scorecard(Card):
         other, positive = np.array(self.class_weights or (1.0, 1.0))[self._subject.argsort()]
         return self.rescaling.line(self.scale, self.offset - math.log(positive / other))
 
-    def scaled(self, totals: Array) -> Array:
+    def _scaled(self, totals: Array) -> Array:
         line = self.score_line
         return totals if line is None else (line[0] + line[1] * totals).round(DECIMALS)
 
     def points(self, X: Any) -> Array:
         """Each row's total, or after `rescaled` its score on that scale."""
-        return self.scaled(self.totals_of(self.keys(*self.columns(X))))
+        return self._scaled(self.totals_of(self.keys(*self.columns(X))))
 
     def rescaled(self, points: float = 600, odds: float = 50, pdo: float = 20) -> Self:
         """With a score of `points` at these odds against the positive class, and `pdo` more for each doubling."""
@@ -287,11 +297,22 @@ class Scorecard(Card):
         bands = {"band_starts": self.band_starts, "band_details": self.band_details}
         return lines | link | bands | {"reasons": card_tables.exported_reasons(self)}
 
+    def cells_at(self, totals: Array) -> list[dict[str, str]]:
+        """Each total as it prints, and what it gives, as texts by heading."""
+        rows = []
+        at_totals = zip(totals, self._true_outputs_at(totals), self._details_at(totals), strict=True)
+        for total, outputs, details in at_totals:
+            cells = self.family.predicted_cells(outputs, outputs, details)
+            if self.schema.positive is not None:
+                cells = {f"risk of {self.schema.class_names[self.schema.positive]}": cells["risk"]}
+            rows.append({self._total_name: number_text(float(self._scaled(total)))} | cells)
+        return rows
+
     def explain(self, X: Any) -> list[str]:
         """For each row: its total and prediction, and the lines that it meets, those with the most points first."""
         columns, n_rows = self.columns(X)
         totals, of_row = np.unique(self.totals_of(self.keys(columns, n_rows)), return_inverse=True)
-        verdicts = [", ".join(map(" ".join, row.items())) for row in cells_at(self, totals)]
+        verdicts = [", ".join(map(" ".join, row.items())) for row in self.cells_at(totals)]
         met = self.layout.met_lines(columns, n_rows)
         return [f"{verdicts[total]}: {lines}" for total, lines in zip(of_row, met, strict=True)]
 
@@ -316,8 +337,70 @@ class Scorecard(Card):
         flagged = totals[self.decide(self.outputs_at(totals)) == self.schema.positive]
         return int(flagged[0]) if len(flagged) else None
 
+    @property
+    def _total_name(self) -> str:
+        return "total" if self.rescaling is None else "score"
+
+    def table(self, every_total: bool = False) -> list[dict[str, str]]:
+        """The printed table: each band's cells by heading."""
+        totals = self.totals()
+        sums, printed = self.sums_at(totals), self._scaled(totals)
+        stored = np.append(0, np.searchsorted(totals, self.band_starts)).astype(int)
+        if every_total or len(totals) <= MOST_BANDS + 1:
+            firsts = np.arange(len(totals))
+        else:
+            firsts = stored if self.schema.is_scalar else band_firsts(totals, self.family.rows(sums), self.cut_off())
+        lasts = _lasts(firsts, len(totals))
+        # What the details show of the rows is known only for the stored bands, and stands on each one's first line.
+        observed_lasts = _lasts(stored, len(totals)) if any(self.band_details) else lasts
+        outputs, weighted, details = self._true_outputs_at(totals), self.outputs_at(totals), self._details_at(totals)
+        bands, observed = [], {}
+        for first, last in lasts.items():
+            cells = {self._total_name: span_of_totals(printed, first, last)}
+            cells |= self.family.predicted_cells(outputs[first], outputs[last], details[first])
+            if self.class_weights:
+                cells["weighted"] = self.family.predicted_cells(weighted[first], weighted[last], details[first])["risk"]
+            if first in observed_lasts:
+                end = observed_lasts[first]
+                observed = {} if observed_lasts == lasts else {"in band": span_of_totals(printed, first, end)}
+                observed |= self.family.observed_cells(sums[first : end + 1].sum(axis=0), details[first])
+            bands.append(cells | (observed if first in observed_lasts else dict.fromkeys(observed, "")))
+        return bands
+
+    def formula(self) -> list[str]:
+        """Sentences that give the very prediction from the printed total."""
+        sentences = self.family.formula(_line_text(self.scale, self.offset))
+        if self.schema.positive is None:
+            return sentences
+        odds = sentences[0].replace("log-odds", "weighted log-odds") if self.class_weights else sentences[0]
+        name, cut_off = spelt(self.schema.class_names[self.schema.positive]), self.cut_off()
+        if self.rescaling:
+            points, at_points, pdo = map(number_text, vars(self.rescaling).values())
+            odds = f"The odds against {name} are {at_points} * 2 ^ ((score - {points}) / {pdo})."
+        if cut_off is None or cut_off == self.totals()[0]:
+            when = f"at {'no' if cut_off is None else 'every'} {self._total_name}"
+        else:
+            when = f"{'up to' if self.rescaling else 'from'} a {self._total_name} of "
+            when += number_text(float(self._scaled(np.array(cut_off))))
+        return [f"{odds} The card predicts {name} {when}."]
+
+    def _heading(self) -> list[str]:
+        if self.schema.is_scalar:
+            return []
+        positive, unit = self.class_text(self.schema.positive or 0), self.layout.unit
+        if self.layout.card is self:
+            return [f"Points for {positive}:"]
+        return [f"Points against {positive}{'' if unit == 1 else f', in units of {number_text(unit)}'}:"]
+
     def _lines(self, every_total: bool) -> list[str]:
-        return printed_lines(self, every_total)
+        noun, layout = self.scalar_family.NOUN if self.schema.is_scalar else "risk", self.layout
+        aim = f"The total gives its {noun}." if layout.card is self else "That is its score, and higher is safer."
+        lines = [*layout.card.instructions(aim), "", *self._heading(), *layout.text_lines(self.schema.positive or 0)]
+        lines += layout.label_notes()
+        if self.is_stale:
+            return lines
+        lines += ["", *table_lines(self.table(every_total)), *commented(*self.formula())]
+        return lines + commented(ROUNDED) if self.rescaling and layout.unit == 1 else lines
 
     def _notes(self) -> list[str]:
         if self.rescaling is None:

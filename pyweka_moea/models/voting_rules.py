@@ -66,8 +66,8 @@ class VotingRules(Model):
         return [tuple(map(self._resolved, rule.conditions)) for rule in self.rules]
 
     @cached_property
-    def typical_texts(self) -> dict[int, str]:
-        return dict.fromkeys(super().typical_texts, "the commonest value")
+    def _typical_texts(self) -> dict[int, str]:
+        return dict.fromkeys(super()._typical_texts, "the commonest value")
 
     def _typical_lines(self) -> list[str]:
         """The table of points marks the condition that a missing value meets."""

@@ -25,7 +25,6 @@ from pyweka_moea.models.card_text import reachable_totals
 from pyweka_moea.models.front import Front
 from pyweka_moea.models.model import Model, Rule
 from pyweka_moea.models.scorecard import Scorecard
-from pyweka_moea.models.scorecard_text import formula, table_of_totals
 from pyweka_moea.printing.numbers import amount_text, counted, percent_text
 from pyweka_moea.structure.condition import Condition
 
@@ -105,12 +104,12 @@ def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], TextTable | 
     """Every total that a case can have, and what each gives, where there is one total."""
     model = finding.model
     towards = model.schema.positive or 0
-    note = ""
+    formula = ""
     if isinstance(model, Scorecard):
         totals = model.totals()
-        bands = table_of_totals(model, every_total=model.schema.has_classes and len(totals) <= MOST_TOTALS)
-        said = " ".join(formula(model)).partition(" The card predicts")[0]  # the page says that for its own threshold
-        note = " ".join([said.replace(" * ", " × "), "Rows and what was observed are training's."])
+        bands = model.table(every_total=model.schema.has_classes and len(totals) <= MOST_TOTALS)
+        said = " ".join(model.formula()).partition(" The card predicts")[0]  # the page says that for its own threshold
+        formula = " ".join([said.replace(" * ", " × "), "Rows and what was observed are training's."])
     elif scoring.n_classes == 2 and not scoring.is_list:
         totals = reachable_totals([0, lead] for lead in scoring.lead(towards, 1 - towards).values())
         risks = true_outputs(model, np.array([scoring.probabilities_at(towards, total) for total in totals]))
@@ -123,7 +122,7 @@ def _totals(finding: Finding, scoring: Scoring) -> tuple[list[int], TextTable | 
     gives = f"the risk of {finding.class_name(towards)}" if scoring.n_classes == 2 else "the prediction"
     headings = [heading[0].upper() + heading[1:] for heading in bands[0]]
     return totals.tolist(), TextTable(
-        f"From the {headings[0].lower()} to {gives}", headings, [list(b.values()) for b in bands], note
+        f"From the {headings[0].lower()} to {gives}", headings, [list(b.values()) for b in bands], formula
     )
 
 
