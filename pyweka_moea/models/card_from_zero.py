@@ -7,7 +7,7 @@ with many classes every class gets it.
 from collections.abc import Collection
 from dataclasses import replace
 
-from pyweka_moea.models.card import Card, is_joint, most_steps
+from pyweka_moea.models.card import Card, is_joint, is_tested, most_steps
 from pyweka_moea.models.model import Rule
 from pyweka_moea.schema.bins import Bin, Bins
 from pyweka_moea.structure.condition import Condition
@@ -58,12 +58,28 @@ def rules_from_zero(card: Card, kept: Collection[int] = (), most_tabled: int = S
     return [*rules, *joint, Rule((), label, card.training_sums, points=start)], shift + start - card.start_of(label)
 
 
-def classes_from_zero(card: Card, kept: Collection[int] = ()) -> list[Rule]:
-    """Of a card for many classes. Each starts with the points that keep its lead, and these are as few as can be."""
-    by_class = [[Rule((), label, card.training_sums)] for label in range(len(card.schema.seen))]
+def _class_from_zero(card: Card, label: int, own: list[Rule], kept: Collection[int]) -> tuple[list[Rule], int]:
+    start = Rule((), label, card.training_sums)
+    if not any(map(is_tested, own)):  # as most of very many classes are
+        return [start], -sum(rule.points for rule in own)
+    return rules_from_zero(replace(card, rules=(start, *own)), kept, most_tabled=1)
+
+
+def _by_class(card: Card, kept: Collection[int]) -> list[tuple[list[Rule], int]]:
+    by_class: list[list[Rule]] = [[] for _ in card.schema.seen]
     for rule in card.rules:
         by_class[rule.label].append(rule)
-    rewritten = [rules_from_zero(replace(card, rules=tuple(own)), kept, most_tabled=1) for own in by_class]
+    return [_class_from_zero(card, label, own, kept) for label, own in enumerate(by_class)]
+
+
+def starts_from_zero(card: Card, kept: Collection[int] = ()) -> list[int]:
+    """Of a card for many classes: the starting totals that they would print, less some amount that is common to all."""
+    return [-shift for _, shift in _by_class(card, kept)]
+
+
+def classes_from_zero(card: Card, kept: Collection[int] = ()) -> list[Rule]:
+    """Of a card for many classes. Each starts with the points that keep its lead, and these are as few as can be."""
+    rewritten = _by_class(card, kept)
     most = max(shift for _, shift in rewritten)
     rules = []
     for (*lines, start), shift in rewritten:

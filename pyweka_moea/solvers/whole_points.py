@@ -4,6 +4,8 @@ Near the fitted coefficients, points lose `error @ hessian @ error / 2`, where `
 Arrays of points have a row for each scale that is tried.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
@@ -46,9 +48,13 @@ def shares_of_a_range(cells: Array, coefficients: Array, most: int) -> Array:
     return shares
 
 
-def _rounded_in_turn(ideal: Array, hessian: Array, lower: Array, upper: Array) -> Array:
-    """Babai's rounding: the lines not yet rounded make up for the error of each that is. Typed lines go first."""
-    order = np.lexsort((-hessian.diagonal(), -np.abs(ideal[0]), lower < upper))
+def _rounded_in_turn(ideal: Array, hessian: Array, lower: Array, upper: Array, n_intercepts: int) -> Array:
+    """Babai's rounding: the lines not yet rounded make up for the error of each that is.
+
+    Typed lines go first. Intercepts go last, since they can make up for any line.
+    """
+    is_intercept = np.arange(len(hessian)) < n_intercepts
+    order = np.lexsort((-hessian.diagonal(), -np.abs(ideal[0]), is_intercept, lower < upper))
     factor = np.linalg.cholesky(np.linalg.inv(hessian[np.ix_(order, order)]))
     makes_up = (factor / factor.diagonal()).T
     wanted = ideal[:, order].T
@@ -88,13 +94,16 @@ def whole_points(
     upper: Array,
     near: float | None = None,
     nats_per_point: float = NATS_PER_POINT,
+    origins: Sequence[float] = (),
 ) -> tuple[Array, float]:
     """Points within the bounds, and the scale of a point, which may be held `near` a given one.
 
     On a card with one score the design's first line is the intercept. It stays real, and has no bounds and no points.
+    With many scores the first lines may be intercepts whose points count from these `origins`.
     """
     n_real = len(fitted.coefficients) - len(lower)
-    coefficients = fitted.coefficients[n_real:]
+    coefficients = fitted.coefficients[n_real:].copy()
+    coefficients[: len(origins)] -= origins
     if not len(coefficients):
         return np.zeros(0, np.int64), 1.0
     hessian = (fitted.hessian + fitted.hessian.T) / 2
@@ -102,7 +111,8 @@ def whole_points(
     hessian = hessian[n_real:, n_real:] - hessian[n_real:, :n_real] @ follows
     tried = _scales(coefficients, lower, upper) if near is None else near * NEARBY_SCALES
     ideal = coefficients / tried[:, None]
-    points = _descended(_rounded_in_turn(ideal, hessian, lower, upper), ideal, hessian, lower, upper)
+    points = _rounded_in_turn(ideal, hessian, lower, upper, len(origins))
+    points = _descended(points, ideal, hessian, lower, upper)
 
     products = points @ hessian
     best_scales = products @ coefficients / (products * points).sum(axis=1).clip(min=1e-300)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyweka_moea.data.dataset import Array
 from pyweka_moea.encoding.training import Training
 from pyweka_moea.families.classes import Classes
 
@@ -19,6 +20,17 @@ FEWEST_OWN_SCORES = 40
 class ClassScores(NamedTuple):
     labels: list[int]  # by score: the label of its rules, or POOL
     pooled: dict[int, float]  # the log of each pooled class's share of the pool
+
+    @property
+    def offsets(self) -> Array:
+        """By score: what turns it into a class's. The pool's becomes that of its commonest class."""
+        return max(self.pooled.values(), default=0.0) * (np.array(self.labels) == POOL)
+
+    def starts(self, points: list[int], scale: float) -> dict[int, int]:
+        """Each class's starting points, from those of the scores with their `offsets`."""
+        starts = dict(zip(self.labels, points, strict=True))
+        pool, offset = starts.pop(POOL, 0), self.offsets[0]
+        return starts | {label: pool + round((share - offset) / scale) for label, share in self.pooled.items()}
 
     def pooled_training(self, training: Training) -> Training:
         """With scores for labels. Its classes have no weights, since the pool has no single one."""

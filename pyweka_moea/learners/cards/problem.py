@@ -17,7 +17,7 @@ from pyweka_moea.learners.cards.rows import CardRows
 from pyweka_moea.learners.cards.settings import ScorecardSettings
 from pyweka_moea.learners.cards.vocabulary import Kind, Line, Vocabulary
 from pyweka_moea.learners.steering import Steering, steered_training
-from pyweka_moea.models.card import is_own, most_steps
+from pyweka_moea.models.card import is_own, is_tested, most_steps
 from pyweka_moea.models.model import Rule
 from pyweka_moea.solvers import newton
 from pyweka_moea.solvers.whole_points import tied_basis
@@ -82,6 +82,11 @@ class CardProblem:
         size = sum(c.size(attributes[c.attribute]) for rule in self.written for c in rule.conditions)
         return size + SLOPE_SIZE * sum(rule.slope is not None for rule in self.written)
 
+    @cached_property
+    def written_attributes(self) -> set[int]:
+        """Their lines print as they are, and not from zero."""
+        return {index for rule in self.written for index in rule.attributes}
+
     def size(self, card: FittedCard) -> int:
         return self.written_size + sum(line.size for line in card.lines)
 
@@ -132,7 +137,8 @@ class CardProblem:
     def design(self, lines: Sequence[Line]) -> newton.Design:
         rows = self.rows
         terms = [rows.terms(())] * rows.n_scores + [*rows.training.marks, *(rows.terms(line.tests) for line in lines)]
-        ridges = [newton.INTERCEPT_RIDGE] * rows.n_scores + [rows.ridge * most_steps(rule) for rule in self.written]
+        ridges = [newton.INTERCEPT_RIDGE] * rows.n_scores
+        ridges += [rows.ridge * most_steps(r) if is_tested(r) else newton.INTERCEPT_RIDGE for r in self.written]
         ridge = rows.least_ridge if self.settings.max_total else rows.ridge  # few whole points cannot follow noise far
         return newton.Design(
             terms=np.array(terms, np.float32),
@@ -177,13 +183,13 @@ def _written_rule(rule: "WrittenRule", training: Training, steering: Steering) -
     """One of the user's lines; its points, or NaN; and the sign that they must have, or 0."""
     positive = training.schema.positive
     where = f"start, line {rule.line}"
-    is_tested = bool(rule.conditions or rule.slope)
-    if rule.form != "scorecard" and not is_tested:
+    has_test = bool(rule.conditions or rule.slope)
+    if rule.form != "scorecard" and not has_test:
         raise InputError(f"{where}: a scorecard has no ELSE; its lines read `+2 condition`, or the condition alone")
     if rule.label is None and training.family.n_scores > 1:
         raise InputError(f"{where}: with more than two classes, a line needs a heading such as `Points for CLASS:`")
     turned = -1 if positive is not None and rule.label not in (None, positive) else 1
-    points = turned * rule.points if rule.points is not None else np.nan if is_tested else 0
+    points = turned * rule.points if rule.points is not None else np.nan if has_test else 0
     signs = steering.pushes(rule.conditions, rule.slope) | ({turned} if rule.form == "rule list" else set())
     if len(signs) > 1 or any(sign * points < 0 for sign in signs):
         raise InputError(f"{where}: the line moves the prediction in a way that monotone forbids")

@@ -25,7 +25,11 @@ class ScorecardSettings(OutcomeSettings):
         3, "whole", "The most conditions in one line. A slope counts two, so 1 gives plain steps alone.", low=1, high=20
     )
     max_points: int = parameter(
-        30, "whole", "The most points that an attribute, or a line that joins several, may give.", low=1, high=1000
+        30,
+        "whole",
+        "The most points from an attribute, a joint line or a class's starting total.",
+        low=1,
+        high=1000,
     )
     max_total: int | None = parameter(
         None,

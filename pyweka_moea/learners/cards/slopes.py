@@ -129,14 +129,16 @@ def staircases(attribute: Attribute, index: int, sample: Array, low: float, high
 
 
 def chosen_slopes(
-    choices: Sequence[Staircases], lines: Array, is_ramp: Array, price: float
+    choices: Sequence[Staircases], lines: Array, is_ramp: Array, price: float, finest: float = 0.0
 ) -> tuple[list[Slope], float]:
-    """A slope for each ramp, and the scale at which they give every line nearly whole points.
+    """A slope for each ramp, and the scale, from `finest` up, at which they give every line nearly whole points.
 
     `lines` has a row for each: its coefficient's size, its Hessian about its mean, and the most points that it may
     span. Missing the coefficient by e loses about hessian * e * e / 2.
     """
-    scales = max(lines[:, 0].max(), 1e-9) / np.geomspace(1, max(1, lines[:, 2].max()), SCALES)[:, None]
+    coarsest = max(lines[:, 0].max(), finest, 1e-9)
+    most_of_strongest = min(lines[:, 2].max(), coarsest / finest if finest else math.inf)
+    scales = coarsest / np.geomspace(1, max(1, most_of_strongest), SCALES)[:, None]
     coefficients, hessians, most_points = lines[~is_ramp].T
     errors = scales * np.rint(coefficients / scales).clip(max=most_points) - coefficients
     losses = errors**2 @ hessians / 2
