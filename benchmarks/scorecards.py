@@ -281,9 +281,9 @@ def _useless_columns(shape, generator):
 
 
 def noise(folder):
-    """The per cent of invented tables of pure noise that get a card: 200 to 1,500 rows of 6 to 20 columns."""
+    """The per cent of invented tables of pure noise that get a card: 40 to 1,500 rows of 6 to 20 columns."""
     records = []
-    for shape, seed in product(product((200, 600, 1500), (6, 10, 20)), range(100, 110)):
+    for shape, seed in product(product((40, 80, 200, 600, 1500), (6, 10, 20)), range(100, 110)):
         generator = np.random.default_rng([seed, *shape])
         for kind, X in _useless_columns(shape, generator).items():
             drawn = _drawn(np.zeros(len(X)), generator)
@@ -291,17 +291,20 @@ def noise(folder):
             drawn["rare, balanced"] = clone(PLAIN).set_params(class_weight="balanced"), generator.random(len(X)) < 0.06
             for family, (learner, y) in drawn.items():
                 has_card = bool(learner.fit(pd.DataFrame(X).add_prefix("x"), y).model_.n_conditions)
-                records.append({"family": family, "columns": kind, "cards": 100 * has_card})
-    show(pd.DataFrame(records).pivot_table("cards", "family", "columns", margins=True, sort=False), 1)
+                records.append({"family": family, "columns": kind, "rows": len(X), "cards": 100 * has_card})
+    for way in ("columns", "rows"):
+        show(pd.DataFrame(records).pivot_table("cards", "family", way, margins=True, sort=False), 1)
 
 
 def samples(folder):
-    """Thirty samples of 600 rows, and of 300, from fifteen real tables. Up to 5,000 of the other rows are held out."""
+    """Thirty samples of each size from fifteen real tables. Up to 5,000 of the other rows are held out."""
     records = []
-    for path, n_rows, seed in product(paths(folder, SAMPLED_FIFTEEN), (SAMPLE_ROWS, SAMPLE_ROWS // 2), range(100, 130)):
+    for path, n_rows, seed in product(paths(folder, SAMPLED_FIFTEEN), (SAMPLE_ROWS, 300, 80), range(100, 130)):
         data = table(path)
         X, y = data.take(np.random.default_rng(seed).permutation(len(data))[: n_rows + 5000]).to_pandas()
         n_train, y = min(n_rows, int(0.8 * len(X))), y.astype(str)
+        if y[:n_train].nunique() < 2:
+            continue
         card, logistic = (
             figures(clone(learner).fit(X[:n_train], y[:n_train]), X[n_train:], y[n_train:])
             for learner in (PLAIN, LOGISTIC)

@@ -5,6 +5,7 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import fisher_exact
 
 from pyweka_moea import ScorecardClassifier
 from pyweka_moea.learners.cards.pricing import group_cost
@@ -60,6 +61,22 @@ def test_several_weak_attributes_together_earn_a_card():
         X = generator.normal(size=(400, 6))
         sizes.append(card_of(X, 0.28 * X.sum(axis=1) + generator.logistic(size=400) > 0).n_conditions)
     assert min(sizes) > 0
+
+
+@pytest.mark.parametrize("options", [{}, {"max_total": 10}])
+@pytest.mark.parametrize("n_rows", [30, 50, 200])
+def test_the_same_evidence_earns_a_card_on_a_table_of_any_size(n_rows, options):
+    """Fisher's exact test is the judge, with Bonferroni's correction for the twelve columns."""
+    p_values, has_card = np.zeros(40), np.zeros(40, bool)
+    for seed in range(40):
+        generator = np.random.default_rng(seed)
+        X = (generator.random((n_rows, 12)) < 0.4).astype(int)
+        y = generator.uniform(0, 30) / n_rows**0.5 * (X[:, 0] - 0.5) + generator.logistic(size=n_rows) > 0
+        counts = (np.bincount(2 * column + y, minlength=4).reshape(2, 2) for column in X.T)
+        p_values[seed] = 12 * min(fisher_exact(table).pvalue for table in counts)
+        has_card[seed] = card_of(X, y, max_conditions=5, **options).n_conditions > 0
+    assert has_card[p_values < 0.005].mean() == 1
+    assert has_card[p_values > 0.2].mean() < 0.1
 
 
 def test_a_group_of_very_many_labels_has_a_finite_cost():

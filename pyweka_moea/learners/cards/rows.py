@@ -15,6 +15,7 @@ from pyweka_moea.structure.slope import Slope
 # The prior on a line's coefficient is worth so many average rows. More suits weak effects, and less strong ones.
 PRIOR_ROWS = 28
 LEAST_RIDGE = 4.0  # a row tells little of a rare event, but its log-odds ratios are no larger for that
+FULL_PRIOR_ROWS = 150  # on fewer rows the prior is weaker in proportion, or it would outweigh plain evidence
 KEPT_CELLS = 2**24  # of the terms that were last used: it trades memory for time
 
 
@@ -35,7 +36,8 @@ class CardRows:
         self.is_family_fitted = self.family is not training.family  # whether it has a part that depends on the card
         self.n_scores = self.family.link.n_scores(self.targets)
         self.luck = self._luck()
-        self.least_ridge = self.luck * LEAST_RIDGE
+        self._prior_part = min(1.0, float(training.weights.sum()) / FULL_PRIOR_ROWS)
+        self.least_ridge = self._prior_part * self.luck * LEAST_RIDGE
 
     def __len__(self) -> int:
         return len(self.training.labels)
@@ -63,7 +65,7 @@ class CardRows:
 
     @property
     def ridge(self) -> float:
-        return max(self.least_ridge, PRIOR_ROWS * self.information / self._total_weight)
+        return max(self.least_ridge, self._prior_part * PRIOR_ROWS * self.information / self._total_weight)
 
     def _terms(self, tests: tuple[Test, ...]) -> Array:
         if len(tests) == 1:
