@@ -226,8 +226,11 @@ class Card(Model):
         return self, 1, 0
 
     @abstractmethod
-    def lifted(self, kept: Collection[int] = ()) -> Self:
-        """Of a draft: with its own keys, but made to get the scale and the offset that `from_zero` will need."""
+    def lifted(self, kept: Collection[int] = (), most_start: int = MOST_POINTS) -> Self:
+        """Of a draft: with its own keys, but made to get the scale and the offset that `from_zero` will need.
+
+        Of several starting totals, none will then print as more than `most_start`.
+        """
 
     @abstractmethod
     def from_zero(self, kept: Collection[int] = ()) -> Self:

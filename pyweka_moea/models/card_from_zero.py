@@ -65,21 +65,12 @@ def _class_from_zero(card: Card, label: int, own: list[Rule], kept: Collection[i
     return rules_from_zero(replace(card, rules=(start, *own)), kept, most_tabled=1)
 
 
-def _by_class(card: Card, kept: Collection[int]) -> list[tuple[list[Rule], int]]:
+def classes_from_zero(card: Card, kept: Collection[int] = ()) -> list[Rule]:
+    """Of a card for many classes. Each starts with the points that keep its lead, and these are as few as can be."""
     by_class: list[list[Rule]] = [[] for _ in card.schema.seen]
     for rule in card.rules:
         by_class[rule.label].append(rule)
-    return [_class_from_zero(card, label, own, kept) for label, own in enumerate(by_class)]
-
-
-def starts_from_zero(card: Card, kept: Collection[int] = ()) -> list[int]:
-    """Of a card for many classes: the starting totals that they would print, less some amount that is common to all."""
-    return [-shift for _, shift in _by_class(card, kept)]
-
-
-def classes_from_zero(card: Card, kept: Collection[int] = ()) -> list[Rule]:
-    """Of a card for many classes. Each starts with the points that keep its lead, and these are as few as can be."""
-    rewritten = _by_class(card, kept)
+    rewritten = [_class_from_zero(card, label, own, kept) for label, own in enumerate(by_class)]
     most = max(shift for _, shift in rewritten)
     rules = []
     for (*lines, start), shift in rewritten:

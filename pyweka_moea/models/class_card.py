@@ -11,10 +11,10 @@ from pyweka_moea.data.dataset import Array
 from pyweka_moea.data.values import number_text
 from pyweka_moea.families.links import softmax
 from pyweka_moea.families.objectives.objective import Objective
-from pyweka_moea.models.card import TIE_BREAK, Card, blocks, is_own
+from pyweka_moea.models.card import MOST_POINTS, TIE_BREAK, Card, blocks, is_joint, is_own, is_tested, most_steps
 from pyweka_moea.models.card_from_zero import classes_from_zero
 from pyweka_moea.models.card_layout import CardLayout
-from pyweka_moea.models.model import require
+from pyweka_moea.models.model import Rule, require
 from pyweka_moea.models.tally import Tally
 from pyweka_moea.solvers.newton import RIDGE
 from pyweka_moea.solvers.scale import shared_scale, short_scale
@@ -57,8 +57,15 @@ class ClassScorecard(Card):
         ridge = RIDGE * float(np.sum(card.prior_points**2))
         return replace(card, scale=shared_scale(totals, self.family.targets(costs), ridge, self.scale, n_alike))
 
-    def lifted(self, kept: Collection[int] = ()) -> Self:
-        return replace(self, given_prior=tuple(self.from_zero(kept).prior_points.tolist()))
+    def lifted(self, kept: Collection[int] = (), most_start: int = MOST_POINTS) -> Self:
+        """The starts that lag too far are raised: those of rare pooled classes, or one that rounding has moved."""
+        printed, starts = self.from_zero(kept), [0] * len(self.schema.seen)
+        for rule in printed.rules:
+            if not is_tested(rule) or (is_joint(rule) and rule.points < 0):  # that part prints with `unless`
+                starts[rule.label] += rule.points * most_steps(rule)
+        least = max(starts) - most_start
+        raises = (Rule((), label, points=least - start) for label, start in enumerate(starts) if start < least)
+        return replace(self, rules=(*self.rules, *raises), given_prior=tuple(printed.prior_points.tolist()))
 
     def from_zero(self, kept: Collection[int] = ()) -> Self:
         return replace(self, rules=tuple(classes_from_zero(self, kept)), given_prior=None)

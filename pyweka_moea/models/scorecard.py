@@ -148,7 +148,7 @@ class Scorecard(Card):
         Rescaling(points, odds, pdo)
         return replace(self, rescaling=Rescaling(float(points), float(odds), float(pdo)))
 
-    def lifted(self, kept: Collection[int] = ()) -> Self:
+    def lifted(self, kept: Collection[int] = (), most_start: int = MOST_POINTS) -> Self:
         rules, shift = rules_from_zero(self._towards_positive(), kept)
         prior = tuple(replace(self, rules=tuple(rules)).prior_points.tolist())
         return replace(self, rules=(*self.rules, replace(rules[-1], points=shift)), given_prior=prior)

@@ -5,16 +5,12 @@ row. Once every term counts from its floor, a start is just an intercept, which 
 differences between starts matter.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.learners.cards.problem import CardProblem
 from pyweka_moea.learners.cards.vocabulary import Line
-from pyweka_moea.models.card import Card, is_joint, is_tested, most_steps
-from pyweka_moea.models.card_from_zero import starts_from_zero
-from pyweka_moea.models.model import Rule
+from pyweka_moea.models.card import is_joint, is_tested, most_steps
 
 
 def most_start(problem: CardProblem) -> int:
@@ -42,13 +38,3 @@ def line_floors(problem: CardProblem, lines: tuple[Line, ...], rises: Array) -> 
 def lifts(problem: CardProblem, lines: tuple[Line, ...], at_floors: Array) -> Array:
     """By score: its start less its intercept, from what each line gives at its floor."""
     return np.bincount(problem.line_scores(lines), at_floors)
-
-
-def with_bounded_starts(problem: CardProblem, draft: Card) -> Card:
-    """A start may still lag too far: that of a rare pooled class, or one whose floor has moved in the rounding."""
-    if problem.rows.n_scores == 1:
-        return draft
-    starts = starts_from_zero(draft, problem.written_attributes)
-    least = max(starts) - most_start(problem)
-    raises = (Rule((), label, points=least - start) for label, start in enumerate(starts) if start < least)
-    return replace(draft, rules=(*draft.rules, *raises))

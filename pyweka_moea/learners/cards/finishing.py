@@ -8,7 +8,7 @@ import numpy as np
 
 from pyweka_moea.data.dataset import Array
 from pyweka_moea.families.objectives.log_loss import LogLoss
-from pyweka_moea.learners.cards.class_starts import with_bounded_starts
+from pyweka_moea.learners.cards.class_starts import most_start
 from pyweka_moea.learners.cards.problem import CardProblem, FittedCard
 from pyweka_moea.learners.cards.rounding import Rounder
 from pyweka_moea.learners.cards.vocabulary import Line
@@ -51,7 +51,7 @@ class Finisher:
         tally = Tally(keys, rows.statistics, np.arange(len(rows)), training.outcomes, training.family)
         as_written = self.problem.written_attributes
         rules = [line.rule for line in lines] or [Rule((), training.schema.positive or 0)]
-        draft = with_bounded_starts(self.problem, new_card(training.schema, rules, scale=scale)).lifted(as_written)
+        draft = new_card(training.schema, rules, scale=scale).lifted(as_written, most_start(self.problem))
         return estimate(draft, tally, LogLoss(training.class_weights)).from_zero(as_written)
 
     def finished(self, card: FittedCard) -> Model:
