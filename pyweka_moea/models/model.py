@@ -2,16 +2,14 @@
 
 import html
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from pyweka_moea.data.dataset import Array, Attribute, Dataset
-from pyweka_moea.data.units import value_text
-from pyweka_moea.data.values import number_text
+from pyweka_moea.data.dataset import Array, Dataset
 from pyweka_moea.errors import InputError, warn
 from pyweka_moea.export.pmml import pmml_document
 from pyweka_moea.export.scoring import USUAL_REASONS, Scoring
@@ -19,6 +17,7 @@ from pyweka_moea.families.cox import Cox
 from pyweka_moea.families.family import Family, ScalarFamily
 from pyweka_moea.families.objectives.objective import Objective
 from pyweka_moea.families.objectives.registry import objective_named
+from pyweka_moea.models import note_lines
 from pyweka_moea.models.held_out import HeldOut
 from pyweka_moea.models.operating_point import OperatingPoint
 from pyweka_moea.models.tally import Bands, Tally
@@ -28,9 +27,6 @@ from pyweka_moea.structure.slope import SIZE as SLOPE_SIZE
 from pyweka_moea.structure.slope import Slope
 from pyweka_moea.structure.spelling import commented, spelt
 
-STALE = "These rules were changed by hand, so what they predict is unknown until `refit` counts them on a table."
-WEIGHTED = "Counts and rates are the true ones. Predicted probabilities are weighted by class."
-EFFECTIVE = "Rows are counted as the independent rows that their weights and subjects are worth."
 FACTOR_DECIMALS = 2  # a factor prints, and what prints is the model
 
 
@@ -352,30 +348,10 @@ class Model(ABC):
 
     def _role_lines(self) -> list[str]:
         """What is predicted, if it is not a class."""
-        schema, family = self.schema, self.fitted_family
-        if family is None:
-            return []
-        if schema.timing:
-            return schema.timing.lines(schema.horizons, schema.is_proportional)
-        lines = [f"{family.TARGET_ROLE}: {spelt(schema.target.name)}"]
-        if schema.span:
-            lines.append(f"{family.SPAN_ROLE}: {spelt(schema.span.name)}")
-        if schema.has_classes:
-            lines.append(f"Order: {', '.join(map(spelt, schema.target.values))}")
-        if schema.power:
-            lines.append(f"Power: {number_text(schema.power)}")
-        return lines
+        return note_lines.role_lines(self.schema, self.fitted_family) if self.fitted_family else []
 
     def _typical_lines(self) -> list[str]:
-        """Where training had some gaps, `refit` must be told that they were filled, so the line is no comment."""
-        lines, never_missing = [], []
-        for index, text in self._typical_texts.items():
-            name, profile = spelt(self.schema.attributes[index].name), self.schema.profiles.get(index)
-            if profile and any(profile.sums[-1]):
-                lines.append(f"Typical value of {name}:  {text}  # a missing value counts as this")
-            else:
-                never_missing.append(f"{name} {text}")
-        return lines + (commented(f"A missing value counts as: {'; '.join(never_missing)}.") if never_missing else [])
+        return note_lines.typical_lines(self.schema, self._typical_texts)
 
     def held_out_lines(self) -> list[str]:
         """What to expect on new rows, if that is known."""
@@ -384,21 +360,15 @@ class Model(ABC):
 
     def _notes(self) -> list[str]:
         """What a reader, or `refit`, must know besides the rules."""
-        lines = commented(STALE) if self.is_stale else []
-        if self.schema.weighting not in ("", "counts") and not self.is_stale:
-            lines += commented(EFFECTIVE)
+        lines = note_lines.count_lines(self.schema, self.is_stale)
         if self.held_out and self.held_out.uneven:
             lines += commented(self.held_out.uneven.text())
         lines += self._typical_lines()
-        lines += [line for index in self.used_attributes for line in _code_lines(self.schema.attributes[index])]
-        if self.shrinkage != 1:
-            lines.append(f"Shrinkage: {self.shrinkage:g}  # the scores' spread was scaled by this, to hold on new rows")
-        if self.widening != 1:
-            lines.append(f"Widening: {self.widening:g}  # the ranges were scaled by this, to hold on new rows")
+        for index in self.used_attributes:
+            lines += note_lines.code_lines(self.schema.attributes[index])
+        lines += note_lines.factor_lines(self.shrinkage, self.widening)
         if self.class_weights and self.has_probabilities:
-            weights = zip(self.schema.class_names, self.class_weights, strict=True)
-            listed = ", ".join(f"{spelt(name)} {weight / min(self.class_weights):.6g}" for name, weight in weights)
-            lines += [*commented(WEIGHTED), f"Class weights: {listed}."]
+            lines += note_lines.class_weight_lines(self.schema, self.class_weights)
         if self.threshold:
             lines.append(self.threshold.text(self.class_text(self.threshold.positive), self.held_out))
         return lines
@@ -418,14 +388,6 @@ class Model(ABC):
 
     def _repr_html_(self) -> str:
         return f'<pre style="white-space: pre-wrap">{html.escape(str(self))}</pre>'
-
-
-def _code_lines(attribute: Attribute) -> list[str]:
-    codes: dict[str, Sequence[str]] = {
-        "Special": [value_text(attribute, code) for code in attribute.special],
-        "Missing": list(map(spelt, attribute.missing)),
-    }
-    return [f"{kind} codes of {spelt(attribute.name)}:  {', '.join(texts)}" for kind, texts in codes.items() if texts]
 
 
 def require(holds: Any, what: str) -> None:
